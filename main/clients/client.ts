@@ -1,0 +1,39 @@
+import { z } from 'zod'
+
+/** The program behind a local client, as the kernel reports it. */
+export const programSchema = z.object({
+  executable: z.string(),
+  /** For an interpreter, the script that it runs. */
+  script: z.string().optional(),
+})
+export type Program = z.infer<typeof programSchema>
+
+export const clientSchema = z.object({
+  id: z.string(),
+  /** The client's own claim. */
+  name: z.string(),
+  origin: z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('local'), program: programSchema }),
+    /** `via` is the redirect target's host, or "bearer token". */
+    z.object({ kind: z.literal('remote'), via: z.string() }),
+    /** A run reaches `folder` and no other allowed folder. */
+    z.object({ kind: z.literal('run'), folder: z.string() }),
+    z.object({ kind: z.literal('browser'), program: programSchema }),
+  ]),
+  access: z.enum(['confined', 'full']),
+  network: z.boolean(),
+  /** The client whose access caps this one's. */
+  parentId: z.string().optional(),
+  /** Null until the user has paired it. */
+  pairedAt: z.number().nullable(),
+})
+export type Client = z.infer<typeof clientSchema>
+
+/** Enough of a client to name it in a request or an audit event. */
+export type ClientRef = Pick<Client, 'id' | 'name'>
+
+/** The other end of a Unix socket, as the kernel reports it. */
+export interface Peer {
+  pid: number
+  uid: number
+}

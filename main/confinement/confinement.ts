@@ -1,0 +1,44 @@
+// What a sandbox may reach, as plain data.
+
+export interface Folder {
+  /** A real path. */
+  path: string
+  access: 'read' | 'write'
+  /** Patterns of files to hide, such as `.env`. */
+  hide: readonly string[]
+}
+
+/** A file or folder of Drawbridge's choosing, shown inside at a neutral path. */
+export interface Mount {
+  source: string
+  target: string
+  access: 'read' | 'write'
+}
+
+export interface Confinement {
+  folders: readonly Folder[]
+  /** Off, the sandbox has a loopback of its own and nothing else. */
+  network: boolean
+  mounts?: readonly Mount[]
+}
+
+/** What a path is to an agent, whatever the allowlist says of its folder. */
+export type Nature =
+  | 'plain'
+  /** Drawbridge's own files. */
+  | 'own'
+  /** Matches a folder's `hide` patterns, or is a credential store inside an allowed folder. */
+  | 'hidden'
+  /** A credential store outside the allowed folders. */
+  | 'credentials'
+  /** Git hooks, shell profiles, clients' project configs, editor tasks. */
+  | 'executes-later'
+
+/** The one account of the file system that the sandbox, the gate and the file tools share. */
+export interface Places {
+  natureOf(realPath: string, folders: readonly Folder[]): Nature
+  /** Where a path that `owner`'s confined shell sees really is: its /tmp is its own. */
+  hostPathOf(path: string, owner: string, folders: readonly Folder[]): string
+  /** The real folder behind `owner`'s /tmp. */
+  tmpOf(owner: string): string
+}

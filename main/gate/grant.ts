@@ -1,0 +1,50 @@
+export type GrantScope =
+  /** Write and run confined commands in this folder. */
+  | { kind: 'folder'; path: string }
+  /** These files, or what is below these folders. */
+  | { kind: 'paths'; paths: readonly string[]; access: 'read' | 'write' }
+  /** This exact command in this folder. */
+  | { kind: 'command'; command: string; cwd: string }
+  /** Whatever is typed into this terminal. */
+  | { kind: 'terminal'; terminalId: string }
+  | { kind: 'server-tool'; tool: string }
+  | { kind: 'sites'; patterns: readonly string[] }
+  | { kind: 'app'; executable: string }
+
+export interface GrantTerms {
+  scope: GrantScope
+  durationMs: number
+  /** Used up by the first call that it allows. */
+  singleUse?: boolean
+  /** Strict would not have given it, so turning Strict on ends it. */
+  lenient?: boolean
+}
+
+export interface Grant extends GrantTerms {
+  id: string
+  clientId: string
+  grantedAt: number
+  expiresAt: number
+}
+
+export const SHORT_GRANT_MS = 15 * 60_000
+export const FOLDER_GRANT_MS = 4 * 3_600_000
+
+export function describeScope(scope: GrantScope): string {
+  switch (scope.kind) {
+    case 'folder':
+      return `Write and run confined commands in ${scope.path}`
+    case 'paths':
+      return `${scope.access === 'write' ? 'Write' : 'Read'} ${scope.paths.join(', ')}`
+    case 'command':
+      return `Run ${scope.command} in ${scope.cwd}`
+    case 'terminal':
+      return `Type anything into terminal ${scope.terminalId}`
+    case 'server-tool':
+      return `Use ${scope.tool}`
+    case 'sites':
+      return `Use your browser on ${scope.patterns.join(', ')}`
+    case 'app':
+      return `Control ${scope.executable}`
+  }
+}

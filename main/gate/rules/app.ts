@@ -1,0 +1,4 @@
+export interface AppAction {
+  kind: 'app'
+  executable: string
+}

@@ -1,0 +1,4 @@
+export interface SiteAction {
+  kind: 'site'
+  url: string
+}

@@ -1,0 +1,91 @@
+// The only way to start a process. Everything here goes through the keepers.
+import type { Socket } from 'node:net'
+import type { Confinement } from '../confinement/confinement.ts'
+import type { Signal } from '../signal.ts'
+
+/** Owns the app's own helpers, such as git. They run unconfined, and also while Drawbridge is disabled. */
+export const APP_OWNER = 'drawbridge'
+
+/** A pipe to main, /dev/null, or a descriptor of main's, which stays the caller's to close. */
+export type Stdio = 'pipe' | 'ignore' | number
+
+export interface SpawnOrder {
+  /** A client's id, a server's, or APP_OWNER. An owner's processes are stopped together. */
+  owner: string
+  /** Null runs it unconfined. */
+  confinement: Confinement | null
+  /** argv[0] is looked up on the child's PATH. */
+  argv: readonly string[]
+  cwd: string
+  /** Added to the base environment. */
+  env?: Readonly<Record<string, string>>
+  /** Descriptors 0, 1, 2, and any more. */
+  stdio: readonly [Stdio, Stdio, Stdio, ...Stdio[]]
+  /** Makes descriptor 0 the controlling terminal. */
+  terminal?: boolean
+  /** What the kill switch's report calls it. */
+  label: string
+  /** Receives what descriptors 1 and 2 print, in place of `pipes`. `bytes` is reused after the call. */
+  onOutput?: (descriptor: 1 | 2, bytes: Uint8Array) => void
+}
+
+export type Exit = { code: number; signal: null } | { code: null; signal: string }
+
+export interface Child {
+  /** Main's end of each 'pipe', by descriptor. */
+  pipes: readonly (Socket | null)[]
+  /** The first process has exited, and `onOutput` has had all that it printed. */
+  exited: Promise<Exit>
+  /** Every descendant has ended too, however it detached. */
+  ended: Promise<void>
+  /** Signals the first process's group. */
+  signal(name: NodeJS.Signals): void
+  /** Ends it and every descendant. */
+  kill(): Promise<void>
+}
+
+export interface StopReport {
+  /** How many processes were ended. */
+  stopped: number
+  /** What a look at the process table still found afterwards. */
+  survivors: { pid: number; name: string }[]
+  /** Labels of unconfined commands that ran: their effects (containers, services) may continue. */
+  unconfined: string[]
+}
+
+export interface Processes {
+  /** Throws a Failure that names the cause: a missing cwd or program, no sandbox, the kill switch. */
+  spawn(order: SpawnOrder): Promise<Child>
+  /** Runs one of the app's own helpers to its end. */
+  capture(
+    argv: readonly string[],
+    options: {
+      cwd: string
+      env?: Record<string, string>
+      input?: string | Uint8Array
+      signal?: AbortSignal
+      maxBytes?: number
+    },
+  ): Promise<{ exit: Exit; stdout: Buffer; stderr: string }>
+  /** Connects to a loopback port as the processes of that sandbox see it. */
+  connectInside(owner: string, confinement: Confinement | null, port: number): Promise<Socket>
+  /** Listens on the private loopback of a sandbox without network. The listener ends with the sandbox. */
+  listenInside(
+    owner: string,
+    confinement: Confinement,
+    port: number,
+    onConnection: (socket: Socket) => void,
+  ): Promise<void>
+  /** Who owns a process, by the kernel's account of its ancestors. Null if Drawbridge did not start it. */
+  ownerOf(pid: number): string | null
+  stopOwner(owner: string): Promise<StopReport>
+  /** Stops every owner's processes. */
+  stopAll(): Promise<StopReport>
+  /** Whether an unconfined process other than the app's helpers is alive. */
+  hasUnconfined(): boolean
+  /** The environment that a child starts from, with the login shell's PATH. */
+  environment(): Promise<Readonly<Record<string, string>>>
+  /** Fires with the owner when one of its sandboxes has gone. */
+  sandboxEnded: Signal<string>
+  close(): Promise<void>
+}

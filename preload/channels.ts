@@ -1,0 +1,5 @@
+export const CHANNELS = {
+  snapshot: 'drawbridge:snapshot',
+  command: 'drawbridge:command',
+  event: 'drawbridge:event',
+} as const

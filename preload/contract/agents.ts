@@ -1,0 +1,3 @@
+export type AgentsState = Record<never, never>
+export type AgentsTopics = Record<never, never>
+export const agentsCommands = {}

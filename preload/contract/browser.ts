@@ -1,0 +1,3 @@
+export type BrowserState = Record<never, never>
+export type BrowserTopics = Record<never, never>
+export const browserCommands = {}

@@ -1,0 +1,3 @@
+export type CheckpointsState = Record<never, never>
+export type CheckpointsTopics = Record<never, never>
+export const checkpointsCommands = {}

@@ -1,0 +1,3 @@
+export type ConfinementState = Record<never, never>
+export type ConfinementTopics = Record<never, never>
+export const confinementCommands = {}

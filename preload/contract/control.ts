@@ -1,0 +1,157 @@
+// The controls that every page shares: the kill switch, Strict, requests, grants, clients and the allowlist.
+import { z } from 'zod'
+import type { Client, ClientRef } from '../../main/clients/client.ts'
+import type { Grant } from '../../main/gate/grant.ts'
+import {
+  type Block,
+  CHOICE_LABELS,
+  type Choice,
+  type ChoiceId,
+  type Request,
+} from '../../main/gate/request.ts'
+import type { Check } from '../../main/health/health.ts'
+import type { Notice } from '../../main/health/notices.ts'
+import type { StopReport } from '../../main/processes/processes.ts'
+import {
+  type AllowlistEntry,
+  allowlistEntrySchema,
+  type Settings,
+  type TextList,
+} from '../../main/settings/schema.ts'
+import { command, query } from './command.ts'
+
+export type {
+  AllowlistEntry,
+  Block,
+  Check,
+  Choice,
+  ChoiceId,
+  Client,
+  ClientRef,
+  Notice,
+  Request,
+  Settings,
+  StopReport,
+  TextList,
+}
+
+export interface Disabled {
+  /** In words, as in "the user, in the tray". */
+  by: string
+  at: number
+  /** Null until the processes have been stopped and checked. */
+  report: (StopReport & { grants: number; requests: number }) | null
+}
+
+export interface ClientView extends Client {
+  connected: boolean
+  lastSeenAt: number | null
+}
+
+export interface GrantView extends Grant {
+  clientName: string
+  /** What it allows, in words. */
+  description: string
+}
+
+export interface EntryView {
+  entry: AllowlistEntry
+  /** For a folder, the patterns that it hides. */
+  hide: readonly string[]
+  lastUsedAt: number | null
+  /** That a folder is missing, or that a rule allows anything. */
+  warning: string | null
+}
+
+export interface Refusal {
+  id: string
+  at: number
+  client: ClientRef
+  /** Follows "wanted to". */
+  summary: string
+  reason: string
+  /** What to add to the allowlist to allow the like. Empty if no rule would. */
+  entries: readonly AllowlistEntry[]
+  warning: string | null
+}
+
+export interface ControlState {
+  app: {
+    version: string
+    platform: string
+    home: string
+    /** What a client's config launches, with the argument `connect`. */
+    cli: string
+    settingsPath: string
+  }
+  /** `shortcut` is the kill switch's, or null if the desktop refused it. */
+  desktop: { shortcut: string | null; startAtLogin: boolean }
+  disabled: Disabled | null
+  /** The settings in force. */
+  settings: Settings
+  allowlist: readonly EntryView[]
+  /** Clients take turns in this order, so that one's flood cannot bury another's request. */
+  requests: readonly Request[]
+  grants: readonly GrantView[]
+  /** The paired ones. */
+  clients: readonly ClientView[]
+  /** Newest first. */
+  refusals: readonly Refusal[]
+  checks: readonly Check[]
+  notices: readonly Notice[]
+}
+
+/** What the gate would do with a call. */
+export interface Trial {
+  verdict: 'allow' | 'ask' | 'deny'
+  /** Follows "wants to". */
+  summary: string
+  rule: string
+}
+
+const nothing = z.undefined()
+const byId = z.strictObject({ id: z.string() })
+
+export const controlCommands = {
+  'killSwitch.disable': command(nothing),
+  'killSwitch.enable': command(nothing),
+  'strict.set': command(z.strictObject({ on: z.boolean() })),
+  'request.answer': command(
+    byId.extend({
+      hash: z.string(),
+      choice: z.enum(Object.keys(CHOICE_LABELS) as ChoiceId[]),
+      form: z.unknown().optional(),
+    }),
+  ),
+  'grant.revoke': command(byId),
+  /** `path` is a writable allowed folder. */
+  'grant.giveFolder': command(
+    z.strictObject({ clientId: z.string(), path: z.string(), hours: z.number().positive().max(24) }),
+  ),
+  'client.update': command(
+    byId.extend({ access: z.enum(['confined', 'full']).optional(), network: z.boolean().optional() }),
+  ),
+  'client.unpair': command(byId),
+  /** Adding a folder that is already listed changes its access. */
+  'allowlist.add': command(z.strictObject({ entries: z.array(allowlistEntrySchema).min(1) })),
+  'allowlist.remove': command(z.strictObject({ entry: allowlistEntrySchema })),
+  'allowlist.hide': command(
+    z.strictObject({ path: z.string(), patterns: z.array(z.string().trim().min(1)) }),
+  ),
+  /** Asks the real gate, and runs and records nothing. Without `clientId`, for a newly paired client. */
+  'allowlist.try': query<Trial>()(
+    z.strictObject({
+      clientId: z.string().optional(),
+      tool: z.string(),
+      arguments: z.record(z.string(), z.unknown()),
+    }),
+  ),
+  /** Sets one key of settings.json, as in `["http", "port"]`. Without `value`, removes it. */
+  'settings.set': command(z.strictObject({ path: z.array(z.string()).min(1), value: z.json().optional() })),
+  'notice.act': command(byId),
+  'notice.dismiss': command(byId),
+  'desktop.chooseFolder': query<string | null>()(nothing),
+  'desktop.copy': command(z.strictObject({ text: z.string() })),
+  'desktop.editSettings': command(nothing),
+  'desktop.startAtLogin': command(z.strictObject({ on: z.boolean() })),
+}

@@ -1,0 +1,3 @@
+export type OnboardingState = Record<never, never>
+export type OnboardingTopics = Record<never, never>
+export const onboardingCommands = {}

@@ -1,0 +1,3 @@
+export type RemoteState = Record<never, never>
+export type RemoteTopics = Record<never, never>
+export const remoteCommands = {}

@@ -1,0 +1,30 @@
+// Bundles what runs in Node: main, the preload, and every *.entry.ts under main/ (the bridge child,
+// workers, the CLI), each to dist/NAME.cjs.
+import { globSync } from 'node:fs'
+import { basename } from 'node:path'
+import type { BuildOptions } from 'esbuild'
+
+export function bundleOptions(): BuildOptions {
+  const entries = globSync('main/**/*.entry.ts').map((file) => ({
+    in: file,
+    out: basename(file, '.entry.ts'),
+  }))
+  const fixed = [
+    ...globSync('main/index.ts').map((file) => ({ in: file, out: 'main' })),
+    ...globSync('preload/index.ts').map((file) => ({ in: file, out: 'preload' })),
+  ]
+  return {
+    entryPoints: [...fixed, ...entries],
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    target: 'node24',
+    // jsonc-parser's "main" is a UMD file whose requires a bundler cannot follow.
+    mainFields: ['module', 'main'],
+    alias: { '@xterm/headless': '@xterm/headless/lib-headless/xterm-headless.js' },
+    external: ['electron', 'keytar', 'node-pty', '@vscode/ripgrep'],
+    logLevel: 'warning',
+  }
+}

@@ -1,0 +1,54 @@
+// Compiles the C code. native/NAME/main.c makes the program dist/native/NAME, and native/NAME/addon.c
+// the Node addon dist/native/NAME.node, each from its folder's sources and those in native/common.
+import { execFile } from 'node:child_process'
+import { existsSync, globSync, mkdirSync, statSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { promisify } from 'node:util'
+
+export interface NativeTarget {
+  name: string
+  sources: string[]
+  isAddon: boolean
+}
+
+export const C_FLAGS = [
+  '-std=gnu11',
+  '-D_GNU_SOURCE',
+  '-Wall',
+  '-Wextra',
+  '-Inative/common',
+  '-Inode_modules/node-api-headers/include',
+]
+const RELEASE_FLAGS = ['-O2', '-fstack-protector-strong', '-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
+
+/** A source named *-linux.c or *-darwin.c is compiled for that system only, and *.test.c never. */
+export function nativeTargets(platform: string = process.platform): NativeTarget[] {
+  const forPlatform = (file: string): boolean =>
+    (/-(linux|darwin)\.c$/.exec(file)?.[1] ?? platform) === platform
+  return globSync('native/*/{main,addon}.c').map((entry) => {
+    const isAddon = basename(entry) === 'addon.c'
+    const sources = globSync([`${dirname(entry)}/*.c`, 'native/common/*.c'])
+    return {
+      name: basename(dirname(entry)) + (isAddon ? '.node' : ''),
+      sources: sources.filter((file) => forPlatform(file) && !file.endsWith('.test.c')),
+      isAddon,
+    }
+  })
+}
+
+export async function buildNative(): Promise<void> {
+  mkdirSync('dist/native', { recursive: true })
+  const headers = globSync('native/*/*.h')
+  const shared =
+    process.platform === 'darwin' ? ['-bundle', '-undefined', 'dynamic_lookup'] : ['-shared', '-fPIC']
+  await Promise.all(
+    nativeTargets().map(async ({ name, sources, isAddon }) => {
+      const out = join('dist/native', name)
+      const built = existsSync(out) ? statSync(out).mtimeMs : 0
+      if ([...sources, ...headers].every((file) => statSync(file).mtimeMs < built)) return
+      const args = [...C_FLAGS, ...RELEASE_FLAGS, ...(isAddon ? shared : []), ...sources, '-o', out]
+      const { stderr } = await promisify(execFile)(process.env.CC ?? 'cc', args)
+      process.stderr.write(stderr)
+    }),
+  )
+}

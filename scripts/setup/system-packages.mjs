@@ -1,0 +1,44 @@
+// The Debian packages that the app and its tests need.
+import { onPath, output, run, stop } from './shell.mjs'
+
+const FOR_APP = [
+  'g++',
+  'make',
+  'git',
+  'bubblewrap',
+  'libsecret-1-0',
+  'libgtk-3-0',
+  'libnss3',
+  'libasound2',
+  'libgbm1',
+]
+const FOR_TESTS = ['xvfb', 'xdotool', 'openbox', 'dbus-x11', 'gnome-keyring', 'procps', 'chromium', 'caddy']
+
+/**
+ * Installs what is missing as root or in CI. Anyone else is given the command to run.
+ * @param {{ tests: boolean }} purpose
+ * @returns {void}
+ */
+export function ensureSystemPackages({ tests }) {
+  if (process.platform !== 'linux' || !onPath('dpkg-query')) return
+  const present = installedNames()
+  const missing = [...FOR_APP, ...(tests ? FOR_TESTS : [])].filter((name) => !present.has(name))
+  if (missing.length === 0) return
+  const isRoot = process.getuid?.() === 0
+  if (!isRoot && !process.env.CI)
+    stop(`Some system packages are missing. Run:\n\n  sudo apt-get install ${missing.join(' ')}\n`)
+  const aptGet = ['DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq']
+  run(isRoot ? 'env' : 'sudo', [...aptGet, 'update'])
+  run(isRoot ? 'env' : 'sudo', [...aptGet, 'install', '-y', '--no-install-recommends', ...missing])
+}
+
+/**
+ * Counts what a package provides too: newer releases rename libraries, as in libasound2t64.
+ * @returns {Set<string>}
+ */
+function installedNames() {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: dpkg-query's own format
+  const table = output('dpkg-query', ['-W', '-f', '${db:Status-Status} ${Package} ${Provides}\n']) ?? ''
+  const installed = table.split('\n').filter((line) => line.startsWith('installed '))
+  return new Set(installed.flatMap((line) => line.split(/[ ,]+/)))
+}
