@@ -1,0 +1,104 @@
+// Blocks of someone else's text: a command, some output or a diff.
+import './code.css'
+import { type ReactNode, useMemo, useState } from 'react'
+import { Button } from './button.tsx'
+import { diffLines } from './diff-lines.ts'
+import { plural } from './format.ts'
+import { Inert, marked } from './inert.tsx'
+import { excerpt } from './visible-text.ts'
+
+const FIRST_CHARACTERS = 4000
+const MORE_CHARACTERS = 100_000
+const FIRST_LINES = 200
+const MORE_LINES = 2000
+
+interface BlockProps {
+  text: string
+  label?: string
+  /** In pixels. Beyond it, the block scrolls. */
+  maxHeight?: number
+}
+
+function Frame({
+  label,
+  size,
+  maxHeight,
+  children,
+}: Omit<BlockProps, 'text'> & { size: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <figure className="code">
+      {(label || size) && (
+        <figcaption>
+          <span className="grow">{label && <Inert text={label} limit={200} />}</span>
+          <span className="numeric">{size}</span>
+        </figcaption>
+      )}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that */}
+      <div className="code-scroll mono" style={{ maxHeight }} tabIndex={0}>
+        {children}
+      </div>
+    </figure>
+  )
+}
+
+function More({ left, onClick }: { left: string; onClick(): void }): ReactNode {
+  return (
+    <div className="code-more">
+      {left} not shown
+      <Button size="small" onClick={onClick}>
+        Show more
+      </Button>
+    </div>
+  )
+}
+
+export function Code({ text, ...frame }: BlockProps): ReactNode {
+  const [limit, setLimit] = useState(FIRST_CHARACTERS)
+  const lines = useMemo(() => text.trimEnd().split('\n').length, [text])
+  const { head, omitted, tail } = excerpt(text, limit)
+  // Whatever might be scrolled out of sight is announced, so that blank lines cannot hide a second command.
+  const size =
+    (lines > 4 || text.length > 200) && `${plural(lines, 'line')}, ${plural(text.length, 'character')}`
+  return (
+    <Frame {...frame} size={size}>
+      <pre>{marked(head, true)}</pre>
+      {omitted > 0 && (
+        <>
+          <More left={plural(omitted, 'character')} onClick={() => setLimit(limit + MORE_CHARACTERS)} />
+          <pre>{marked(tail, true)}</pre>
+        </>
+      )}
+    </Frame>
+  )
+}
+
+/** Shows a unified diff. */
+export function Diff({ text, ...frame }: BlockProps): ReactNode {
+  const [limit, setLimit] = useState(FIRST_LINES)
+  const [lineLimit, setLineLimit] = useState(FIRST_CHARACTERS / 4)
+  const lines = useMemo(() => diffLines(text), [text])
+  const shown = lines.slice(0, limit)
+  const count = (kind: string): number => lines.filter((line) => line.kind === kind).length
+  const size = (
+    <>
+      <span className="diff-added">+{count('added')}</span> <span>−{count('removed')}</span>
+    </>
+  )
+  return (
+    <Frame {...frame} size={size}>
+      <div className="diff">
+        {shown.map((line, index) => (
+          <div key={index} data-kind={line.kind}>
+            <Inert text={line.text} mono multiline limit={lineLimit} />
+          </div>
+        ))}
+      </div>
+      {shown.some((line) => line.text.length > lineLimit) && (
+        <More left="Parts of long lines" onClick={() => setLineLimit(lineLimit + MORE_CHARACTERS)} />
+      )}
+      {lines.length > limit && (
+        <More left={plural(lines.length - limit, 'line')} onClick={() => setLimit(limit + MORE_LINES)} />
+      )}
+    </Frame>
+  )
+}

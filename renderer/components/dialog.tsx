@@ -1,0 +1,63 @@
+import './dialog.css'
+import { X } from 'lucide-react'
+import { type ReactNode, useEffect, useId, useRef, useState } from 'react'
+import { createPortal } from 'react-dom'
+import { IconButton } from './button.tsx'
+
+export interface DialogProps {
+  title: ReactNode
+  onClose(): void
+  /** Buttons, the main one last. */
+  actions?: ReactNode
+  wide?: boolean
+  children: ReactNode
+}
+
+/**
+ * Open for as long as it is rendered. It covers the page and nothing else: `showModal` would also
+ * put the kill switch and the requests out of reach.
+ */
+export function Dialog({ title, onClose, actions, wide, children }: DialogProps): ReactNode {
+  const titleId = useId()
+  const dialog = useRef<HTMLDialogElement>(null)
+  const [opener] = useState(document.activeElement as HTMLElement | null)
+
+  useEffect(() => {
+    const page = document.getElementById('page') as HTMLElement
+    page.inert = true
+    if (!dialog.current?.contains(document.activeElement)) dialog.current?.focus()
+    return () => {
+      page.inert = document.querySelector('dialog') !== null
+      opener?.focus()
+    }
+  }, [opener])
+
+  return createPortal(
+    <div className="dialog-scrim">
+      <dialog
+        open
+        ref={dialog}
+        tabIndex={-1}
+        className="dialog"
+        data-wide={wide || undefined}
+        aria-labelledby={titleId}
+        onKeyDown={(event) => {
+          if (event.key !== 'Escape') return
+          event.stopPropagation()
+          onClose()
+        }}
+      >
+        <div className="dialog-head">
+          <h2 id={titleId}>{title}</h2>
+          <IconButton icon={X} label="Close" onClick={onClose} />
+        </div>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that */}
+        <div className="dialog-body stack" tabIndex={0}>
+          {children}
+        </div>
+        {actions && <div className="dialog-actions">{actions}</div>}
+      </dialog>
+    </div>,
+    document.querySelector('main') as HTMLElement,
+  )
+}

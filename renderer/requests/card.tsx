@@ -1,0 +1,123 @@
+// One request: who wants what and why it asks, the exact command or diff, and the answers.
+import './card.css'
+import { type KeyboardEvent, type ReactNode, useCallback, useId, useRef, useState } from 'react'
+import type { ChoiceId, Request } from '../../preload/contract/control.ts'
+import { Blocks } from '../components/blocks.tsx'
+import { Boundary } from '../components/boundary.tsx'
+import { Button } from '../components/button.tsx'
+import { Inert } from '../components/inert.tsx'
+import { Countdown } from '../components/time.tsx'
+import { plainText } from '../components/visible-text.ts'
+import { formFor } from '../shell/slot.tsx'
+import { act } from '../store/commands.ts'
+import { useArmed } from './arming.ts'
+
+function nameOf({ client, wants }: Request): string {
+  return client
+    ? `Request from ${plainText(client.name, 60)} to ${plainText(wants, 200)}`
+    : `Request: ${plainText(wants, 200)}`
+}
+
+export function RequestCard({
+  request,
+  onAnswer,
+}: {
+  request: Request
+  onAnswer(card: HTMLElement): void
+}): ReactNode {
+  const { id, hash, client, choices, lapsesAt } = request
+  const hintId = useId()
+  const card = useRef<HTMLElement>(null)
+  const answers = useRef<HTMLDivElement>(null)
+  const sending = useRef(false)
+  const form = useRef<unknown>(undefined)
+  const [ready, setReady] = useState(true)
+  const armed = useArmed(answers, JSON.stringify([hash, choices])) && ready
+  const Form = formFor(request.kind)
+
+  const setForm = useCallback((value: unknown, isReady = true) => {
+    form.current = value
+    setReady(isReady)
+  }, [])
+
+  async function answer(choice: ChoiceId): Promise<void> {
+    if (sending.current) return
+    sending.current = true
+    onAnswer(card.current as HTMLElement)
+    sending.current = await act('request.answer', { id, hash, choice, form: form.current })
+  }
+
+  function answerByKey(event: KeyboardEvent): void {
+    if (event.target !== card.current || event.repeat || event.ctrlKey || event.metaKey || event.altKey)
+      return
+    const choice = choices[Number(event.key) - 1]
+    if (event.key.toLowerCase() === 'd') void answer('deny')
+    else if (choice && armed) void answer(choice.id)
+  }
+
+  return (
+    <article
+      ref={card}
+      className="request"
+      aria-label={nameOf(request)}
+      tabIndex={-1}
+      onKeyDown={answerByKey}
+    >
+      <div className="request-body">
+        <div>
+          <h3>
+            {client && (
+              <>
+                <strong>
+                  <Inert text={client.name} limit={80} />
+                </strong>{' '}
+                wants to{' '}
+              </>
+            )}
+            <Inert text={request.wants} limit={300} />
+          </h3>
+          <p className="small muted">
+            <Inert text={request.reason} />
+          </p>
+        </div>
+        <Boundary>
+          {Form ? <Form request={request} onChange={setForm} /> : <Blocks blocks={request.blocks} />}
+        </Boundary>
+      </div>
+      <div className="request-answers" ref={answers}>
+        <Button className="request-deny" data-key="D" onClick={() => answer('deny')}>
+          Deny
+        </Button>
+        <p>
+          {lapsesAt === null ? (
+            'Waits until you answer.'
+          ) : (
+            <>
+              Lapses in <Countdown until={lapsesAt} />
+            </>
+          )}
+        </p>
+        {choices.map((choice, index) => (
+          <div key={choice.id}>
+            <Button
+              disabled={!armed}
+              data-key={index + 1}
+              aria-describedby={`${hintId}-${choice.id}`}
+              onClick={() => answer(choice.id)}
+            >
+              {choice.label}
+            </Button>
+            <p id={`${hintId}-${choice.id}`}>
+              <Inert text={choice.hint} limit={300} />
+              {choice.warning && (
+                <strong>
+                  <Inert text={choice.warning} limit={300} />
+                </strong>
+              )}
+            </p>
+          </div>
+        ))}
+      </div>
+    </article>
+  )
+}
