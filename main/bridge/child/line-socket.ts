@@ -1,0 +1,15 @@
+// Passes one connection's JSON lines to main. There is no way to answer a bad line, so it ends the connection.
+import type { Socket } from 'node:net'
+import { splitLines } from './lines.ts'
+import type { MainLink } from './main-link.ts'
+
+export function serveLineSocket(socket: Socket, connection: number, main: MainLink): void {
+  function onLine(line: string): void {
+    try {
+      if (!socket.destroyed) main.tell({ type: 'line', connection, message: JSON.parse(line) })
+    } catch {
+      socket.destroy()
+    }
+  }
+  socket.on('data', splitLines({ onLine, onTooLong: () => socket.destroy() }))
+}

@@ -1,0 +1,56 @@
+// Turns a line into a JSON-RPC message, or into the error that its sender gets.
+import {
+  INVALID_REQUEST,
+  type JSONRPCMessage,
+  PARSE_ERROR,
+  parseJSONRPCMessage,
+} from '@modelcontextprotocol/server'
+import { messageOf } from '../../failure.ts'
+
+export interface Refusal {
+  jsonrpc: '2.0'
+  id: string | number | null
+  error: { code: number; message: string }
+}
+
+const ID = String.raw`"id"\s*:\s*(\d+|"[^"\\\p{Cc}]*")`
+const FLAT_MEMBER = String.raw`"\w+"\s*:\s*"[^"]*"`
+const ID_IN_HEAD = new RegExp(String.raw`^\s*\{\s*(?:${FLAT_MEMBER}\s*,\s*)*${ID}`, 'u')
+const ID_IN_TAIL = new RegExp(String.raw`,\s*${ID}(?:\s*,\s*${FLAT_MEMBER})*\s*\}$`, 'u')
+
+/** Without its id, a client would wait for the answer until it timed out. */
+function guessId(head: string, tail: string): Refusal['id'] {
+  const id = (ID_IN_HEAD.exec(head) ?? ID_IN_TAIL.exec(tail))?.[1]
+  if (id === undefined) return null
+  return id.startsWith('"') ? id.slice(1, -1) : Number(id)
+}
+
+export function refusal(id: unknown, code: number, message: string): Refusal {
+  return {
+    jsonrpc: '2.0',
+    id: typeof id === 'string' || typeof id === 'number' ? id : null,
+    error: { code, message },
+  }
+}
+
+export function refuseTooLong(head: string, tail: string): Refusal {
+  const text = 'too_large: A message may hold 16 MiB at most. Send the content in parts.'
+  return refusal(guessId(head, tail), INVALID_REQUEST, text)
+}
+
+export function readMessage(line: string): { message: JSONRPCMessage } | { refusal: Refusal } {
+  let value: { id?: unknown } | null
+  try {
+    value = JSON.parse(line)
+  } catch (error) {
+    const text = `invalid_input: The line is not JSON (${messageOf(error)}). Send one JSON-RPC message a line.`
+    return { refusal: refusal(guessId(line.slice(0, 1024), ''), PARSE_ERROR, text) }
+  }
+  try {
+    return { message: parseJSONRPCMessage(value) }
+  } catch {
+    const text =
+      'invalid_input: The line is not a JSON-RPC request. Send one object a line, with "jsonrpc": "2.0", a method, a string or integer as its id, and an object as its params.'
+    return { refusal: refusal(value?.id, INVALID_REQUEST, text) }
+  }
+}

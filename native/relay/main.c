@@ -1,0 +1,17 @@
+// The parts of the `drawbridge` command that must work without Node, and without the app.
+#include "commands.h"
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+int main(int count, char **words) {
+  signal(SIGPIPE, SIG_IGN);
+  const char *command = count > 1 ? words[1] : "";
+  bool inside_run = count == 3 && strcmp(words[2], "--run") == 0;
+  if (strcmp(command, "connect") == 0 && (count == 2 || inside_run)) return run_connect(inside_run);
+  if (strcmp(command, "disable") == 0 && count == 2) return run_disable();
+  // The browser adds the extension's origin.
+  if (strcmp(command, "browser") == 0) return run_browser();
+  fputs("drawbridge: `connect` and `disable` take no arguments. See `drawbridge help`.\n", stderr);
+  return 2;
+}
