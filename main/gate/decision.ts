@@ -15,6 +15,8 @@ export interface Policy {
   home: string
   /** The real folder behind the client's /tmp. */
   tmp: string
+  /** Drawbridge's own folders. */
+  own: readonly string[]
 }
 
 export interface Allow {
@@ -26,6 +28,8 @@ export interface Allow {
   grantId?: string
   /** Under a folder grant, the only folder that the sandbox may write. */
   writesOnly?: string
+  /** The user allowed this very call, in answer to its request. */
+  answered?: boolean
 }
 
 /** An answer that a request offers beside Deny, with what it would add. */

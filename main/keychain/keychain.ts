@@ -4,7 +4,8 @@ export type KeychainState = { kind: 'ready' } | { kind: 'unavailable'; cause: st
 export interface Keychain {
   readonly state: KeychainState
   get(name: string): Promise<string | null>
-  set(name: string, secret: string): Promise<void>
+  /** With `isSecret: false` the value is only kept out of reach, and is not redacted from the log. */
+  set(name: string, secret: string, options?: { isSecret: boolean }): Promise<void>
   delete(name: string): Promise<void>
   /** A random 32-byte key, made on first use. Null while the keychain is unavailable, which never causes a new key. */
   key(name: string): Promise<{ bytes: Buffer; isNew: boolean } | null>

@@ -1,0 +1,148 @@
+// Ties a request to the calls that wait on it. An approval belongs to one client and one plan's
+// hash, runs nothing until a call is waiting, and is used at most once.
+import { Failure } from '../failure.ts'
+import { addEntry, allOf } from '../settings/edits.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
+import type { Ask, Decision, Offer } from './decision.ts'
+import type { Grants } from './grants.ts'
+import { hashOf, type Planned } from './planned.ts'
+import type { Refusals } from './refusals.ts'
+import { type Answer, type Block, CHOICE_LABELS } from './request.ts'
+import { type Opened, REQUEST_LAPSES_MS, type Requests } from './requests.ts'
+
+interface Parts {
+  requests: Requests
+  grants: Grants
+  settings: LiveSettings
+  refusals: Refusals
+}
+
+export interface Approval {
+  readonly planned: Planned
+  readonly hash: string
+  /** Null if a rule or a grant came to cover the plan while it waited. */
+  readonly answer: Promise<Answer | null>
+  /** Whether the answer itself allows the plan, and not just through a grant that it gave. */
+  allowsPlan: boolean
+  waiting: number
+  /** The one run that all its calls share. */
+  outcome?: Promise<unknown>
+}
+
+interface Entry extends Approval {
+  opened?: Opened
+  isCovered: boolean
+  /** Set once it is answered: until then, a retry can collect the answer. */
+  keptUntil?: number
+}
+
+export class Approvals {
+  readonly #parts: Parts
+  readonly #entries = new Map<string, Entry>()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+  }
+
+  find(planned: Planned): Approval | undefined {
+    for (const entry of this.#entries.values()) {
+      if (entry.keptUntil !== undefined && entry.keptUntil < Date.now() && !entry.outcome) this.forget(entry)
+    }
+    const hasAny = this.#entries.values().some((entry) => entry.planned.client.id === planned.client.id)
+    return hasAny ? this.#entries.get(keyOf(planned, hashOf(planned))) : undefined
+  }
+
+  ask(planned: Planned, ask: Ask): Approval {
+    const hash = hashOf(planned)
+    const { promise: answer, resolve, reject } = Promise.withResolvers<Answer | null>()
+    const entry: Entry = { planned, hash, answer, allowsPlan: false, waiting: 0, isCovered: false }
+    this.#entries.set(keyOf(planned, hash), entry)
+    this.#put(entry, ask).then(resolve, reject)
+    answer.catch(() => this.forget(entry))
+    return entry
+  }
+
+  /** Whether it still stands: the kill switch, unpairing and tightening drop approvals that have not run. */
+  holds(approval: Approval): boolean {
+    return this.#entries.get(keyOf(approval.planned, approval.hash)) === approval
+  }
+
+  forget(approval: Approval): void {
+    if (this.holds(approval)) this.#entries.delete(keyOf(approval.planned, approval.hash))
+  }
+
+  dropAll(matches: (clientId: string) => boolean): void {
+    for (const entry of this.#entries.values()) if (matches(entry.planned.client.id)) this.forget(entry)
+  }
+
+  /** An answer that no call has collected was given under other settings. */
+  dropUncollected(): void {
+    for (const entry of this.#entries.values())
+      if (entry.keptUntil !== undefined && entry.waiting === 0) this.forget(entry)
+  }
+
+  /** Withdraws the requests that no longer need the user. */
+  reconsider(decideAgain: (planned: Planned) => Decision | undefined): void {
+    for (const entry of this.#entries.values()) {
+      if (!entry.opened || entry.keptUntil !== undefined) continue
+      const decision = decideAgain(entry.planned)
+      if (!decision || decision.verdict === 'ask') continue
+      entry.isCovered = true
+      entry.opened.withdraw(`now decided by: ${decision.rule}`)
+    }
+  }
+
+  async #put(entry: Entry, ask: Ask): Promise<Answer | null> {
+    const { planned, hash } = entry
+    const { client } = planned
+    const blocks: Block[] = await planned.preview()
+    if (!this.holds(entry)) throw new Failure('denied', 'The request was ended before it was shown.')
+    entry.opened = this.#parts.requests.open({
+      kind: 'call',
+      client: { id: client.id, name: client.name },
+      hash,
+      wants: planned.summary,
+      reason: ask.rule,
+      blocks: ask.warning ? [{ kind: 'warning', text: ask.warning }, ...blocks] : blocks,
+      choices: ask.offers.map(({ choice, hint, warning }) => ({
+        id: choice,
+        label: CHOICE_LABELS[choice],
+        hint,
+        warning,
+      })),
+      lapses: client.origin.kind !== 'run',
+      accept: ({ choice, by }) =>
+        this.#grant(
+          entry,
+          ask.offers.find((offer) => offer.choice === choice),
+          by,
+        ),
+    })
+    const answer = await entry.opened.answer
+    entry.keptUntil = Date.now() + REQUEST_LAPSES_MS
+    // Only a Deny or an "Allow once" needs keeping for a retry: anything else is now a grant or a rule.
+    const isForRetry =
+      answer.byUser && (answer.choice === 'deny' || (answer.choice === 'once' && entry.allowsPlan))
+    if (!isForRetry && entry.waiting === 0) this.forget(entry)
+    if (answer.choice !== 'deny') return answer
+    if (entry.isCovered) return null
+    this.#parts.refusals.add(
+      planned,
+      answer.byUser ? 'You denied it.' : `Not answered: ${answer.by}.`,
+      ask.offers,
+    )
+    return answer
+  }
+
+  #grant(entry: Entry, offer: Offer | undefined, by: string): void {
+    if (!offer) return
+    if (offer.choice === 'always') this.#parts.settings.edit(allOf(offer.entries.map(addEntry)), by)
+    else if (offer.grant) this.#parts.grants.give(entry.planned.client, offer.grant, by)
+    // A single-use grant is the approval itself, and must not be doubled by one here.
+    entry.allowsPlan = offer.choice !== 'once' || !offer.grant
+  }
+}
+
+function keyOf({ client }: Planned, hash: string): string {
+  return `${client.id} ${hash}`
+}

@@ -1,0 +1,107 @@
+// Command rules: word prefixes, matched against the parsed command. They save clicks; the sandbox is the boundary.
+import { basename } from 'node:path'
+import { simpleCommands, type Token } from './command-syntax.ts'
+
+interface RuleNode {
+  rule?: string
+  next: Map<string, RuleNode>
+}
+
+/** Programs that run whatever their arguments say. */
+const RUNNERS =
+  /^(sh|bash|zsh|dash|fish|ksh|python[\d.]*|node|deno|bun|bunx|ruby|perl|php|lua|npx|pnpx|uvx|pipx|tsx|env|sudo|doas|xargs|eval|exec|command|source|\.|nohup|nice|timeout|time|watch|ssh|awk|find)$/
+const RUNNING_SUBCOMMANDS = /^((npm|pnpm|yarn|bundle|docker) (exec|x|dlx)|(uv|poetry|docker|go) run|git -c)$/
+const WITH_SUBCOMMANDS =
+  /^(git|npm|pnpm|yarn|cargo|go|docker|kubectl|pip3?|uv|poetry|make|mvn|gradle|dotnet|gh|bundle)$/
+const ONLY_LOOKING = /^(ls|cat|head|tail|wc|pwd|cd|echo|grep|which|stat|du|df)$/
+
+const trees = new WeakMap<readonly string[], RuleNode>()
+
+/** The rules that between them cover every part of the command, or null. */
+export function matchRules(command: string, rules: readonly string[]): string[] | null {
+  if (rules.length === 0) return null
+  const matched = simpleCommands(command)?.map((part) => ruleFor(part, treeOf(rules)))
+  return matched?.every((rule) => rule !== undefined) ? [...new Set(matched)] : null
+}
+
+/** The narrowest useful rules for the parts that `rules` does not cover. Empty if no rule could match. */
+export function proposeRules(command: string, rules: readonly string[]): string[] {
+  const uncovered = simpleCommands(command)?.filter((part) => !ruleFor(part, treeOf(rules))) ?? []
+  const proposed = uncovered.map((part) =>
+    part
+      .slice(0, prefixLength(part))
+      .map(({ text }) => text)
+      .join(' '),
+  )
+  return matchRules(command, [...rules, ...proposed]) ? [...new Set(proposed)] : []
+}
+
+export function warningFor(rule: string): string | null {
+  const tokens = tokensOf(rule)
+  if (!tokens) return 'This rule can never match. A rule is the first words of one simple command.'
+  const [program = '', ...rest] = tokens
+    .filter((token) => !token.isVariable)
+    .map(({ text, value }) => value ?? text)
+  const name = basename(program)
+  const runsAnything = RUNNERS.test(name)
+    ? rest.every((word) => word.startsWith('-'))
+    : RUNNING_SUBCOMMANDS.test([name, ...rest].join(' ')) ||
+      (WITH_SUBCOMMANDS.test(name) && rest.length === 0)
+  if (runsAnything)
+    return `"${rule}" can run any program, so this rule allows anything that the sandbox does.`
+  return RUNNERS.test(name)
+    ? `${name} runs code that a client may be able to change, so this rule can allow anything that the sandbox does.`
+    : null
+}
+
+function prefixLength(part: Token[]): number {
+  const [program, subcommand, third] = part.map(({ value }) => value ?? '')
+  const isName = (word: string | undefined): boolean => /^\w[\w:.-]*$/.test(word ?? '')
+  let length = part.length
+  if (ONLY_LOOKING.test(program ?? '')) length = 1
+  else if (
+    WITH_SUBCOMMANDS.test(program ?? '') &&
+    isName(subcommand) &&
+    !RUNNING_SUBCOMMANDS.test(`${program} ${subcommand}`)
+  ) {
+    length = subcommand === 'run' || subcommand === 'compose' ? (isName(third) ? 3 : part.length) : 2
+  }
+  return Math.max(length, part.findLastIndex((token) => token.isVariable) + 1)
+}
+
+function ruleFor(part: Token[], tree: RuleNode): string | undefined {
+  const lastVariable = part.findLastIndex((token) => token.isVariable)
+  let node: RuleNode | undefined = tree
+  for (const [index, token] of part.entries()) {
+    node = node?.next.get(keyOf(token))
+    if (node?.rule !== undefined && index >= lastVariable) return node.rule
+  }
+  return undefined
+}
+
+/** A tree of words, so that a match costs the same with a thousand rules as with one. */
+function treeOf(rules: readonly string[]): RuleNode {
+  const known = trees.get(rules)
+  if (known) return known
+  const root: RuleNode = { next: new Map() }
+  for (const rule of rules) {
+    let node = root
+    for (const token of tokensOf(rule) ?? []) {
+      const next = node.next.get(keyOf(token)) ?? { next: new Map() }
+      node.next.set(keyOf(token), next)
+      node = next
+    }
+    if (node !== root) node.rule ??= rule
+  }
+  trees.set(rules, root)
+  return root
+}
+
+function tokensOf(rule: string): Token[] | undefined {
+  const parts = simpleCommands(rule)
+  return parts?.length === 1 ? parts[0] : undefined
+}
+
+function keyOf({ text, value }: Token): string {
+  return value === null ? `shell ${text}` : `word ${value}`
+}

@@ -1,0 +1,76 @@
+// The settings as they apply to each client. A policy stays the same object until something changes.
+import type { Client } from '../clients/client.ts'
+import type { Clients } from '../clients/clients.ts'
+import type { Folder, Places } from '../confinement/confinement.ts'
+import { isInside, type Paths } from '../paths.ts'
+import { folderOf } from '../settings/folders.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
+import type { Policy } from './decision.ts'
+
+interface Parts {
+  paths: Paths
+  settings: LiveSettings
+  clients: Clients
+  places: Places
+}
+
+export class Policies {
+  readonly #parts: Parts
+  #cache = new WeakMap<Client, Policy>()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const forget = (): void => {
+      this.#cache = new WeakMap()
+    }
+    parts.settings.changed.on(forget)
+    parts.clients.changed.on(forget)
+  }
+
+  of(client: Client): Policy {
+    const policy = this.#cache.get(client) ?? this.#build(client)
+    this.#cache.set(client, policy)
+    return policy
+  }
+
+  #build(client: Client): Policy {
+    const { paths, settings, clients, places } = this.#parts
+    const cap = this.#capOf(client.parentId === undefined ? null : clients.get(client.parentId))
+    return {
+      strict: settings.current.strictApprovals,
+      access: cap.access === 'full' ? client.access : 'confined',
+      network: cap.network && client.network,
+      folders: client.origin.kind === 'run' ? narrowTo(client.origin.folder, cap.folders) : cap.folders,
+      allowlist: settings.current.allowlist,
+      home: paths.home,
+      tmp: places.tmpOf(client.id),
+      own: [paths.data, paths.profile, paths.cache],
+    }
+  }
+
+  /** A client with no parent is capped by the allowlist alone, and one whose parent has gone has nothing. */
+  #capOf(parent: Client | null | undefined): Pick<Policy, 'access' | 'network' | 'folders'> {
+    if (parent === null) return { access: 'full', network: true, folders: this.#parts.settings.folders }
+    return parent ? this.of(parent) : { access: 'confined', network: false, folders: [] }
+  }
+}
+
+function narrowTo(path: string, folders: readonly Folder[]): Folder[] {
+  const holder = folderOf(path, folders)
+  if (!holder) return []
+  const hide = folders
+    .filter((folder) => isInside(path, folder.path))
+    .flatMap((folder) => patternsBelow(folder, path))
+  const below = folders.filter((folder) => folder.path !== path && isInside(folder.path, path))
+  return [{ path, access: holder.access, hide }, ...below]
+}
+
+/** A pattern with a slash starts at its own folder. Below that folder it is widened to match anywhere, never dropped. */
+function patternsBelow(folder: Folder, path: string): readonly string[] {
+  if (folder.path === path) return folder.hide
+  const depth = path.slice(folder.path.length).split('/').length - 1
+  return folder.hide.flatMap((pattern) => {
+    const parts = pattern.split('/').filter(Boolean)
+    return [pattern, ...parts.slice(1, depth + 1).map((_part, index) => parts.slice(index + 1).join('/'))]
+  })
+}

@@ -1,0 +1,33 @@
+// The latest refusals, each with the allowlist entries that would allow its like.
+import type { Refusal } from '../../preload/contract/control.ts'
+import { newId } from '../ids.ts'
+import { Signal } from '../signal.ts'
+import type { Offer } from './decision.ts'
+import type { Planned } from './planned.ts'
+
+const MOST_KEPT = 30
+
+export class Refusals {
+  readonly changed = new Signal()
+  #latest: Refusal[] = []
+
+  add({ client: { id, name }, summary }: Planned, reason: string, offers: readonly Offer[] = []): void {
+    const always = offers.find((offer) => offer.choice === 'always')
+    const refusal = {
+      id: newId('refusal'),
+      at: Date.now(),
+      client: { id, name },
+      summary,
+      reason,
+      entries: always?.entries ?? [],
+      warning: always?.warning ?? null,
+    }
+    const others = this.#latest.filter((earlier) => earlier.client.id !== id || earlier.summary !== summary)
+    this.#latest = [refusal, ...others].slice(0, MOST_KEPT)
+    this.changed.emit()
+  }
+
+  list(): readonly Refusal[] {
+    return this.#latest
+  }
+}

@@ -1,0 +1,34 @@
+import type { TypingAction } from '../action.ts'
+import type { Decision, Policy } from '../decision.ts'
+import { type Grant, SHORT_GRANT_MS } from '../grant.ts'
+import { UNCONFINED_WARNING } from './command.ts'
+import { underFolderGrant } from './folder-grant.ts'
+
+export function decideTyping(
+  { terminalId, confined, writesOnly }: TypingAction,
+  policy: Policy,
+  grants: readonly Grant[],
+): Decision {
+  if (!policy.strict && confined) return { verdict: 'allow', rule: 'confined, with Strict off' }
+  if (!policy.strict && policy.access === 'full')
+    return { verdict: 'allow', rule: 'full access, with Strict off' }
+  const grant = grants.find(({ scope }) => scope.kind === 'terminal' && scope.terminalId === terminalId)
+  if (grant) return { verdict: 'allow', rule: 'grant for this terminal', grantId: grant.id }
+  // A terminal that can write other folders too is more than a folder grant covers.
+  const granted = confined && writesOnly !== null ? underFolderGrant(writesOnly, policy, grants) : undefined
+  return (
+    granted ?? {
+      verdict: 'ask',
+      rule: 'Typing into this terminal needs a grant.',
+      warning: confined ? undefined : UNCONFINED_WARNING,
+      offers: [
+        { choice: 'once', hint: 'These keys only.' },
+        {
+          choice: 'minutes',
+          grant: { scope: { kind: 'terminal', terminalId }, durationMs: SHORT_GRANT_MS },
+          hint: 'Whatever is typed into this terminal.',
+        },
+      ],
+    }
+  )
+}

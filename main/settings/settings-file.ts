@@ -1,0 +1,90 @@
+// settings.json on disk: reading, writing and watching it, also where it is a link into a dotfiles folder.
+import { type FSWatcher, readFileSync, realpathSync, statSync, watch } from 'node:fs'
+import { basename, dirname } from 'node:path'
+import writeFileAtomic from 'write-file-atomic'
+import { errnoOf, Failure, messageOf } from '../failure.ts'
+import { MAX_SETTINGS_BYTES, type Parsed, parseSettings } from './parse.ts'
+
+/** An editor's save is several events, with the file empty or missing in between. */
+const SETTLE_MS = 50
+
+/** `text` is null if the file is missing or cannot be read. */
+export type Reading = Parsed & { text: string | null }
+
+export function readSettingsFile(path: string): Reading {
+  try {
+    const stats = statSync(path)
+    if (!stats.isFile()) throw new Error('it is not a file')
+    if (stats.size > MAX_SETTINGS_BYTES) throw new Error('it is larger than 2 MB')
+    const text = readFileSync(path, 'utf8')
+    return { text, ...parseSettings(text) }
+  } catch (error) {
+    return {
+      text: null,
+      ...(errnoOf(error) === 'ENOENT' ? parseSettings('') : { settings: null, problem: messageOf(error) }),
+    }
+  }
+}
+
+export class SettingsFile {
+  /** Where the file really is. */
+  realPath: string
+  readonly #path: string
+  readonly #onChange: () => void
+  #watchers: FSWatcher[] = []
+  #settling: NodeJS.Timeout | undefined
+
+  constructor(path: string, onChange: () => void) {
+    this.#path = path
+    this.realPath = path
+    this.#onChange = onChange
+  }
+
+  read(): Reading {
+    clearTimeout(this.#settling)
+    this.#settling = undefined
+    this.#watch()
+    return readSettingsFile(this.#path)
+  }
+
+  write(text: string): void {
+    try {
+      writeFileAtomic.sync(this.#path, text)
+    } catch (error) {
+      throw new Failure('unavailable', `Cannot write settings.json: ${messageOf(error)}`)
+    }
+  }
+
+  /** Whether a change has been seen and not yet read. */
+  get isStale(): boolean {
+    return this.#settling !== undefined
+  }
+
+  close(): void {
+    clearTimeout(this.#settling)
+    for (const watcher of this.#watchers.splice(0)) watcher.close()
+  }
+
+  #watch(): void {
+    const realPath = this.#findRealPath()
+    if (realPath === this.realPath && this.#watchers.length > 0) return
+    this.close()
+    this.realPath = realPath
+    // The folder and not the file, which editors replace.
+    this.#watchers = [...new Set([this.#path, realPath])].map((path) =>
+      watch(dirname(path), (_event, name) => {
+        if (name !== basename(path)) return
+        clearTimeout(this.#settling)
+        this.#settling = setTimeout(this.#onChange, SETTLE_MS)
+      }).on('error', this.#onChange),
+    )
+  }
+
+  #findRealPath(): string {
+    try {
+      return realpathSync(this.#path)
+    } catch {
+      return this.#path
+    }
+  }
+}
