@@ -36,14 +36,16 @@ export class SystemKeychain implements Keychain {
   }
 
   async get(name: string): Promise<string | null> {
-    const secret =
-      this.#known.get(name) ?? (await this.#ask((keytar) => keytar.getPassword(SERVICE, this.#account(name))))
+    const known = this.#known.get(name)
+    if (known !== undefined) return known
+    const secret = await this.#ask((keytar) => keytar.getPassword(SERVICE, this.#account(name)))
     if (secret) this.#remember(name, secret)
-    return secret ?? null
+    return secret
   }
 
-  async set(name: string, secret: string): Promise<void> {
-    this.#remember(name, secret)
+  async set(name: string, secret: string, { isSecret } = { isSecret: true }): Promise<void> {
+    if (isSecret) this.#remember(name, secret)
+    else this.#known.set(name, secret)
     await this.#ask((keytar) => keytar.setPassword(SERVICE, this.#account(name), secret))
   }
 

@@ -4,7 +4,7 @@ import type { z } from 'zod'
 export interface Command<Schema extends z.ZodType = z.ZodType, Output = unknown> {
   input: Schema
   /** Carries the type only. */
-  output?: Output
+  output?: [Output]
 }
 
 /** A command that gives nothing back. */

@@ -54,7 +54,7 @@ export const commands = {
 export type CommandName = keyof typeof commands
 export type InputOf<Name extends CommandName> = z.input<(typeof commands)[Name]['input']>
 export type ParsedInputOf<Name extends CommandName> = z.output<(typeof commands)[Name]['input']>
-export type OutputOf<Name extends CommandName> = Required<(typeof commands)[Name]>['output']
+export type OutputOf<Name extends CommandName> = NonNullable<(typeof commands)[Name]['output']>[0]
 
 export type Reply<Output> = { ok: true; value: Output } | { ok: false; code: string; message: string }
 
