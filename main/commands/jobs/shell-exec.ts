@@ -1,0 +1,82 @@
+import { z } from 'zod'
+import type { Places } from '../../confinement/confinement.ts'
+import { defineTool, type Tool } from '../../gate/tool.ts'
+import { Excerpt } from '../output/excerpt.ts'
+import { endLine } from '../output/fitting.ts'
+import {
+  type CommandPlan,
+  commandField,
+  launchOf,
+  placeFields,
+  planCommand,
+  previewCommand,
+  summarize,
+  timeoutField,
+} from '../plan.ts'
+import { result } from '../result.ts'
+import { endOfWait, waitFor } from '../waiting.ts'
+import type { Job } from './job.ts'
+import type { Jobs } from './jobs.ts'
+
+/** A command that is over sooner than this costs the window nothing. */
+const LIST_AFTER_MS = 250
+
+export function shellExec(jobs: Jobs, places: Places): Tool {
+  async function awaitExit(job: Job, until: number, signal: AbortSignal): Promise<void> {
+    const exited = (): boolean => job.exit !== null
+    try {
+      if (await waitFor(job.changed, exited, { until: Math.min(until, Date.now() + LIST_AFTER_MS), signal })) return
+      jobs.list(job)
+      await waitFor(job.changed, exited, { until, signal })
+    } catch (cancellation) {
+      jobs.list(job)
+      await job.kill('a cancellation')
+      throw cancellation
+    } finally {
+      job.onOutput = null
+    }
+  }
+
+  return defineTool({
+    name: 'shell_exec',
+    description:
+      'Run a bash command, with no terminal. cwd defaults to the first writable allowed folder. If it outlasts timeout_ms (default and most: about 45 s) it goes on as a job. Long output is cut to head and tail; job_read has the rest. It runs in a sandbox; unconfined asks the user to run it outside.',
+    input: z.strictObject({
+      command: commandField,
+      ...placeFields,
+      stdin: z.string().optional(),
+      timeout_ms: timeoutField,
+    }),
+    annotations: { destructiveHint: true, openWorldHint: true },
+    plan: async (input, context): Promise<CommandPlan & { timeoutMs?: number }> => ({
+      ...(await planCommand('command', input, context, places)),
+      ...(input.stdin && { stdin: input.stdin }),
+      // Many tools read 0 as "no limit".
+      ...(input.timeout_ms && { timeoutMs: input.timeout_ms }),
+    }),
+    summary: summarize,
+    preview: previewCommand,
+    async run(plan, context) {
+      const excerpt = new Excerpt()
+      const job = await jobs.start(launchOf(plan, context), (from, bytes) => excerpt.append(from, bytes))
+      job.handedOut = false
+      await awaitExit(job, endOfWait(context.deadline, plan.timeoutMs), context.signal)
+
+      const { stdout, stderr, omitted } = excerpt.render()
+      job.handedOut = job.running || omitted > 0
+      if (job.handedOut) jobs.list(job)
+      const handle = job.handedOut && { job_id: job.id, cursor: job.output.length }
+      context.noteOutcome({ ...job.status(), ...(handle && { job_id: job.id }) })
+      return result(
+        job,
+        stderr ? `${endLine(stdout)}[stderr]\n${stderr}` : stdout,
+        [
+          job.running &&
+            `It goes on as job_id ${job.id}: job_read from cursor ${job.output.length} follows it, and job_kill stops it.`,
+          omitted > 0 && `${omitted} bytes are left out: job_read with job_id ${job.id} pages through the output.`,
+        ],
+        { stdout, stderr, ...handle, ...(omitted > 0 && { omitted_bytes: omitted }) },
+      )
+    },
+  })
+}

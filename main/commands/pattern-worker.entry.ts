@@ -1,0 +1,26 @@
+// Runs clients' regular expressions, where one that backtracks without end cannot stall the app.
+import { createContext, Script } from 'node:vm'
+import { errnoOf } from '../failure.ts'
+import { serve } from './worker-link.ts'
+
+const TIME_LIMIT_MS = 1000
+
+const context = createContext()
+const search = new Script('expression.exec(text)')
+
+const api = {
+  /** Where the first match ends. */
+  find(source: string, text: string): number | null | 'too slow' {
+    Object.assign(context, { expression: new RegExp(source, 'm'), text })
+    try {
+      const match: RegExpExecArray | null = search.runInContext(context, { timeout: TIME_LIMIT_MS })
+      return match && match.index + match[0].length
+    } catch (error) {
+      if (errnoOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return 'too slow'
+      throw error
+    }
+  },
+}
+export type PatternApi = typeof api
+
+serve(api)

@@ -1,0 +1,18 @@
+import type { CallToolResult } from '@modelcontextprotocol/server'
+import { reply } from '../gate/tool.ts'
+import { endLine } from './output/fitting.ts'
+import type { Task } from './task.ts'
+
+/**
+ * Some clients show the model only the text and others only the fields, so each tells everything: the
+ * notes follow the output in the text, and are the field `note`.
+ */
+export function result(
+  task: Task,
+  output: string,
+  notes: readonly (string | false | null | undefined)[],
+  fields: Record<string, unknown>,
+): CallToolResult {
+  const note = [task.describeStatus(), ...notes].filter(Boolean).join(' ')
+  return reply(`${endLine(output)}[${note}]`, { ...fields, ...task.status(), note })
+}

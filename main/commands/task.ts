@@ -1,0 +1,88 @@
+// What a job and a terminal have in common: a client's command, from its start until its last process ends.
+import { constants } from 'node:os'
+import type { TaskView } from '../../preload/contract/activity.ts'
+import type { ClientRef } from '../clients/client.ts'
+import type { Confinement } from '../confinement/confinement.ts'
+import type { Child, Exit } from '../processes/processes.ts'
+import { Signal } from '../signal.ts'
+import type { CommandPlan } from './plan.ts'
+
+const SHOWN_COMMAND_CHARS = 2000
+
+export interface Launch {
+  client: ClientRef
+  plan: CommandPlan
+  /** Null when unconfined. */
+  confinement: Confinement | null
+}
+
+export abstract class Task {
+  readonly id: string
+  readonly client: ClientRef
+  readonly command: string
+  readonly cwd: string
+  readonly confinement: Confinement | null
+  readonly startedAt = Date.now()
+  /** Fires on output, and when the state changes. */
+  readonly changed = new Signal()
+  /** Fires when something in `view()` changes. */
+  readonly stateChanged = new Signal()
+  exit: Exit | null = null
+  endedAt: number | null = null
+  stoppedBy: string | null = null
+  protected child: Child | null = null
+
+  constructor(id: string, { client, plan, confinement }: Launch) {
+    this.id = id
+    this.client = { id: client.id, name: client.name }
+    this.command = shorten(plan.command, SHOWN_COMMAND_CHARS)
+    this.cwd = plan.cwd
+    this.confinement = confinement
+  }
+
+  get running(): boolean {
+    return this.endedAt === null
+  }
+
+  view(): TaskView {
+    const { id, client, command, cwd, startedAt, exit, endedAt, stoppedBy } = this
+    return { id, client, command, cwd, confined: this.confinement !== null, startedAt, exit, endedAt, stoppedBy }
+  }
+
+  /** The fields of a result that say how it stands. */
+  status(): { running: boolean; exit_code: number | null; signal?: string } {
+    const signal = this.exit?.signal
+    return { running: this.running, exit_code: this.exit?.code ?? null, ...(signal && { signal }) }
+  }
+
+  /** The same as a sentence. */
+  describeStatus(): string {
+    if (!this.exit) return 'Still running.'
+    const stopped = this.stoppedBy ? `Stopped by ${this.stoppedBy}. ` : ''
+    const rest = this.running ? ' Processes that it started are still running.' : ''
+    return stopped + describeExit(this.exit) + rest
+  }
+
+  /** Ends every process of it, and resolves when they are gone. */
+  abstract stop(by: string): Promise<void>
+
+  /** Frees what it holds, once it has ended and is no longer listed. */
+  dispose(): void {}
+
+  protected announce(): void {
+    this.stateChanged.emit()
+    this.changed.emit()
+  }
+}
+
+export function shorten(text: string, chars: number): string {
+  return text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text
+}
+
+function describeExit({ code, signal }: Exit): string {
+  if (signal) return `Killed by ${signal}.`
+  if (code === 0) return 'Exit code 0.'
+  // This is how a shell reports that a signal ended its last command.
+  const likely = Object.entries(constants.signals).find(([, number]) => number + 128 === code)
+  return `Failed with exit code ${code}${likely ? `, which usually means ${likely[0]}` : ''}.`
+}
