@@ -13,7 +13,11 @@ import { waitFor } from './waiting.ts'
 /** A page that has fallen further behind than this skips ahead. */
 const PIECE_BYTES = 48 * 1024
 
-export function serveActivity({ view, audit }: Pick<Core, 'view' | 'audit'>, jobs: Jobs, terminals: Terminals): void {
+export function serveActivity(
+  { view, audit }: Pick<Core, 'view' | 'audit'>,
+  jobs: Jobs,
+  terminals: Terminals,
+): void {
   const entryFor = (task: Task, summary: string): AuditEntry => ({
     kind: 'user',
     client: task.client,

@@ -27,11 +27,6 @@ export const placeFields = {
 
 export const timeoutField = z.number().min(0).optional()
 
-export const UNCONFINED_WARNING: Block = {
-  kind: 'warning',
-  text: 'Unconfined: it can read, change and run whatever you can.',
-}
-
 export interface CommandPlan extends CommandAction {
   /** `cwd` as the command sees it, where that differs. */
   cwdInside?: string
@@ -76,11 +71,13 @@ export function previewCommand(plan: CommandPlan, { policy }: PlanContext): Bloc
     kind: 'facts',
     rows: [
       ['Folder', abbreviateHome(plan.cwd, policy.home)],
-      ['Confinement', plan.confined ? 'Confined to the allowed folders' : 'None'],
-      ['Network', reachesNetwork ? 'Reaches the internet and local services' : 'Off, local services included'],
+      ['Confinement', plan.confined ? 'Confined to the allowed folders' : 'Unconfined: no sandbox'],
+      [
+        'Network',
+        reachesNetwork ? 'Reaches the internet and local services' : 'Off, local services included',
+      ],
     ],
   })
-  if (!plan.confined) blocks.push(UNCONFINED_WARNING)
   if (plan.as === 'terminal') {
     blocks.push({ kind: 'warning', text: 'Allowing a terminal covers whatever is typed into it.' })
   }
@@ -102,7 +99,8 @@ async function realFolder(path: string, named: string): Promise<string> {
     return await realpath(`${path}/`)
   } catch (error) {
     const errno = errnoOf(error) ?? 'unknown error'
-    const cause = { ENOENT: 'does not exist', ENOTDIR: 'is not a folder' }[errno] ?? `cannot be entered (${errno})`
+    const cause =
+      { ENOENT: 'does not exist', ENOTDIR: 'is not a folder' }[errno] ?? `cannot be entered (${errno})`
     throw new Failure(toFailure(error).code, `The working folder ${named} ${cause}. Give another cwd.`)
   }
 }

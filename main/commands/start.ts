@@ -35,7 +35,8 @@ export function startCommands(core: Core): void {
   // The keeper ends them. This only gives the reason.
   killSwitch.changed.on(() => {
     if (!killSwitch.state) return
-    for (const task of [...jobs.all(), ...terminals.all()]) if (task.running) task.stoppedBy ??= 'the kill switch'
+    for (const task of [...jobs.all(), ...terminals.all()])
+      if (task.running) task.stoppedBy ??= 'the kill switch'
   })
   core.onQuit(() => {
     patterns.close()

@@ -46,7 +46,17 @@ export abstract class Task {
 
   view(): TaskView {
     const { id, client, command, cwd, startedAt, exit, endedAt, stoppedBy } = this
-    return { id, client, command, cwd, confined: this.confinement !== null, startedAt, exit, endedAt, stoppedBy }
+    return {
+      id,
+      client,
+      command,
+      cwd,
+      confined: this.confinement !== null,
+      startedAt,
+      exit,
+      endedAt,
+      stoppedBy,
+    }
   }
 
   /** The fields of a result that say how it stands. */

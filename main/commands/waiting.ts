@@ -7,7 +7,11 @@ export interface Patience {
 }
 
 /** Whether `holds` came true in time. It is tried now and at each change. An abort rejects. */
-export function waitFor(changed: Signal, holds: () => boolean, { until, signal }: Patience): Promise<boolean> {
+export function waitFor(
+  changed: Signal,
+  holds: () => boolean,
+  { until, signal }: Patience,
+): Promise<boolean> {
   if (signal?.aborted) return Promise.reject(signal.reason)
   if (holds()) return Promise.resolve(true)
   return new Promise((resolve, reject) => {

@@ -15,7 +15,8 @@ const LISTED_COMMAND_CHARS = 100
 export function jobStart(jobs: Jobs, places: Places): Tool {
   return defineTool({
     name: 'job_start',
-    description: 'Start a long-running bash command, such as a server, as a job. Arguments as for shell_exec.',
+    description:
+      'Start a long-running bash command, such as a server, as a job. Arguments as for shell_exec.',
     input: z.strictObject({ command: commandField, ...placeFields }),
     annotations: { destructiveHint: true, openWorldHint: true },
     plan: (input, context) => planCommand('job', input, context, places),
@@ -46,7 +47,8 @@ export function jobList(jobs: Jobs, terminals: Terminals): Tool {
       const ownJobs = recent(jobs.of(client.id).filter((job) => job.running || job.handedOut))
       const ownTerminals = recent(terminals.of(client.id).filter((terminal) => !terminal.closed))
       const lines = [...ownJobs, ...ownTerminals].map(
-        (task) => `${task.id} ${JSON.stringify(rowOf(task).command)} in ${task.cwd}: ${task.describeStatus()}`,
+        (task) =>
+          `${task.id} ${JSON.stringify(rowOf(task).command)} in ${task.cwd}: ${task.describeStatus()}`,
       )
       return reply(lines.join('\n') || 'You have no jobs or terminals.', {
         jobs: ownJobs.map((job) => ({ job_id: job.id, ...rowOf(job) })),

@@ -54,7 +54,8 @@ export class Job extends Task {
     if (!this.running) return
     this.stoppedBy ??= by
     this.child?.signal('SIGTERM')
-    if (!(await waitFor(this.changed, () => !this.running, { until: Date.now() + GRACE_MS }))) await this.kill(by)
+    if (!(await waitFor(this.changed, () => !this.running, { until: Date.now() + GRACE_MS })))
+      await this.kill(by)
   }
 
   /** Gives it no time to do anything more. */

@@ -21,11 +21,19 @@ import type { Jobs } from './jobs.ts'
 /** A command that is over sooner than this costs the window nothing. */
 const LIST_AFTER_MS = 250
 
+const schema = z.strictObject({
+  command: commandField,
+  ...placeFields,
+  stdin: z.string().optional(),
+  timeout_ms: timeoutField,
+})
+
 export function shellExec(jobs: Jobs, places: Places): Tool {
   async function awaitExit(job: Job, until: number, signal: AbortSignal): Promise<void> {
     const exited = (): boolean => job.exit !== null
     try {
-      if (await waitFor(job.changed, exited, { until: Math.min(until, Date.now() + LIST_AFTER_MS), signal })) return
+      if (await waitFor(job.changed, exited, { until: Math.min(until, Date.now() + LIST_AFTER_MS), signal }))
+        return
       jobs.list(job)
       await waitFor(job.changed, exited, { until, signal })
     } catch (cancellation) {
@@ -37,18 +45,13 @@ export function shellExec(jobs: Jobs, places: Places): Tool {
     }
   }
 
-  return defineTool({
+  return defineTool<z.infer<typeof schema>, CommandPlan & { timeoutMs?: number }>({
     name: 'shell_exec',
     description:
       'Run a bash command, with no terminal. cwd defaults to the first writable allowed folder. If it outlasts timeout_ms (default and most: about 45 s) it goes on as a job. Long output is cut to head and tail; job_read has the rest. It runs in a sandbox; unconfined asks the user to run it outside.',
-    input: z.strictObject({
-      command: commandField,
-      ...placeFields,
-      stdin: z.string().optional(),
-      timeout_ms: timeoutField,
-    }),
+    input: schema,
     annotations: { destructiveHint: true, openWorldHint: true },
-    plan: async (input, context): Promise<CommandPlan & { timeoutMs?: number }> => ({
+    plan: async (input, context) => ({
       ...(await planCommand('command', input, context, places)),
       ...(input.stdin && { stdin: input.stdin }),
       // Many tools read 0 as "no limit".
@@ -73,7 +76,8 @@ export function shellExec(jobs: Jobs, places: Places): Tool {
         [
           job.running &&
             `It goes on as job_id ${job.id}: job_read from cursor ${job.output.length} follows it, and job_kill stops it.`,
-          omitted > 0 && `${omitted} bytes are left out: job_read with job_id ${job.id} pages through the output.`,
+          omitted > 0 &&
+            `${omitted} bytes are left out: job_read with job_id ${job.id} pages through the output.`,
         ],
         { stdout, stderr, ...handle, ...(omitted > 0 && { omitted_bytes: omitted }) },
       )

@@ -26,7 +26,8 @@ export async function awaitLine(
     const end = start + bytes.length
     const text = bytes.toString().replace(COLOURS, '')
     const found = await patterns.find(job.client.id, pattern, text)
-    if (found !== null) return start + endOfLine(bytes, text.slice(0, Math.max(0, found - 1)).split('\n').length)
+    if (found !== null)
+      return start + endOfLine(bytes, text.slice(0, Math.max(0, found - 1)).split('\n').length)
 
     const hasMore = (): boolean => job.output.length > end
     await waitFor(job.changed, () => hasMore() || !job.running, patience)
@@ -50,7 +51,10 @@ export async function awaitPort(
     if (socket) return true
     if (Date.now() >= until) break
     // The kernel announces no new listener, so this has to try again.
-    await waitFor(job.changed, () => !job.running, { until: Math.min(until, Date.now() + PORT_RETRY_MS), signal })
+    await waitFor(job.changed, () => !job.running, {
+      until: Math.min(until, Date.now() + PORT_RETRY_MS),
+      signal,
+    })
   }
   return false
 }

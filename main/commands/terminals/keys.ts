@@ -16,7 +16,18 @@ const PLAIN = new Map(
 )
 /** Sent as an escape sequence that ends in this letter. */
 const LETTERED = new Map(
-  Object.entries({ up: 'A', down: 'B', right: 'C', left: 'D', end: 'F', home: 'H', f1: 'P', f2: 'Q', f3: 'R', f4: 'S' }),
+  Object.entries({
+    up: 'A',
+    down: 'B',
+    right: 'C',
+    left: 'D',
+    end: 'F',
+    home: 'H',
+    f1: 'P',
+    f2: 'Q',
+    f3: 'R',
+    f4: 'S',
+  }),
 )
 /** Sent as an escape sequence with this number. */
 const NUMBERED = new Map([

@@ -38,7 +38,8 @@ export async function look(
     if (matched) await settle(terminal, QUIET_AFTER_MATCH_MS, patience)
   } else if (reaction) {
     const until = Math.min(patience.until, Date.now() + reaction.withinMs)
-    if (await changeAfter(terminal, reaction.revision, { until, signal })) await settle(terminal, QUIET_MS, patience)
+    if (await changeAfter(terminal, reaction.revision, { until, signal }))
+      await settle(terminal, QUIET_MS, patience)
   }
 
   const { rows, scrollback: above, cursor } = await terminal.screen.render(scrollback)
@@ -52,7 +53,8 @@ export async function look(
     screen,
     [
       `pty_id ${terminal.id}, cursor at row ${cursor.row}, column ${cursor.col}.`,
-      matched === false && `wait_for did not appear${sinceMark ? ' in what the program printed in answer' : ''}.`,
+      matched === false &&
+        `wait_for did not appear${sinceMark ? ' in what the program printed in answer' : ''}.`,
       shown.length < whole.length && `The first ${whole.length - shown.length} bytes are left out.`,
     ],
     { pty_id: terminal.id, screen, ...(wait_for && { matched }) },
@@ -76,7 +78,11 @@ async function awaitText(
   }
 }
 
-async function settle(terminal: Terminal, quietMs: number, { until, signal }: Required<Patience>): Promise<void> {
+async function settle(
+  terminal: Terminal,
+  quietMs: number,
+  { until, signal }: Required<Patience>,
+): Promise<void> {
   const latest = Math.min(until, Date.now() + MAX_SETTLE_MS * (quietMs / QUIET_MS))
   for (let busy = true; busy && Date.now() < latest; ) {
     busy = await changeAfter(terminal, terminal.revision, { until: Date.now() + quietMs, signal })

@@ -3,7 +3,15 @@ import type { Core } from '../../core.ts'
 import { SHORT_GRANT_MS } from '../../gate/grant.ts'
 import { defineTool, type RunContext, type Tool } from '../../gate/tool.ts'
 import { type Patterns, patternField } from '../patterns.ts'
-import { commandField, launchOf, placeFields, planCommand, previewCommand, summarize } from '../plan.ts'
+import {
+  type CommandPlan,
+  commandField,
+  launchOf,
+  placeFields,
+  planCommand,
+  previewCommand,
+  summarize,
+} from '../plan.ts'
 import { waitFor } from '../waiting.ts'
 import { look } from './looking.ts'
 import type { Terminal } from './terminal.ts'
@@ -14,6 +22,16 @@ const FIRST_OUTPUT_MS = 2000
 
 export const sizeFields = { cols: z.int().min(2).max(500), rows: z.int().min(2).max(200) }
 
+const schema = z.strictObject({
+  command: commandField.optional(),
+  ...placeFields,
+  cols: sizeFields.cols.optional(),
+  rows: sizeFields.rows.optional(),
+  wait_for: patternField,
+})
+
+type TerminalPlan = CommandPlan & { cols: number; rows: number; wait_for?: string }
+
 export function ptyStart(
   terminals: Terminals,
   patterns: Patterns,
@@ -21,7 +39,10 @@ export function ptyStart(
 ): Tool {
   /** The request said that it covers whatever is typed, so typing does not ask again for a while. */
   function grantTyping(terminal: Terminal, context: RunContext): void {
-    const terms = { scope: { kind: 'terminal', terminalId: terminal.id }, durationMs: SHORT_GRANT_MS } as const
+    const terms = {
+      scope: { kind: 'terminal', terminalId: terminal.id },
+      durationMs: SHORT_GRANT_MS,
+    } as const
     grants.give(context.client, terms, context.decision.rule)
   }
 
@@ -29,21 +50,16 @@ export function ptyStart(
   async function revokeAtEnd(terminal: Terminal): Promise<void> {
     await waitFor(terminal.stateChanged, () => !terminal.running, {})
     for (const { id, scope } of grants.of(terminal.client.id)) {
-      if (scope.kind === 'terminal' && scope.terminalId === terminal.id) grants.revoke(id, 'the end of the terminal')
+      if (scope.kind === 'terminal' && scope.terminalId === terminal.id)
+        grants.revoke(id, 'the end of the terminal')
     }
   }
 
-  return defineTool({
+  return defineTool<z.infer<typeof schema>, TerminalPlan>({
     name: 'pty_start',
     description:
       'Open a terminal for an interactive program (default: bash) and return its rendered screen. cwd and unconfined as for shell_exec. Prefer shell_exec for plain commands.',
-    input: z.strictObject({
-      command: commandField.optional(),
-      ...placeFields,
-      cols: sizeFields.cols.optional(),
-      rows: sizeFields.rows.optional(),
-      wait_for: patternField,
-    }),
+    input: schema,
     annotations: { destructiveHint: true, openWorldHint: true },
     plan: async ({ command = DEFAULT_COMMAND, cols = 100, rows = 30, wait_for, ...place }, context) => ({
       ...(await planCommand('terminal', { command, ...place }, context, places)),

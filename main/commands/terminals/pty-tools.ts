@@ -12,7 +12,8 @@ const REDRAW_MS = 200
 export function ptyRead(terminals: Terminals, patterns: Patterns): Tool {
   return defineTool({
     name: 'pty_read',
-    description: "Return a terminal's screen, with scrollback lines above it. It can first wait until wait_for is on the screen.",
+    description:
+      "Return a terminal's screen, with scrollback lines above it. It can first wait until wait_for is on the screen.",
     input: z.strictObject({
       pty_id: z.string(),
       scrollback: z.int().min(0).max(1000).optional(),
@@ -37,7 +38,12 @@ export function ptyResize(terminals: Terminals, patterns: Patterns): Tool {
     async run({ pty_id, cols, rows }, context) {
       const terminal = terminals.own(context.client.id, pty_id)
       await terminal.resize(cols, rows)
-      return look(terminal, { reaction: { revision: terminal.revision, withinMs: REDRAW_MS } }, patterns, context)
+      return look(
+        terminal,
+        { reaction: { revision: terminal.revision, withinMs: REDRAW_MS } },
+        patterns,
+        context,
+      )
     },
   })
 }

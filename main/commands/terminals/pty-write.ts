@@ -5,7 +5,7 @@ import type { Block } from '../../gate/request.ts'
 import { defineTool, type Tool } from '../../gate/tool.ts'
 import { abbreviateHome } from '../../paths.ts'
 import { type Patterns, patternField } from '../patterns.ts'
-import { timeoutField, UNCONFINED_WARNING } from '../plan.ts'
+import { timeoutField } from '../plan.ts'
 import { ESCAPE, encodeKey, encodeText } from './keys.ts'
 import { look } from './looking.ts'
 import type { Terminal } from './terminal.ts'
@@ -46,17 +46,20 @@ export function ptyWrite(terminals: Terminals, patterns: Patterns): Tool {
       return { kind: 'typing' as const, terminalId: pty_id, confined, writesOnly, text, keys, ...waiting }
     },
     summary: (plan) => `type into ${plan.confined ? '' : 'unconfined '}terminal ${plan.terminalId}`,
-    preview({ terminalId, text, keys, confined }, { policy }) {
+    preview({ terminalId, text, keys }, { policy }) {
       const { command, cwd } = terminals.get(terminalId)
       const blocks: Block[] = [{ kind: 'code', label: 'Terminal', text: command }]
       if (text) blocks.push({ kind: 'code', label: 'Text', text })
       if (keys.length > 0) blocks.push({ kind: 'code', label: 'Keys', text: keys.join(' ') })
       blocks.push({ kind: 'facts', rows: [['Opened in', abbreviateHome(cwd, policy.home)]] })
-      return confined ? blocks : [...blocks, UNCONFINED_WARNING]
+      return blocks
     },
     async run({ terminalId, text, keys, wait_for, timeout_ms }, context) {
       const terminal = writable(context.client.id, terminalId)
-      const strokes = [encodeText(text), ...keys.map((key) => encodeKey(key, terminal.applicationCursor))].filter(Boolean)
+      const strokes = [
+        encodeText(text),
+        ...keys.map((key) => encodeKey(key, terminal.applicationCursor)),
+      ].filter(Boolean)
       const sinceMark = strokes.length > 0
       if (wait_for && sinceMark) await terminal.screen.mark(strokes.join(''))
 

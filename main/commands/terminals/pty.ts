@@ -28,7 +28,10 @@ export class Pty {
       const { default: nodePty } = await import('node-pty')
       return new Pty((nodePty as unknown as { native: PtyAddon }).native, cols, rows, onOutput)
     } catch (error) {
-      throw new Failure('unavailable', `No terminal could be opened: ${messageOf(error)} Use shell_exec or job_start.`)
+      throw new Failure(
+        'unavailable',
+        `No terminal could be opened: ${messageOf(error)} Use shell_exec or job_start.`,
+      )
     }
   }
 

@@ -42,7 +42,10 @@ export class ScreenLink {
   async render(scrollbackLines: number): Promise<Rendering> {
     if (!this.#last) return this.#worker.call('render', this.#id, scrollbackLines)
     const { rendering } = await this.#last
-    return { ...rendering, scrollback: scrollbackLines > 0 ? rendering.scrollback.slice(-scrollbackLines) : [] }
+    return {
+      ...rendering,
+      scrollback: scrollbackLines > 0 ? rendering.scrollback.slice(-scrollbackLines) : [],
+    }
   }
 
   async searchable(sinceMark: boolean): Promise<string> {

@@ -1,0 +1,64 @@
+import { Cog } from 'lucide-react'
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from 'react'
+import type { TaskView } from '../../preload/contract/activity.ts'
+import { ErrorState } from '../components/states.tsx'
+import { act, send } from '../store/commands.ts'
+import styles from './activity.module.css'
+import { useFollowing } from './following.ts'
+import { extend, type Log, readable } from './log-text.ts'
+import { TaskRow } from './task-row.tsx'
+
+export function JobRow({ job, openAtFirst }: { job: TaskView; openAtFirst: boolean }): ReactNode {
+  const [open, setOpen] = useState(openAtFirst)
+  return (
+    <TaskRow
+      task={job}
+      icon={Cog}
+      open={open}
+      onOpen={setOpen}
+      onStop={() => act('job.stop', { id: job.id })}
+    >
+      <JobOutput id={job.id} running={job.endedAt === null} />
+    </TaskRow>
+  )
+}
+
+function JobOutput({ id, running }: { id: string; running: boolean }): ReactNode {
+  const [log, setLog] = useState<Log | null>(null)
+  const cursor = useRef<number>(undefined)
+  const error = useFollowing(async (isWanted) => {
+    const piece = await send('job.follow', { id, cursor: cursor.current })
+    if (isWanted()) {
+      cursor.current = piece.cursor
+      setLog((before) => extend(before ?? { raw: '', cut: false }, piece))
+    }
+    return piece
+  })
+  const text = useMemo(() => log && readable(log), [log])
+
+  const box = useRef<HTMLDivElement>(null)
+  const atEnd = useRef(true)
+  useLayoutEffect(() => {
+    if (text && atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight })
+  }, [text])
+
+  if (error) return <ErrorState message={error} />
+  return (
+    <div
+      ref={box}
+      className={`${styles.log} mono`}
+      role="log"
+      aria-label="Output"
+      aria-live="off"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that
+      tabIndex={0}
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+        atEnd.current = scrollHeight - scrollTop - clientHeight < 8
+      }}
+    >
+      {log?.cut && <p className="muted">Earlier output is not shown.</p>}
+      {text === '' && <p className="muted">{running ? 'No output yet.' : 'It printed nothing.'}</p>}
+      <pre>{text}</pre>
+    </div>
+  )
+}
