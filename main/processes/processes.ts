@@ -36,11 +36,11 @@ export interface Child {
   pipes: readonly (Socket | null)[]
   /** The first process has exited, and `onOutput` has had all that it printed. */
   exited: Promise<Exit>
-  /** Every descendant has ended too, however it detached. */
+  /** Every descendant has ended too, however it detached. With none left behind, it settles before `exited`. */
   ended: Promise<void>
   /** Signals the first process's group. */
   signal(name: NodeJS.Signals): void
-  /** Ends it and every descendant. */
+  /** Ends it and every descendant. Stops waiting after some seconds for one that cannot be killed. */
   kill(): Promise<void>
 }
 
@@ -56,7 +56,7 @@ export interface StopReport {
 export interface Processes {
   /** Throws a Failure that names the cause: a missing cwd or program, no sandbox, the kill switch. */
   spawn(order: SpawnOrder): Promise<Child>
-  /** Runs one of the app's own helpers to its end. */
+  /** Runs one of the app's own helpers to its end, and kills what it leaves behind. */
   capture(
     argv: readonly string[],
     options: {
@@ -64,7 +64,10 @@ export interface Processes {
       env?: Record<string, string>
       input?: string | Uint8Array
       signal?: AbortSignal
+      /** Of standard output, 64 MB unless given. More is a `too_large` Failure. */
       maxBytes?: number
+      /** Descriptors of main's, which the helper gets as 3 and up. */
+      descriptors?: readonly number[]
     },
   ): Promise<{ exit: Exit; stdout: Buffer; stderr: string }>
   /** Connects to a loopback port as the processes of that sandbox see it. */

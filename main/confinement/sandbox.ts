@@ -1,0 +1,29 @@
+// What the keepers need of a system's way to confine.
+import type { Failure } from '../failure.ts'
+import type { Confinement } from './confinement.ts'
+
+export interface Sandbox {
+  /** Starts an inner keeper inside. */
+  argv: readonly string[]
+  /** What that program reads from descriptor 4, so that no path shows in its argv. */
+  input: Buffer | null
+  /** Added to every command's environment. */
+  env: Readonly<Record<string, string>>
+  /** The keeper has answered, with the RESTRICTED flags that it could apply. Throws if they will not do. */
+  started(restrictions: number): void
+  /** The program has given up, with these words. */
+  failed(complaint: string): Failure
+  /** Hands over the running sandbox. */
+  attach(running: RunningSandbox): void
+  /** Brings the protections up to date for a command in `cwd`. If it throws, the sandbox must not be used again. */
+  prepare(cwd: string): Promise<void>
+  setBusy(isBusy: boolean): void
+  close(): void
+}
+
+export interface RunningSandbox {
+  namespace(): Promise<number>
+  end(): Promise<void>
+}
+
+export type BuildSandbox = (owner: string, confinement: Confinement) => Promise<Sandbox>

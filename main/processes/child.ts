@@ -1,0 +1,51 @@
+// Starts one command on a keeper, and joins it to its streams.
+import { settlesWithin } from './deadline.ts'
+import type { Descriptors } from './descriptors.ts'
+import type { Command, Keeper } from './keeper.ts'
+import { APP_OWNER, type Child, type SpawnOrder } from './processes.ts'
+import { Streams } from './streams.ts'
+import { SPAWN } from './wire.ts'
+
+const KILL_PATIENCE_MS = 5000
+
+export async function startChild(
+  system: Descriptors,
+  keeper: Keeper,
+  order: Omit<SpawnOrder, 'confinement' | 'label'>,
+): Promise<{ child: Child; command: Command }> {
+  const streams = new Streams(system, order)
+  const command = await keeper
+    .spawn({
+      argv: order.argv,
+      folder: order.cwd,
+      env: order.env ?? {},
+      descriptors: streams.theirs,
+      value: (order.terminal ? SPAWN.terminal : 0) | (order.owner === APP_OWNER ? SPAWN.despiteLatch : 0),
+    })
+    .catch((error) => {
+      streams.discard()
+      throw error
+    })
+  const pipes = streams.connect()
+
+  const { promise: ended, resolve: markEnded } = Promise.withResolvers<void>()
+  const end = (): void => {
+    streams.finish()
+    markEnded()
+  }
+  const exited = command.exited.then(({ exit, isAlone }) => {
+    if (isAlone) end()
+    else streams.drain()
+    return exit
+  })
+  void command.ended.then(end)
+
+  const kill = async (): Promise<void> => {
+    // The kill switch aborts calls just before it stops everything. Yielding lets it do the killing,
+    // so that its count is whole.
+    await null
+    command.kill()
+    await settlesWithin(KILL_PATIENCE_MS, ended)
+  }
+  return { command, child: { pipes, exited, ended, signal: command.signal, kill } }
+}

@@ -1,0 +1,87 @@
+import type { Confinement, Folder, Places } from '../confinement/confinement.ts'
+import { createPlaces } from '../confinement/places.ts'
+import { createSandboxes } from '../confinement/sandboxes.ts'
+import type { Core } from '../core.ts'
+import { isInside } from '../paths.ts'
+import { capture } from './capture.ts'
+import { Environment } from './environment.ts'
+import { Keepers } from './keepers.ts'
+import { readLoginShell } from './login-shell.ts'
+import type { Processes } from './processes.ts'
+
+export interface ProcessesCore
+  extends Pick<Core, 'paths' | 'health' | 'notices' | 'audit' | 'view' | 'onQuit'> {
+  settings: Pick<Core['settings'], 'current' | 'folders' | 'changed' | 'markExposed'>
+}
+
+export interface Surroundings {
+  /** The app's own environment. */
+  env: NodeJS.ProcessEnv
+  /** How long a keeper may leave an order unanswered before it counts as frozen. */
+  patienceMs: number
+}
+
+export function startProcesses(
+  core: ProcessesCore,
+  { env = process.env, patienceMs = 10_000 }: Partial<Surroundings> = {},
+): { processes: Processes; places: Places } {
+  const { paths, settings, health, notices, audit, view } = core
+  const environment = new Environment({
+    home: paths.home,
+    own: env,
+    allowedNames: () => settings.current.allowlist.env,
+    readLogin: (start) =>
+      readLoginShell((...call) => capture((order) => processes.spawnBare(order), ...call), start, health),
+  })
+  const processes: Keepers = new Keepers({
+    paths,
+    environment,
+    patienceMs,
+    buildSandbox: (owner, confinement) => buildSandbox(owner, confinement),
+    beforeUnconfined: () => settings.markExposed(),
+    onLost: (cause) => {
+      const summary = `The keeper ended (${cause}), and every process under it was stopped`
+      audit.note({ kind: 'system', summary, outcome: 'error' })
+      notices.show({
+        id: 'keeper',
+        tone: 'warning',
+        title: summary,
+        lines: ['The next command starts a new one.'],
+      })
+    },
+  })
+  const buildSandbox = createSandboxes(core, processes)
+
+  let allowed = settings.folders
+  settings.changed.on(() => {
+    const before = allowed
+    allowed = settings.folders
+    const owners = processes.endSandboxes((confinement) => hasLostAccess(confinement, before, allowed))
+    if (owners.length > 0)
+      audit.note({
+        kind: 'system',
+        summary: 'Stopped the processes that held a narrowed folder',
+        detail: { owners },
+      })
+  })
+  view.handle('environment.names', () => environment.base().then(() => environment.names()))
+  core.onQuit(() => processes.close())
+  void environment.base()
+  return { processes, places: createPlaces(paths) }
+}
+
+/** Whether the sandbox holds something that the allowlist gave before and gives no longer. */
+export function hasLostAccess(held: Confinement, before: readonly Folder[], now: readonly Folder[]): boolean {
+  const nearest = (folders: readonly Folder[], path: string): Folder | undefined =>
+    folders.filter((folder) => isInside(path, folder.path)).sort((a, b) => b.path.length - a.path.length)[0]
+  const hides = (folders: readonly Folder[], path: string): string[] =>
+    folders.filter((folder) => isInside(path, folder.path)).flatMap((folder) => folder.hide)
+
+  return [...held.folders, ...before, ...now].some(({ path }) => {
+    const [holds, was, is] = [held.folders, before, now].map((folders) => nearest(folders, path))
+    if (!holds || !was) return false
+    if (!is || (holds.access === 'write' && was.access === 'write' && is.access === 'read')) return true
+    const known = [...hides(held.folders, path), ...hides(before, path)]
+    return hides(now, path).some((pattern) => !known.includes(pattern))
+  })
+}

@@ -1,0 +1,57 @@
+// `keeper guard` adds protective mounts to a running sandbox, whose mount namespace is descriptor 3.
+// A mount is lost when the user replaces the file under it, and building the sandbox anew would leave
+// its jobs behind, unguarded. Standard input holds records of a letter, a path and a NUL:
+// `p` pins a folder in place, `r` makes a path read-only, `h` hides it. Each can only take access away.
+#include "system.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/nsfs.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define NAMESPACE 3
+
+static int make_read_only(const char *path) {
+  struct statvfs now;
+  if (statvfs(path, &now) < 0) return -1;
+  // A remount in a user namespace has to repeat the flags that are locked.
+  unsigned long kept = now.f_flag & ST_NOEXEC ? MS_NOEXEC : 0;
+  return mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV | kept, NULL);
+}
+
+static int apply(char kind, const char *path) {
+  struct statx found;
+  struct statvfs volume;
+  if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &found) < 0) return -1;
+  if (S_ISLNK(found.stx_mode)) return 0;
+  if (statvfs(path, &volume) < 0) return -1;
+
+  if (kind == 'h' && S_ISDIR(found.stx_mode))
+    return mount("tmpfs", path, "tmpfs", MS_RDONLY | MS_NOSUID | MS_NODEV, "mode=0755");
+  if (kind == 'h') {
+    if (S_ISCHR(found.stx_mode)) return 0;
+    return mount("/dev/null", path, NULL, MS_BIND, NULL) < 0 ? -1 : make_read_only(path);
+  }
+  if (volume.f_flag & ST_RDONLY) return 0;
+  bool is_mounted = found.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+  if (!is_mounted && mount(path, path, NULL, MS_BIND | MS_REC, NULL) < 0) return -1;
+  return kind == 'r' ? make_read_only(path) : 0;
+}
+
+int system_guard(void) {
+  int owner = ioctl(NAMESPACE, NS_GET_USERNS);
+  // This fails for root, who may be in that user namespace already. The next call is the test.
+  if (owner >= 0) setns(owner, CLONE_NEWUSER);
+  if (setns(NAMESPACE, CLONE_NEWNS) < 0) return perror("entering the sandbox"), 1;
+
+  char *record = NULL;
+  for (size_t room = 0; getdelim(&record, &room, 0, stdin) > 2;)
+    if (apply(record[0], record + 1) < 0 && errno != ENOENT && errno != ENOTDIR) return perror(record + 1), 1;
+  return 0;
+}

@@ -1,0 +1,41 @@
+#include "system.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <libproc.h>
+#include <sys/event.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+void system_shield(void) { ptrace(PT_DENY_ATTACH, 0, 0, 0); }
+
+// There is no subreaper. The process table follows orphans by their session instead.
+void system_adopt_orphans(void) {}
+
+void system_close_from(int first) {
+  struct proc_fdinfo open[256];
+  for (bool closed = true; closed;) {
+    closed = false;
+    int count = proc_pidinfo(getpid(), PROC_PIDLISTFDS, 0, open, sizeof open) / (int)sizeof *open;
+    for (int i = 0; i < count; i++)
+      if (open[i].proc_fd >= first && close(open[i].proc_fd) == 0) closed = true;
+  }
+}
+
+int system_watch(int watch, const char *folder) {
+  static int watched = -1;
+  if (watch >= 0) close(watch), close(watched);
+  if ((watched = open(folder, O_EVTONLY | O_CLOEXEC)) < 0) return -1;
+  struct kevent change;
+  EV_SET(&change, watched, EVFILT_VNODE, EV_ADD, NOTE_WRITE | NOTE_DELETE | NOTE_RENAME, 0, NULL);
+  watch = kqueue();
+  if (kevent(watch, &change, 1, NULL, 0, NULL) == 0) return watch;
+  close(watch), close(watched);
+  return -1;
+}
+
+// Seatbelt's profile does the work of the next three. Its rules name paths, so they never go stale.
+int system_restrict(void) { return RESTRICTED_SCOPES | RESTRICTED_CALLS; }
+
+int system_namespace(void) { return errno = ENOTSUP, -1; }
+
+int system_guard(void) { return 1; }

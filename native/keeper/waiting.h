@@ -1,0 +1,9 @@
+// How keepers and wardens sleep. They block every signal, so that only SIGKILL and SIGSTOP reach them.
+#pragma once
+
+void waiting_set_up(void);
+
+enum { FIRST_IS_READABLE = 1, SECOND_IS_READABLE = 2 };
+
+// Sleeps until a descriptor is ready, a child changes state or the time is up. -1 leaves one out.
+int wait_for(int first, int second, int writable, int milliseconds);
