@@ -2,7 +2,7 @@ import './dialog.css'
 import { X } from 'lucide-react'
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react'
 import { createPortal } from 'react-dom'
-import { IconButton } from './button.tsx'
+import { Button, IconButton } from './button.tsx'
 
 export interface DialogProps {
   title: ReactNode
@@ -59,5 +59,32 @@ export function Dialog({ title, onClose, actions, wide, children }: DialogProps)
       </dialog>
     </div>,
     document.querySelector('main') as HTMLElement,
+  )
+}
+
+/** Asks before a step that is hard to take back. It stays open if `onConfirm` gives false. */
+export function Confirmation({
+  action,
+  onConfirm,
+  children,
+  ...dialog
+}: Pick<DialogProps, 'title' | 'onClose' | 'children'> & {
+  action: string
+  onConfirm(): Promise<boolean>
+}): ReactNode {
+  return (
+    <Dialog
+      {...dialog}
+      actions={
+        <>
+          <Button onClick={dialog.onClose}>Cancel</Button>
+          <Button variant="primary" onClick={async () => (await onConfirm()) && dialog.onClose()}>
+            {action}
+          </Button>
+        </>
+      }
+    >
+      {children}
+    </Dialog>
   )
 }

@@ -95,7 +95,7 @@ export interface ChoiceProps<Value extends string> {
   label: string
   value: Value
   options: readonly Option<Value>[]
-  onChange(value: Value): void
+  onChange(value: NoInfer<Value>): void
   disabled?: boolean
 }
 

@@ -1,6 +1,7 @@
 import './inert.css'
 import type { ReactNode } from 'react'
 import { useApp } from '../store/state.ts'
+import { shortenHome } from './format.ts'
 import { excerpt, splitUnseen } from './visible-text.ts'
 
 /** The text with each run of unseen characters replaced by a mark that names them. */
@@ -42,6 +43,5 @@ export function Inert({ text, mono, multiline = false, truncate, limit = 600 }: 
 /** A path, with `~` for the home folder. */
 export function Path({ path, truncate }: { path: string; truncate?: boolean }): ReactNode {
   const home = useApp((state) => state.app.home)
-  const short = `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path
-  return <Inert text={short} mono truncate={truncate} />
+  return <Inert text={shortenHome(path, home)} mono truncate={truncate} />
 }

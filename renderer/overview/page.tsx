@@ -1,15 +1,29 @@
 import { LayoutDashboard } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { PageHeader } from '../components/layout.tsx'
+import { ConnectSection } from '../clients/connect.tsx'
+import { Section } from '../components/layout.tsx'
+import { GrantList } from '../grants/grant-list.tsx'
 import type { Page } from '../shell/page.ts'
 import { Slot } from '../shell/slot.tsx'
+import { ClientSummary } from './client-summary.tsx'
+import { StateCard } from './state-card.tsx'
 
 function Overview(): ReactNode {
   return (
     <>
-      <PageHeader title="Overview" />
+      <h1 className="visually-hidden">Overview</h1>
+      <StateCard />
       <Slot place="overview.top" />
+      <div className="columns">
+        <Section title="Paired clients">
+          <ClientSummary />
+        </Section>
+        <Section title="Live grants">
+          <GrantList limit={4} />
+        </Section>
+      </div>
       <Slot place="overview.bottom" />
+      <ConnectSection />
     </>
   )
 }

@@ -11,6 +11,10 @@ import { arrange } from './places.ts'
 type Held = ReadonlyMap<string, number>
 const NONE: Held = new Map()
 
+export function focusFirstRequest(): void {
+  document.querySelector('article')?.focus()
+}
+
 function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
   const list = useRef<HTMLDivElement>(null)
   const [held, setHeld] = useState(NONE)
@@ -45,7 +49,7 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
       if (event.key !== 'F6') return
       event.preventDefault()
       event.stopPropagation()
-      list.current?.querySelector('article')?.focus()
+      focusFirstRequest()
     }
     window.addEventListener('keydown', focusFirst, true)
     return () => window.removeEventListener('keydown', focusFirst, true)

@@ -1,0 +1,60 @@
+import type { TextList } from '../../preload/contract/control.ts'
+
+interface ListWords {
+  title: string
+  /** One entry, as in "Add command". */
+  noun: string
+  description: string
+  example: string
+  /** Strict ignores the list. */
+  lenient?: boolean
+}
+
+export const LISTS: Record<TextList, ListWords> = {
+  commands: {
+    title: 'Commands',
+    noun: 'command',
+    description:
+      'A confined command that starts with these words runs without asking. Each part of a pipeline must match.',
+    example: 'npm test',
+  },
+  unconfinedCommands: {
+    title: 'Unconfined commands',
+    noun: 'unconfined command',
+    description: 'These exact commands run outside the sandbox.',
+    example: 'git push',
+    lenient: true,
+  },
+  serverTools: {
+    title: 'Server tools',
+    noun: 'server tool',
+    description: 'These tools of your servers run without asking.',
+    example: 'github__list_issues',
+  },
+  sites: {
+    title: 'Sites',
+    noun: 'site',
+    description: 'Clients may use your browser on these sites.',
+    example: 'https://docs.example.com/*',
+    lenient: true,
+  },
+  apps: {
+    title: 'Apps',
+    noun: 'app',
+    description: 'Clients may see and control these programs.',
+    example: '/usr/bin/gimp',
+    lenient: true,
+  },
+  env: {
+    title: 'Environment variables',
+    noun: 'variable',
+    description: 'Commands get a small base environment and these. Every client can read their values.',
+    example: 'NODE_OPTIONS',
+  },
+  redirectUris: {
+    title: 'Redirect targets',
+    noun: 'redirect target',
+    description: 'When a remote client asks for consent, these OAuth redirect targets are shown as yours.',
+    example: 'https://example.com/oauth/callback',
+  },
+}

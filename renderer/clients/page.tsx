@@ -1,0 +1,48 @@
+import { Plug } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { Card, PageHeader } from '../components/layout.tsx'
+import { Callout, Empty } from '../components/states.tsx'
+import type { Page } from '../shell/page.ts'
+import { Slot } from '../shell/slot.tsx'
+import { useApp } from '../store/state.ts'
+import { ClientCard } from './client-card.tsx'
+import { ConnectSection } from './connect.tsx'
+
+function Clients(): ReactNode {
+  const clients = useApp((state) => state.clients)
+  return (
+    <>
+      <PageHeader
+        title="Clients"
+        description="The programs that you have paired, and how far each one reaches."
+      />
+      <div className="stack">
+        <Callout title="A client’s own shell is not covered">
+          Drawbridge decides only what passes through it. If a client has a shell or file tools of its own,
+          they run with all your rights, are not logged here, and are not stopped by the kill switch.
+        </Callout>
+        {clients.map((client) => (
+          <ClientCard key={client.id} client={client} />
+        ))}
+        {clients.length === 0 && (
+          <Card>
+            <Empty icon={Plug} title="No client yet">
+              When a client connects for the first time, you see the program behind it and are asked to pair
+              it.
+            </Empty>
+          </Card>
+        )}
+      </div>
+      <Slot place="clients" />
+      <ConnectSection />
+    </>
+  )
+}
+
+export const page: Page = {
+  label: 'Clients',
+  icon: Plug,
+  order: 40,
+  component: Clients,
+  count: (state) => state.clients.filter((client) => client.connected).length,
+}

@@ -1,0 +1,78 @@
+import {
+  AppWindow,
+  FileText,
+  FolderPen,
+  Globe,
+  KeyRound,
+  SquareTerminal,
+  Terminal,
+  Wrench,
+} from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { GrantView } from '../../preload/contract/control.ts'
+import { Button } from '../components/button.tsx'
+import { shortenHome } from '../components/format.ts'
+import { Inert } from '../components/inert.tsx'
+import { Card, List, Row } from '../components/layout.tsx'
+import { More } from '../components/more.tsx'
+import { Empty } from '../components/states.tsx'
+import { Countdown } from '../components/time.tsx'
+import { act } from '../store/commands.ts'
+import { navigate } from '../store/route.ts'
+import { useApp } from '../store/state.ts'
+
+const ICONS = {
+  folder: FolderPen,
+  paths: FileText,
+  command: Terminal,
+  terminal: SquareTerminal,
+  'server-tool': Wrench,
+  sites: Globe,
+  app: AppWindow,
+}
+
+function GrantRow({ grant }: { grant: GrantView }): ReactNode {
+  const home = useApp((state) => state.app.home)
+  return (
+    <Row
+      icon={ICONS[grant.scope.kind]}
+      tone="info"
+      title={<Inert text={shortenHome(grant.description, home)} limit={300} />}
+      detail={
+        <>
+          <Inert text={grant.clientName} limit={60} /> · ends in <Countdown until={grant.expiresAt} />
+          {grant.singleUse && ', or after one use'}
+          {grant.lenient && ', or when Strict goes on'}
+        </>
+      }
+      actions={
+        <Button size="small" onClick={() => act('grant.revoke', { id: grant.id })}>
+          Revoke
+        </Button>
+      }
+    />
+  )
+}
+
+export function GrantList({ limit = Number.POSITIVE_INFINITY }: { limit?: number }): ReactNode {
+  const grants = useApp((state) => state.grants)
+  if (grants.length === 0) {
+    return (
+      <Card>
+        <Empty icon={KeyRound} title="No live grants">
+          When you allow a folder or a few minutes, it shows here until it runs out.
+        </Empty>
+      </Card>
+    )
+  }
+  return (
+    <Card>
+      <List label="Live grants">
+        {grants.slice(0, limit).map((grant) => (
+          <GrantRow key={grant.id} grant={grant} />
+        ))}
+      </List>
+      <More count={grants.length - limit} onClick={() => navigate('grants')} />
+    </Card>
+  )
+}
