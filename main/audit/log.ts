@@ -1,0 +1,106 @@
+// The recorder: what to do with an event when the store works, and when it does not.
+import { Failure, messageOf } from '../failure.ts'
+import type { Health } from '../health/health.ts'
+import { Signal } from '../signal.ts'
+import type { Backlog } from './backlog.ts'
+import { isLocked } from './database.ts'
+import type { AuditEntry, Recorder } from './entry.ts'
+import { type Draft, toDraft } from './event.ts'
+import type { Writer } from './writer.ts'
+
+const RETRY_EVERY_MS = 2000
+const CHECK = { id: 'audit', title: 'Audit log' }
+const MEND = 'Close the program that holds ~/.drawbridge/audit.db, make it writable, or free disk space.'
+
+export interface LogParts {
+  writer: Writer
+  backlog: Backlog
+  health: Health
+  secrets(): Iterable<string>
+}
+
+export class Log implements Recorder {
+  readonly appended = new Signal()
+  readonly #parts: LogParts
+  #fault: string | null = null
+  #soon: NodeJS.Immediate | null = null
+  #retry: NodeJS.Timeout | undefined
+  #isClosed = false
+
+  constructor(parts: LogParts) {
+    this.#parts = parts
+    parts.health.report({ ...CHECK, state: 'ok', detail: 'Events are being recorded.' })
+  }
+
+  record(entry: AuditEntry): number {
+    return this.#write([toDraft(entry, this.#parts.secrets())])
+  }
+
+  note(entry: AuditEntry): void {
+    this.#parts.backlog.add(toDraft(entry, this.#parts.secrets()))
+    // After this turn of the loop, so that a call's answer leaves first.
+    if (this.#fault === null) this.#soon ??= setImmediate(() => this.flush())
+  }
+
+  /** Stores the waiting notes if it can. */
+  flush(): void {
+    if (this.#soon) clearImmediate(this.#soon)
+    this.#soon = null
+    try {
+      this.#write([])
+    } catch {
+      // It shows through health, and is tried again.
+    }
+  }
+
+  /** Takes no more events. Notes that still cannot be stored are kept for the next start. */
+  stop(): void {
+    this.flush()
+    this.#isClosed = true
+    clearTimeout(this.#retry)
+    if (!this.#parts.backlog.isEmpty) this.#parts.backlog.save()
+  }
+
+  #write(drafts: readonly Draft[]): number {
+    if (this.#isClosed) throw new Failure('unavailable', 'Drawbridge is quitting. Try again once it is back.')
+    const { writer, backlog } = this.#parts
+    const all = [...backlog.list(), ...drafts]
+    if (this.#fault !== null) {
+      const summary = `The log can be written again. Calls were refused because: ${this.#fault}`
+      all.splice(all.length - drafts.length, 0, toDraft({ kind: 'system', summary }, []))
+    }
+    let id = 0
+    try {
+      if (all.length > 0) id = writer.append(all)
+      else writer.store()
+    } catch (error) {
+      throw this.#fail(error)
+    }
+    backlog.clear()
+    if (this.#fault !== null) this.#recover()
+    if (all.length > 0) this.appended.emit()
+    return id
+  }
+
+  #fail(error: unknown): Failure {
+    const cause = isLocked(error)
+      ? 'another program has locked audit.db'
+      : messageOf(error).replace(/\.$/, '')
+    this.#fault = `${cause}.`
+    clearTimeout(this.#retry)
+    this.#retry = setTimeout(() => this.flush(), RETRY_EVERY_MS).unref()
+    const detail = `The audit log cannot be written, so calls are refused: ${cause}.`
+    const mend = error instanceof Failure ? undefined : `${MEND} Drawbridge then goes on by itself.`
+    this.#parts.health.report({ ...CHECK, state: 'failed', detail, mend })
+    return new Failure('unavailable', `${detail} Ask the user to look at the Drawbridge window.`, {
+      cause: error,
+    })
+  }
+
+  #recover(): void {
+    this.#fault = null
+    clearTimeout(this.#retry)
+    this.#parts.writer.waitForLocks()
+    this.#parts.health.report({ ...CHECK, state: 'ok', detail: 'Events are being recorded.' })
+  }
+}

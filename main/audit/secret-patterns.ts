@@ -1,0 +1,90 @@
+// The shapes of other people's secrets. Each pattern starts at a fixed word and has at most one open-ended
+// run, which is consumed when it matches, so hostile text costs linear time.
+
+export const REDACTED = '[redacted]'
+
+const SECRET_WORD = [
+  'token',
+  'secrets?',
+  'pass(?:word|wd|phrase)',
+  '(?<![a-z])(?:pass|auth|pat|sig|signature)',
+  'credentials?',
+  '(?:api|access|secret|private|[_-])key',
+  '_pwd',
+].join('|')
+/** The end of a name such as GITHUB_TOKEN, --api-key or SECRET_KEY_BASE. */
+const SECRET_NAME = String.raw`(?:${SECRET_WORD})(?:[_\d]\w{0,30})?`
+const SECRET_HEADER = 'authorization|cookie'
+
+// A value stops short of a substitution, so that a command cannot hide in the log by posing as a secret.
+const BARE = String.raw`(?:\\.|(?!\$\()[^\s"'\x60;&|<>()\\]){1,8192}`
+const DOUBLE_QUOTED = String.raw`(?:\\[^"]|\\"(?![\s,}])|(?!\$\()[^"\x60\n\\]){1,8192}`
+const VALUE = String.raw`(?:\$?'[^'\n]{1,8192}|\\?"${DOUBLE_QUOTED}|${BARE})`
+
+const VENDOR_TOKENS = [
+  String.raw`gh[pousr]_\w{20}`,
+  String.raw`github_pat_\w{20}`,
+  String.raw`gl(?:pat|rt|dt|ptt)-[\w-]{16}`,
+  String.raw`npm_[A-Za-z\d]{30}`,
+  String.raw`pypi-AgE[\w-]{20}`,
+  String.raw`sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16}`,
+  String.raw`sk-[A-Za-z\d]{20}`,
+  String.raw`[sr]k_(?:live|test)_\w{10}`,
+  String.raw`whsec_\w{20}`,
+  String.raw`(?:xox[abeprs]|xapp)-[\w-]{10}`,
+  String.raw`(?:AKIA|ASIA)[A-Z\d]{16}`,
+  String.raw`AIza[\w-]{30}`,
+  String.raw`GOCSPX-[\w-]{20}`,
+  String.raw`ya29\.[\w-]{20}`,
+  String.raw`(?:hf|gsk)_[A-Za-z\d]{30}`,
+  String.raw`xai-[A-Za-z\d]{40}`,
+  String.raw`do[opr]_v1_\w{40}`,
+  String.raw`dckr_pat_[\w-]{20}`,
+  String.raw`shp(?:at|ca|pa|ss)_\w{30}`,
+  String.raw`lin_api_\w{30}`,
+  String.raw`hv[sb]\.[\w-]{20}`,
+  String.raw`tskey-[\w-]{20}`,
+  String.raw`SG\.[\w-]{20,30}\.[\w-]{20}`,
+  String.raw`AGE-SECRET-KEY-1\w{20}`,
+  // A JSON Web Token.
+  String.raw`eyJ[\w-]{8,1024}\.[\w-]{2,8192}\.`,
+].join('|')
+
+/** Group 1 is what introduces the secret, and stays. Group 2 is the secret. */
+export const SECRET_PATTERNS: readonly RegExp[] = [
+  /(-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----)((?:Proc-Type:|DEK-Info: [\w-]{1,20}|[\s\\A-Za-z\d+/=,])+)/g,
+  // A summary may have been shortened before the "@".
+  /(:\/\/[^\s/:@'"]{0,256}:)([^\s/'"]{1,1024})(?=@|…)/g,
+  /(:\/\/)([\w-]{20,256})(?=@)/g,
+  /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)([\w/-]+)/g,
+  new RegExp(
+    String.raw`(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:(?:bearer|basic|token|digest|apikey|bot)[ \t]{1,4})?)(${BARE})`,
+    'gi',
+  ),
+  /(\bBearer[ \t]{1,4})([\w.~+/=-]{8,})/g,
+  /(\bcookie:[ \t]{0,4})((?:[\w.-]{1,128}=[^\s;'"`$]{0,4096}(?:; ?)?){1,64})/gi,
+  new RegExp(String.raw`(${SECRET_NAME}(?:=|\\?["']?[ \t]{0,4}[:=][ \t]{0,4}))(?!=)(${VALUE})`, 'gi'),
+  new RegExp(String.raw`((?<![\w-])--?[\w-]{0,30}?(?:${SECRET_WORD})[ \t]{1,4})(?!-)(${VALUE})`, 'gi'),
+  new RegExp(
+    String.raw`(\b(?:set|setenv)(?: -\w{1,8})? [\w.:/@-]{0,100}?${SECRET_NAME}[ \t]{1,4})(${VALUE})`,
+    'gi',
+  ),
+  new RegExp(
+    String.raw`(\s(?:-u|--user|--proxy-user)[ =]?["']?(?!\d{1,10}:\d)[\w.@+-]{0,128}:)(?!//)(${BARE})`,
+    'g',
+  ),
+  new RegExp(
+    String.raw`(\b(?:mysql\w{0,8}|mariadb)\b[^\n;&|]{0,200}? -p|\b(?:sshpass|docker login)\b[^\n;&|]{0,200}?(?<= )-p ?)(${VALUE})`,
+    'g',
+  ),
+  new RegExp(String.raw`(?<![\w-])()((?:${VENDOR_TOKENS})[\w-]*)`, 'g'),
+]
+
+/** Matches wherever one of the patterns could. Most text has none of this, and skips them all. */
+export const SECRET_HINT = new RegExp(
+  String.raw`${SECRET_WORD}|${SECRET_HEADER}|PRIVATE KEY|://|hooks|Bearer|\s--?(?:u|proxy-user)|mysql|mariadb|sshpass|docker login|(?<![\w-])(?:${VENDOR_TOKENS})`,
+  'i',
+)
+
+/** A field whose whole value is a secret. */
+export const SECRET_FIELD = new RegExp(`(?:${SECRET_NAME}|${SECRET_HEADER})$`, 'i')

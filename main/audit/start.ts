@@ -1,0 +1,72 @@
+// The audit log's entry. The recorder comes first, because settings and the gate record through it.
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Core } from '../core.ts'
+import { messageOf } from '../failure.ts'
+import { Anchoring } from './anchoring.ts'
+import { Anchors } from './anchors.ts'
+import { Backlog } from './backlog.ts'
+import { Chain, KEY_NAME, type Link } from './chain.ts'
+import type { Recorder } from './entry.ts'
+import { Log } from './log.ts'
+import { Writer } from './writer.ts'
+
+/** A keychain that waits for its password must not keep the app from quitting. */
+const QUIT_PATIENCE_MS = 5000
+
+type EarlyCore = Pick<Core, 'paths' | 'keychain' | 'health' | 'notices' | 'view' | 'host' | 'onQuit'>
+
+/** An anchor that could not be read must not be overwritten, so the key is used only together with it. */
+async function readKeychain(
+  { keychain, health }: EarlyCore,
+  anchors: Anchors,
+): Promise<{ key: Uint8Array | null; anchor: Link | null }> {
+  try {
+    const [key, anchor] = await Promise.all([keychain.key(KEY_NAME), anchors.readKeychain()])
+    return { key: keychain.state.kind === 'ready' ? (key?.bytes ?? null) : null, anchor }
+  } catch (error) {
+    const detail = `New events are not signed: ${messageOf(error)}`
+    health.report({ id: 'audit-key', title: 'Audit log key', state: 'warning', detail })
+    return { key: null, anchor: null }
+  }
+}
+
+export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder; serve(core: Core): void }> {
+  const { paths, keychain, health, notices } = core
+  const anchors = new Anchors(paths, keychain)
+  const { key, anchor } = await readKeychain(core, anchors)
+  const chain = new Chain(key)
+  const writer = new Writer(paths, chain, anchors, anchor)
+  const backlog = new Backlog(join(paths.data, 'audit.backlog'), chain)
+  const log = new Log({ writer, backlog, health, secrets: () => keychain.secrets })
+  const anchoring = new Anchoring(writer, anchors, health)
+
+  log.appended.on(() => anchoring.soon())
+  writer.found.on(({ kind, summary }) => {
+    const isBreak = kind === 'break'
+    const title = isBreak ? 'The audit log is not as Drawbridge left it' : 'The key of the audit log was lost'
+    notices.show({ id: `audit-${kind}`, tone: isBreak ? 'failure' : 'warning', title, lines: [summary] })
+    anchoring.soon()
+  })
+  try {
+    backlog.load()
+  } catch (error) {
+    const lines = [`~/.drawbridge/audit.backlog was left as it is: ${messageOf(error)}`]
+    notices.show({
+      tone: 'warning',
+      title: 'Events from the last run were not added to the audit log',
+      lines,
+    })
+  }
+  log.flush()
+
+  core.onQuit(async () => {
+    try {
+      log.stop()
+    } finally {
+      await Promise.race([anchoring.now(), sleep(QUIT_PATIENCE_MS, undefined, { ref: false })])
+      writer.close()
+    }
+  })
+  return { recorder: log, serve: () => {} }
+}
