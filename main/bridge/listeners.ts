@@ -1,8 +1,7 @@
 // Everything that the child should be listening on, so that a new child can be told again.
 import { rmSync } from 'node:fs'
 import { Failure } from '../failure.ts'
-import type { StopServing } from './bridge.ts'
-import type { Address, Send, Sent } from './messages.ts'
+import type { Address, HttpAddress, Send, Sent } from './messages.ts'
 
 export interface Listener<Service> {
   address: Address
@@ -21,14 +20,15 @@ export class Listeners<Service> {
     this.#send = send
   }
 
-  async add(listener: Listener<Service>): Promise<StopServing> {
+  /** Resolves to the listener's id. */
+  async add(listener: Listener<Service>): Promise<number> {
     const id = ++this.#lastId
     const { promise, resolve } = Promise.withResolvers<string | undefined>()
     this.#listeners.set(id, listener)
     this.#starting.set(id, resolve)
     this.#send({ type: 'listen', listener: id, address: listener.address })
     const error = await promise
-    if (error === undefined) return () => this.#remove(id)
+    if (error === undefined) return id
     this.#listeners.delete(id)
     throw new Failure('unavailable', error)
   }
@@ -37,7 +37,17 @@ export class Listeners<Service> {
     return this.#listeners.get(id)?.service
   }
 
-  onListening({ listener, error }: Sent<'listening'>): void {
+  readdress(id: number, address: HttpAddress): void {
+    const listener = this.#listeners.get(id)
+    if (!listener) return
+    listener.address = address
+    this.#send({ type: 'readdress', listener: id, address })
+  }
+
+  onListening({ listener, port, error }: Sent<'listening'>): void {
+    const address = this.#listeners.get(listener)?.address
+    // A port that the system chose is asked for by number after a restart.
+    if (address?.protocol === 'http' && port) address.port = port
     const settle = this.#starting.get(listener)
     this.#starting.delete(listener)
     if (settle) settle(error)
@@ -49,14 +59,15 @@ export class Listeners<Service> {
   }
 
   removeAll(): void {
-    for (const id of this.#listeners.keys()) this.#remove(id)
+    for (const id of this.#listeners.keys()) this.remove(id)
   }
 
-  #remove(id: number): void {
+  remove(id: number): void {
     const address = this.#listeners.get(id)?.address
     if (!address) return
     this.#listeners.delete(id)
     this.#send({ type: 'unlisten', listener: id })
+    if (address.protocol === 'http') return
     try {
       rmSync(address.path)
     } catch {

@@ -4,17 +4,32 @@ import { z } from 'zod'
 import type { Progress } from '../gate/tool.ts'
 
 export const MOST_MESSAGE_BYTES = 16 * 1024 * 1024
+export const MOST_PLAIN_BODY_BYTES = 64 * 1024
 export const MOST_NAME_LENGTH = 100
 
 const id = z.int()
 const connection = z.int()
 
-const callerSchema = z.strictObject({ connection })
-export type Caller = z.infer<typeof callerSchema>
+const plainRequestSchema = z.strictObject({
+  method: z.string(),
+  /** Whole, on the origin that the request came to: the public one, or loopback. */
+  url: z.url(),
+  /** Names are in lower case. */
+  headers: z.record(z.string(), z.string()),
+  body: z.string().max(MOST_PLAIN_BODY_BYTES),
+  /** The sender's address as the proxy reports it, or "local". Good for fairness, never for trust. */
+  source: z.string(),
+})
+export type PlainRequest = z.infer<typeof plainRequestSchema>
 
 export const fromChildSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('pong') }),
-  z.strictObject({ type: z.literal('listening'), listener: z.int(), error: z.string().optional() }),
+  z.strictObject({
+    type: z.literal('listening'),
+    listener: z.int(),
+    port: z.int().optional(),
+    error: z.string().optional(),
+  }),
   z.strictObject({
     type: z.literal('opened'),
     connection,
@@ -24,26 +39,51 @@ export const fromChildSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('named'), connection, name: z.string().max(MOST_NAME_LENGTH) }),
   z.strictObject({ type: z.literal('line'), connection, message: z.unknown() }),
   z.strictObject({ type: z.literal('closed'), connection }),
-  z.strictObject({ type: z.literal('list'), id, caller: callerSchema }),
+  z.strictObject({ type: z.literal('list'), id, connection }),
   z.strictObject({
     type: z.literal('call'),
     id,
-    caller: callerSchema,
+    connection,
     name: z.string(),
     arguments: z.unknown(),
     wantsProgress: z.boolean(),
   }),
   z.strictObject({ type: z.literal('cancel'), id }),
+  z.strictObject({ type: z.literal('lose'), id }),
+  // One HTTP request to /mcp is one connection, which main opens if it accepts the token.
+  z.strictObject({
+    type: z.literal('verify'),
+    id,
+    connection,
+    listener: z.int(),
+    token: z.string(),
+    origin: z.string(),
+  }),
+  z.strictObject({ type: z.literal('forward'), id, listener: z.int(), request: plainRequestSchema }),
 ])
 export type FromChild = z.infer<typeof fromChildSchema>
 export type Sent<Type extends FromChild['type']> = Extract<FromChild, { type: Type }>
 
-export type Address = { protocol: 'mcp' | 'lines'; path: string }
+export interface SocketAddress {
+  protocol: 'mcp' | 'lines'
+  path: string
+}
+
+export interface HttpAddress {
+  protocol: 'http'
+  port: number
+  publicOrigin: string | null
+  streaming: boolean
+  credentialPaths: readonly string[]
+}
+
+export type Address = SocketAddress | HttpAddress
 
 export type ToChild =
   | { type: 'start'; version: string; peerAddon: string }
   | { type: 'ping' }
   | { type: 'listen'; listener: number; address: Address }
+  | { type: 'readdress'; listener: number; address: HttpAddress }
   | { type: 'unlisten'; listener: number }
   | { type: 'send'; connection: number; line: string }
   | { type: 'close'; connection: number }

@@ -2,9 +2,10 @@ import { join } from 'node:path'
 import type { Core } from '../core.ts'
 import { messageOf } from '../failure.ts'
 import { makePrivateFolder } from '../paths.ts'
-import type { Bridge, Identify } from './bridge.ts'
+import type { Bridge, Identify, StopServing } from './bridge.ts'
+import { serveHttp } from './http-service.ts'
 import { Listeners } from './listeners.ts'
-import type { Send } from './messages.ts'
+import type { Send, SocketAddress } from './messages.ts'
 import { keepRunFiles } from './run-files.ts'
 import { Supervisor } from './supervisor.ts'
 import { type Service, Switchboard } from './switchboard.ts'
@@ -29,6 +30,8 @@ export async function startBridge(core: Core): Promise<Bridge> {
     if (supervisor.isFailing) failing.resolve()
   })
   core.tools.changed.on(() => send({ type: 'toolsChanged' }))
+  core.clients.removed.on(({ id }) => switchboard?.cut(({ clientId }) => clientId === id))
+  core.killSwitch.changed.on(() => core.killSwitch.state && switchboard?.cutStreams())
   core.host.resumed.on(() => supervisor.probe())
 
   makePrivateFolder(paths.run)
@@ -55,13 +58,16 @@ export async function startBridge(core: Core): Promise<Bridge> {
     .then(report)
   await Promise.race([listening, failing.promise])
 
+  async function serve(address: SocketAddress, service: Service): Promise<StopServing> {
+    const id = await listeners.add({ address, service })
+    return () => listeners.remove(id)
+  }
   return {
     get pid() {
       return supervisor.pid
     },
-    serveSocket: (path, identify) =>
-      listeners.add({ address: { protocol: 'mcp', path }, service: { identify } }),
-    serveLines: (path, accept) =>
-      listeners.add({ address: { protocol: 'lines', path }, service: { accept } }),
+    serveSocket: (path, identify) => serve({ protocol: 'mcp', path }, { identify }),
+    serveLines: (path, accept) => serve({ protocol: 'lines', path }, { accept }),
+    serveHttp: (options) => serveHttp(options, listeners, (matches) => switchboard?.cut(matches)),
   }
 }

@@ -1,13 +1,15 @@
-// Takes what one bridge child says to the gate. It ends with that child.
+// Takes what one bridge child says to the right part of main. It ends with that child.
 import type { Core } from '../core.ts'
 import { Failure, toFailure } from '../failure.ts'
-import type { AcceptLines, Identify } from './bridge.ts'
+import type { AcceptLines, Bearer, HttpOptions, Identify, PlainResponse } from './bridge.ts'
+import { Calls } from './calls.ts'
 import { LineClient } from './line-client.ts'
 import type { Listeners } from './listeners.ts'
-import type { Caller, FromChild, Send, Sent } from './messages.ts'
+import type { FromChild, Send, Sent } from './messages.ts'
 import { SocketClient } from './socket-client.ts'
+import { TokenClient } from './token-client.ts'
 
-export type Service = { identify: Identify } | { accept: AcceptLines }
+export type Service = { identify: Identify } | { accept: AcceptLines } | { http: HttpOptions }
 
 function describe(error: unknown): string {
   const { code, message } = toFailure(error)
@@ -18,8 +20,9 @@ export class Switchboard {
   readonly #core: Pick<Core, 'clients' | 'gate'>
   readonly #listeners: Listeners<Service>
   readonly #send: Send
-  readonly #connections = new Map<number, SocketClient | LineClient>()
-  readonly #calls = new Map<number, { cancelled: AbortController; lost: AbortController }>()
+  readonly #calls: Calls
+  readonly #connections = new Map<number, SocketClient | LineClient | TokenClient>()
+  readonly #forwarded = new Map<number, AbortController>()
   #ended = false
 
   constructor(core: Pick<Core, 'clients' | 'gate'>, listeners: Listeners<Service>, send: Send) {
@@ -27,19 +30,30 @@ export class Switchboard {
     this.#listeners = listeners
     // The next child counts its ids from 1 again, and must not hear this one's answers.
     this.#send = (message) => this.#ended || send(message)
+    this.#calls = new Calls(core.gate, this.#send)
   }
 
   handle(message: FromChild): void {
     const client = 'connection' in message ? this.#connections.get(message.connection) : undefined
     switch (message.type) {
       case 'call':
-        this.#reply(message.id, this.#call(message))
+        this.#reply(message.id, this.#calls.run(message, this.#clientId(message.connection)))
         break
       case 'cancel':
-        this.#calls.get(message.id)?.cancelled.abort()
+        this.#calls.cancel(message.id)
+        break
+      case 'lose':
+        this.#calls.lose(message.id)
+        this.#forwarded.get(message.id)?.abort()
         break
       case 'list':
-        this.#reply(message.id, this.#list(message.caller))
+        this.#reply(message.id, this.#list(message.connection))
+        break
+      case 'verify':
+        this.#reply(message.id, this.#verify(message))
+        break
+      case 'forward':
+        this.#reply(message.id, this.#forward(message))
         break
       case 'opened':
         this.#open(message)
@@ -51,8 +65,7 @@ export class Switchboard {
         if (client instanceof LineClient) client.deliver(message.message)
         break
       case 'closed':
-        this.#connections.delete(message.connection)
-        client?.close()
+        this.#forget(message.connection)
         break
       case 'listening':
         this.#listeners.onListening(message)
@@ -60,17 +73,33 @@ export class Switchboard {
     }
   }
 
+  /** Ends the HTTP requests of these bearers, and their calls. */
+  cut(matches: (bearer: Bearer) => boolean): void {
+    for (const [connection, client] of this.#connections) {
+      if (!(client instanceof TokenClient && matches(client.bearer))) continue
+      for (const id of this.#calls.on(connection)) this.#calls.cancel(id)
+      this.#close(connection)
+    }
+  }
+
+  /** Ends every HTTP request but calls, which the gate ends with an answer that says why. */
+  cutStreams(): void {
+    for (const [connection, client] of this.#connections) {
+      if (client instanceof TokenClient) this.#closeUnlessCalling(connection)
+    }
+  }
+
   /** The child has died. Its calls go on, and their results are kept for their clients. */
   end(): void {
     this.#ended = true
-    for (const { lost } of this.#calls.values()) lost.abort()
-    for (const client of this.#connections.values()) client.close()
-    this.#connections.clear()
+    this.#calls.loseAll()
+    for (const gone of this.#forwarded.values()) gone.abort()
+    for (const connection of this.#connections.keys()) this.#forget(connection)
   }
 
   #open({ connection, listener, peer }: Sent<'opened'>): void {
     const service = this.#listeners.serviceOf(listener)
-    if (!service) return
+    if (!service || 'http' in service) return
     const client =
       'identify' in service
         ? new SocketClient(this.#core.clients, peer, service.identify)
@@ -78,32 +107,51 @@ export class Switchboard {
     this.#connections.set(connection, client)
   }
 
-  #clientId(caller: Caller): Promise<string> {
-    const client = this.#connections.get(caller.connection)
-    if (client instanceof SocketClient) return client.clientId()
+  #forget(connection: number): void {
+    this.#connections.get(connection)?.close()
+    this.#connections.delete(connection)
+  }
+
+  #close(connection: number): void {
+    this.#forget(connection)
+    this.#send({ type: 'close', connection })
+  }
+
+  #closeUnlessCalling(connection: number): void {
+    if (this.#calls.on(connection).length === 0) this.#close(connection)
+  }
+
+  async #clientId(connection: number): Promise<string> {
+    const client = this.#connections.get(connection)
+    if (client && 'clientId' in client) return client.clientId()
     throw new Failure('unavailable', 'This connection is closed. Connect again.')
   }
 
-  async #list(caller: Caller): Promise<unknown> {
-    return this.#core.gate.list(await this.#clientId(caller))
+  async #list(connection: number): Promise<unknown> {
+    return this.#core.gate.list(await this.#clientId(connection))
   }
 
-  async #call({ id, caller, name, arguments: input, wantsProgress }: Sent<'call'>): Promise<unknown> {
-    const cancelled = new AbortController()
-    const lost = new AbortController()
-    this.#calls.set(id, { cancelled, lost })
+  #http(listener: number): HttpOptions {
+    const service = this.#listeners.serviceOf(listener)
+    if (service && 'http' in service) return service.http
+    throw new Failure('unavailable', 'Remote access is off.')
+  }
+
+  async #verify({ connection, listener, token, origin }: Sent<'verify'>): Promise<string | null> {
+    const bearer = await this.#http(listener).verify(token, `${origin}/mcp`)
+    if (!bearer || this.#ended) return null
+    const onExpiry = (): void => this.#closeUnlessCalling(connection)
+    this.#connections.set(connection, new TokenClient(this.#core.clients, bearer, onExpiry))
+    return bearer.clientId
+  }
+
+  async #forward({ id, listener, request }: Sent<'forward'>): Promise<PlainResponse> {
+    const gone = new AbortController()
+    this.#forwarded.set(id, gone)
     try {
-      const clientId = await this.#clientId(caller)
-      if (cancelled.signal.aborted || lost.signal.aborted) return null
-      return await this.#core.gate.call(clientId, {
-        name,
-        arguments: input,
-        cancelled: cancelled.signal,
-        lost: lost.signal,
-        progress: (update) => wantsProgress && this.#send({ type: 'progress', id, update }),
-      })
+      return await this.#http(listener).handle(request, gone.signal)
     } finally {
-      this.#calls.delete(id)
+      this.#forwarded.delete(id)
     }
   }
 

@@ -2,26 +2,32 @@
 import type { Socket } from 'node:net'
 import { messageOf } from '../../failure.ts'
 import { Signal } from '../../signal.ts'
-import type { Address, ToChild } from '../messages.ts'
+import type { Address, HttpAddress, SocketAddress, ToChild } from '../messages.ts'
+import { Connections } from './connections.ts'
+import type { Context } from './context.ts'
 import { serveLineSocket } from './line-socket.ts'
 import type { MainLink } from './main-link.ts'
-import { type McpContext, serveMcpSocket } from './mcp-socket.ts'
+import { serveMcpSocket } from './mcp-socket.ts'
 import { listenOnSocket, loadPeerOf, type PeerOf } from './socket-listener.ts'
 
+interface Listening {
+  port?: number
+  readdress?(address: HttpAddress): void
+  stop(): void
+}
+
 export class Child {
-  readonly #context: McpContext
+  readonly #context: Context
   readonly #peerOf: PeerOf
-  readonly #listeners = new Map<number, Promise<(() => void) | null>>()
-  readonly #sockets = new Map<number, Socket>()
-  #lastConnection = 0
+  readonly #listeners = new Map<number, Promise<Listening | null>>()
 
   constructor(main: MainLink, { version, peerAddon }: Extract<ToChild, { type: 'start' }>) {
-    this.#context = { main, version, toolsChanged: new Signal() }
+    this.#context = { main, version, connections: new Connections(), toolsChanged: new Signal() }
     this.#peerOf = loadPeerOf(peerAddon)
   }
 
   obey(order: ToChild): void {
-    const { main, toolsChanged } = this.#context
+    const { main, connections, toolsChanged } = this.#context
     switch (order.type) {
       case 'reply':
       case 'progress':
@@ -36,45 +42,54 @@ export class Child {
       case 'listen':
         this.#listeners.set(order.listener, this.#listen(order.listener, order.address))
         break
+      case 'readdress':
+        void this.#listeners.get(order.listener)?.then((listening) => listening?.readdress?.(order.address))
+        break
       case 'unlisten':
-        void this.#listeners.get(order.listener)?.then((stop) => stop?.())
+        void this.#listeners.get(order.listener)?.then((listening) => listening?.stop())
         this.#listeners.delete(order.listener)
         break
       case 'send':
-        this.#sockets.get(order.connection)?.write(`${order.line}\n`)
+        connections.get(order.connection)?.send?.(order.line)
         break
       case 'close':
-        this.#sockets.get(order.connection)?.destroySoon()
+        connections.get(order.connection)?.close()
         break
     }
   }
 
-  async #listen(listener: number, address: Address): Promise<(() => void) | null> {
+  async #listen(listener: number, address: Address): Promise<Listening | null> {
     const { main } = this.#context
     try {
-      const stop = await listenOnSocket(address.path, (socket) => this.#accept(socket, listener, address))
-      main.tell({ type: 'listening', listener })
-      return stop
+      const listening: Listening =
+        address.protocol === 'http'
+          ? // Most users never turn HTTP on, so its code is loaded only for those who do.
+            await (await import('../http/listener.ts')).listenOnPort(this.#context, listener, address)
+          : { stop: await listenOnSocket(address.path, (socket) => this.#accept(socket, listener, address)) }
+      main.tell({ type: 'listening', listener, port: listening.port })
+      return listening
     } catch (error) {
       main.tell({ type: 'listening', listener, error: messageOf(error) })
       return null
     }
   }
 
-  #accept(socket: Socket, listener: number, { protocol }: Address): void {
-    const { main } = this.#context
+  #accept(socket: Socket, listener: number, { protocol }: SocketAddress): void {
+    const { main, connections } = this.#context
     const peer = this.#peerOf(socket)
     if (!peer) {
       socket.destroy()
       return
     }
-    const connection = ++this.#lastConnection
+    const connection = connections.add({
+      send: (line) => socket.write(`${line}\n`),
+      close: () => socket.destroySoon(),
+    })
     main.tell({ type: 'opened', connection, listener, peer })
     if (protocol === 'mcp') serveMcpSocket(socket, connection, this.#context)
     else serveLineSocket(socket, connection, main)
-    this.#sockets.set(connection, socket)
     socket.on('close', () => {
-      this.#sockets.delete(connection)
+      connections.delete(connection)
       main.tell({ type: 'closed', connection })
     })
   }

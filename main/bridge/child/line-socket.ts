@@ -1,12 +1,14 @@
 // Passes one connection's JSON lines to main. There is no way to answer a bad line, so it ends the connection.
 import type { Socket } from 'node:net'
 import { splitLines } from './lines.ts'
-import type { MainLink } from './main-link.ts'
+import { isTooDeep, type MainLink } from './main-link.ts'
 
 export function serveLineSocket(socket: Socket, connection: number, main: MainLink): void {
   function onLine(line: string): void {
     try {
-      if (!socket.destroyed) main.tell({ type: 'line', connection, message: JSON.parse(line) })
+      const message: unknown = JSON.parse(line)
+      if (isTooDeep(message)) socket.destroy()
+      if (!socket.destroyed) main.tell({ type: 'line', connection, message })
     } catch {
       socket.destroy()
     }

@@ -2,17 +2,36 @@
 import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server'
 import { messageOf } from '../../failure.ts'
 import type { Progress } from '../../gate/tool.ts'
-import type { Caller, FromChild, ToChild } from '../messages.ts'
+import type { PlainResponse } from '../bridge.ts'
+import type { FromChild, PlainRequest, Sent, ToChild } from '../messages.ts'
+
+/** Deeper values could exhaust main's stack. */
+const MOST_DEPTH = 200
+
+export interface ToolCall {
+  name: string
+  arguments: unknown
+  onProgress?: (update: Progress) => void
+}
+
+export interface Asked<Answer> {
+  id: number
+  answer: Promise<Answer>
+}
 
 interface Question {
   resolve(value: unknown): void
   reject(error: Error): void
-  onProgress?: (update: Progress) => void
+  onProgress?: ToolCall['onProgress']
 }
 
-export interface RunningCall {
-  id: number
-  result: Promise<CallToolResult>
+export function failed(text: string): CallToolResult {
+  return { content: [{ type: 'text', text }], isError: true }
+}
+
+export function isTooDeep(value: unknown, room = MOST_DEPTH): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1))
 }
 
 export class MainLink {
@@ -24,19 +43,36 @@ export class MainLink {
     this.tell = tell
   }
 
-  list(caller: Caller): Promise<Listing[]> {
-    return this.#ask({ type: 'list', id: ++this.#lastId, caller })
+  list(connection: number): Promise<Listing[]> {
+    return this.#ask({ type: 'list', id: ++this.#lastId, connection })
   }
 
-  call(caller: Caller, name: string, input: unknown, onProgress?: (update: Progress) => void): RunningCall {
+  /** The answer is null if main heard first that the call was lost or cancelled. It never rejects. */
+  call(
+    connection: number,
+    { name, arguments: input = {}, onProgress }: ToolCall,
+  ): Asked<CallToolResult | null> {
     const id = ++this.#lastId
-    const result = this.#ask<CallToolResult>(
-      { type: 'call', id, caller, name, arguments: input ?? {}, wantsProgress: onProgress !== undefined },
+    if (isTooDeep(input)) {
+      const text = `too_large: The arguments are nested more than ${MOST_DEPTH} deep. Flatten them.`
+      return { id, answer: Promise.resolve(failed(text)) }
+    }
+    const wantsProgress = onProgress !== undefined
+    const answer = this.#ask<CallToolResult | null>(
+      { type: 'call', id, connection, name, arguments: input, wantsProgress },
       onProgress,
-    ).catch(
-      (error): CallToolResult => ({ content: [{ type: 'text', text: messageOf(error) }], isError: true }),
     )
-    return { id, result }
+    return { id, answer: answer.catch((error) => failed(messageOf(error))) }
+  }
+
+  /** Gives the id of the token's client, or null. */
+  verify(question: Omit<Sent<'verify'>, 'type' | 'id'>): Promise<string | null> {
+    return this.#ask({ type: 'verify', id: ++this.#lastId, ...question })
+  }
+
+  forward(listener: number, request: PlainRequest): Asked<PlainResponse> {
+    const id = ++this.#lastId
+    return { id, answer: this.#ask({ type: 'forward', id, listener, request }) }
   }
 
   hear(message: Extract<ToChild, { type: 'reply' | 'progress' }>): void {

@@ -1,30 +1,36 @@
-// The MCP server that every client talks to, whatever its era and transport. It only asks main.
-import { Server, type ServerContext } from '@modelcontextprotocol/server'
-import type { Progress } from '../../gate/tool.ts'
-import type { Caller } from '../messages.ts'
-import type { MainLink } from './main-link.ts'
+// The MCP server that every client talks to, whatever its era and transport.
+import {
+  type CallToolResult,
+  type Tool as Listing,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server'
+import { failed, type ToolCall } from './main-link.ts'
 
-export function createMcpServer(main: MainLink, version: string, caller: Caller): Server {
-  const server = new Server(
-    { name: 'drawbridge', version },
-    { capabilities: { tools: { listChanged: true } } },
-  )
-  server.setRequestHandler('tools/list', async () => ({ tools: await main.list(caller) }))
-  server.setRequestHandler('tools/call', async ({ params }, context) => {
-    const { signal } = context.mcpReq
-    signal.throwIfAborted()
-    const { id, result } = main.call(caller, params.name, params.arguments, progressOf(context))
-    signal.addEventListener('abort', () => main.tell({ type: 'cancel', id }))
-    return result
+export interface Tools {
+  announcesChanges: boolean
+  list(): Promise<Listing[]>
+  call(call: ToolCall, request: ServerContext['mcpReq']): Promise<CallToolResult | null>
+}
+
+export function createMcpServer(version: string, tools: Tools): Server {
+  const capabilities = { tools: { listChanged: tools.announcesChanges } }
+  const server = new Server({ name: 'drawbridge', version }, { capabilities })
+  server.setRequestHandler('tools/list', async () => ({ tools: await tools.list() }))
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    mcpReq.signal.throwIfAborted()
+    const call = { name: params.name, arguments: params.arguments, onProgress: progressOf(mcpReq) }
+    const result = await tools.call(call, mcpReq)
+    return server.projectCallToolResult(result ?? failed('unavailable: The call was cancelled.'), undefined)
   })
   return server
 }
 
-function progressOf({ mcpReq }: ServerContext): ((update: Progress) => void) | undefined {
-  const progressToken = mcpReq._meta?.progressToken
+function progressOf(request: ServerContext['mcpReq']): ToolCall['onProgress'] {
+  const progressToken = request._meta?.progressToken
   if (progressToken === undefined) return undefined
   return (update) => {
-    if (mcpReq.signal.aborted) return
-    mcpReq.notify({ method: 'notifications/progress', params: { ...update, progressToken } }).catch(() => {})
+    if (request.signal.aborted) return
+    request.notify({ method: 'notifications/progress', params: { ...update, progressToken } }).catch(() => {})
   }
 }

@@ -8,17 +8,23 @@ import {
 } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import { z } from 'zod'
-import type { Signal } from '../../signal.ts'
 import { MOST_NAME_LENGTH } from '../messages.ts'
+import type { Context } from './context.ts'
 import { splitLines } from './lines.ts'
 import type { MainLink } from './main-link.ts'
-import { createMcpServer } from './mcp-server.ts'
+import { createMcpServer, type Tools } from './mcp-server.ts'
 import { readMessage, refuseTooLong } from './read-message.ts'
 
-export interface McpContext {
-  main: MainLink
-  version: string
-  toolsChanged: Signal
+function socketTools(main: MainLink, connection: number): Tools {
+  return {
+    announcesChanges: true,
+    list: () => main.list(connection),
+    call(call, { signal }) {
+      const { id, answer } = main.call(connection, call)
+      signal.addEventListener('abort', () => main.tell({ type: 'cancel', id }))
+      return answer
+    },
+  }
 }
 
 const clientInfoSchema = z.object({ name: z.string() })
@@ -30,7 +36,7 @@ function claimedName(message: JSONRPCMessage): string | undefined {
   return clientInfoSchema.safeParse(info).data?.name.slice(0, MOST_NAME_LENGTH)
 }
 
-export function serveMcpSocket(socket: Socket, connection: number, context: McpContext): void {
+export function serveMcpSocket(socket: Socket, connection: number, context: Context): void {
   const { main, version, toolsChanged } = context
   let server: Server | undefined
   let name: string | undefined
@@ -60,7 +66,7 @@ export function serveMcpSocket(socket: Socket, connection: number, context: McpC
 
   serveStdio(
     () => {
-      server = createMcpServer(main, version, { connection })
+      server = createMcpServer(version, socketTools(main, connection))
       return server
     },
     { transport },

@@ -13,6 +13,8 @@ export interface Refusal {
   error: { code: number; message: string }
 }
 
+export const TOO_LONG = 'too_large: A message may hold 16 MiB at most. Send the content in parts.'
+
 const ID = String.raw`"id"\s*:\s*(\d+|"[^"\\\p{Cc}]*")`
 const FLAT_MEMBER = String.raw`"\w+"\s*:\s*"[^"]*"`
 const ID_IN_HEAD = new RegExp(String.raw`^\s*\{\s*(?:${FLAT_MEMBER}\s*,\s*)*${ID}`, 'u')
@@ -34,8 +36,7 @@ export function refusal(id: unknown, code: number, message: string): Refusal {
 }
 
 export function refuseTooLong(head: string, tail: string): Refusal {
-  const text = 'too_large: A message may hold 16 MiB at most. Send the content in parts.'
-  return refusal(guessId(head, tail), INVALID_REQUEST, text)
+  return refusal(guessId(head, tail), INVALID_REQUEST, TOO_LONG)
 }
 
 export function readMessage(line: string): { message: JSONRPCMessage } | { refusal: Refusal } {

@@ -1,0 +1,137 @@
+// Streamable HTTP for clients of 2025 and before. Each POST gets a server of its own, and a session's
+// id only tells one conversation's request ids from another's. So a session outlives the bridge child,
+// and costs nothing while it is idle.
+import { randomUUID } from 'node:crypto'
+import type { ServerResponse } from 'node:http'
+import { isInitializeRequest, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server'
+import { z } from 'zod'
+import type { PlainResponse } from '../bridge.ts'
+import type { Context } from '../child/context.ts'
+import { createMcpServer } from '../child/mcp-server.ts'
+import type { Exchange } from './exchange.ts'
+import type { HttpCalls } from './http-calls.ts'
+import { refusal } from './plain.ts'
+import { Recent } from './recent.ts'
+
+const KEEP_ALIVE_MS = 15_000
+/** A call whose stream has broken can still be cancelled for this long. */
+const CANCELLABLE_MS = 60_000
+const LIST_CHANGED = 'event: message\ndata: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n\n'
+
+const cancellationSchema = z.object({
+  method: z.literal('notifications/cancelled'),
+  params: z.object({ requestId: z.union([z.string(), z.number()]) }),
+})
+
+/** A call, or with no `requestId` a stream of notifications. */
+interface Activity {
+  session: string
+  requestId?: string | number
+  end(): void
+}
+
+function sessionOf({ clientId, request }: Exchange): string {
+  return `${clientId} ${request.headers['mcp-session-id'] ?? ''}`
+}
+
+export class LegacySessions {
+  readonly #context: Context
+  readonly #calls: HttpCalls
+  readonly #activities = new Set<Activity>()
+  readonly #deleted = new Recent<true>(1024)
+
+  constructor(context: Context, calls: HttpCalls) {
+    this.#context = context
+    this.#calls = calls
+  }
+
+  isDeleted(exchange: Exchange): boolean {
+    return this.#deleted.has(sessionOf(exchange))
+  }
+
+  async post(exchange: Exchange, request: Request, parsedBody: unknown): Promise<Response> {
+    const { main, version } = this.#context
+    const session = sessionOf(exchange)
+    const cancellation = cancellationSchema.safeParse(parsedBody).data
+    if (cancellation)
+      this.#end((call) => call.session === session && call.requestId === cancellation.params.requestId)
+
+    // A cancelled call gets no answer, but its HTTP request still needs an end.
+    const unanswered = Promise.withResolvers<Response>()
+    const server = createMcpServer(version, {
+      announcesChanges: exchange.streaming,
+      list: () => main.list(exchange.connection),
+      call: (call, { id }) => {
+        const { answer, cancel } = this.#calls.start(exchange, call, false)
+        const end = (): void => {
+          cancel()
+          void server.close()
+        }
+        this.#trackCall({ session, requestId: id, end }, exchange.response)
+        return answer
+      },
+    })
+    server.onclose = () => unanswered.resolve(new Response(null, { status: 202 }))
+    exchange.response.on('close', () => void server.close())
+    const transport = new WebStandardStreamableHTTPServerTransport({
+      enableJsonResponse: !exchange.streaming,
+    })
+    await server.connect(transport)
+    const response = await Promise.race([
+      transport.handleRequest(request, { parsedBody }),
+      unanswered.promise,
+    ])
+    if (response.ok && isInitializeRequest(parsedBody)) response.headers.set('mcp-session-id', randomUUID())
+    return response
+  }
+
+  listen(exchange: Exchange): PlainResponse | undefined {
+    const { request, response } = exchange
+    if (!request.headers.accept?.includes('text/event-stream')) {
+      return refusal(406, 'invalid_request', 'A GET of /mcp must accept text/event-stream.')
+    }
+    if (response.closed) return undefined
+    const stream = { session: sessionOf(exchange), end: () => response.end() }
+    // A notification goes to one stream of a session. An older one is likely dead, unnoticed.
+    this.#end((old) => old.session === stream.session && !('requestId' in old))
+    const write = (text: string): unknown => response.writableEnded || response.write(text)
+    response.writeHead(200, {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-cache, no-transform',
+      'x-accel-buffering': 'no',
+    })
+    write(': open\n\n')
+    const keepAlive = setInterval(write, KEEP_ALIVE_MS, ': keepalive\n\n')
+    const unsubscribe = this.#context.toolsChanged.on(() => write(LIST_CHANGED))
+    this.#activities.add(stream)
+    response.on('close', () => {
+      clearInterval(keepAlive)
+      unsubscribe()
+      this.#activities.delete(stream)
+    })
+    return undefined
+  }
+
+  delete(exchange: Exchange): PlainResponse {
+    const session = sessionOf(exchange)
+    this.#deleted.set(session, true)
+    this.#end((activity) => activity.session === session)
+    return { status: 200 }
+  }
+
+  #trackCall(call: Activity, response: ServerResponse): void {
+    this.#activities.add(call)
+    response.on('close', () => {
+      if (response.writableFinished) this.#activities.delete(call)
+      else setTimeout(() => this.#activities.delete(call), CANCELLABLE_MS)
+    })
+  }
+
+  #end(matches: (activity: Activity) => boolean): void {
+    for (const activity of this.#activities) {
+      if (!matches(activity)) continue
+      this.#activities.delete(activity)
+      activity.end()
+    }
+  }
+}
