@@ -1,6 +1,5 @@
 // Runs clients' regular expressions, where one that backtracks without end cannot stall the app.
 import { createContext, Script } from 'node:vm'
-import { errnoOf } from '../failure.ts'
 import { serve } from './worker-link.ts'
 
 const TIME_LIMIT_MS = 1000
@@ -16,7 +15,8 @@ const api = {
       const match: RegExpExecArray | null = search.runInContext(context, { timeout: TIME_LIMIT_MS })
       return match && match.index + match[0].length
     } catch (error) {
-      if (errnoOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return 'too slow'
+      // It is an Error of the other context, which `instanceof` does not recognize.
+      if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return 'too slow'
       throw error
     }
   },

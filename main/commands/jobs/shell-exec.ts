@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Places } from '../../confinement/confinement.ts'
-import { defineTool, type Tool } from '../../gate/tool.ts'
+import { defineTool, type RunContext, type Tool } from '../../gate/tool.ts'
 import { Excerpt } from '../output/excerpt.ts'
 import { endLine } from '../output/fitting.ts'
 import {
@@ -20,6 +20,7 @@ import type { Jobs } from './jobs.ts'
 
 /** A command that is over sooner than this costs the window nothing. */
 const LIST_AFTER_MS = 250
+const PROGRESS_EVERY_MS = 5000
 
 const schema = z.strictObject({
   command: commandField,
@@ -29,13 +30,19 @@ const schema = z.strictObject({
 })
 
 export function shellExec(jobs: Jobs, places: Places): Tool {
-  async function awaitExit(job: Job, until: number, signal: AbortSignal): Promise<void> {
-    const exited = (): boolean => job.exit !== null
+  async function awaitExit(job: Job, until: number, { signal, progress }: RunContext): Promise<void> {
+    const exitsWithin = (ms: number): Promise<boolean> =>
+      waitFor(job.changed, () => job.exit !== null, { until: Math.min(until, Date.now() + ms), signal })
     try {
-      if (await waitFor(job.changed, exited, { until: Math.min(until, Date.now() + LIST_AFTER_MS), signal }))
-        return
+      if (await exitsWithin(LIST_AFTER_MS)) return
       jobs.list(job)
-      await waitFor(job.changed, exited, { until, signal })
+      while (!(await exitsWithin(PROGRESS_EVERY_MS)) && Date.now() < until) {
+        const seconds = Math.round((Date.now() - job.startedAt) / 1000)
+        progress({
+          progress: seconds,
+          message: `Running for ${seconds} s, ${job.output.length} bytes printed`,
+        })
+      }
     } catch (cancellation) {
       jobs.list(job)
       await job.kill('a cancellation')
@@ -48,7 +55,7 @@ export function shellExec(jobs: Jobs, places: Places): Tool {
   return defineTool<z.infer<typeof schema>, CommandPlan & { timeoutMs?: number }>({
     name: 'shell_exec',
     description:
-      'Run a bash command, with no terminal. cwd defaults to the first writable allowed folder. If it outlasts timeout_ms (default and most: about 45 s) it goes on as a job. Long output is cut to head and tail; job_read has the rest. It runs in a sandbox; unconfined asks the user to run it outside.',
+      'Run a bash command, with no terminal. cwd defaults to the first writable allowed folder. If it outlasts timeout_ms (default and most: about 50 s) it goes on as a job. Long output is cut to head and tail; job_read has the rest. It runs in a sandbox; unconfined asks the user to run it outside.',
     input: schema,
     annotations: { destructiveHint: true, openWorldHint: true },
     plan: async (input, context) => ({
@@ -63,7 +70,7 @@ export function shellExec(jobs: Jobs, places: Places): Tool {
       const excerpt = new Excerpt()
       const job = await jobs.start(launchOf(plan, context), (from, bytes) => excerpt.append(from, bytes))
       job.handedOut = false
-      await awaitExit(job, endOfWait(context.deadline, plan.timeoutMs), context.signal)
+      await awaitExit(job, endOfWait(context.deadline, plan.timeoutMs), context)
 
       const { stdout, stderr, omitted } = excerpt.render()
       job.handedOut = job.running || omitted > 0

@@ -95,7 +95,7 @@ export class Screen {
     if (top && !top.isDisposed) return newSince(before, this.#lines(top.line))
     // The marked line was cleared, or has left the scrollback.
     const start = baseY >= SCROLLBACK_LINES ? 0 : Math.min(topLine, baseY)
-    return newSince({ ...before, lines: [], prompt: null }, this.#lines(start))
+    return this.#lines(start).join('\n').replace(/\n+$/, '')
   }
 
   /** Text, colours and the two modes that change what keys send. No sequence of the program's own is in it. */
