@@ -1,4 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/server'
+import { sandboxHint } from '../confinement/hints.ts'
 import { reply } from '../gate/tool.ts'
 import { endLine } from './output/fitting.ts'
 import type { Task } from './task.ts'
@@ -13,6 +14,7 @@ export function result(
   notes: readonly (string | false | null | undefined)[],
   fields: Record<string, unknown>,
 ): CallToolResult {
-  const note = [task.describeStatus(), ...notes].filter(Boolean).join(' ')
+  const hint = task.confinement && sandboxHint(output, task.confinement)
+  const note = [task.describeStatus(), ...notes, hint].filter(Boolean).join(' ')
   return reply(`${endLine(output)}[${note}]`, { ...fields, ...task.status(), note })
 }

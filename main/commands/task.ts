@@ -6,8 +6,11 @@ import type { Confinement } from '../confinement/confinement.ts'
 import type { Child, Exit } from '../processes/processes.ts'
 import { Signal } from '../signal.ts'
 import type { CommandPlan } from './plan.ts'
+import { waitFor } from './waiting.ts'
 
 const SHOWN_COMMAND_CHARS = 2000
+/** A process that cannot be killed, as on a dead network mount, must not hold up the answer for good. */
+const WIND_UP_MS = 5000
 
 export interface Launch {
   client: ClientRef
@@ -74,10 +77,24 @@ export abstract class Task {
   }
 
   /** Ends every process of it, and resolves when they are gone. */
-  abstract stop(by: string): Promise<void>
+  stop(by: string): Promise<void> {
+    return this.kill(by)
+  }
+
+  /** The same, with no time for it to do anything more. */
+  async kill(by: string): Promise<void> {
+    if (!this.running) return
+    this.stoppedBy ??= by
+    await this.child?.kill()
+    await this.endsWithin(WIND_UP_MS)
+  }
 
   /** Frees what it holds, once it has ended and is no longer listed. */
   dispose(): void {}
+
+  protected endsWithin(ms: number): Promise<boolean> {
+    return waitFor(this.stateChanged, () => !this.running, { until: Date.now() + ms })
+  }
 
   protected announce(): void {
     this.stateChanged.emit()

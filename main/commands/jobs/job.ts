@@ -5,7 +5,6 @@ import { Spool } from '../output/spool.ts'
 import type { SpoolDisk } from '../output/spool-disk.ts'
 import { feed, spawnShell, UNATTENDED_ENV } from '../shell.ts'
 import { type Launch, Task } from '../task.ts'
-import { waitFor } from '../waiting.ts'
 
 /** How long a job has to clean up after SIGTERM. */
 const GRACE_MS = 1000
@@ -38,11 +37,16 @@ export class Job extends Task {
     })
     this.child = child
     if (stdin) feed(child.pipes[0], stdin)
-    void child.exited.then((exit) => {
-      this.exit = exit
-      this.announce()
-    })
+    let alone = false
     void child.ended.then(() => {
+      alone = true
+    })
+    void child.exited.then(async (exit) => {
+      this.exit = exit
+      if (!alone) {
+        this.announce()
+        await child.ended
+      }
       for (const pipe of child.pipes) pipe?.destroy()
       this.endedAt = Date.now()
       onEnd()
@@ -50,20 +54,11 @@ export class Job extends Task {
     })
   }
 
-  async stop(by: string): Promise<void> {
+  override async stop(by: string): Promise<void> {
     if (!this.running) return
     this.stoppedBy ??= by
     this.child?.signal('SIGTERM')
-    if (!(await waitFor(this.changed, () => !this.running, { until: Date.now() + GRACE_MS })))
-      await this.kill(by)
-  }
-
-  /** Gives it no time to do anything more. */
-  async kill(by: string): Promise<void> {
-    if (!this.running) return
-    this.stoppedBy ??= by
-    await this.child?.kill()
-    await this.child?.ended
+    if (!(await this.endsWithin(GRACE_MS))) await this.kill(by)
   }
 
   override dispose(): void {

@@ -20,8 +20,8 @@ test('output that fits is returned exactly', () => {
   expect(render(stdout, 'oops')).toEqual({ stdout, stderr: 'oops', omitted: 0 })
 })
 
-test('a cut keeps a true head and tail, breaks no character, and counts what is between', () => {
-  fc.assert(
+test('a cut keeps a true head and tail, breaks no character, and counts what is between', async () => {
+  await fc.assert(
     fc.property(
       fc.string({ unit: fc.constantFrom('a', 'é', '😀', '\n', '\0', '"'), minLength: 1, maxLength: 300 }),
       fc.integer({ min: 1000, max: 70_000 }),

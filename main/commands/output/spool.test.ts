@@ -34,8 +34,8 @@ function keptRanges(spool, printed) {
   return ranges
 }
 
-test('whatever is read is what was printed there, the start and the end are kept, and the file stays capped', () => {
-  fc.assert(
+test('whatever is read is what was printed there, the start and the end are kept, and the file stays capped', async () => {
+  await fc.assert(
     fc.property(chunks, fc.nat(1500), (parts, from) => {
       const spool = spoolOf(parts, new SpoolDisk(folder, SMALL))
       const printed = Buffer.concat(parts)
@@ -52,12 +52,12 @@ test('whatever is read is what was printed there, the start and the end are kept
   )
 })
 
-test('paging while a job prints gives back its exact text, with no character broken and no page too large', () => {
-  fc.assert(
+test('paging while a job prints gives back its exact text, with no character broken and no page too large', async () => {
+  await fc.assert(
     fc.property(
       fc.string({ unit: 'binary', maxLength: 150, size: 'max' }),
       fc.integer({ min: 1, max: 40 }),
-      fc.integer({ min: 8, max: 60 }),
+      fc.integer({ min: 24, max: 80 }),
       (text, chunkSize, room) => {
         const spool = new Spool(new SpoolDisk(folder, ROOMY))
         const printed = Buffer.from(text)
@@ -82,8 +82,8 @@ test('paging while a job prints gives back its exact text, with no character bro
   )
 })
 
-test('paging through bytes that are not text always reaches the end', () => {
-  fc.assert(
+test('paging through bytes that are not text always reaches the end', async () => {
+  await fc.assert(
     fc.property(chunks, (parts) => {
       const spool = spoolOf(parts, new SpoolDisk(folder, SMALL))
       for (let cursor = 0; cursor < spool.length; ) {

@@ -90,12 +90,6 @@ export class Terminal extends Task {
     this.changed.emit()
   }
 
-  async stop(by: string): Promise<void> {
-    if (!this.exit) this.stoppedBy ??= by
-    if (this.running) await this.child?.kill()
-    await waitFor(this.changed, () => !this.running, {})
-  }
-
   /** As with a terminal window, the end of its program ends whatever else runs in it. */
   async #outlast(child: Child): Promise<void> {
     const exit = await child.exited
