@@ -18,7 +18,11 @@ export function realCommands() {
   })
 
   /** Gives the result's fields, with its text as `text`. */
-  async function call(name, input, { clientId = 'a', signal = new AbortController().signal, ...overrides } = {}) {
+  async function call(
+    name,
+    input,
+    { clientId = 'a', signal = new AbortController().signal, ...overrides } = {},
+  ) {
     const tool = tools.get(name)
     const context = {
       client: { id: clientId, name: clientId },

@@ -1,6 +1,7 @@
 // How a command's text becomes a process: bash, the grammar that the gate parses, with no profile.
 import { existsSync } from 'node:fs'
 import type { Socket } from 'node:net'
+import { redact } from '../audit/redact.ts'
 import type { Child, Processes, SpawnOrder, Stdio } from '../processes/processes.ts'
 import { type Launch, shorten } from './task.ts'
 
@@ -59,5 +60,7 @@ export function feed(pipe: Socket | null | undefined, text: string): void {
 
 /** Any process can read an argv. The descriptor costs a pipe, which a short, harmless command is spared. */
 function mayShowInArgv({ plan: { as, command } }: Launch): boolean {
-  return as === 'command' && command.length <= MAX_ARGUMENT_CHARS && !command.startsWith('-')
+  if (as !== 'command' || command.length > MAX_ARGUMENT_CHARS) return false
+  // bash would take a leading sign for an option of its own.
+  return !/^[-+]/.test(command) && redact(command, []) === command
 }

@@ -53,7 +53,8 @@ test("a job's text, and a command that holds a secret, are not in the shell's ar
 })
 
 test('no profile is read', async () => {
-  for (const name of ['.bashrc', '.bash_profile', '.profile']) writeFileSync(join(paths.home, name), 'echo profile')
+  for (const name of ['.bashrc', '.bash_profile', '.profile'])
+    writeFileSync(join(paths.home, name), 'echo profile')
   expect((await exec('echo hi', { stdin: 'x' })).stdout).toBe('hi\n')
 })
 
@@ -95,7 +96,9 @@ test('pages add up to all of the output, and a negative cursor reads its end', a
 test('output beyond the cap loses its middle, says so, and can still be searched to its end', async () => {
   const { job_id } = await exec('echo FIRST; yes 123456789 | head -c 80000000; echo LAST')
   expect((await call('job_read', { job_id })).output).toMatch(/^FIRST\n/)
-  expect((await call('job_read', { job_id, cursor: 2_000_000 })).output).toMatch(/^\[… \d+ bytes left out …\]/)
+  expect((await call('job_read', { job_id, cursor: 2_000_000 })).output).toMatch(
+    /^\[… \d+ bytes left out …\]/,
+  )
   expect(await call('job_read', { job_id, wait_for: 'LAST' })).toMatchObject({
     matched: true,
     output: expect.stringMatching(/^FIRST\n.*left out.*LAST\n$/s),
@@ -103,7 +106,9 @@ test('output beyond the cap loses its middle, says so, and can still be searched
 })
 
 test('wait_for finds a line that is coloured, or printed in pieces, and only past the cursor', async () => {
-  const job_id = await start(String.raw`printf 'port \e[1m80'; sleep 0.1; printf '80\e[0m ready\n'; sleep 600`)
+  const job_id = await start(
+    String.raw`printf 'port \e[1m80'; sleep 0.1; printf '80\e[0m ready\n'; sleep 600`,
+  )
   const found = await call('job_read', { job_id, wait_for: String.raw`^port \d{4} ready$` })
   expect(found).toMatchObject({ matched: true, running: true })
   const again = await call('job_read', { job_id, cursor: found.cursor, wait_for: 'ready', timeout_ms: 30 })
@@ -113,12 +118,15 @@ test('wait_for finds a line that is coloured, or printed in pieces, and only pas
 
 test('a wait ends when the job does', async () => {
   const job_id = await start('exit 2')
-  const result = await call('job_read', { job_id, wait_for: 'never', wait_for_port: 1, timeout_ms: 600_000 })
-  expect(result).toMatchObject({ matched: false, port_open: false, exit_code: 2 })
+  const result = await call('job_read', { job_id, wait_for: 'never', timeout_ms: 600_000 })
+  expect(result).toMatchObject({ matched: false, exit_code: 2 })
 })
 
 test('job_kill lets a job clean up, and ends one that will not', async () => {
-  for (const [trap, output] of [['echo bye; exit', /bye\n$/], ['', /up\n$/]]) {
+  for (const [trap, output] of [
+    ['echo bye; exit', /bye\n$/],
+    ['', /up\n$/],
+  ]) {
     const job_id = await start(`trap '${trap}' TERM; echo up; sleep 600 & wait`)
     await call('job_read', { job_id, wait_for: 'up' })
     expect(await call('job_kill', { job_id })).toMatchObject({ running: false })

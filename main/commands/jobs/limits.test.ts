@@ -12,7 +12,11 @@ const SIZES = { memory: 16, block: 1024, perJob: 4096, total: 8192 }
 function setUp() {
   const jobs = new Jobs(processes, new SpoolDisk(paths.data, SIZES), LIMITS)
   async function start(id, command, cwd = paths.home) {
-    const job = await jobs.start({ client: { id, name: id }, plan: { as: 'job', command, cwd }, confinement: null })
+    const job = await jobs.start({
+      client: { id, name: id },
+      plan: { as: 'job', command, cwd },
+      confinement: null,
+    })
     jobs.list(job)
     return job
   }
@@ -28,7 +32,13 @@ test('the limits on running jobs hold for calls at once, and a place is free aga
   const { jobs, start } = setUp()
   await expect(start('a', 'true', '/no/such/folder')).rejects.toThrow()
   const tries = await Promise.allSettled(['a', 'a', 'a', 'b', 'b'].map((id) => start(id, 'sleep 600')))
-  expect(tries.map(({ reason }) => reason?.code)).toEqual([undefined, undefined, 'too_large', undefined, 'unavailable'])
+  expect(tries.map(({ reason }) => reason?.code)).toEqual([
+    undefined,
+    undefined,
+    'too_large',
+    undefined,
+    'unavailable',
+  ])
   await jobs.of('a')[0].kill('a test')
   expect((await start('a', 'sleep 600')).running).toBe(true)
   await Promise.all(jobs.all().map((job) => job.kill('a test')))
@@ -46,6 +56,10 @@ test("the oldest finished jobs are dropped, a client's own first, and a running 
 
 test('a finished job makes way when the disk allowance is used up', async () => {
   const { jobs, run } = setUp()
-  const [, second, third] = [await run('a', 'seq 9999'), await run('b', 'seq 9999'), await run('c', 'seq 9999')]
+  const [, second, third] = [
+    await run('a', 'seq 9999'),
+    await run('b', 'seq 9999'),
+    await run('c', 'seq 9999'),
+  ]
   expect(jobs.all().map(({ id }) => id)).toEqual([second.id, third.id])
 })

@@ -49,7 +49,9 @@ test('the last output of a program that exits is on the screen, with its exit co
 
 test('a write waits for the answer, not for its own echo or the old prompt', async () => {
   const terminal = await open(undefined, { wait_for: '[$#] $' })
-  expect((await terminal.write({ text: 'sleep 0.3; echo done\n', wait_for: 'done' })).screen).toMatch(/^done$/m)
+  expect((await terminal.write({ text: 'sleep 0.3; echo done\n', wait_for: 'done' })).screen).toMatch(
+    /^done$/m,
+  )
   expect((await terminal.write({ text: 'sleep 0.3; seq 1 1\n', wait_for: '[$#] $' })).screen).toMatch(/^1$/m)
   await terminal.write({ text: 'exit\n', wait_for: 'never' })
   expect(existsSync(join(paths.home, '.bash_history'))).toBe(false)
@@ -66,9 +68,13 @@ test('Ctrl+C interrupts the program in the foreground, and a resize reaches it',
 })
 
 test('input waits for a program that is not reading yet, up to a limit', async () => {
-  const terminal = await open('stty raw -echo; echo up; sleep 0.5; head -c 200000 | wc -c', { wait_for: 'up' })
+  const terminal = await open('stty raw -echo; echo up; sleep 0.5; head -c 200000 | wc -c', {
+    wait_for: 'up',
+  })
   await expect(terminal.write({ text: 'x'.repeat(2_000_000) })).rejects.toMatchObject({ code: 'too_large' })
-  expect(await terminal.write({ text: 'x'.repeat(200_000), wait_for: '200000' })).toMatchObject({ matched: true })
+  expect(await terminal.write({ text: 'x'.repeat(200_000), wait_for: '200000' })).toMatchObject({
+    matched: true,
+  })
 })
 
 test("one terminal's flood leaves another usable, and can be closed", async () => {
