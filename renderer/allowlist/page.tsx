@@ -3,6 +3,7 @@ import type { ReactNode } from 'react'
 import { PageHeader } from '../components/layout.tsx'
 import type { Page } from '../shell/page.ts'
 import { Slot } from '../shell/slot.tsx'
+import { Environment } from './environment.tsx'
 import { Folders } from './folders.tsx'
 import { Refusals } from './refusals.tsx'
 import { TextListSection } from './text-list.tsx'
@@ -19,7 +20,9 @@ function Allowlist(): ReactNode {
       <TextListSection list="commands" />
       <Refusals />
       <TrialSection />
-      <TextListSection list="env"></TextListSection>
+      <TextListSection list="env">
+        <Environment />
+      </TextListSection>
       <div className="columns">
         <TextListSection list="unconfinedCommands" />
         <TextListSection list="serverTools" />

@@ -15,7 +15,7 @@ function configFor(format: Format, cli: string): string {
   const command = JSON.stringify(cli)
   switch (format) {
     case 'json':
-      return `{\n  "mcpServers": {\n    "drawbridge": { "command": ${command}, "args": ["connect"] }\n  }\n}`
+      return `{ "mcpServers": { "drawbridge": {\n  "command": ${command},\n  "args": ["connect"]\n} } }`
     case 'toml':
       return `[mcp_servers.drawbridge]\ncommand = ${command}\nargs = ["connect"]`
     case 'command':

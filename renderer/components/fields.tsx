@@ -110,19 +110,21 @@ export function Select<Value extends string>({
     <Field
       {...field}
       control={(wiring) => (
-        <select
-          className="input"
-          value={value}
-          disabled={disabled}
-          onChange={(event) => onChange(event.target.value as Value)}
-          {...wiring}
-        >
-          {options.map((option) => (
-            <option key={option.value} value={option.value}>
-              {plainText(option.label)}
-            </option>
-          ))}
-        </select>
+        <div className="select">
+          <select
+            className="input"
+            value={value}
+            disabled={disabled}
+            onChange={(event) => onChange(event.target.value as Value)}
+            {...wiring}
+          >
+            {options.map((option) => (
+              <option key={option.value} value={option.value}>
+                {plainText(option.label)}
+              </option>
+            ))}
+          </select>
+        </div>
       )}
     />
   )

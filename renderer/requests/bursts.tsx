@@ -35,7 +35,7 @@ function Burst({ name, requests }: { name: string; requests: readonly Request[] 
       {routine.length > 1 && (
         <Button size="small" disabled={!armed} onClick={() => answerAll(routine, 'once')}>
           {routine.length === requests.length
-            ? `Allow all ${routine.length} once`
+            ? `Allow these ${routine.length}`
             : `Allow ${routine.length} without warnings`}
         </Button>
       )}

@@ -71,7 +71,12 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
           <kbd>F6</kbd> focus <kbd>D</kbd> deny <kbd>1</kbd> allow
         </span>
       </div>
-      <div className="dock-scroll" onPointerMove={hold} onPointerLeave={() => setHeld(NONE)}>
+      <div
+        className="dock-scroll"
+        onPointerOver={hold}
+        onPointerMove={hold}
+        onPointerLeave={() => setHeld(NONE)}
+      >
         <div className="dock-list" ref={list}>
           {places.map(({ id, request }) =>
             request ? (

@@ -33,8 +33,8 @@ export function TopBar(): ReactNode {
     waiting: state.requests.length,
   }))
   const summary = [
-    connected ? `${plural(connected, 'client')} connected` : 'No client connected',
     waiting > 0 && `${plural(waiting, 'request')} waiting`,
+    connected ? `${plural(connected, 'client')} connected` : 'No client connected',
   ]
   return (
     <header className="top-bar" data-disabled={disabled || undefined}>
