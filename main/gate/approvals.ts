@@ -1,7 +1,7 @@
 // Ties a request to the calls that wait on it. An approval belongs to one client and one plan's
 // hash, runs nothing until a call is waiting, and is used at most once.
 import { Failure } from '../failure.ts'
-import { addEntry, allOf } from '../settings/edits.ts'
+import { allow } from '../settings/allow.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import type { Ask, Decision, Offer } from './decision.ts'
 import type { Grants } from './grants.ts'
@@ -136,7 +136,7 @@ export class Approvals {
 
   #grant(entry: Entry, offer: Offer | undefined, by: string): void {
     if (!offer) return
-    if (offer.choice === 'always') this.#parts.settings.edit(allOf(offer.entries.map(addEntry)), by)
+    if (offer.choice === 'always') allow(this.#parts.settings, offer.entries, entry.planned.policy.home, by)
     else if (offer.grant) this.#parts.grants.give(entry.planned.client, offer.grant, by)
     // A single-use grant is the approval itself, and must not be doubled by one here.
     entry.allowsPlan = offer.choice !== 'once' || !offer.grant

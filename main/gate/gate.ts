@@ -44,7 +44,7 @@ export class Gate {
   readonly #passage: Passage
   readonly #attempts = new Set<Attempt>()
   readonly #undelivered = new Undelivered()
-
+  #closed: Failure | null = null
   constructor(parts: Parts) {
     this.#parts = parts
     const { settings, killSwitch, grants, clients, policies } = parts
@@ -124,8 +124,15 @@ export class Gate {
     return { verdict, summary, rule }
   }
 
+  /** Stops the calls in flight, and refuses those that come while the app quits. */
+  close(): void {
+    this.#closed = new Failure('unavailable', 'Drawbridge is quitting. Ask the user to start it again.')
+    for (const attempt of this.#attempts) attempt.stop(this.#closed)
+  }
+
   async #take(attempt: Attempt, call: Call, trail: Trail): Promise<CallToolResult> {
     const { killSwitch, settings, clients, tools } = this.#parts
+    if (this.#closed) throw this.#closed
     killSwitch.assertEnabled()
     settings.refresh()
     if (trail.client?.pairedAt === null) {

@@ -60,3 +60,7 @@ export interface Answer {
   /** What the user set in the request's form. Whoever asked must check it. */
   form?: unknown
 }
+
+export function sentenceOf({ client, wants }: Request): string {
+  return client ? `${client.name} wants to ${wants}` : wants
+}

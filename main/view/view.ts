@@ -17,6 +17,9 @@ import { Signal } from '../signal.ts'
 /** The first change goes out at once, and those that follow at most this often. */
 const FLUSH_EVERY_MS = 30
 
+/** Who acted, for the audit log. */
+export const IN_WINDOW = 'the user, in the window'
+
 export class View {
   /** The window has closed or reloaded: whatever it was watching can stop. */
   readonly detached = new Signal()

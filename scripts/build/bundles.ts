@@ -4,7 +4,7 @@ import { globSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { BuildOptions } from 'esbuild'
 
-export function bundleOptions(): BuildOptions {
+export function bundleOptions(devPage: string | null = null): BuildOptions {
   const entries = globSync('main/**/*.entry.ts').map((file) => ({
     in: file,
     out: basename(file, '.entry.ts'),
@@ -25,6 +25,7 @@ export function bundleOptions(): BuildOptions {
     mainFields: ['module', 'main'],
     alias: { '@xterm/headless': '@xterm/headless/lib-headless/xterm-headless.js' },
     external: ['electron', 'keytar', 'node-pty', '@vscode/ripgrep'],
+    define: { DEV_PAGE: JSON.stringify(devPage) },
     logLevel: 'warning',
   }
 }

@@ -1,0 +1,69 @@
+// A desktop of the tests' own: a display, a session bus and a real, unlocked keychain.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { expect } from '@playwright/test'
+
+export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin'
+
+export type Desktop = Awaited<ReturnType<typeof startDesktop>>
+
+export async function startDesktop() {
+  if (process.platform !== 'linux') return { env: {}, lockKeychain() {}, async stop() {} }
+  const home = mkdtempSync(join(tmpdir(), 'desktop-'))
+  const base = { PATH: SYSTEM_PATH, HOME: home, XDG_RUNTIME_DIR: home }
+  const children = []
+  const start = (program, args, env = base) => {
+    const child = spawn(program, args, { env, stdio: ['pipe', 'pipe', 'ignore'] })
+    children.push(child)
+    return child
+  }
+  const firstLine = async (child) => (await once(createInterface({ input: child.stdout }), 'line'))[0]
+
+  const [display, bus] = await Promise.all([
+    firstLine(
+      start('Xvfb', ['-displayfd', '1', '-screen', '0', '1440x900x24', '-nolisten', 'tcp', '-noreset']),
+    ),
+    firstLine(
+      start('dbus-daemon', [
+        `--config-file=${join(import.meta.dirname, 'session-bus.conf')}`,
+        `--address=unix:path=${home}/bus`,
+        '--nofork',
+        '--print-address',
+      ]),
+    ),
+  ])
+  const env = { DISPLAY: `:${display}`, DBUS_SESSION_BUS_ADDRESS: bus }
+  const send = (...args) =>
+    execFileSync('dbus-send', ['--session', '--print-reply', ...args], {
+      env: { ...base, ...env },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    })
+  const secrets = (...args) => send('--dest=org.freedesktop.secrets', '/org/freedesktop/secrets', ...args)
+  start('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {
+    ...base,
+    ...env,
+  }).stdin.end('test')
+  await expect(() =>
+    expect(secrets('org.freedesktop.Secret.Service.ReadAlias', 'string:default')).toContain('login'),
+  ).toPass({ intervals: [30], timeout: 60_000 })
+
+  return {
+    env,
+    /** For a desktop that the test has started for itself. */
+    lockKeychain: () =>
+      secrets(
+        'org.freedesktop.Secret.Service.Lock',
+        'array:objpath:/org/freedesktop/secrets/collection/login',
+      ),
+    async stop() {
+      const alive = children.filter((child) => child.exitCode === null && child.signalCode === null)
+      await Promise.all(alive.map((child) => child.kill() && once(child, 'exit')))
+      rmSync(home, { recursive: true, force: true })
+    },
+  }
+}

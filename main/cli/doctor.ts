@@ -1,0 +1,15 @@
+import { checkText } from '../health/check-text.ts'
+import { Health } from '../health/health.ts'
+import { SystemKeychain } from '../keychain/system-keychain.ts'
+import type { Paths } from '../paths.ts'
+import { checkSettings } from '../settings/check.ts'
+import { readSettingsFile } from '../settings/settings-file.ts'
+
+/** Needs no running app. Exits with 1 if a check failed. */
+export async function doctor(paths: Paths): Promise<number> {
+  const health = new Health()
+  health.report(checkSettings(readSettingsFile(paths.settings).problem))
+  await SystemKeychain.open(paths.data, (check) => health.report(check))
+  console.log(health.list().map(checkText).join('\n'))
+  return health.list().some(({ state }) => state === 'failed') ? 1 : 0
+}

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs'
+import { connect } from 'node:net'
+import type { Paths } from '../paths.ts'
+import { readSettingsFile } from '../settings/settings-file.ts'
+
+/** The settings are the file's. A loosening that waits for confirmation is not yet in force. */
+export async function status(paths: Paths, version: string, asJson: boolean): Promise<number> {
+  const { settings, problem } = readSettingsFile(paths.settings)
+  const state = {
+    version,
+    running: await isListening(paths.socket),
+    disabled: existsSync(paths.latch),
+    strict: settings?.strictApprovals ?? true,
+    folders: settings?.allowlist.folders.map(({ path, access }) => ({ path, access })) ?? [],
+    settingsProblem: problem,
+  }
+  const lines = [
+    `Drawbridge ${version} is ${state.running ? 'running' : 'not running'}${state.disabled ? ', and disabled' : ''}.`,
+    problem
+      ? `settings.json cannot be read (${problem}), so Strict is on.`
+      : `In settings.json, Strict approvals are ${state.strict ? 'on' : 'off'}.`,
+    ...state.folders.map(({ path, access }) => `Folder: ${path} (${access})`),
+  ]
+  console.log(asJson ? JSON.stringify(state) : lines.join('\n'))
+  return 0
+}
+
+function isListening(path: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect(path, () => {
+      socket.destroy()
+      resolve(true)
+    }).on('error', () => resolve(false))
+  })
+}

@@ -1,0 +1,77 @@
+// Electron's entry: the CLI if it was asked for, and otherwise the app.
+import { homedir } from 'node:os'
+import { isatty } from 'node:tty'
+import { app, dialog } from 'electron'
+import { startApp } from './app.ts'
+import { runCli } from './cli/cli.ts'
+import { startConsole } from './console/console.ts'
+import { startDesktop } from './desktop/desktop.ts'
+import { createHost } from './desktop/host.ts'
+import { registerPageScheme } from './desktop/page-scheme.ts'
+import { messageOf } from './failure.ts'
+import { findPaths } from './paths.ts'
+
+const paths = findPaths(homedir(), app.getAppPath())
+const hasDisplay = app.commandLine.getSwitchValue('ozone-platform') !== 'headless'
+const words = process.argv.slice(1).filter((word) => !word.startsWith('-'))
+const isCli = words[app.isPackaged ? 0 : 1] === 'cli'
+
+app.setPath('userData', paths.profile)
+// Chromium keeps no secret here, and would otherwise prompt for the keychain on its own account.
+app.commandLine.appendSwitch('password-store', 'basic')
+// The window is text and lists, which need no GPU and none of its memory.
+app.disableHardwareAcceleration()
+// The terminal is the user's: Chromium's chatter and Node's note on node:sqlite stay out of it.
+app.commandLine.appendSwitch('log-level', '3')
+process.removeAllListeners('warning')
+
+async function runApp(): Promise<void> {
+  registerPageScheme()
+  // Closing the window leaves the tray.
+  app.on('window-all-closed', () => {})
+  await app.whenReady()
+
+  const hasTerminal = !hasDisplay && isatty(0)
+  const { core, close } = await startApp(paths, createHost(hasDisplay), hasDisplay || hasTerminal)
+  // Electron would show a box that blocks main, and with it the kill switch.
+  const report = (error: unknown): void => {
+    console.error(error)
+    core.notices.show({
+      id: 'fault',
+      tone: 'failure',
+      title: 'Something went wrong inside Drawbridge',
+      lines: [messageOf(error)],
+    })
+  }
+  process.on('uncaughtException', report).on('unhandledRejection', report)
+
+  let isClosing = false
+  app.on('before-quit', (event) => {
+    event.preventDefault()
+    if (!isClosing) void close().then(() => app.exit(0))
+    isClosing = true
+  })
+  if (hasDisplay) startDesktop(core)
+  else startConsole(core, { hasTerminal, quit: () => app.quit() })
+}
+
+function fail(error: unknown): void {
+  console.error(`drawbridge: ${messageOf(error)}`)
+  if (hasDisplay && !isCli) dialog.showErrorBox('Drawbridge cannot start', messageOf(error))
+  app.exit(1)
+}
+
+if (process.platform === 'win32') {
+  fail('Drawbridge does not run on Windows yet.')
+} else if (isCli) {
+  app.dock?.hide()
+  runCli(process.argv.slice(process.argv.indexOf('cli') + 1), paths, app.getVersion()).then(
+    (code) => app.exit(code),
+    fail,
+  )
+} else if (app.requestSingleInstanceLock()) {
+  runApp().catch(fail)
+} else {
+  console.log('Drawbridge is already running.')
+  app.exit(0)
+}

@@ -1,0 +1,54 @@
+// The Allowlist page's state and commands.
+import type { EntryView } from '../../preload/contract/control.ts'
+import type { Client } from '../clients/client.ts'
+import type { Core } from '../core.ts'
+import { warningFor } from '../gate/command-rules.ts'
+import type { Usage } from '../gate/usage.ts'
+import { allow } from '../settings/allow.ts'
+import { removeEntry, setInFolder } from '../settings/edits.ts'
+import type { TextList } from '../settings/schema.ts'
+import { IN_WINDOW } from './view.ts'
+
+const NEWLY_PAIRED: Client = {
+  id: 'client_trial',
+  name: 'A new client',
+  origin: { kind: 'local', program: { executable: '' } },
+  access: 'confined',
+  network: true,
+  pairedAt: 0,
+}
+
+export function serveAllowlist({ view, paths, settings, clients, gate }: Core, usage: Usage): void {
+  const entries = (): EntryView[] => {
+    const { folders, ...lists } = settings.current.allowlist
+    const folderViews = folders.map(({ path, access, hide }): EntryView => {
+      const found = settings.folderEntries.get(path)
+      return {
+        entry: { list: 'folders', value: path, access },
+        hide,
+        lastUsedAt: found && 'real' in found ? usage.lastUsed({ list: 'folders', value: found.real }) : null,
+        warning: found && 'problem' in found ? found.problem : null,
+      }
+    })
+    const textViews = (Object.keys(lists) as TextList[]).flatMap((list) =>
+      [...new Set(lists[list])].map((value) => ({
+        entry: { list, value },
+        hide: [],
+        lastUsedAt: usage.lastUsed({ list, value }),
+        warning: list === 'commands' ? warningFor(value) : null,
+      })),
+    )
+    return [...folderViews, ...textViews]
+  }
+
+  view.slice('allowlist', entries, [settings.changed, usage.changed])
+  view.slice('refusals', () => gate.refusals.list(), [gate.refusals.changed])
+  view.handle('allowlist.add', (input) => allow(settings, input.entries, paths.home, IN_WINDOW))
+  view.handle('allowlist.remove', ({ entry }) => settings.edit(removeEntry(entry), IN_WINDOW))
+  view.handle('allowlist.hide', ({ path, patterns }) =>
+    settings.edit(setInFolder(path, 'hide', patterns), IN_WINDOW),
+  )
+  view.handle('allowlist.try', (input) =>
+    gate.trial(clients.get(input.clientId ?? '') ?? NEWLY_PAIRED, input.tool, input.arguments),
+  )
+}
