@@ -17,7 +17,7 @@ static napi_value peer_of(napi_env env, napi_callback_info info) {
 
   pid_t pid;
   uid_t uid;
-  if (!read_peer(descriptor, &pid, &uid) || pid <= 0) {
+  if (!read_peer(descriptor, &pid, &uid)) {
     napi_get_null(env, &peer);
     return peer;
   }

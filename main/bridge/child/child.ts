@@ -86,6 +86,8 @@ export class Child {
       close: () => socket.destroySoon(),
     })
     main.tell({ type: 'opened', connection, listener, peer })
+    // Main goes by the peer's pid, which must not pass to another process while the socket lives on.
+    socket.on('data', () => socket.destroyed || this.#peerOf(socket) || socket.destroy())
     if (protocol === 'mcp') serveMcpSocket(socket, connection, this.#context)
     else serveLineSocket(socket, connection, main)
     socket.on('close', () => {

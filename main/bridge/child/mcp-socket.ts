@@ -11,18 +11,24 @@ import { z } from 'zod'
 import { MOST_NAME_LENGTH } from '../messages.ts'
 import type { Context } from './context.ts'
 import { splitLines } from './lines.ts'
-import type { MainLink } from './main-link.ts'
+import { failed, type MainLink } from './main-link.ts'
 import { createMcpServer, type Tools } from './mcp-server.ts'
 import { readMessage, refuseTooLong } from './read-message.ts'
 
+const MOST_CALLS = 1024
+
 function socketTools(main: MainLink, connection: number): Tools {
+  let running = 0
   return {
     announcesChanges: true,
     list: () => main.list(connection),
-    call(call, { signal }) {
+    async call(call, { signal }) {
+      if (running >= MOST_CALLS)
+        return failed(`unavailable: ${MOST_CALLS} calls are running. Wait for some to end.`)
+      running++
       const { id, answer } = main.call(connection, call)
       signal.addEventListener('abort', () => main.tell({ type: 'cancel', id }))
-      return answer
+      return answer.finally(() => running--)
     },
   }
 }
@@ -52,6 +58,7 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
   }
 
   function onLine(line: string): void {
+    if (socket.destroyed) return
     const read = readMessage(line)
     if ('refusal' in read) {
       write(read.refusal)

@@ -10,7 +10,7 @@ const MOST_CONNECTIONS = 256
 /** What fits a socket's address on macOS, which has the least room. */
 const MOST_NAME_BYTES = 103
 
-/** Null if the kernel cannot name the process, as for one in a PID namespace above ours. */
+/** Null if the process that connected has exited, or the kernel cannot name it. */
 export type PeerOf = (socket: Socket) => Peer | null
 
 export function loadPeerOf(addon: string): PeerOf {

@@ -4,6 +4,7 @@ import {
   createMcpHandler,
   INVALID_REQUEST,
   isLegacyRequest,
+  type Tool as Listing,
   type McpHttpHandler,
   PARSE_ERROR,
   type Server,
@@ -27,6 +28,13 @@ function refuse(
 ): PlainResponse {
   const body = JSON.stringify(refusal(null, code, why))
   return { status, headers: { 'content-type': 'application/json', ...headers }, body }
+}
+
+/** A child server may ask for an argument to be repeated in a header, for routing. Here only the body counts. */
+function withoutHeaderMirrors(tools: Listing[]): Listing[] {
+  const isMirror = (key: string, value: unknown): boolean =>
+    key === 'x-mcp-header' && typeof value === 'string'
+  return JSON.parse(JSON.stringify(tools, (key, value) => (isMirror(key, value) ? undefined : value)))
 }
 
 export class McpEndpoint {
@@ -97,7 +105,7 @@ export class McpEndpoint {
     if (!exchange) throw new Error('The request did not come through the door.')
     return createMcpServer(this.#context.version, {
       announcesChanges: exchange.streaming,
-      list: () => this.#context.main.list(exchange.connection),
+      list: () => this.#context.main.list(exchange.connection).then(withoutHeaderMirrors),
       call: (call) => this.#calls.start(exchange, call, true).answer,
     })
   }
