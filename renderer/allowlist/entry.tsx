@@ -2,11 +2,11 @@
 import { X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { EntryView } from '../../preload/contract/control.ts'
+import { plainText } from '../../preload/visible-text.ts'
 import { IconButton } from '../components/button.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
 import { RelativeTime } from '../components/time.tsx'
-import { plainText } from '../components/visible-text.ts'
 import { act } from '../store/commands.ts'
 import { toast } from '../store/toasts.ts'
 

@@ -1,10 +1,10 @@
 // Which of the user's variables a command gets, by name. No value ever reaches the window.
 import { Plus } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { plainText } from '../../preload/visible-text.ts'
 import { Inert } from '../components/inert.tsx'
 import { CardPart } from '../components/layout.tsx'
 import { ErrorState, Loading } from '../components/states.tsx'
-import { plainText } from '../components/visible-text.ts'
 import { act, useQuery } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
 import styles from './environment.module.css'

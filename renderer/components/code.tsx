@@ -1,11 +1,11 @@
 // Blocks of someone else's text: a command, some output or a diff.
 import './code.css'
 import { type ReactNode, useMemo, useState } from 'react'
+import { excerpt } from '../../preload/visible-text.ts'
 import { Button } from './button.tsx'
 import { diffLines } from './diff-lines.ts'
 import { plural } from './format.ts'
 import { Inert, marked } from './inert.tsx'
-import { excerpt } from './visible-text.ts'
 
 const FIRST_CHARACTERS = 4000
 const MORE_CHARACTERS = 100_000

@@ -1,7 +1,7 @@
 import './fields.css'
 import { type ComponentProps, type ReactNode, useId } from 'react'
+import { plainText } from '../../preload/visible-text.ts'
 import { Inert } from './inert.tsx'
-import { plainText } from './visible-text.ts'
 
 interface Labelled {
   label: string

@@ -1,8 +1,8 @@
 import './inert.css'
 import type { ReactNode } from 'react'
+import { excerpt, splitUnseen } from '../../preload/visible-text.ts'
 import { useApp } from '../store/state.ts'
 import { shortenHome } from './format.ts'
-import { excerpt, splitUnseen } from './visible-text.ts'
 
 /** The text with each run of unseen characters replaced by a mark that names them. */
 export function marked(text: string, multiline: boolean): ReactNode[] {

@@ -1,9 +1,9 @@
 // Answers for all of one client's requests at once.
 import { type ReactNode, useRef } from 'react'
 import type { ChoiceId, Request } from '../../preload/contract/control.ts'
+import { plainText } from '../../preload/visible-text.ts'
 import { Button } from '../components/button.tsx'
 import { Inert } from '../components/inert.tsx'
-import { plainText } from '../components/visible-text.ts'
 import { act } from '../store/commands.ts'
 import { useArmed } from './arming.ts'
 

@@ -1,12 +1,12 @@
 // The two keys of settings.json that hold named JSON entries: servers and agents.
 import { Pencil, Plus, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
+import { plainText } from '../../preload/visible-text.ts'
 import { Button, IconButton } from '../components/button.tsx'
 import { Confirmation } from '../components/dialog.tsx'
 import { TextArea, TextField } from '../components/fields.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Card, CardPart, List, Row, Section } from '../components/layout.tsx'
-import { plainText } from '../components/visible-text.ts'
 import { act, send, useTask } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
 
