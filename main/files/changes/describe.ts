@@ -1,0 +1,51 @@
+// Puts a change's steps before the user as one diff.
+import { Pace } from '../disk/bytes.ts'
+import { MAX_DIFF_CHARS, MAX_TEXT_BYTES, sizeInWords } from '../limits.ts'
+import { nameInDiff } from '../text/diff.ts'
+import { clip } from '../text/encoding.ts'
+import { costOf, type TextWorker } from '../text/text-worker.ts'
+import type { Entry, Step } from './change.ts'
+import type { Pack } from './pack.ts'
+
+export interface Diff {
+  diff: string
+  isCut: boolean
+}
+
+export function diffFiles(worker: TextWorker, name: string, before: Buffer | null, after: Buffer | null): Promise<string> {
+  return worker.run(costOf(before?.length ?? 0, after?.length), 'diff', name, before, after)
+}
+
+export function modeLine(name: string, before: number, after: number): string {
+  return before === after ? '' : `Mode of ${nameInDiff(name)}: ${before.toString(8)} to ${after.toString(8)}\n`
+}
+
+export async function joinDiffs<T>(items: readonly T[], describe: (item: T) => Promise<string>): Promise<Diff> {
+  const pace = new Pace()
+  let diff = ''
+  for (const item of items) {
+    await pace.step()
+    diff += await describe(item)
+    if (diff.length > MAX_DIFF_CHARS) return { diff: clip(diff, MAX_DIFF_CHARS), isCut: true }
+  }
+  return { diff, isCut: false }
+}
+
+export function describeSteps(steps: readonly Step[], pack: Pack, worker: TextWorker, nameOf: (path: string) => string): Promise<Diff> {
+  const bytesOf = async (entry: Entry | null): Promise<Buffer | null> => (entry?.kind === 'file' ? pack.bytes(entry.content) : null)
+  return joinDiffs(steps, async (step) => {
+    const name = nameOf(step.path)
+    const label = nameInDiff(name)
+    if (step.op === 'move') return `Move ${label} to ${nameInDiff(nameOf(step.to))}\n`
+    if (step.op === 'mode') return modeLine(name, step.before, step.after)
+    const { before, after } = step
+    const entry = after ?? before
+    const verb = after ? 'Create' : 'Delete'
+    if (!entry || step.implied) return ''
+    if (entry.kind === 'folder') return `${verb} the folder ${label}\n`
+    if (entry.kind === 'link') return `${verb} the symlink ${label} to ${nameInDiff(entry.target)}\n`
+    if (entry.content.size > MAX_TEXT_BYTES) return `${verb} ${label} (${sizeInWords(entry.content.size)})\n`
+    const mode = before?.kind === 'file' ? modeLine(name, before.mode, entry.mode) : ''
+    return mode + (await diffFiles(worker, name, await bytesOf(before), await bytesOf(after)))
+  })
+}

@@ -1,0 +1,28 @@
+import { chmodSync, closeSync, constants, fstatSync, openSync, readlinkSync } from 'node:fs'
+import { type System, systemError } from './system.ts'
+
+/** Names a file without opening it, so it needs no permission and wakes no device. */
+const O_PATH = 0o10000000
+
+function holding<T>(path: string, flags: number, use: (alias: string, descriptor: number) => T): T {
+  const descriptor = openSync(path, O_PATH | flags)
+  try {
+    return use(`/proc/self/fd/${descriptor}`, descriptor)
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+export const linux: System = {
+  inFolder: (folder, use) =>
+    holding(folder, constants.O_DIRECTORY, (alias) => {
+      if (readlinkSync(alias) !== folder) throw systemError('ELOOP')
+      return use(alias)
+    }),
+  noFollow: constants.O_NOFOLLOW,
+  chmod: (path, mode) =>
+    holding(path, constants.O_NOFOLLOW, (alias, descriptor) => {
+      if (fstatSync(descriptor).isSymbolicLink()) throw systemError('ELOOP')
+      chmodSync(alias, mode)
+    }),
+}

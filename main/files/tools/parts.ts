@@ -1,0 +1,52 @@
+// What the file tools share, and the one way in which they change anything.
+import type { Places } from '../../confinement/confinement.ts'
+import type { FilesAction } from '../../gate/action.ts'
+import type { RunContext } from '../../gate/tool.ts'
+import type { Processes } from '../../processes/processes.ts'
+import { type Change, pathsOf, topsOf } from '../changes/change.ts'
+import type { Changes } from '../changes/changes.ts'
+import type { Draft } from '../changes/draft.ts'
+import type { Sightings } from '../sightings.ts'
+import type { TextWorker } from '../text/text-worker.ts'
+
+const MAX_RECORDED_PATHS = 100
+
+export interface Parts {
+  places: Places
+  processes: Processes
+  changes: Changes
+  sightings: Sightings
+  worker: TextWorker
+}
+
+export const READS = { readOnlyHint: true, openWorldHint: false }
+export const CHANGES = { destructiveHint: true, openWorldHint: false }
+
+export function outcomeOf(change: Change): { change_id: string; paths: string[] } {
+  return { change_id: change.id, paths: topsOf(pathsOf(change.steps)).slice(0, MAX_RECORDED_PATHS) }
+}
+
+export async function makeChange(
+  { changes, places, sightings }: Parts,
+  { touches }: FilesAction,
+  { client, policy, signal, noteOutcome }: RunContext,
+  draw: (draft: Draft) => Promise<void>,
+  onMade?: (change: Change) => void,
+): Promise<Change> {
+  const change = await changes.make(
+    {
+      clientId: client.id,
+      paths: touches.map(({ path }) => path),
+      signal,
+      // Sandboxes hold such a file read-only by a mount on it, which replacing the file would detach.
+      keepsInode: (path) => places.natureOf(path, policy.folders) === 'executes-later',
+      onMade(made, draft) {
+sightings.follow(client.id, made, draft.stamps)
+onMade?.(made)
+},
+    },
+    draw,
+  )
+  noteOutcome(outcomeOf(change))
+  return change
+}

@@ -1,0 +1,77 @@
+// An operation on a folder is decided on the folder's path. This holds what lies below to the same rules.
+import { Failure } from '../../failure.ts'
+import type { FilesAction, Touch } from '../../gate/action.ts'
+import type { RunContext } from '../../gate/tool.ts'
+import { isInside } from '../../paths.ts'
+import { topsOf } from '../changes/change.ts'
+import type { Pace } from '../disk/bytes.ts'
+import { type Node, walk } from '../disk/tree.ts'
+import type { Sight } from '../sight.ts'
+
+export interface Reach {
+  nodes: Node[]
+  /** How many entries a copy leaves out. */
+  concealed: number
+  /** The files that execute later among what is placed or taken away. */
+  sensitive: Touch[]
+}
+
+function outOfReach(sight: Sight, path: string): Failure {
+  return new Failure(
+    'denied',
+    `Nothing was changed: this would touch files in ${sight.forClient(path)} that are hidden from clients. Act on single files, or ask the user to do it.`,
+  )
+}
+
+/** With an allowed folder gone, a symlink could take its name, and with that its rights. */
+export function assertNoRootIn(path: string, sight: Sight): void {
+  const root = sight.roots.find((root) => isInside(root, path))
+  if (root) {
+    throw new Failure('denied', `${sight.forClient(root)} is an allowed folder, which only the user can move or delete. Act on what is in it.`)
+  }
+}
+
+/** `source` is read for a copy, and written for a move or a deletion. */
+export async function reachOf(source: Touch, target: Touch | undefined, sight: Sight, pace: Pace): Promise<Reach> {
+  const isTaken = source.access === 'write'
+  if (isTaken) assertNoRootIn(source.path, sight)
+  const sensitive: string[] = []
+  let concealed = 0
+  const nodes = await walk(source.path, pace, ({ path }) => {
+    if (sight.conceals(path, source)) {
+      if (isTaken) throw outOfReach(sight, source.path)
+      concealed++
+      return false
+    }
+    if (isTaken && sight.natureOf(path) === 'executes-later') sensitive.push(path)
+    if (target) {
+      const placed = target.path + path.slice(source.path.length)
+      if (sight.conceals(placed, target)) throw outOfReach(sight, target.path)
+      if (sight.natureOf(placed) === 'executes-later') sensitive.push(placed)
+    }
+    return true
+  })
+  return { nodes, concealed, sensitive: topsOf(sensitive).map((path) => ({ path, access: 'write', nature: 'executes-later' })) }
+}
+
+/** For a plan, so that one request covers the whole operation. Whatever goes wrong is left for the run to say. */
+export async function foreseen(source: Touch, target: Touch | undefined, sight: Sight, pace: Pace): Promise<Touch[]> {
+  if (!source.isFolder || !sight.isOpen(source)) return []
+  return reachOf(source, target, sight, pace).then(
+    ({ sensitive }) => sensitive,
+    () => [],
+  )
+}
+
+/** Surveys again at the run, and takes to the gate whatever the plan did not cover. */
+export async function permitted(plan: FilesAction, source: Touch, target: Touch | undefined, sight: Sight, pace: Pace, context: RunContext): Promise<Reach> {
+  const covered = plan.touches.filter(({ nature, access }) => nature === 'executes-later' && access === 'write')
+  for (;;) {
+    const reach = await reachOf(source, target, sight, pace)
+    const known = new Set(covered.map(({ path }) => path))
+    const touches = reach.sensitive.filter(({ path }) => !known.has(path) && !covered.some((other) => isInside(path, other.path)))
+    if (!touches[0]) return reach
+    await context.permit({ kind: 'files', touches }, `change ${sight.forUser(touches[0].path)} along with its folder`)
+    covered.push(...touches)
+  }
+}
