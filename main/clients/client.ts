@@ -17,7 +17,7 @@ export const clientSchema = z.object({
     /** `via` is the redirect target's host, or "bearer token". */
     z.object({ kind: z.literal('remote'), via: z.string() }),
     /** A run reaches `folder` and no other allowed folder. */
-    z.object({ kind: z.literal('run'), folder: z.string() }),
+    z.object({ kind: z.literal('run'), folder: z.string(), readOnly: z.boolean().optional() }),
     z.object({ kind: z.literal('browser'), program: programSchema }),
   ]),
   access: z.enum(['confined', 'full']),

@@ -34,6 +34,8 @@ export interface CommandAction {
 /** Typing into a terminal that is already open. */
 export interface TypingAction {
   kind: 'typing'
+  /** A message to an agent run is decided like typing. `terminalId` is then the run's id. */
+  as?: 'run'
   terminalId: string
   confined: boolean
   /** The one folder that the terminal can write, if it was opened under a folder grant. */

@@ -39,7 +39,7 @@ export function describeScope(scope: GrantScope): string {
     case 'command':
       return `Run ${scope.command} in ${scope.cwd}`
     case 'terminal':
-      return `Type anything into terminal ${scope.terminalId}`
+      return `${scope.terminalId.startsWith('run_') ? 'Send messages to' : 'Type anything into terminal'} ${scope.terminalId}`
     case 'server-tool':
       return `Use ${scope.tool}`
     case 'sites':

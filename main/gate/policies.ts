@@ -39,8 +39,9 @@ export class Policies {
     return {
       strict: settings.current.strictApprovals,
       access: cap.access === 'full' ? client.access : 'confined',
-      network: cap.network && client.network,
-      folders: client.origin.kind === 'run' ? narrowTo(client.origin.folder, cap.folders) : cap.folders,
+      // A run's commands would otherwise share the host's loopback, and so get around its private one.
+      network: cap.network && client.network && client.origin.kind !== 'run',
+      folders: client.origin.kind === 'run' ? foldersOfRun(client.origin, cap.folders) : cap.folders,
       allowlist: settings.current.allowlist,
       home: paths.home,
       tmp: places.tmpOf(client.id),
@@ -53,6 +54,13 @@ export class Policies {
     if (parent === null) return { access: 'full', network: true, folders: this.#parts.settings.folders }
     return parent ? this.of(parent) : { access: 'confined', network: false, folders: [] }
   }
+}
+
+function foldersOfRun(
+  { folder, readOnly }: { folder: string; readOnly?: boolean },
+  allowed: readonly Folder[],
+): Folder[] {
+  return narrowTo(folder, allowed).map((one) => (readOnly ? { ...one, access: 'read' } : one))
 }
 
 function narrowTo(path: string, folders: readonly Folder[]): Folder[] {

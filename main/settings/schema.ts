@@ -26,6 +26,17 @@ export const allowlistSchema = z.object({
   redirectUris: texts('OAuth redirect targets that the consent page shows as yours.'),
 })
 
+const agentSchema = z.object({
+  command: z.string().min(1),
+  args: z.array(z.string()).default([]),
+  ports: z
+    .array(z.int().min(1).max(65535))
+    .default([])
+    .describe('Ports on this machine that its runs may reach.'),
+  internet: z.boolean().default(true).describe('Whether its runs may reach the internet.'),
+  signIn: texts('Files under home that hold its sign-in, which its runs get a copy of.'),
+})
+
 export const settingsSchema = z.object({
   version: z
     .literal(SETTINGS_VERSION, `this release reads version ${SETTINGS_VERSION} only`)
@@ -50,7 +61,7 @@ export const settingsSchema = z.object({
   // Entries are checked one by one where they are used, so that a broken one does not hide the others.
   mcpServers: z.record(z.string(), z.unknown()).default({}).describe('MCP servers to host, by name.'),
   agents: z
-    .record(z.string(), z.object({ command: z.string().min(1), args: z.array(z.string()).default([]) }))
+    .record(z.string(), agentSchema)
     .default({})
     .describe('Agents that speak the Agent Client Protocol, beside those found on PATH.'),
   audit: z

@@ -12,7 +12,17 @@ const FOR_APP = [
   'libasound2',
   'libgbm1',
 ]
-const FOR_TESTS = ['xvfb', 'xdotool', 'openbox', 'dbus-x11', 'gnome-keyring', 'procps', 'chromium', 'caddy']
+const FOR_TESTS = [
+  'xvfb',
+  'xdotool',
+  'openbox',
+  'dbus-x11',
+  'gnome-keyring',
+  'procps',
+  'vim-tiny',
+  'chromium',
+  'caddy',
+]
 
 /**
  * Installs what is missing as root or in CI. Anyone else is given the command to run.

@@ -8,6 +8,13 @@ import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from '
 
 export const UNCONFINED_WARNING = 'Unconfined: this runs outside the sandbox, and can do whatever you can.'
 
+const ONCE: Record<CommandAction['as'], string> = {
+  command: 'This command only.',
+  job: 'This job only.',
+  terminal: 'This terminal, and whatever is typed into it for 15 minutes.',
+  run: 'This run until its deadline, and messages to it for 15 minutes.',
+}
+
 export function decideCommand(action: CommandAction, policy: Policy, grants: readonly Grant[]): Decision {
   const { command, cwd } = action
   const isInTmp = isInside(cwd, policy.tmp)
@@ -34,7 +41,7 @@ export function decideCommand(action: CommandAction, policy: Policy, grants: rea
     grants.find(({ scope }) => scope.kind === 'command' && scope.command === command && scope.cwd === cwd)
   if (grant) return { verdict: 'allow', rule: 'grant for this command', grantId: grant.id, entries }
 
-  const offers = [onceOffer(action)]
+  const offers: Offer[] = [{ choice: 'once', hint: ONCE[action.as] }]
   if (isRepeatable) {
     const scope = { kind: 'command', command, cwd } as const
     offers.push({
@@ -71,7 +78,7 @@ function decideUnconfined(action: CommandAction, policy: Policy): Decision {
       ? 'Under Strict approvals, an unconfined command always asks.'
       : 'It asks to run outside the sandbox.',
     warning: UNCONFINED_WARNING,
-    offers: [onceOffer(action), ...(canHaveRule ? [always] : [])],
+    offers: [{ choice: 'once', hint: ONCE[action.as] }, ...(canHaveRule ? [always] : [])],
   }
 }
 
@@ -90,14 +97,6 @@ function decideOutside({ cwd, as }: CommandAction, policy: Policy): Decision {
       { choice: 'once', hint: `This one can also read ${shown}.` },
       ...allowFolderOffers(cwd, 'write', policy),
     ],
-  }
-}
-
-function onceOffer({ as }: CommandAction): Offer {
-  return {
-    choice: 'once',
-    hint:
-      as === 'terminal' ? 'This terminal, and whatever is typed into it for 15 minutes.' : `This ${as} only.`,
   }
 }
 
