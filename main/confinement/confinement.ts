@@ -19,7 +19,10 @@ export interface Confinement {
   folders: readonly Folder[]
   /** Off, the sandbox has a loopback of its own and nothing else. */
   network: boolean
+  /** Applied last, over caches and hidden files. Their targets are made. */
   mounts?: readonly Mount[]
+  /** Makes /tmp a file system in memory, so that a socket there has no path outside. Linux only. */
+  privateTmp?: boolean
 }
 
 /** What a path is to an agent, whatever the allowlist says of its folder. */
@@ -41,4 +44,6 @@ export interface Places {
   hostPathOf(path: string, owner: string, folders: readonly Folder[]): string
   /** The real folder behind `owner`'s /tmp. */
   tmpOf(owner: string): string
+  /** Deletes `owner`'s /tmp and caches. Stop its processes first. */
+  forget(owner: string): Promise<void>
 }

@@ -1,8 +1,7 @@
 // What each path is to an agent, and where an owner's own /tmp and caches really are.
-import { createHash } from 'node:crypto'
 import { realpathSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
-import { isInside, makePrivateFolder, type Paths } from '../paths.ts'
+import { isInside, type Paths } from '../paths.ts'
 import type { Folder, Nature, Places } from './confinement.ts'
 import { HooksPaths } from './git-layout.ts'
 import { isHiddenBy } from './hide-patterns.ts'
@@ -14,6 +13,7 @@ import {
   SYSTEM_CREDENTIALS,
   TOOLCHAINS,
 } from './known-paths.ts'
+import { openStore, removeStore } from './stores.ts'
 
 const anyOf = (names: readonly string[]): string => names.join('|').replaceAll('.', '\\.')
 // Without regard to case, since macOS finds .GIT/config when git asks for .git/config.
@@ -30,11 +30,11 @@ export interface FixedPaths {
 }
 
 /** Each by its name and by its real path, since dotfiles are often links into a repository. */
-export function fixedPaths({ home, data, profile, cache, app }: Paths): FixedPaths {
+export function fixedPaths({ home, data, settings, profile, cache, app }: Paths): FixedPaths {
   const inHome = (names: readonly string[]): string[] => names.map((name) => join(home, name))
   const withReal = (paths: string[]): string[] => [...new Set([...paths, ...paths.map(realOrSame)])]
   return {
-    own: withReal([data, profile, cache]),
+    own: withReal([data, settings, profile, cache]),
     credentials: withReal([...inHome(CREDENTIALS), ...SYSTEM_CREDENTIALS]),
     executesLater: withReal([app, ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER, ...TOOLCHAINS])]),
   }
@@ -46,12 +46,6 @@ export function realOrSame(path: string): string {
   } catch {
     return path
   }
-}
-
-/** Where an owner's sandboxes keep things. Owners' names may hold any character. */
-export function storeOf(paths: Paths, owner: string): string {
-  const name = createHash('sha256').update(owner).digest('hex').slice(0, 16)
-  return join(realOrSame(paths.cache), 'sandboxes', name)
 }
 
 /** The folder in the machine's /tmp through which `path` is reached, if any. */
@@ -95,9 +89,7 @@ export function createPlaces(paths: Paths): Places {
   function tmpOf(owner: string): string {
     let tmp = made.get(owner)
     if (!tmp) {
-      makePrivateFolder(paths.cache)
-      tmp = join(storeOf(paths, owner), 'tmp')
-      makePrivateFolder(tmp)
+      tmp = openStore(paths, owner).tmp
       made.set(owner, tmp)
     }
     return tmp
@@ -112,5 +104,10 @@ export function createPlaces(paths: Paths): Places {
     return tmpOf(owner) + path.slice('/tmp'.length)
   }
 
-  return { natureOf, hostPathOf, tmpOf }
+  function forget(owner: string): Promise<void> {
+    made.delete(owner)
+    return removeStore(openStore(paths, owner).folder)
+  }
+
+  return { natureOf, hostPathOf, tmpOf, forget }
 }

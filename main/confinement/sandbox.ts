@@ -13,9 +13,9 @@ export interface Sandbox {
   started(restrictions: number): void
   /** The program has given up, with these words. */
   failed(complaint: string): Failure
-  /** Hands over the running sandbox. */
-  attach(running: RunningSandbox): void
-  /** Brings the protections up to date for a command in `cwd`. If it throws, the sandbox must not be used again. */
+  /** Finishes the sandbox that is now running. No command starts in it before this has succeeded. */
+  attach(running: RunningSandbox): Promise<void>
+  /** Brings the protections up to date for a command in `cwd`. If it cannot, it ends the sandbox and throws. */
   prepare(cwd: string): Promise<void>
   setBusy(isBusy: boolean): void
   close(): void

@@ -1,6 +1,164 @@
-import { Failure } from '../failure.ts'
-import type { BuildSandbox } from './sandbox.ts'
+// Builds sandboxes with this system's back end. Where that fails, confined commands fail: there is no
+// other way for them to run.
+import type { Core } from '../core.ts'
+import { Failure, messageOf } from '../failure.ts'
+import type { Keepers } from '../processes/keepers.ts'
+import { APP_OWNER, type Processes } from '../processes/processes.ts'
+import { type Backend, NoSandbox, type Verdict } from './backend.ts'
+import { bubblewrap } from './bubblewrap.ts'
+import type { Confinement } from './confinement.ts'
+import { fixedPaths } from './places.ts'
+import { measuresFor, Protection } from './protection.ts'
+import { findReach, usableFolders } from './reach.ts'
+import type { BuildSandbox, RunningSandbox, Sandbox } from './sandbox.ts'
+import { seatbelt } from './seatbelt.ts'
+import { createSlipReporter } from './slipped.ts'
+import { openStore, pruneStores } from './stores.ts'
+import type { Survey } from './survey.ts'
+import { Surveys } from './surveys.ts'
+import { UserConfig } from './user-config.ts'
 
-export function createSandboxes(_core: unknown, _processes: unknown): BuildSandbox {
-  return () => Promise.reject(new Failure('unavailable', 'This system has no sandbox. Use `unconfined`.'))
+export const CONFINEMENT_CHECK = { id: 'confinement', title: 'Confinement' }
+
+const LAST_LOOK_MS = 100
+
+export interface SandboxesCore extends Pick<Core, 'paths' | 'health' | 'notices'> {
+  audit: Pick<Core['audit'], 'note'>
+  settings: Pick<Core['settings'], 'folders'>
+}
+
+export function systemBackend(): Backend {
+  return process.platform === 'darwin' ? seatbelt() : bubblewrap()
+}
+
+export function createSandboxes(core: SandboxesCore, processes: Processes, backend: Backend): BuildSandbox {
+  const { paths, health, settings } = core
+  const config = new UserConfig(paths, backend.configAt)
+  const surveys = new Surveys(paths.home)
+  const reportSlip = createSlipReporter(core)
+  void pruneStores(paths)
+
+  function refusal(verdict: Verdict): Failure {
+    health.report({ ...CONFINEMENT_CHECK, ...verdict })
+    return new Failure(
+      'unavailable',
+      `The command did not run, because there is no sandbox. ${verdict.detail} ${verdict.mend}`,
+    )
+  }
+
+  async function build(owner: string, confinement: Confinement, held: Survey[]): Promise<Sandbox> {
+    const env = await processes.environment()
+    const store = openStore(paths, owner)
+    const fixed = fixedPaths(paths)
+    const folders = usableFolders(confinement.folders, paths, fixed)
+    held.push(...folders.map((folder) => surveys.hold(folder, 'project', fixed)))
+    await Promise.all(held.map((survey) => survey.catchUp('')))
+    const visits = held.flatMap((survey) => [...survey.visits])
+    const repositories = visits.filter(([, visit]) => visit.isRepository).map(([path]) => path)
+
+    config.refresh()
+    const reach = findReach({
+      paths,
+      fixed,
+      folders,
+      allowlist: settings.folders,
+      repositories,
+      env,
+      needs: config.needs,
+    })
+    held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
+    await Promise.all(held.map((survey) => survey.catchUp('')))
+    const measures = measuresFor(
+      held.flatMap((survey) => [...survey.visits.values()].flatMap(({ guards }) => guards)),
+    )
+    const { mounts = [], network, privateTmp = false } = confinement
+    const enclosure = await backend.enclose(
+      { paths, fixed, reach, mounts, network, privateTmp, store, config, env, measures },
+      processes,
+    )
+
+    const running = Promise.withResolvers<RunningSandbox>()
+    const protection = new Protection({
+      surveys: held,
+      folders: [...reach.folders, ...reach.gitFolders],
+      report: (files) => reportSlip(owner, files),
+      apply: async (due) => {
+        const sandbox = await running.promise
+        await enclosure.apply(sandbox, due).catch(async (error) => {
+          await sandbox.end()
+          throw error
+        })
+      },
+    })
+    const subscriptions = held.map((survey) =>
+      survey.changed.on(() => void protection.follow().catch(() => {})),
+    )
+    let verdict: Verdict
+    return {
+      ...enclosure,
+      started(restrictions) {
+        verdict = backend.judge(restrictions)
+        if (verdict.state === 'failed') throw refusal(verdict)
+      },
+      failed(complaint) {
+        const diagnosis = backend.diagnose(complaint)
+        return diagnosis
+          ? refusal(diagnosis)
+          : new Failure('unavailable', `The sandbox cannot be built: ${complaint}`)
+      },
+      async attach(sandbox) {
+        await enclosure.finish(sandbox)
+        running.resolve(sandbox)
+        await protection.prepare('')
+        health.report({ ...CONFINEMENT_CHECK, ...verdict })
+      },
+      prepare(cwd) {
+        config.refreshIfChanged()
+        return protection.prepare(cwd)
+      },
+      setBusy: (isBusy) => protection.setBusy(isBusy),
+      async close() {
+        // A last look, or what was written just before the kill switch would go unreported.
+        await new Promise((resolve) => setTimeout(resolve, LAST_LOOK_MS).unref())
+        await Promise.allSettled(held.map((survey) => survey.catchUp('')))
+        for (const unsubscribe of subscriptions) unsubscribe()
+        for (const survey of held) surveys.release(survey)
+      },
+    }
+  }
+
+  return (owner, confinement) => {
+    const held: Survey[] = []
+    return build(owner, confinement, held).catch((error) => {
+      for (const survey of held) surveys.release(survey)
+      throw error instanceof NoSandbox ? refusal(error.verdict) : error
+    })
+  }
+}
+
+/** Runs one command in an empty sandbox, so that the health check is in before a client needs one. */
+export async function trySandbox(processes: Keepers, { health }: Pick<Core, 'health'>): Promise<void> {
+  const confinement = { folders: [], network: false }
+  try {
+    const stdio = ['ignore', 'ignore', 'ignore'] as const
+    const child = await processes.spawn({
+      owner: APP_OWNER,
+      confinement,
+      argv: ['/bin/sh', '-c', ':'],
+      cwd: '/',
+      stdio,
+      label: 'trial',
+    })
+    await child.exited
+  } catch (error) {
+    const isInterrupted = error instanceof Failure && error.code === 'disabled'
+    if (!isInterrupted && !health.list().some(({ id }) => id === CONFINEMENT_CHECK.id))
+      health.report({
+        ...CONFINEMENT_CHECK,
+        state: 'failed',
+        detail: messageOf(error),
+        mend: 'Run `drawbridge doctor`.',
+      })
+  }
+  processes.endSandboxes((each) => each === confinement)
 }

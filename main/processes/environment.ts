@@ -8,7 +8,7 @@ export type Variables = Readonly<Record<string, string>>
 
 const LOCALE = /^(LANG|LANGUAGE|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME)|TZ)$/
 /** Where toolchains are. They are passed when the user's profile sets them. */
-const TOOLCHAIN_HOMES =
+export const TOOLCHAIN_HOMES =
   /^((NVM|FNM|ASDF|ASDF_DATA|SDKMAN)_DIR|(PYENV_|RBENV_|DOTNET_|GO)ROOT|(CARGO|RUSTUP|JAVA|VOLTA|PNPM|ANDROID)_HOME)$/
 /** `git push` needs it, and an unconfined process could find the socket anyway. */
 const UNCONFINED_ONLY = ['SSH_AUTH_SOCK']

@@ -61,6 +61,7 @@ export class InnerKeeper {
     try {
       const restrictions = await inner.#keeper.ask({ kind: ORDER.hello })
       sandbox?.started(restrictions)
+      await sandbox?.attach(inner)
       return inner
     } catch (error) {
       await inner.end()

@@ -28,6 +28,7 @@ export interface InnerKeepersOptions extends Pick<InnerOptions, 'paths' | 'patie
 export class InnerKeepers {
   readonly #options: InnerKeepersOptions
   readonly #slots = new Map<string, { slot: Slot; warm: Promise<Warm> }>()
+  #starts = Promise.resolve()
 
   constructor(options: InnerKeepersOptions) {
     this.#options = options
@@ -41,6 +42,7 @@ export class InnerKeepers {
       const slot = { key, owner, confinement }
       entry = { slot, warm: this.#start(slot) }
       this.#slots.set(key, entry)
+      this.#starts = Promise.allSettled([this.#starts, entry.warm]).then(() => {})
     }
     const warm = await entry.warm
     if (cwd !== undefined) await warm.sandbox?.prepare(cwd)
@@ -59,6 +61,11 @@ export class InnerKeepers {
     return [...new Set(meant.filter(({ keeper }) => keeper?.isBusy).map(({ owner }) => owner))]
   }
 
+  /** Resolves once none is half built. */
+  settled(): Promise<void> {
+    return this.#starts
+  }
+
   hasUnconfined(): boolean {
     return [...this.#slots.values()].some(({ slot }) => !slot.confinement && (slot.keeper?.isBusy ?? true))
   }
@@ -72,7 +79,6 @@ export class InnerKeepers {
       const keeper = await InnerKeeper.start({ ...this.#options, ...this.#options.reach(), owner, sandbox })
       slot.keeper = keeper
       if (slot.refusal) await keeper.end().then(() => Promise.reject(slot.refusal))
-      sandbox?.attach(keeper)
       void keeper.retired.then(() => {
         this.#forget(slot)
         sandbox?.close()
@@ -97,5 +103,5 @@ function keyOf(owner: string, confinement: Confinement | null): string {
     .map(({ path, access, hide }) => [path, access, ...hide].join('\0'))
     .sort()
   const mounts = (confinement.mounts ?? []).map(({ source, target, access }) => [source, target, access])
-  return JSON.stringify([owner, confinement.network, folders, mounts])
+  return JSON.stringify([owner, confinement.network, !!confinement.privateTmp, folders, mounts])
 }

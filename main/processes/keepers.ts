@@ -41,6 +41,7 @@ export class Keepers implements Processes {
   async spawn(order: SpawnOrder): Promise<Child> {
     const { owner, confinement, label } = order
     const { environment, paths } = this.#options
+    if (this.#isClosed) throw quitting()
     if (!order.argv[0]) throw new Failure('invalid_input', 'There is no program to run.')
     if (owner === APP_OWNER && !confinement)
       return this.spawnBare({ ...order, env: { ...(await environment.base()), ...order.env } })
@@ -123,6 +124,7 @@ export class Keepers implements Processes {
     this.#isClosed = true
     await this.#stop(undefined, quitting())
     await this.#outer?.close()
+    await this.#inner.settled()
   }
 
   async #stop(owner: string | undefined, why: Failure): Promise<StopReport> {

@@ -27,7 +27,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
   const audit = { record: (entry) => events.push(entry), note: (entry) => void events.push(entry) }
   const core = { paths, settings, audit, health: new Health(), notices: new Notices(), view: new View() }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
-  const { processes, places } = startProcesses({ ...core, onQuit: () => {} }, { ...options, env })
+  const { processes, places, tried } = startProcesses({ ...core, onQuit: () => {} }, { ...options, env })
 
   /** Starts a shell command. `output()` is what it has printed so far, on both descriptors. */
   async function start(command: string, order: Partial<SpawnOrder> = {}) {
@@ -52,6 +52,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     events,
     processes,
     places,
+    tried,
     start,
     /** Runs a shell command to its exit. */
     async run(command: string, order: Partial<SpawnOrder> = {}) {

@@ -1,6 +1,7 @@
+import type { Backend } from '../confinement/backend.ts'
 import type { Confinement, Folder, Places } from '../confinement/confinement.ts'
 import { createPlaces } from '../confinement/places.ts'
-import { createSandboxes } from '../confinement/sandboxes.ts'
+import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import type { Core } from '../core.ts'
 import { isInside } from '../paths.ts'
 import { capture } from './capture.ts'
@@ -9,8 +10,8 @@ import { Keepers } from './keepers.ts'
 import { readLoginShell } from './login-shell.ts'
 import type { Processes } from './processes.ts'
 
-export interface ProcessesCore
-  extends Pick<Core, 'paths' | 'health' | 'notices' | 'audit' | 'view' | 'onQuit'> {
+export interface ProcessesCore extends Pick<Core, 'paths' | 'health' | 'notices' | 'view' | 'onQuit'> {
+  audit: Pick<Core['audit'], 'note'>
   settings: Pick<Core['settings'], 'current' | 'folders' | 'changed' | 'markExposed'>
 }
 
@@ -19,12 +20,20 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv
   /** How long a keeper may leave an order unanswered before it counts as frozen. */
   patienceMs: number
+  backend: Backend
+}
+
+export interface Started {
+  processes: Processes
+  places: Places
+  /** The sandbox's health check is in. */
+  tried: Promise<void>
 }
 
 export function startProcesses(
   core: ProcessesCore,
-  { env = process.env, patienceMs = 10_000 }: Partial<Surroundings> = {},
-): { processes: Processes; places: Places } {
+  { env = process.env, patienceMs = 10_000, backend = systemBackend() }: Partial<Surroundings> = {},
+): Started {
   const { paths, settings, health, notices, audit, view } = core
   const environment = new Environment({
     home: paths.home,
@@ -50,7 +59,7 @@ export function startProcesses(
       })
     },
   })
-  const buildSandbox = createSandboxes(core, processes)
+  const buildSandbox = createSandboxes(core, processes, backend)
 
   let allowed = settings.folders
   settings.changed.on(() => {
@@ -66,8 +75,9 @@ export function startProcesses(
   })
   view.handle('environment.names', () => environment.base().then(() => environment.names()))
   core.onQuit(() => processes.close())
-  void environment.base()
-  return { processes, places: createPlaces(paths) }
+  // Also has the login shell asked now, so that the first command does not wait for it.
+  const tried = trySandbox(processes, core)
+  return { processes, places: createPlaces(paths), tried }
 }
 
 /** Whether the sandbox holds something that the allowlist gave before and gives no longer. */

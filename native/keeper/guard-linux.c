@@ -1,7 +1,8 @@
 // `keeper guard` adds protective mounts to a running sandbox, whose mount namespace is descriptor 3.
-// A mount is lost when the user replaces the file under it, and building the sandbox anew would leave
-// its jobs behind, unguarded. Standard input holds records of a letter, a path and a NUL:
-// `p` pins a folder in place, `r` makes a path read-only, `h` hides it. Each can only take access away.
+// Paths are resolved inside, so a link that an agent swaps in can bring nothing from outside, and a
+// mount that was lost when the user replaced its file is restored under the jobs that are running.
+// Standard input holds records of a letter, a path and a NUL: `p` pins a folder in place, `r` makes a
+// path read-only, `h` hides it. `v` has "DEVICE:INODE " before its path, and verifies what is mounted there.
 #include "system.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define NAMESPACE 3
@@ -31,6 +33,7 @@ static int apply(char kind, const char *path) {
   if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &found) < 0) return -1;
   if (S_ISLNK(found.stx_mode)) return 0;
   if (statvfs(path, &volume) < 0) return -1;
+  bool is_mounted = found.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 
   if (kind == 'h' && S_ISDIR(found.stx_mode))
     return mount("tmpfs", path, "tmpfs", MS_RDONLY | MS_NOSUID | MS_NODEV, "mode=0755");
@@ -39,9 +42,18 @@ static int apply(char kind, const char *path) {
     return mount("/dev/null", path, NULL, MS_BIND, NULL) < 0 ? -1 : make_read_only(path);
   }
   if (volume.f_flag & ST_RDONLY) return 0;
-  bool is_mounted = found.stx_attributes & STATX_ATTR_MOUNT_ROOT;
   if (!is_mounted && mount(path, path, NULL, MS_BIND | MS_REC, NULL) < 0) return -1;
   return kind == 'r' ? make_read_only(path) : 0;
+}
+
+static bool is_expected(const char *record) {
+  unsigned long long device, inode;
+  int path = 0;
+  struct statx found;
+  return sscanf(record, "%llu:%llu %n", &device, &inode, &path) == 2 &&
+         statx(AT_FDCWD, record + path, AT_SYMLINK_NOFOLLOW, STATX_INO, &found) == 0 &&
+         found.stx_attributes & STATX_ATTR_MOUNT_ROOT && found.stx_ino == inode &&
+         makedev(found.stx_dev_major, found.stx_dev_minor) == device;
 }
 
 int system_guard(void) {
@@ -51,7 +63,12 @@ int system_guard(void) {
   if (setns(NAMESPACE, CLONE_NEWNS) < 0) return perror("entering the sandbox"), 1;
 
   char *record = NULL;
-  for (size_t room = 0; getdelim(&record, &room, 0, stdin) > 2;)
-    if (apply(record[0], record + 1) < 0 && errno != ENOENT && errno != ENOTDIR) return perror(record + 1), 1;
+  for (size_t room = 0; getdelim(&record, &room, 0, stdin) > 2;) {
+    if (record[0] == 'v') {
+      if (!is_expected(record + 1)) return fprintf(stderr, "%s was replaced\n", strchr(record, '/')), 1;
+    } else if (apply(record[0], record + 1) < 0 && errno != ENOENT && errno != ENOTDIR) {
+      return perror(record + 1), 1;
+    }
+  }
   return 0;
 }

@@ -107,6 +107,7 @@ static bool arrange_descriptors(void) {
 
 int main(int argc, char **argv) {
   const char *role = argc > 1 ? argv[1] : "";
+  if (!strcmp(role, "peek") && argc > 2) return system_can_peek(atoi(argv[2])) ? 0 : 3;
   system_shield();
   if (!strcmp(role, "guard")) return system_guard();
   if (!arrange_descriptors()) return 2;

@@ -4,6 +4,7 @@
 #include <libproc.h>
 #include <sys/event.h>
 #include <sys/ptrace.h>
+#include <sys/sysctl.h>
 #include <unistd.h>
 
 void system_shield(void) { ptrace(PT_DENY_ATTACH, 0, 0, 0); }
@@ -31,6 +32,13 @@ int system_watch(int watch, const char *folder) {
   if (kevent(watch, &change, 1, NULL, 0, NULL) == 0) return watch;
   close(watch), close(watched);
   return -1;
+}
+
+bool system_can_peek(int pid) {
+  char text[65536];
+  size_t size = sizeof text;
+  int query[] = {CTL_KERN, KERN_PROCARGS2, pid};
+  return sysctl(query, 3, text, &size, NULL, 0) == 0;
 }
 
 // Seatbelt's profile does the work of the next three. Its rules name paths, so they never go stale.

@@ -1,5 +1,6 @@
 #include "system.h"
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -28,6 +29,12 @@ int system_watch(int watch, const char *folder) {
     return watch;
   close(watch);
   return -1;
+}
+
+bool system_can_peek(int pid) {
+  char path[32];
+  snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
+  return access(path, R_OK) == 0;
 }
 
 int system_namespace(void) { return open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC); }

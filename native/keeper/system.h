@@ -32,3 +32,7 @@ int system_namespace(void);
 
 // The program `keeper guard`: adds protective mounts to a sandbox that is running.
 int system_guard(void);
+
+// The program `keeper peek PID`, for the sandbox's self-test: whether it can read that process's
+// arguments and environment.
+bool system_can_peek(int pid);

@@ -1,0 +1,31 @@
+// For `drawbridge doctor`: builds a real sandbox with keepers of its own, so it needs no running app.
+import { type Check, Health } from '../health/health.ts'
+import { Notices } from '../health/notices.ts'
+import type { Paths } from '../paths.ts'
+import { startProcesses } from '../processes/start.ts'
+import { settingsSchema } from '../settings/schema.ts'
+import { Signal } from '../signal.ts'
+import { View } from '../view/view.ts'
+import { CONFINEMENT_CHECK } from './sandboxes.ts'
+
+export async function checkConfinement(paths: Paths): Promise<Check> {
+  const health = new Health()
+  const { processes, tried } = startProcesses({
+    paths,
+    health,
+    notices: new Notices(),
+    view: new View(),
+    audit: { note: () => {} },
+    settings: {
+      current: settingsSchema.parse({}),
+      folders: [],
+      changed: new Signal(),
+      markExposed: () => {},
+    },
+    onQuit: () => {},
+  })
+  await tried
+  await processes.close()
+  const interrupted: Check = { ...CONFINEMENT_CHECK, state: 'warning', detail: 'The check was interrupted.' }
+  return health.list().find(({ id }) => id === CONFINEMENT_CHECK.id) ?? interrupted
+}

@@ -1,0 +1,83 @@
+// macOS: sandbox-exec with a profile of Drawbridge's own. Untested.
+import { createHash } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Failure } from '../failure.ts'
+import { APP_OWNER, type Processes } from '../processes/processes.ts'
+import { type Backend, NoSandbox } from './backend.ts'
+import { seatbeltProfile } from './seatbelt-profile.ts'
+
+const SANDBOX_EXEC = '/usr/bin/sandbox-exec'
+/** The exit code of `keeper peek` when it was refused. Any other failure proves nothing. */
+const PEEK_REFUSED = 3
+const MEND = 'Run commands with `unconfined`, and report your macOS version.'
+
+export function seatbelt(): Backend {
+  let isProven = false
+  return {
+    judge: () => ({ state: 'ok', detail: 'Seatbelt. Confinement on macOS is untested.' }),
+    diagnose: (complaint) => ({ state: 'failed', detail: `Seatbelt cannot start: ${complaint}`, mend: MEND }),
+    async enclose(blueprint, processes) {
+      const { paths, store, config, mounts } = blueprint
+      const moved = mounts.find(({ source, target }) => source !== target)
+      if (moved)
+        throw new Failure('unavailable', `macOS cannot show a file at another path (${moved.target}).`)
+      const profile = seatbeltProfile(blueprint)
+      // In a file, because it names the data folder.
+      const file = join(store.folder, `${createHash('sha256').update(profile).digest('hex').slice(0, 16)}.sb`)
+      writeFileSync(file, profile, { mode: 0o600 })
+      const keeper = join(paths.native, 'keeper')
+      const confine = [SANDBOX_EXEC, '-f', file]
+      if (!isProven) await proveDecoyHidden(processes, keeper, confine)
+      isProven = true
+
+      return {
+        argv: [...confine, keeper, 'confined'],
+        input: null,
+        // Nothing can be mounted, so tools are told where their things are.
+        env: {
+          TMPDIR: store.tmp,
+          GIT_CONFIG_GLOBAL: join(config.folder, '.gitconfig'),
+          NPM_CONFIG_USERCONFIG: join(config.folder, '.npmrc'),
+          NPM_CONFIG_CACHE: store.cacheFor('/.npm'),
+          XDG_CACHE_HOME: store.cacheFor('/.cache'),
+          CARGO_HOME: store.cacheFor('/.cargo'),
+          GOPATH: store.cacheFor('/go'),
+          GOCACHE: store.cacheFor('/go-build'),
+        },
+        // The profile's rules name paths and patterns, so they hold for files that appear or are replaced.
+        finish: async () => {},
+        apply: async () => {},
+      }
+    },
+  }
+}
+
+/** Throws unless a decoy's argv and environment can be read outside the sandbox and cannot inside. */
+export async function proveDecoyHidden(
+  processes: Pick<Processes, 'spawn' | 'capture'>,
+  keeper: string,
+  confine: readonly string[],
+): Promise<void> {
+  const { promise: printed, resolve } = Promise.withResolvers<string>()
+  const decoy = await processes.spawn({
+    owner: APP_OWNER,
+    confinement: null,
+    argv: ['/bin/sh', '-c', 'echo $$; exec /bin/sleep 60'],
+    cwd: '/',
+    stdio: ['ignore', 'pipe', 'ignore'],
+    label: 'decoy',
+    onOutput: (_, bytes) => resolve(Buffer.from(bytes).toString().trim()),
+  })
+  try {
+    const peek = [keeper, 'peek', await Promise.race([printed, decoy.exited.then(() => '0')])]
+    const outside = await processes.capture(peek, { cwd: '/' })
+    const inside = await processes.capture([...confine, ...peek], { cwd: '/' })
+    if (inside.exit.code === 0)
+      throw new NoSandbox("The sandbox lets a command read other processes' arguments and environment.", MEND)
+    if (outside.exit.code !== 0 || inside.exit.code !== PEEK_REFUSED)
+      throw new NoSandbox(`The sandbox's self-test could not run. ${inside.stderr.trim()}`, MEND)
+  } finally {
+    await decoy.kill()
+  }
+}
