@@ -1,4 +1,5 @@
 // The composition root: builds the parts and hands them to each other.
+
 import { join } from 'node:path'
 import { startAudit } from './audit/start.ts'
 import { startBridge } from './bridge/start.ts'
@@ -6,6 +7,7 @@ import { Clients } from './clients/clients.ts'
 import { identify } from './clients/identify.ts'
 import { startCommands } from './commands/start.ts'
 import type { Core } from './core.ts'
+import { startFiles } from './files/start.ts'
 import { followChanges } from './gate/consequences.ts'
 import { Gate } from './gate/gate.ts'
 import { Grants } from './gate/grants.ts'
@@ -22,6 +24,7 @@ import { Seals } from './keychain/seals.ts'
 import { SystemKeychain } from './keychain/system-keychain.ts'
 import { makePrivateFolder, type Paths } from './paths.ts'
 import { startProcesses } from './processes/start.ts'
+import { publishJsonSchema } from './settings/json-schema.ts'
 import { LiveSettings } from './settings/live-settings.ts'
 import { serveAllowlist } from './view/allowlist.ts'
 import { serveControls } from './view/controls.ts'
@@ -91,8 +94,10 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
 
   tools.set('status', [statusTool(core)])
   startCommands(core)
+  startFiles(core)
   auditLog.serve(core)
   await startBridge(core)
+  publishJsonSchema(paths.data)
 
   const close = async (): Promise<void> => {
     gate.close()

@@ -12,7 +12,7 @@ export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin'
 export type Desktop = Awaited<ReturnType<typeof startDesktop>>
 
 export async function startDesktop() {
-  if (process.platform !== 'linux') return { env: {}, lockKeychain() {}, async stop() {} }
+  if (process.platform !== 'linux') return { env: {}, async stop() {} }
   const home = mkdtempSync(join(tmpdir(), 'desktop-'))
   const base = { PATH: SYSTEM_PATH, HOME: home, XDG_RUNTIME_DIR: home }
   const children = []
@@ -44,13 +44,21 @@ export async function startDesktop() {
       stdio: 'pipe',
     })
   const secrets = (...args) => send('--dest=org.freedesktop.secrets', '/org/freedesktop/secrets', ...args)
-  start('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {
-    ...base,
-    ...env,
-  }).stdin.end('test')
-  await expect(() =>
-    expect(secrets('org.freedesktop.Secret.Service.ReadAlias', 'string:default')).toContain('login'),
-  ).toPass({ intervals: [30], timeout: 60_000 })
+  const end = (child) =>
+    child.exitCode === null && child.signalCode === null && child.kill() && once(child, 'exit')
+  let keyring
+  const unlockKeychain = async () => {
+    if (keyring) await end(keyring)
+    keyring = start('gnome-keyring-daemon', ['--foreground', '--unlock', '--components=secrets'], {
+      ...base,
+      ...env,
+    })
+    keyring.stdin.end('test')
+    const isReady = () =>
+      expect(secrets('org.freedesktop.Secret.Service.ReadAlias', 'string:default')).toContain('login')
+    await expect(isReady).toPass({ intervals: [30], timeout: 60_000 })
+  }
+  await unlockKeychain()
 
   return {
     env,
@@ -60,9 +68,9 @@ export async function startDesktop() {
         'org.freedesktop.Secret.Service.Lock',
         'array:objpath:/org/freedesktop/secrets/collection/login',
       ),
+    unlockKeychain,
     async stop() {
-      const alive = children.filter((child) => child.exitCode === null && child.signalCode === null)
-      await Promise.all(alive.map((child) => child.kill() && once(child, 'exit')))
+      await Promise.all(children.map(end))
       rmSync(home, { recursive: true, force: true })
     },
   }

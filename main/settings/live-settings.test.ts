@@ -48,7 +48,7 @@ describe('a change made in the app', () => {
       app.paths.home,
       'the user',
     )
-    expect(JSON.parse(textOf(app))).toEqual({ version: 1, ...SHOP })
+    expect(JSON.parse(textOf(app))).toEqual({ $schema: './settings.schema.json', version: 1, ...SHOP })
   })
 
   test('is refused with the cause if the value is wrong', () => {

@@ -17,6 +17,7 @@ import { checkSettings } from './check.ts'
 import { describeChange } from './describe-change.ts'
 import { allOf, type Edit, setValue } from './edits.ts'
 import { folderOf, type ResolvedFolders, resolveFolders } from './folders.ts'
+import { SCHEMA_FILE } from './json-schema.ts'
 import { findLoosenings, type Loosening } from './loosening.ts'
 import { defaultSettings, parseSettings } from './parse.ts'
 import { SETTINGS_VERSION, type Settings } from './schema.ts'
@@ -31,7 +32,7 @@ interface Parts {
   requests: Requests
 }
 
-const NEW_FILE = `{\n  "version": ${SETTINGS_VERSION}\n}\n`
+const NEW_FILE = `{\n  "$schema": "./${SCHEMA_FILE}",\n  "version": ${SETTINGS_VERSION}\n}\n`
 const LOOSENED_NOTICE = 'settings-loosened'
 const BY_FILE = 'an edit of settings.json'
 
