@@ -21,7 +21,8 @@ export class Accepted {
     this.settings = value?.settings ?? defaultSettings()
     // Removing or damaging this file must not be a way around the confirmation.
     this.exposed = value?.exposed ?? !this.isFirstStart
-    if (trust !== 'sealed') this.replace(this.settings, this.exposed)
+    // Saving without a key would strip the seal from a file that is only unverified for now.
+    if (value === null || (trust === 'unverified' && seals.hasKey)) this.replace(this.settings, this.exposed)
   }
 
   replace(settings: Settings, exposed: boolean): void {
