@@ -25,22 +25,25 @@ describe.each(ERAS)('a %s client behind the relay', (era) => {
     expect(session.errors).toEqual([])
   })
 
-  test('stops a call by cancelling it, or by leaving', async () => {
-    const app = await startApp()
-    const session = await connectClient(era, throughRelay(app.paths))
-    await session.call('echo', { text: '' })
-    const cancel = new AbortController()
-    session.call('wait', {}, { signal: cancel.signal }).catch(() => {})
-    session.call('wait').catch(() => {})
-    const [first, second] = [await app.call(1), await app.call(2)]
-    cancel.abort()
-    await expect.poll(() => first.cancelled.aborted).toBe(true)
-    expect(second.cancelled.aborted).toBe(false)
-    await session.client.close()
-    await expect.poll(() => second.cancelled.aborted).toBe(true)
-    await expect.poll(() => app.connected).toBe(0)
-    expect([first.lost.aborted, second.lost.aborted]).toEqual([false, false])
-  })
+  test.each([true, false])(
+    'stops a call by cancelling it, or by leaving (tools listed first: %s)',
+    async (listed) => {
+      const app = await startApp()
+      const session = await connectClient(era, throughRelay(app.paths))
+      if (listed) await session.tools()
+      const cancel = new AbortController()
+      session.call('wait', {}, { signal: cancel.signal }).catch(() => {})
+      session.call('wait').catch(() => {})
+      const [first, second] = [await app.call(0), await app.call(1)]
+      cancel.abort()
+      await expect.poll(() => first.cancelled.aborted).toBe(true)
+      expect(second.cancelled.aborted).toBe(false)
+      await session.client.close()
+      await expect.poll(() => second.cancelled.aborted).toBe(true)
+      await expect.poll(() => app.connected).toBe(0)
+      expect([first.lost.aborted, second.lost.aborted]).toEqual([false, false])
+    },
+  )
 
   test('loses only the calls in flight when the child dies', async () => {
     const app = await startApp()

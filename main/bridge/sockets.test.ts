@@ -4,7 +4,8 @@ import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Failure } from '../failure.ts'
-import { INITIALIZE, rawRelay, rawSocket, request, scratchPaths, startApp } from './bridge.fixture.ts'
+import { ERAS, INITIALIZE, rawRelay, rawSocket, request, scratchPaths, startApp } from './bridge.fixture.ts'
+import { inEra } from './http/http.fixture.ts'
 
 const echo = (id, text) => request(id, 'tools/call', { name: 'echo', arguments: { text } })
 const textOf = (answer) => answer.result.content[0].text
@@ -53,9 +54,21 @@ describe.each([
     expect(textOf(await next())).toMatch(/^unavailable: .*1024 calls/)
     await app.call(1023)
     for (const [index, call] of app.calls.entries()) call.finish(`${index + 1}`)
-    for (let id = 1; id <= 1024; id++)
-      expect(await next()).toMatchObject({ id, result: { content: [{ text: `${id}` }] } })
+    const answers = await Promise.all(app.calls.map(next))
+    expect(answers.filter((answer) => textOf(answer) !== `${answer.id}`)).toEqual([])
   })
+})
+
+test.each(ERAS)('a %s call gets the same answer from the SDK and from the direct path', async (era) => {
+  const app = await startApp()
+  app.core.gate.call = async () => ({ content: [], structuredContent: [1], _meta: { mine: 1 } })
+  const { ask } = rawSocket(app.paths.socket)
+  if (era === 'legacy') await ask(INITIALIZE)
+  const { body } = inEra(era, 'tools/call', { name: 'echo' })
+  const [first, second] = [await ask(body), await ask(body)]
+  expect(first.result.content).toEqual([{ type: 'text', text: '[1]' }])
+  expect(second).toEqual(first)
+  if (era === 'modern') expect((await ask(echo(1, 'with no envelope'))).error.code).toBe(-32602)
 })
 
 test('the socket is private, and works under a home folder too long for its address', async () => {

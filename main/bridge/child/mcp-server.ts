@@ -7,6 +7,8 @@ import {
 } from '@modelcontextprotocol/server'
 import { failed, type ToolCall } from './main-link.ts'
 
+export const SERVER_NAME = 'drawbridge'
+
 export interface Tools {
   announcesChanges: boolean
   list(): Promise<Listing[]>
@@ -15,7 +17,7 @@ export interface Tools {
 
 export function createMcpServer(version: string, tools: Tools): Server {
   const capabilities = { tools: { listChanged: tools.announcesChanges } }
-  const server = new Server({ name: 'drawbridge', version }, { capabilities })
+  const server = new Server({ name: SERVER_NAME, version }, { capabilities })
   server.setRequestHandler('tools/list', async () => ({ tools: await tools.list() }))
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     mcpReq.signal.throwIfAborted()

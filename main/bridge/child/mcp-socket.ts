@@ -11,27 +11,9 @@ import { z } from 'zod'
 import { MOST_NAME_LENGTH } from '../messages.ts'
 import type { Context } from './context.ts'
 import { splitLines } from './lines.ts'
-import { failed, type MainLink } from './main-link.ts'
-import { createMcpServer, type Tools } from './mcp-server.ts'
-import { readMessage, refuseTooLong } from './read-message.ts'
-
-const MOST_CALLS = 1024
-
-function socketTools(main: MainLink, connection: number): Tools {
-  let running = 0
-  return {
-    announcesChanges: true,
-    list: () => main.list(connection),
-    async call(call, { signal }) {
-      if (running >= MOST_CALLS)
-        return failed(`unavailable: ${MOST_CALLS} calls are running. Wait for some to end.`)
-      running++
-      const { id, answer } = main.call(connection, call)
-      signal.addEventListener('abort', () => main.tell({ type: 'cancel', id }))
-      return answer.finally(() => running--)
-    },
-  }
-}
+import { createMcpServer } from './mcp-server.ts'
+import { cancelledBy, readMessage, refuseNotJson, refuseTooLong } from './read-message.ts'
+import { SocketCalls } from './socket-calls.ts'
 
 const clientInfoSchema = z.object({ name: z.string() })
 
@@ -44,7 +26,9 @@ function claimedName(message: JSONRPCMessage): string | undefined {
 
 export function serveMcpSocket(socket: Socket, connection: number, context: Context): void {
   const { main, version, toolsChanged } = context
+  const calls = new SocketCalls(context, connection, write)
   let server: Server | undefined
+  let isModern = false
   let name: string | undefined
 
   function write(message: unknown): void {
@@ -59,21 +43,33 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
 
   function onLine(line: string): void {
     if (socket.destroyed) return
-    const read = readMessage(line)
-    if ('refusal' in read) {
-      write(read.refusal)
+    let value: unknown
+    try {
+      value = JSON.parse(line)
+    } catch (error) {
+      write(refuseNotJson(line, error))
       return
     }
+    if (server && calls.takeDirectly(value, server, isModern)) return
+    const read = readMessage(value)
+    if ('refusal' in read) write(read.refusal)
+    else onMessage(read.message)
+  }
+
+  function onMessage(message: JSONRPCMessage): void {
     if (name === undefined) {
-      name = claimedName(read.message)
+      name = claimedName(message)
       if (name !== undefined) main.tell({ type: 'named', connection, name })
     }
-    transport.onmessage?.(read.message)
+    const cancelled = cancelledBy(message)
+    if (cancelled !== undefined) calls.cancel(cancelled)
+    transport.onmessage?.(message)
   }
 
   serveStdio(
-    () => {
-      server = createMcpServer(version, socketTools(main, connection))
+    ({ era }) => {
+      isModern = era === 'modern'
+      server = createMcpServer(version, calls)
       return server
     },
     { transport },
@@ -83,6 +79,7 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
   socket.on('drain', () => socket.resume())
   socket.on('close', () => {
     unsubscribe()
+    calls.cancelAll()
     transport.onclose?.()
   })
 }

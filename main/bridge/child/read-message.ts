@@ -1,10 +1,11 @@
-// Turns a line into a JSON-RPC message, or into the error that its sender gets.
+// Reads JSON-RPC messages, and words the errors for what is not one.
 import {
   INVALID_REQUEST,
   type JSONRPCMessage,
   PARSE_ERROR,
   parseJSONRPCMessage,
 } from '@modelcontextprotocol/server'
+import { z } from 'zod'
 import { messageOf } from '../../failure.ts'
 
 export interface Refusal {
@@ -39,19 +40,27 @@ export function refuseTooLong(head: string, tail: string): Refusal {
   return refusal(guessId(head, tail), INVALID_REQUEST, TOO_LONG)
 }
 
-export function readMessage(line: string): { message: JSONRPCMessage } | { refusal: Refusal } {
-  let value: { id?: unknown } | null
-  try {
-    value = JSON.parse(line)
-  } catch (error) {
-    const text = `invalid_input: The line is not JSON (${messageOf(error)}). Send one JSON-RPC message a line.`
-    return { refusal: refusal(guessId(line.slice(0, 1024), ''), PARSE_ERROR, text) }
-  }
+export function refuseNotJson(line: string, error: unknown): Refusal {
+  const text = `invalid_input: The line is not JSON (${messageOf(error)}). Send one JSON-RPC message a line.`
+  return refusal(guessId(line.slice(0, 1024), ''), PARSE_ERROR, text)
+}
+
+export function readMessage(value: unknown): { message: JSONRPCMessage } | { refusal: Refusal } {
   try {
     return { message: parseJSONRPCMessage(value) }
   } catch {
     const text =
-      'invalid_input: The line is not a JSON-RPC request. Send one object a line, with "jsonrpc": "2.0", a method, a string or integer as its id, and an object as its params.'
-    return { refusal: refusal(value?.id, INVALID_REQUEST, text) }
+      'invalid_input: The line is not a JSON-RPC request. Send one object a line, with jsonrpc 2.0, a method, a string or integer as its id, and an object as its params.'
+    return { refusal: refusal((value as { id?: unknown } | null)?.id, INVALID_REQUEST, text) }
   }
+}
+
+const cancellationSchema = z.object({
+  method: z.literal('notifications/cancelled'),
+  params: z.object({ requestId: z.union([z.string(), z.number()]) }),
+})
+
+/** The id of the request that this message cancels, if it does. */
+export function cancelledBy(message: unknown): string | number | undefined {
+  return cancellationSchema.safeParse(message).data?.params.requestId
 }

@@ -4,10 +4,10 @@
 import { randomUUID } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
 import { isInitializeRequest, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server'
-import { z } from 'zod'
 import type { PlainResponse } from '../bridge.ts'
 import type { Context } from '../child/context.ts'
 import { createMcpServer } from '../child/mcp-server.ts'
+import { cancelledBy } from '../child/read-message.ts'
 import type { Exchange } from './exchange.ts'
 import type { HttpCalls } from './http-calls.ts'
 import { refusal } from './plain.ts'
@@ -17,11 +17,6 @@ const KEEP_ALIVE_MS = 15_000
 /** A call whose stream has broken can still be cancelled for this long. */
 const CANCELLABLE_MS = 60_000
 const LIST_CHANGED = 'event: message\ndata: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n\n'
-
-const cancellationSchema = z.object({
-  method: z.literal('notifications/cancelled'),
-  params: z.object({ requestId: z.union([z.string(), z.number()]) }),
-})
 
 /** A call, or with no `requestId` a stream of notifications. */
 interface Activity {
@@ -52,9 +47,8 @@ export class LegacySessions {
   async post(exchange: Exchange, request: Request, parsedBody: unknown): Promise<Response> {
     const { main, version } = this.#context
     const session = sessionOf(exchange)
-    const cancellation = cancellationSchema.safeParse(parsedBody).data
-    if (cancellation)
-      this.#end((call) => call.session === session && call.requestId === cancellation.params.requestId)
+    const cancelled = cancelledBy(parsedBody)
+    if (cancelled !== undefined) this.#end((call) => call.session === session && call.requestId === cancelled)
 
     // A cancelled call gets no answer, but its HTTP request still needs an end.
     const unanswered = Promise.withResolvers<Response>()
