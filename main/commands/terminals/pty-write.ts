@@ -56,23 +56,26 @@ export function ptyWrite(terminals: Terminals, patterns: Patterns): Tool {
     },
     async run({ terminalId, text, keys, wait_for, timeout_ms }, context) {
       const terminal = writable(context.client.id, terminalId)
-      const strokes = [
-        encodeText(text),
-        ...keys.map((key) => encodeKey(key, terminal.applicationCursor)),
-      ].filter(Boolean)
-      const sinceMark = strokes.length > 0
-      if (wait_for && sinceMark) await terminal.screen.mark(strokes.join(''))
-
-      let { revision } = terminal
-      for (const [index, stroke] of strokes.entries()) {
-        if (index > 0) await pause(strokes[index - 1]?.endsWith(ESCAPE) ? AFTER_ESCAPE_MS : BETWEEN_KEYS_MS)
-        context.signal.throwIfAborted()
-        terminal.assertClientHasIt()
-        revision = terminal.revision
-        terminal.write(stroke)
-      }
+      const sinceMark = text !== '' || keys.length > 0
+      const revision = await terminal.inTurn(() => type(terminal, text, keys, context.signal))
       const reaction = { revision, withinMs: REACTION_MS }
       return look(terminal, { wait_for, timeout_ms, sinceMark, reaction }, patterns, context)
     },
   })
+}
+
+/** Gives the screen's revision just before the last stroke. */
+async function type(terminal: Terminal, text: string, keys: readonly string[], signal: AbortSignal): Promise<number> {
+  const pressed = keys.map((key) => encodeKey(key, terminal.applicationCursor))
+  const strokes = text ? [encodeText(text), ...pressed] : pressed
+  await terminal.screen.mark(strokes.join(''))
+  let { revision } = terminal
+  for (const [index, stroke] of strokes.entries()) {
+    if (index > 0) await pause(strokes[index - 1]?.endsWith(ESCAPE) ? AFTER_ESCAPE_MS : BETWEEN_KEYS_MS)
+    signal.throwIfAborted()
+    terminal.assertClientHasIt()
+    revision = terminal.revision
+    terminal.write(stroke)
+  }
+  return revision
 }

@@ -32,6 +32,7 @@ export class Terminal extends Task {
   closed = false
   #pty: Pty | null = null
   #unparsed = 0
+  #typing: Promise<unknown> = Promise.resolve()
 
   constructor(launch: TerminalLaunch, worker: WorkerLink<ScreenApi>) {
     super(newId('pty'), launch)
@@ -73,6 +74,13 @@ export class Terminal extends Task {
     // What one of the two had sent must not arrive amid the other's typing.
     this.#pty?.dropUnwritten()
     this.announce()
+  }
+
+  /** Clients send calls in parallel, and the keys of two must not be mixed. */
+  inTurn<T>(typing: () => Promise<T>): Promise<T> {
+    const turn = this.#typing.then(typing, typing)
+    this.#typing = turn
+    return turn
   }
 
   write(text: string): void {

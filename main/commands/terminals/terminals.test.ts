@@ -67,6 +67,12 @@ test('Ctrl+C interrupts the program in the foreground, and a resize reaches it',
   await expect(terminal.read()).rejects.toMatchObject({ code: 'not_found' })
 })
 
+test('the keys of two calls at once are not mixed', async () => {
+  const terminal = await open('stty -echo; echo up; read -r a; read -r b; echo "[$a][$b]"', { wait_for: 'up' })
+  await Promise.all(['a', 'b'].map((text) => terminal.write({ text, keys: [text, 'Enter'] })))
+  expect((await terminal.read({ wait_for: ']' })).screen).toContain('[aa][bb]')
+})
+
 test('input waits for a program that is not reading yet, up to a limit', async () => {
   const terminal = await open('stty raw -echo; echo up; sleep 0.5; head -c 200000 | wc -c', {
     wait_for: 'up',
