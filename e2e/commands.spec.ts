@@ -18,7 +18,10 @@ test('commands that break other bridges get the right result, confined', async (
   const { home, project } = drawbridge
   drawbridge.write(join(home, '.profile'), 'PATH="$HOME/.local/bin:$PATH"\n')
   drawbridge.write(join(home, '.local/bin/mytool'), '#!/bin/sh\necho my tool\n', { mode: 0o755 })
-  drawbridge.write(join(home, '.gitconfig'), '[user]\nname=Test\nemail=test@example.com\n[core]\neditor=vi\npager=less\n')
+  drawbridge.write(
+    join(home, '.gitconfig'),
+    '[user]\nname=Test\nemail=test@example.com\n[core]\neditor=vi\npager=less\n',
+  )
   execFileSync('git', ['init', '-q'], { cwd: project, env: drawbridge.env })
   const mcp = await drawbridge.start({ strictApprovals: false })
   const exec = (command, more = {}, options = {}) => mcp.call('shell_exec', { command, ...more }, options)
@@ -35,7 +38,9 @@ test('commands that break other bridges get the right result, confined', async (
   await test.step('long output is cut to head and tail, and the rest can be read', async () => {
     const { fields, text, content, structuredContent } = await exec('seq 1 3000000; echo LAST')
     expect(fields.stdout).toMatch(/^1\n2\n.*\n3000000\nLAST\n$/s)
-    expect(text).toContain(`${fields.omitted_bytes} bytes are left out: job_read with job_id ${fields.job_id}`)
+    expect(text).toContain(
+      `${fields.omitted_bytes} bytes are left out: job_read with job_id ${fields.job_id}`,
+    )
     expect(JSON.stringify({ content, structuredContent }).length).toBeLessThan(36_000)
     const middle = await mcp.ok('job_read', { job_id: fields.job_id, wait_for: '^1500000$' })
     expect(middle.output).toContain('\n1499999\n1500000\n1500001\n')
@@ -43,7 +48,10 @@ test('commands that break other bridges get the right result, confined', async (
   })
 
   await test.step('neither an exit code nor a signal reads as success', async () => {
-    expect(await exec('exit 3')).toMatchObject({ text: '[Failed with exit code 3.]', fields: { exit_code: 3 } })
+    expect(await exec('exit 3')).toMatchObject({
+      text: '[Failed with exit code 3.]',
+      fields: { exit_code: 3 },
+    })
     expect(await exec('kill -KILL $$')).toMatchObject({
       text: '[Killed by SIGKILL.]',
       fields: { exit_code: null, signal: 'SIGKILL' },
@@ -91,7 +99,9 @@ test('commands that break other bridges get the right result, confined', async (
   })
 
   await test.step('a secret in a command is in no audit row', async () => {
-    await exec("export TOKEN=hunter2hunter2; : -H 'Authorization: Bearer abcdef123456' https://me:s3cr3tpw@example.com")
+    await exec(
+      "export TOKEN=hunter2hunter2; : -H 'Authorization: Bearer abcdef123456' https://me:s3cr3tpw@example.com",
+    )
     const log = JSON.stringify(drawbridge.events())
     expect(log).toContain('export TOKEN=')
     expect(log).not.toMatch(/hunter2|abcdef123456|s3cr3tpw/)
@@ -153,7 +163,8 @@ test('a job is approved with its facts, watched and stopped by the user, and uns
   await test.step('another client can neither list, read nor kill it', async () => {
     const other = await drawbridge.pair('Other client')
     expect((await other.ok('job_list')).jobs).toEqual([])
-    for (const tool of ['job_read', 'job_kill']) expect((await other.call(tool, { job_id })).text).toMatch(/^not_found:/)
+    for (const tool of ['job_read', 'job_kill'])
+      expect((await other.call(tool, { job_id })).text).toMatch(/^not_found:/)
   })
 
   await test.step('Activity shows its output as it comes', async () => {

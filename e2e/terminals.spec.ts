@@ -16,11 +16,16 @@ test('a confined client drives an editor, a REPL and a questionnaire', async ({ 
 
   await test.step('a full-screen editor, with named keys and a resize', async () => {
     drawbridge.write('notes.txt', 'one\ntwo\n')
-    const { pty_id, screen, write } = await openTerminal(mcp, { command: 'vi -u NONE -N notes.txt', wait_for: 'two' })
+    const { pty_id, screen, write } = await openTerminal(mcp, {
+      command: 'vi -u NONE -N notes.txt',
+      wait_for: 'two',
+    })
     expect(screen).toMatch(/^one *\ntwo *\n~/)
     const edited = await write({ keys: ['Down', 'A', '!', 'Escape'], wait_for: 'two!' })
     expect(edited.screen).toMatch(/^one *\ntwo! *\n~/)
-    expect((await mcp.ok('pty_resize', { pty_id, cols: 40, rows: 6 })).screen.split('\n').length).toBeLessThanOrEqual(6)
+    expect(
+      (await mcp.ok('pty_resize', { pty_id, cols: 40, rows: 6 })).screen.split('\n').length,
+    ).toBeLessThanOrEqual(6)
     expect(await write({ text: ':wq\n', wait_for: 'never' })).toMatchObject({ running: false, exit_code: 0 })
     expect(readFileSync(join(drawbridge.project, 'notes.txt'), 'utf8')).toBe('one\ntwo!\n')
   })
@@ -29,20 +34,32 @@ test('a confined client drives an editor, a REPL and a questionnaire', async ({ 
     const { pty_id, write } = await openTerminal(mcp, { command: 'node', wait_for: '^> ' })
     expect((await write({ text: '6 * 7\n', wait_for: '^42' })).screen).toContain('> 6 * 7\n42\n')
     const other = await drawbridge.pair('Other client')
-    for (const [tool, more] of [['pty_read'], ['pty_write', { text: '1' }], ['pty_resize', { cols: 9, rows: 9 }], ['pty_close']]) {
+    for (const [tool, more] of [
+      ['pty_read'],
+      ['pty_write', { text: '1' }],
+      ['pty_resize', { cols: 9, rows: 9 }],
+      ['pty_close'],
+    ]) {
       expect((await other.call(tool, { pty_id, ...more })).text).toMatch(/^not_found:/)
     }
-    expect((await mcp.call('pty_write', { pty_id, text: 'x', keys: ['Entr'] })).text).toMatch(/^invalid_input:/)
+    expect((await mcp.call('pty_write', { pty_id, text: 'x', keys: ['Entr'] })).text).toMatch(
+      /^invalid_input:/,
+    )
     expect(await write({ keys: ['Ctrl+D'], wait_for: 'never' })).toMatchObject({ exit_code: 0 })
   })
 
   await test.step('a shell has job control, /dev/tty and /dev/stderr, and closing it ends all that it started', async () => {
     const { pty_id, write, screen } = await openTerminal(mcp, { wait_for: PROMPT })
     expect(screen).not.toContain('job control')
-    await write({ text: 'read -rp "name? " name </dev/tty; echo "hi $name" >/dev/stderr\n', wait_for: 'name? ' })
+    await write({
+      text: 'read -rp "name? " name </dev/tty; echo "hi $name" >/dev/stderr\n',
+      wait_for: 'name? ',
+    })
     expect(await write({ text: 'shop\n', wait_for: 'hi shop' })).toMatchObject({ matched: true })
     await write({ text: 'setsid sleep 600 &\n', wait_for: PROMPT })
-    await expect.poll(async () => (await mcp.ok('shell_exec', { command: 'pgrep -x sleep' })).exit_code).toBe(0)
+    await expect
+      .poll(async () => (await mcp.ok('shell_exec', { command: 'pgrep -x sleep' })).exit_code)
+      .toBe(0)
     await mcp.ok('pty_close', { pty_id })
     expect(await mcp.ok('shell_exec', { command: 'pgrep -x sleep' })).toMatchObject({ exit_code: 1 })
   })
@@ -81,7 +98,12 @@ test('under Strict a terminal is a grant, and the user can watch it, take it ove
   await test.step('while the user has taken over, the client can neither write nor read', async () => {
     await row.getByRole('button', { name: 'Take over' }).click()
     await expect(row.getByRole('textbox')).toBeFocused()
-    for (const [tool, more] of [['pty_read'], ['pty_write', { text: 'x' }], ['pty_resize', { cols: 9, rows: 9 }], ['pty_close']]) {
+    for (const [tool, more] of [
+      ['pty_read'],
+      ['pty_write', { text: 'x' }],
+      ['pty_resize', { cols: 9, rows: 9 }],
+      ['pty_close'],
+    ]) {
       expect((await mcp.call(tool, { pty_id, ...more })).text).toMatch(/^denied: The user has taken over/)
     }
     await page.keyboard.type('correcthorse\n')

@@ -10,7 +10,8 @@ import { startDesktop } from '../support/desktop.ts'
 import { Drawbridge } from '../support/drawbridge.ts'
 
 const ROUNDS = 5
-const flood = (megabytes) => `yes 'a line of a build log, about as long as they tend to be' | head -c ${megabytes}000000; echo LAST`
+const flood = (megabytes) =>
+  `yes 'a line of a build log, about as long as they tend to be' | head -c ${megabytes}000000; echo LAST`
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)]
 
 async function timed(work) {
@@ -25,7 +26,9 @@ try {
   const mcp = await drawbridge.start({ strictApprovals: false })
   const other = await drawbridge.pair('Other client')
   const megabytesOf = (field) =>
-    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${drawbridge.pid}/status`, 'utf8'))[1]) / 1024
+    Number(
+      new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${drawbridge.pid}/status`, 'utf8'))[1],
+    ) / 1024
 
   async function bridged(megabytes) {
     const { stdout } = await mcp.ok('shell_exec', { command: flood(megabytes) })

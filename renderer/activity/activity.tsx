@@ -8,9 +8,9 @@ import { useApp } from '../store/state.ts'
 import { JobRow } from './job-row.tsx'
 import { TerminalRow } from './terminal-row.tsx'
 
-/** This many running ones of a kind show their output unasked. */
-const OPEN_AT_FIRST = 3
-const FINISHED_AT_FIRST = 10
+/** This many running ones of a kind show their output, or else the one that ended last. */
+const OPEN_UNASKED = 3
+const ENDED_AT_FIRST = 10
 
 export default function Activity(): ReactNode {
   const jobs = useApp((state) => state.jobs)
@@ -32,12 +32,12 @@ export default function Activity(): ReactNode {
       <Tasks
         title="Terminals"
         tasks={terminals}
-        row={(terminal, open) => <TerminalRow key={terminal.id} terminal={terminal} openAtFirst={open} />}
+        row={(terminal, open) => <TerminalRow key={terminal.id} terminal={terminal} openUnasked={open} />}
       />
       <Tasks
         title="Jobs"
         tasks={jobs}
-        row={(job, open) => <JobRow key={job.id} job={job} openAtFirst={open} />}
+        row={(job, open) => <JobRow key={job.id} job={job} openUnasked={open} />}
       />
     </>
   )
@@ -50,24 +50,23 @@ function Tasks<Task extends TaskView>({
 }: {
   title: string
   tasks: readonly Task[]
-  row(task: Task, openAtFirst: boolean): ReactNode
+  row(task: Task, openUnasked: boolean): ReactNode
 }): ReactNode {
   const [showsAll, setShowsAll] = useState(false)
-  const [openedAt] = useState(Date.now)
   if (tasks.length === 0) return null
 
-  // Rows keep their place while the page is open, so that Stop never moves away from under the pointer.
-  const isCurrent = (task: Task): boolean => task.endedAt === null || task.endedAt > openedAt
-  const current = tasks.filter(isCurrent)
-  const earlier = tasks.filter((task) => !isCurrent(task)).reverse()
   const running = tasks.filter((task) => task.endedAt === null)
-  const hidden = showsAll ? 0 : Math.max(0, earlier.length - FINISHED_AT_FIRST)
+  const ended = tasks
+    .filter((task) => task.endedAt !== null)
+    .sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0))
+  const hidden = showsAll ? 0 : Math.max(0, ended.length - ENDED_AT_FIRST)
+  const opened = running.length > 0 ? running.slice(0, OPEN_UNASKED) : ended.slice(0, 1)
   return (
-    <Section title={title} description={`${running.length} running, ${tasks.length - running.length} ended`}>
+    <Section title={title} description={`${running.length} running, ${ended.length} ended`}>
       <Card>
         <List label={title}>
-          {[...current, ...earlier.slice(0, earlier.length - hidden)].map((task) =>
-            row(task, running.slice(0, OPEN_AT_FIRST).includes(task)),
+          {[...running, ...ended.slice(0, ended.length - hidden)].map((task) =>
+            row(task, opened.includes(task)),
           )}
         </List>
         {hidden > 0 && (

@@ -8,8 +8,8 @@ import { useFollowing } from './following.ts'
 import { extend, type Log, readable } from './log-text.ts'
 import { TaskRow } from './task-row.tsx'
 
-export function JobRow({ job, openAtFirst }: { job: TaskView; openAtFirst: boolean }): ReactNode {
-  const [open, setOpen] = useState(openAtFirst)
+export function JobRow({ job, openUnasked }: { job: TaskView; openUnasked: boolean }): ReactNode {
+  const [open = openUnasked, setOpen] = useState<boolean>()
   return (
     <TaskRow
       task={job}

@@ -10,13 +10,13 @@ const TerminalScreen = lazy(() => import('./terminal-screen.tsx'))
 
 export function TerminalRow({
   terminal,
-  openAtFirst,
+  openUnasked,
 }: {
   terminal: TerminalView
-  openAtFirst: boolean
+  openUnasked: boolean
 }): ReactNode {
   const { id, takenOver, endedAt } = terminal
-  const [open, setOpen] = useState(openAtFirst)
+  const [open = openUnasked, setOpen] = useState<boolean>()
   const handOver = useRef<HTMLButtonElement>(null)
   return (
     <TaskRow

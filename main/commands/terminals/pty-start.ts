@@ -61,7 +61,7 @@ export function ptyStart(
       'Open a terminal for an interactive program (default: bash) and return its rendered screen. cwd and unconfined as for shell_exec. Prefer shell_exec for plain commands.',
     input: schema,
     annotations: { destructiveHint: true, openWorldHint: true },
-    plan: async ({ command = DEFAULT_COMMAND, cols = 100, rows = 30, wait_for, ...place }, context) => ({
+    plan: async ({ command = DEFAULT_COMMAND, cols = 100, rows = 24, wait_for, ...place }, context) => ({
       ...(await planCommand('terminal', { command, ...place }, context, places)),
       cols,
       rows,

@@ -65,7 +65,12 @@ export function ptyWrite(terminals: Terminals, patterns: Patterns): Tool {
 }
 
 /** Gives the screen's revision just before the last stroke. */
-async function type(terminal: Terminal, text: string, keys: readonly string[], signal: AbortSignal): Promise<number> {
+async function type(
+  terminal: Terminal,
+  text: string,
+  keys: readonly string[],
+  signal: AbortSignal,
+): Promise<number> {
   const pressed = keys.map((key) => encodeKey(key, terminal.applicationCursor))
   const strokes = text ? [encodeText(text), ...pressed] : pressed
   await terminal.screen.mark(strokes.join(''))

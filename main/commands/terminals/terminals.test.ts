@@ -43,7 +43,7 @@ test('the last output of a program that exits is on the screen, with its exit co
   const terminal = await open('seq 1 30000; exit 4')
   const last = await terminal.read({ wait_for: 'never', scrollback: 100 })
   expect(last).toMatchObject({ running: false, exit_code: 4, matched: false })
-  expect(last.screen).toMatch(/^29872\n.*\n30000$/s)
+  expect(last.screen).toMatch(/^29878\n.*\n30000$/s)
   await expect(terminal.write({ text: 'x' })).rejects.toThrow('has ended')
 })
 
@@ -68,7 +68,9 @@ test('Ctrl+C interrupts the program in the foreground, and a resize reaches it',
 })
 
 test('the keys of two calls at once are not mixed', async () => {
-  const terminal = await open('stty -echo; echo up; read -r a; read -r b; echo "[$a][$b]"', { wait_for: 'up' })
+  const terminal = await open('stty -echo; echo up; read -r a; read -r b; echo "[$a][$b]"', {
+    wait_for: 'up',
+  })
   await Promise.all(['a', 'b'].map((text) => terminal.write({ text, keys: [text, 'Enter'] })))
   expect((await terminal.read({ wait_for: ']' })).screen).toContain('[aa][bb]')
 })
