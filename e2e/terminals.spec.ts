@@ -11,7 +11,7 @@ async function openTerminal(mcp, input) {
   return { pty_id, screen, write }
 }
 
-test('a confined client drives an editor, a REPL and a questionnaire', async ({ drawbridge }) => {
+test('a confined client drives an editor, a REPL and a shell', async ({ drawbridge }) => {
   const mcp = await drawbridge.start({ strictApprovals: false })
 
   await test.step('a full-screen editor, with named keys and a resize', async () => {

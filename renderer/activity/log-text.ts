@@ -1,5 +1,5 @@
 // A job's output as a log reads: without colour codes, and with a progress bar's last state only.
-import { splitUnseen } from '../components/visible-text.ts'
+import { splitUnseen } from '../../preload/visible-text.ts'
 
 const KEPT_CHARACTERS = 60_000
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it matches colour and cursor codes
