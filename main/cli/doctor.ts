@@ -1,3 +1,4 @@
+import { checkConfinement } from '../confinement/check.ts'
 import { checkText } from '../health/check-text.ts'
 import { Health } from '../health/health.ts'
 import { SystemKeychain } from '../keychain/system-keychain.ts'
@@ -10,6 +11,7 @@ export async function doctor(paths: Paths): Promise<number> {
   const health = new Health()
   health.report(checkSettings(readSettingsFile(paths.settings).problem))
   await SystemKeychain.open(paths.data, (check) => health.report(check))
+  health.report(await checkConfinement(paths))
   console.log(health.list().map(checkText).join('\n'))
   return health.list().some(({ state }) => state === 'failed') ? 1 : 0
 }

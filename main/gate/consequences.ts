@@ -26,7 +26,7 @@ export function followChanges(core: Core): void {
   }
   clients.narrowed.on((client) => void stopProcesses(client))
   clients.removed.on((client) => {
-    void stopProcesses(client)
+    void stopProcesses(client).then(() => core.places.forget(client.id))
     grants.revokeAll('unpairing', ({ clientId }) => clientId === client.id)
     requests.endAll('its client was unpaired', (request) => request.client?.id === client.id)
   })

@@ -82,6 +82,7 @@ export function startGate({
     killSwitch,
     clients,
     policies,
+    places: { forget() {} },
     tools: new Tools(),
     usage: new Usage(join(paths.data, 'usage.json')),
     host: { resumed: new Signal() },
