@@ -24,8 +24,8 @@ test('a block keeps its line breaks and tabs, and still names a carriage return'
   expect(splitUnseen('a\n\tb\rc', true)).toEqual(['a\n\tb', '\\r', 'c'])
 })
 
-test('an excerpt keeps both ends, splits no character and counts exactly what it leaves out', () => {
-  fc.assert(
+test('an excerpt keeps both ends, splits no character and counts exactly what it leaves out', async () => {
+  await fc.assert(
     fc.property(
       fc.string({ unit: 'binary', minLength: 30, maxLength: 80 }),
       fc.integer({ min: 8, max: 29 }),

@@ -36,6 +36,9 @@ function Frame({
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that */}
       <div className="code-scroll mono" style={{ maxHeight }} tabIndex={0}>
         {children}
+        <p className="code-below" aria-hidden>
+          More below
+        </p>
       </div>
     </figure>
   )
@@ -56,7 +59,6 @@ export function Code({ text, ...frame }: BlockProps): ReactNode {
   const [limit, setLimit] = useState(FIRST_CHARACTERS)
   const lines = useMemo(() => text.trimEnd().split('\n').length, [text])
   const { head, omitted, tail } = excerpt(text, limit)
-  // Whatever might be scrolled out of sight is announced, so that blank lines cannot hide a second command.
   const size =
     (lines > 4 || text.length > 200) && `${plural(lines, 'line')}, ${plural(text.length, 'character')}`
   return (

@@ -20,10 +20,10 @@ function nameOf({ client, wants }: Request): string {
 
 export function RequestCard({
   request,
-  onAnswer,
+  onKeyAnswer,
 }: {
   request: Request
-  onAnswer(card: HTMLElement): void
+  onKeyAnswer(card: HTMLElement): void
 }): ReactNode {
   const { id, hash, client, choices, lapsesAt } = request
   const hintId = useId()
@@ -40,10 +40,11 @@ export function RequestCard({
     setReady(isReady)
   }, [])
 
-  async function answer(choice: ChoiceId): Promise<void> {
+  /** A button that is pressed with a key reports no clicks. */
+  async function answer(choice: ChoiceId, clicks = 0): Promise<void> {
     if (sending.current) return
     sending.current = true
-    onAnswer(card.current as HTMLElement)
+    if (clicks === 0) onKeyAnswer(card.current as HTMLElement)
     sending.current = await act('request.answer', { id, hash, choice, form: form.current })
   }
 
@@ -85,7 +86,7 @@ export function RequestCard({
         </Boundary>
       </div>
       <div className="request-answers" ref={answers}>
-        <Button className="request-deny" data-key="D" onClick={() => answer('deny')}>
+        <Button className="request-deny" data-key="D" onClick={(event) => answer('deny', event.detail)}>
           Deny
         </Button>
         <p>
@@ -103,7 +104,7 @@ export function RequestCard({
               disabled={!armed}
               data-key={index + 1}
               aria-describedby={`${hintId}-${choice.id}`}
-              onClick={() => answer(choice.id)}
+              onClick={(event) => answer(choice.id, event.detail)}
             >
               {choice.label}
             </Button>

@@ -41,7 +41,7 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
   function passFocus(from: HTMLElement): void {
     const index = cards().indexOf(from)
     const next = cards()[index + 1] ?? cards()[index - 1]
-    next?.focus({ preventScroll: held.size > 0 })
+    next?.focus()
   }
 
   useEffect(() => {
@@ -80,7 +80,7 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
         <div className="dock-list" ref={list}>
           {places.map(({ id, request }) =>
             request ? (
-              <RequestCard key={id} request={request} onAnswer={passFocus} />
+              <RequestCard key={id} request={request} onKeyAnswer={passFocus} />
             ) : (
               <p key={id} className="dock-gap" style={{ height: held.get(id) }}>
                 No longer waiting. The others move up when the pointer leaves this list.

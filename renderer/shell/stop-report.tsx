@@ -18,7 +18,7 @@ function Findings({ report }: { report: NonNullable<Disabled['report']> }): Reac
         <p>
           <strong>Still running, so end {survivors.length === 1 ? 'it' : 'them'} yourself: </strong>
           <Inert
-            text={survivors.map(({ name, pid }) => `${name} (PID ${pid})`).join(', ')}
+            text={survivors.map(({ name, pid }) => (pid ? `${name} (PID ${pid})` : name)).join(', ')}
             limit={4000}
             mono
           />
