@@ -10,7 +10,12 @@ import { abbreviateHome, expandHome, isInside } from '../paths.ts'
 
 const MAX_LINKS = 40
 
-export const pathInput = z.string().refine((path) => path.length > 0 && path.length <= 4096 && !path.includes('\0') && path.isWellFormed(), 'must be a path of 1 to 4096 characters, with no NUL')
+export const pathInput = z
+  .string()
+  .refine(
+    (path) => path.length > 0 && path.length <= 4096 && !path.includes('\0') && path.isWellFormed(),
+    'must be a path of 1 to 4096 characters, with no NUL',
+  )
 
 // What a plan learns of the disk must not reach the client as an error, so these two never throw.
 export function peek(path: string): Stats | undefined {
@@ -43,7 +48,10 @@ export class Sight {
     const expanded = expandHome(path, this.#context.policy.home)
     if (isAbsolute(expanded)) return resolve(expanded)
     if (base) return resolve(base, expanded)
-    throw new Failure('invalid_input', `No folder is allowed yet, so "${path}" has nowhere to start. Give an absolute path.`)
+    throw new Failure(
+      'invalid_input',
+      `No folder is allowed yet, so "${path}" has nowhere to start. Give an absolute path.`,
+    )
   }
 
   /** @param follow False means a symlink itself, not its target. */
@@ -52,7 +60,10 @@ export class Sight {
     const named = this.onHost(spelled)
     const real = attempt(realpathSync.native, named) === named ? named : this.#resolve(spelled, follow)
     if (isInside(real, '/proc')) {
-      throw new Failure('denied', 'File tools do not open /proc, where they would see Drawbridge itself. Use the shell.')
+      throw new Failure(
+        'denied',
+        'File tools do not open /proc, where they would see Drawbridge itself. Use the shell.',
+      )
     }
     const nature = this.natureOf(real)
     // Whatever a hook or a profile links to is run in its place.
@@ -84,7 +95,9 @@ export class Sight {
 
   /** Whether the client may read this path unasked, so that a plan may depend on what is there. */
   isOpen({ path, nature }: Touch): boolean {
-    return (nature === 'plain' || nature === 'executes-later') && this.roots.some((root) => isInside(path, root))
+    return (
+      (nature === 'plain' || nature === 'executes-later') && this.roots.some((root) => isInside(path, root))
+    )
   }
 
   /** A real path as the client would write it. */
@@ -122,7 +135,9 @@ export class Sight {
 
   /** `é` is one character or two, depending on what saved the file. */
   #existingForm(folder: string, name: string): string {
-    const forms = [...new Set([name, name.normalize('NFC'), name.normalize('NFD')])].map((form) => join(folder, form))
+    const forms = [...new Set([name, name.normalize('NFC'), name.normalize('NFD')])].map((form) =>
+      join(folder, form),
+    )
     return (forms.length > 1 && forms.find((form) => peek(this.onHost(form)))) || join(folder, name)
   }
 }

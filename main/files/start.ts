@@ -12,6 +12,7 @@ import { manageTool } from './tools/manage.ts'
 import type { Parts } from './tools/parts.ts'
 import { patchTool } from './tools/patch.ts'
 import { readTool } from './tools/read.ts'
+import { searchTool } from './tools/search.ts'
 import { undoTool } from './tools/undo.ts'
 import { writeTool } from './tools/write.ts'
 import { serveWindow } from './window.ts'
@@ -22,8 +23,11 @@ export function startFiles(core: Core): void {
   const worker = new TextWorker(join(paths.dist, 'file-text.cjs'))
   const parts: Parts = { places, processes, changes, worker, sightings: new Sightings() }
 
-  const tools = [readTool, writeTool, editTool, patchTool, listTool, manageTool, undoTool]
-  core.tools.set('files', tools.map((tool) => tool(parts)))
+  const tools = [readTool, writeTool, editTool, patchTool, listTool, searchTool, manageTool, undoTool]
+  core.tools.set(
+    'files',
+    tools.map((tool) => tool(parts)),
+  )
   serveWindow(core, parts)
   core.onQuit(() => worker.stop())
 

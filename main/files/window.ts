@@ -8,7 +8,10 @@ import { drawUndo, obstacleTo } from './changes/undo.ts'
 import { countOf } from './limits.ts'
 import { outcomeOf, type Parts } from './tools/parts.ts'
 
-export function serveWindow({ view, audit, paths, settings }: Core, { changes, places, worker }: Parts): void {
+export function serveWindow(
+  { view, audit, paths, settings }: Core,
+  { changes, places, worker }: Parts,
+): void {
   const nameOf = (path: string): string => abbreviateHome(path, paths.home)
 
   view.handle('change.get', async ({ id }) => {
@@ -16,7 +19,14 @@ export function serveWindow({ view, audit, paths, settings }: Core, { changes, p
     const { change, pack } = stored
     const obstacle = change.steps.length > 0 ? await obstacleTo(change) : 'This call changed nothing.'
     const diff = await describeSteps(change.steps, pack, worker, nameOf)
-    return { id, at: change.at, paths: outcomeOf(change).paths, ...diff, canUndo: obstacle === null, obstacle }
+    return {
+      id,
+      at: change.at,
+      paths: outcomeOf(change).paths,
+      ...diff,
+      canUndo: obstacle === null,
+      obstacle,
+    }
   })
 
   view.handle('change.undo', async ({ id }) => {
@@ -24,11 +34,24 @@ export function serveWindow({ view, audit, paths, settings }: Core, { changes, p
     const { change, pack } = stored
     const tops = topsOf(pathsOf(change.steps))
     const summary = `Undo the change of ${tops.length === 1 ? nameOf(tops[0] ?? '') : countOf(tops.length, 'path')}`
-    const callId = audit.record({ kind: 'user', summary, decidedBy: 'the user, in the window', detail: { undoes: id } })
+    const callId = audit.record({
+      kind: 'user',
+      summary,
+      decidedBy: 'the user, in the window',
+      detail: { undoes: id },
+    })
     const keepsInode = (path: string): boolean => places.natureOf(path, settings.folders) === 'executes-later'
     try {
-      const undo = await changes.make({ clientId: null, paths: tops, keepsInode }, (draft) => drawUndo(change, pack, draft))
-      audit.note({ kind: 'result', summary, callId, outcome: 'ok', detail: { ...outcomeOf(undo), undoes: id } })
+      const undo = await changes.make({ clientId: null, paths: tops, keepsInode }, (draft) =>
+        drawUndo(change, pack, draft),
+      )
+      audit.note({
+        kind: 'result',
+        summary,
+        callId,
+        outcome: 'ok',
+        detail: { ...outcomeOf(undo), undoes: id },
+      })
     } catch (error) {
       const { code, message } = toFailure(error)
       audit.note({ kind: 'result', summary, callId, outcome: code, detail: { error: message } })

@@ -27,7 +27,13 @@ export type Put = z.infer<typeof put>
 const step = z.discriminatedUnion('op', [
   put,
   /** `hash` is that of a moved file, unless it is very large. */
-  z.object({ op: z.literal('move'), path: z.string(), to: z.string(), inode: z.string(), hash: z.string().optional() }),
+  z.object({
+    op: z.literal('move'),
+    path: z.string(),
+    to: z.string(),
+    inode: z.string(),
+    hash: z.string().optional(),
+  }),
   z.object({ op: z.literal('mode'), path: z.string(), before: z.int(), after: z.int() }),
 ])
 export type Step = z.infer<typeof step>

@@ -55,7 +55,13 @@ export class Changes {
       const id = newId('chg')
       using pack = this.#store.begin(id)
       const draft = new Draft(pack, this.#umask, order.signal)
-      const change: Change = { version: CHANGE_VERSION, id, at: Date.now(), clientId: order.clientId, steps: draft.steps }
+      const change: Change = {
+        version: CHANGE_VERSION,
+        id,
+        at: Date.now(),
+        clientId: order.clientId,
+        steps: draft.steps,
+      }
       const parts = { id, pack, addon: this.#addon, keepsInode: order.keepsInode }
       const writer = new Writer(parts)
       try {
@@ -71,7 +77,10 @@ export class Changes {
         }
         // The pack stays in pending/, so the next start tries again.
         const { code, message } = toFailure(error)
-        throw new Failure(code, `${message} These were already changed and could not be put back: ${stuck.slice(0, 20).join(', ')}`)
+        throw new Failure(
+          code,
+          `${message} These were already changed and could not be put back: ${stuck.slice(0, 20).join(', ')}`,
+        )
       }
       order.onMade?.(change, draft)
       return change
@@ -83,7 +92,8 @@ export class Changes {
     const pack = this.#store.open(id)
     try {
       const change = await pack.change()
-      if (!change) throw new Failure('unavailable', `The stored change ${id} is damaged, and cannot be undone.`)
+      if (!change)
+        throw new Failure('unavailable', `The stored change ${id} is damaged, and cannot be undone.`)
       return { change, pack, [Symbol.dispose]: () => pack[Symbol.dispose]() }
     } catch (error) {
       pack[Symbol.dispose]()
@@ -99,7 +109,11 @@ export class Changes {
       const change = await pack.change()
       if (change) {
         const parts = { id, pack, addon: this.#addon, keepsInode: () => false }
-        interruptions.push({ id, paths: topsOf(pathsOf(change.steps)), stuck: await rollBack(change.steps, change.steps, parts) })
+        interruptions.push({
+          id,
+          paths: topsOf(pathsOf(change.steps)),
+          stuck: await rollBack(change.steps, change.steps, parts),
+        })
       }
       // What could not be put back still has its old content here.
       if (change && interruptions.at(-1)?.stuck.length) this.#store.finish(id)

@@ -12,15 +12,25 @@ export interface Diff {
   isCut: boolean
 }
 
-export function diffFiles(worker: TextWorker, name: string, before: Buffer | null, after: Buffer | null): Promise<string> {
+export function diffFiles(
+  worker: TextWorker,
+  name: string,
+  before: Buffer | null,
+  after: Buffer | null,
+): Promise<string> {
   return worker.run(costOf(before?.length ?? 0, after?.length), 'diff', name, before, after)
 }
 
 export function modeLine(name: string, before: number, after: number): string {
-  return before === after ? '' : `Mode of ${nameInDiff(name)}: ${before.toString(8)} to ${after.toString(8)}\n`
+  return before === after
+    ? ''
+    : `Mode of ${nameInDiff(name)}: ${before.toString(8)} to ${after.toString(8)}\n`
 }
 
-export async function joinDiffs<T>(items: readonly T[], describe: (item: T) => Promise<string>): Promise<Diff> {
+export async function joinDiffs<T>(
+  items: readonly T[],
+  describe: (item: T) => Promise<string>,
+): Promise<Diff> {
   const pace = new Pace()
   let diff = ''
   for (const item of items) {
@@ -31,8 +41,14 @@ export async function joinDiffs<T>(items: readonly T[], describe: (item: T) => P
   return { diff, isCut: false }
 }
 
-export function describeSteps(steps: readonly Step[], pack: Pack, worker: TextWorker, nameOf: (path: string) => string): Promise<Diff> {
-  const bytesOf = async (entry: Entry | null): Promise<Buffer | null> => (entry?.kind === 'file' ? pack.bytes(entry.content) : null)
+export function describeSteps(
+  steps: readonly Step[],
+  pack: Pack,
+  worker: TextWorker,
+  nameOf: (path: string) => string,
+): Promise<Diff> {
+  const bytesOf = async (entry: Entry | null): Promise<Buffer | null> =>
+    entry?.kind === 'file' ? pack.bytes(entry.content) : null
   return joinDiffs(steps, async (step) => {
     const name = nameOf(step.path)
     const label = nameInDiff(name)

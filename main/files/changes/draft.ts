@@ -63,7 +63,10 @@ export class Draft {
   put(path: string, { entry: before, stats }: Found, after: Entry | null, implied?: boolean): void {
     // Replacing a file needs only its folder's permission, which would get round the file's own.
     if (before?.kind === 'file' && after && !isWritable(path)) {
-      throw new Failure('denied', `${path} is read-only. If it is meant to change, give it another mode with fs_manage first.`)
+      throw new Failure(
+        'denied',
+        `${path} is read-only. If it is meant to change, give it another mode with fs_manage first.`,
+      )
     }
     if (after && !before) this.makeParents(path)
     if (after?.kind === 'folder') this.#folders.add(path)

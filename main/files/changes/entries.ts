@@ -39,7 +39,11 @@ export async function holds(path: string, entry: Entry | null): Promise<boolean>
   if (!stats || !entry) return !stats && !entry
   if (entry.kind === 'folder') return stats.isDirectory()
   if (entry.kind === 'link') return stats.isSymbolicLink() && targetOf(path) === entry.target
-  return stats.isFile() && Number(stats.size) === entry.content.size && (await hashOfFile(path)) === entry.content.hash
+  return (
+    stats.isFile() &&
+    Number(stats.size) === entry.content.size &&
+    (await hashOfFile(path)) === entry.content.hash
+  )
 }
 
 /** Whether the disk is as this step left it. */
@@ -47,7 +51,9 @@ export async function isAsLeft(step: Step): Promise<boolean> {
   if (step.op === 'move') {
     const stats = statOf(step.to)
     if (!stats || statOf(step.path)) return false
-    return step.hash ? stats.isFile() && (await hashOfFile(step.to)) === step.hash : `${stats.ino}` === step.inode
+    return step.hash
+      ? stats.isFile() && (await hashOfFile(step.to)) === step.hash
+      : `${stats.ino}` === step.inode
   }
   const hasMode = (mode: number): boolean => {
     const stats = statOf(step.path)
@@ -55,6 +61,7 @@ export async function isAsLeft(step: Step): Promise<boolean> {
   }
   if (step.op === 'mode') return hasMode(step.after)
   const { path, before, after } = step
-  if (before?.kind === 'file' && after?.kind === 'file' && before.mode !== after.mode && !hasMode(after.mode)) return false
+  if (before?.kind === 'file' && after?.kind === 'file' && before.mode !== after.mode && !hasMode(after.mode))
+    return false
   return holds(path, after)
 }

@@ -20,7 +20,11 @@ async function isTorn(step: Step, pack: Pack): Promise<boolean> {
 }
 
 /** Gives the paths that it could not restore. */
-export async function rollBack(all: readonly Step[], begun: readonly Step[], parts: WriterParts): Promise<string[]> {
+export async function rollBack(
+  all: readonly Step[],
+  begun: readonly Step[],
+  parts: WriterParts,
+): Promise<string[]> {
   const pace = new Pace()
   const writer = new Writer(parts)
   const stuck: string[] = []

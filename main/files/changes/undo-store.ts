@@ -55,7 +55,9 @@ export class UndoStore {
 
   begin(id: string): Pack {
     try {
-      if (!existsSync(this.#pending)) for (const folder of [join(this.#folder, '..'), this.#folder, this.#pending]) makePrivateFolder(folder)
+      if (!existsSync(this.#pending))
+        for (const folder of [join(this.#folder, '..'), this.#folder, this.#pending])
+          makePrivateFolder(folder)
       return new Pack(openSync(join(this.#pending, id), 'wx+', 0o600))
     } catch (error) {
       throw cannotKeep(error)

@@ -40,7 +40,8 @@ function changedSince(what: string): string {
 async function undoPut({ path, before, after, implied }: Put, pack: Pack, draft: Draft): Promise<void> {
   const found = await draft.find(path)
   if (implied && (found.entry?.kind ?? null) !== (after?.kind ?? null)) return
-  const hashOf = (entry: Entry | null): string | undefined => (entry?.kind === 'file' ? entry.content.hash : entry?.kind)
+  const hashOf = (entry: Entry | null): string | undefined =>
+    entry?.kind === 'file' ? entry.content.hash : entry?.kind
   if (hashOf(found.entry) !== hashOf(after)) throw new Failure('conflict', changedSince(path))
   if (before?.kind !== 'file') return draft.put(path, found, before, implied)
 

@@ -1,11 +1,32 @@
 // Takes a change's steps on the disk. Whatever needs space comes first, beside the files, so that
 // a full disk stops the change before any of them is touched.
-import { constants, fchmodSync, fchownSync, ftruncateSync, mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs'
+import {
+  constants,
+  fchmodSync,
+  fchownSync,
+  ftruncateSync,
+  mkdirSync,
+  renameSync,
+  rmdirSync,
+  symlinkSync,
+  unlinkSync,
+} from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { Failure } from '../../failure.ts'
 import type { Addon } from '../disk/addon.ts'
 import { type Pace, pour } from '../disk/bytes.ts'
-import { at, causedBy, explain, modeOf, type OpenFile, openFile, setMode, stampOf, statOf, statOfExisting } from '../disk/pinned.ts'
+import {
+  at,
+  causedBy,
+  explain,
+  modeOf,
+  type OpenFile,
+  openFile,
+  setMode,
+  stampOf,
+  statOf,
+  statOfExisting,
+} from '../disk/pinned.ts'
 import type { Entry, Put, Step } from './change.ts'
 import type { Pack } from './pack.ts'
 
@@ -37,20 +58,25 @@ export class Writer {
       if (step.after?.kind === 'file' && (await this.#stage(step, step.after, index))) this.#staged.add(step)
     }
     // A write in place can still run out of space, so those go before the steps that cannot.
-    const inPlace = (step: Step): number => Number(step.op === 'put' && step.after?.kind === 'file' && !this.#staged.has(step))
+    const inPlace = (step: Step): number =>
+      Number(step.op === 'put' && step.after?.kind === 'file' && !this.#staged.has(step))
     for (const [index, step] of [...steps.entries()].sort(([, a], [, b]) => inPlace(b) - inPlace(a))) {
       await pace.step()
       if (step.op === 'put' && step.after?.kind === 'folder') continue
       const stamp = stamps.get(step.path)
       if (stamp && stamp !== stampOf(statOf(step.path))) {
-        throw new Failure('conflict', `${step.path} changed at the same moment, and was left as it is. Read it again.`)
+        throw new Failure(
+          'conflict',
+          `${step.path} changed at the same moment, and was left as it is. Read it again.`,
+        )
       }
       await this.#finish(step, index)
     }
     for (const step of steps.toReversed()) {
       if (step.op !== 'put' || step.after?.kind !== 'folder' || step.implied) continue
       await pace.step()
-      if ((modeOf(statOfExisting(step.path)) & 0o777) !== (step.after.mode & 0o777)) setMode(step.path, step.after.mode)
+      if ((modeOf(statOfExisting(step.path)) & 0o777) !== (step.after.mode & 0o777))
+        setMode(step.path, step.after.mode)
     }
   }
 
@@ -88,7 +114,8 @@ export class Writer {
       }
     } catch (error) {
       // A file may be writable in a folder that is not.
-      if (!old || !causedBy(error, 'EACCES')) throw explain(error instanceof Failure ? (error.cause ?? error) : error, step.path)
+      if (!old || !causedBy(error, 'EACCES'))
+        throw explain(error instanceof Failure ? (error.cause ?? error) : error, step.path)
     }
     this.unstage(step, index)
     return false
@@ -97,7 +124,8 @@ export class Writer {
   #inherit(old: OpenFile, fresh: OpenFile): boolean {
     const { uid, gid } = old.stats
     try {
-      if (uid !== fresh.stats.uid || gid !== fresh.stats.gid) fchownSync(fresh.descriptor, Number(uid), Number(gid))
+      if (uid !== fresh.stats.uid || gid !== fresh.stats.gid)
+        fchownSync(fresh.descriptor, Number(uid), Number(gid))
     } catch {
       return false
     }

@@ -42,7 +42,10 @@ export async function walk(root: string, pace: Pace, admits: (node: Node) => boo
     if (kind !== 'folder') continue
     const children = await childrenOf(path, pace)
     if (nodes.length + children.length > MAX_TREE_ENTRIES) {
-      throw new Failure('too_large', `${root} holds more than ${MAX_TREE_ENTRIES} entries. Use the shell for it.`)
+      throw new Failure(
+        'too_large',
+        `${root} holds more than ${MAX_TREE_ENTRIES} entries. Use the shell for it.`,
+      )
     }
     for (const child of children) {
       if (admits(child)) nodes.push(child)

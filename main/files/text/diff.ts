@@ -35,7 +35,9 @@ function hunksOf(before: string, after: string): string[] {
 /** Null stands for no file. The result is longer than MAX_DIFF_CHARS only if it was cut. */
 export function diffOf(name: string, before: Buffer | null, after: Buffer | null): string {
   const label = nameInDiff(name)
-  const [old, fresh] = [before, after].map((bytes): Text | null => (bytes ? decode(bytes) : { ...PLAIN, text: '' }))
+  const [old, fresh] = [before, after].map((bytes): Text | null =>
+    bytes ? decode(bytes) : { ...PLAIN, text: '' },
+  )
   const size = (bytes: Buffer | null): string => (bytes ? sizeInWords(bytes.length) : 'no file')
   const lines = [`--- ${before ? label : '/dev/null'}`, `+++ ${after ? label : '/dev/null'}`]
   if (!old || !fresh) lines.push(`Binary content: ${size(before)} before, ${size(after)} after`)
@@ -43,9 +45,14 @@ export function diffOf(name: string, before: Buffer | null, after: Buffer | null
   const newText = fresh?.text ?? (after && isUtf8(after) ? after.toString() : '')
   const oldText = old?.text ?? ''
   if (old && fresh && before && after && (old.encoding !== fresh.encoding || old.bom !== fresh.bom)) {
-    lines.push(`Encoding: ${[old, fresh].map((form) => form.encoding + (form.bom ? ' with BOM' : '')).join(' to ')}`)
+    lines.push(
+      `Encoding: ${[old, fresh].map((form) => form.encoding + (form.bom ? ' with BOM' : '')).join(' to ')}`,
+    )
   }
   const keepsEnds = !before || !after || oldText.includes('\r\n') === newText.includes('\r\n')
-  const hunks = keepsEnds && withLf(oldText) !== withLf(newText) ? hunksOf(withLf(oldText), withLf(newText)) : hunksOf(oldText, newText)
+  const hunks =
+    keepsEnds && withLf(oldText) !== withLf(newText)
+      ? hunksOf(withLf(oldText), withLf(newText))
+      : hunksOf(oldText, newText)
   return `${lines.concat(oldText === newText ? [] : hunks).join('\n')}\n`.slice(0, MAX_DIFF_CHARS + 1)
 }

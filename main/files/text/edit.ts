@@ -19,7 +19,8 @@ export interface Edited {
 
 function occurrences(text: string, part: string, stride: number, limit = Infinity): number[] {
   const found: number[] = []
-  for (let at = text.indexOf(part); at >= 0 && found.length < limit; at = text.indexOf(part, at + stride)) found.push(at)
+  for (let at = text.indexOf(part); at >= 0 && found.length < limit; at = text.indexOf(part, at + stride))
+    found.push(at)
   return found
 }
 
@@ -66,9 +67,14 @@ export function applyEdit(text: string, edit: Edit, name: string): Edited {
   const isLiteral = edit.oldText.includes('\r') && text.includes(edit.oldText)
   const plain = (some: string): string => (isLiteral ? some : withLf(some))
   const [haystack, oldText, newText] = [plain(text), plain(edit.oldText), plain(edit.newText)]
-  const starts = edit.replaceAll ? occurrences(haystack, oldText, oldText.length) : occurrences(haystack, oldText, 1, 11)
+  const starts = edit.replaceAll
+    ? occurrences(haystack, oldText, oldText.length)
+    : occurrences(haystack, oldText, 1, 11)
   if (starts[0] === undefined) {
-    throw new Failure('not_found', `old_text is not in ${name}. ${nearestText(splitLines(haystack), splitLines(oldText))}`)
+    throw new Failure(
+      'not_found',
+      `old_text is not in ${name}. ${nearestText(splitLines(haystack), splitLines(oldText))}`,
+    )
   }
   if (starts.length > 1 && !edit.replaceAll) {
     const lines = starts.slice(0, 10).map((start) => lineAt(haystack, start))
@@ -92,5 +98,9 @@ export function applyEdit(text: string, edit: Edit, name: string): Edited {
     parts.push(text.slice(copied, start), isLiteral ? middle : withEndsOf(text, start, end, middle))
     copied = end
   }
-  return { text: parts.join('') + text.slice(copied), count: starts.length, line: lineAt(haystack, starts[0]) }
+  return {
+    text: parts.join('') + text.slice(copied),
+    count: starts.length,
+    line: lineAt(haystack, starts[0]),
+  }
 }

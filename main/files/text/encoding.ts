@@ -27,7 +27,9 @@ export function formOf(bytes: Buffer): Form | null {
     if (start.startsWith('feff')) return { encoding: 'utf-16be', bom: true }
   }
   if (bytes.subarray(0, 8192).includes(0)) return null
-  return isUtf8(bytes) ? { encoding: 'utf-8', bom: start.startsWith('efbbbf') } : { encoding: 'latin1', bom: false }
+  return isUtf8(bytes)
+    ? { encoding: 'utf-8', bom: start.startsWith('efbbbf') }
+    : { encoding: 'latin1', bom: false }
 }
 
 /** `bytes` has no BOM, and ends between characters. */
@@ -43,7 +45,10 @@ export function decode(bytes: Buffer): Text | null {
 export function decodeToChange(bytes: Buffer, name: string): Text {
   const file = decode(bytes)
   if (file) return file
-  throw new Failure('invalid_input', `${name} is binary, or UTF-16 without a BOM, and cannot be changed as text.`)
+  throw new Failure(
+    'invalid_input',
+    `${name} is binary, or UTF-16 without a BOM, and cannot be changed as text.`,
+  )
 }
 
 /** The first character that the encoding cannot hold. */
@@ -54,10 +59,15 @@ export function misfit(text: string, { encoding }: Form): string | undefined {
 export function encode(text: string, form: Form): Buffer {
   const character = misfit(text, form)
   if (character) {
-    throw new Failure('invalid_input', `The file is not UTF-8 and cannot hold "${character}". Use an escape, or convert the file first.`)
+    throw new Failure(
+      'invalid_input',
+      `The file is not UTF-8 and cannot hold "${character}". Use an escape, or convert the file first.`,
+    )
   }
   const whole = form.bom ? `\ufeff${text}` : text
-  return form.encoding === 'utf-16be' ? Buffer.from(whole, 'utf-16le').swap16() : Buffer.from(whole, form.encoding)
+  return form.encoding === 'utf-16be'
+    ? Buffer.from(whole, 'utf-16le').swap16()
+    : Buffer.from(whole, form.encoding)
 }
 
 /** Like `slice(0, length)`, but never between the halves of a character. */

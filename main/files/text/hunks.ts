@@ -46,7 +46,8 @@ function placesOf(lines: readonly string[], wanted: readonly string[], taken: Re
     const [have, want] = [lines.map(clean), wanted.map(clean)]
     const places: number[] = []
     for (let start = 0; start + want.length <= have.length; start++) {
-      if (want.every((line, index) => have[start + index] === line && !taken.has(start + index))) places.push(start)
+      if (want.every((line, index) => have[start + index] === line && !taken.has(start + index)))
+        places.push(start)
     }
     if (places.length > 0) return places
   }
@@ -70,14 +71,18 @@ function fit(hunk: Hunk, { lines, removed, cursor, drift }: Fitting, title: stri
     const find = (test: (line: string) => boolean, from: number): number =>
       lines.findIndex((line, index) => index >= from && test(line))
     const found = [Math.max(cursor, earliest), earliest]
-      .flatMap((from) => [find((line) => line.trim() === anchor, from), find((line) => line.includes(anchor), from)])
+      .flatMap((from) => [
+        find((line) => line.trim() === anchor, from),
+        find((line) => line.includes(anchor), from),
+      ])
       .find((index) => index >= 0)
     if (found === undefined) throw refuse(`follows a line that is not there. ${nearestText(lines, [anchor])}`)
     earliest = found
   }
   if (wanted.length === 0) {
     if (hunk.start === null) return hunk.anchors.length > 0 && !hunk.isAtEnd ? earliest + 1 : lines.length
-    if (hunk.start + drift > lines.length) throw refuse(`starts past the last line, which is ${lines.length}.`)
+    if (hunk.start + drift > lines.length)
+      throw refuse(`starts past the last line, which is ${lines.length}.`)
     return Math.max(0, hunk.start + drift)
   }
 

@@ -31,8 +31,15 @@ export const jobs = {
     const form = old && !misfit(content, old) ? old : PLAIN
     const isCrlf = old?.text.includes('\r\n') && !/(?<!\r)\n/.test(old.text)
     const text = isCrlf && !content.includes('\r') ? content.replaceAll('\n', '\r\n') : content
-    const kept = [form.encoding !== 'utf-8' && `${form.encoding} encoding`, form.bom && 'BOM', text !== content && 'CRLF line ends']
-    return { bytes: encode(form.bom ? text.replace(/^\ufeff/, '') : text, form), kept: kept.filter((word) => word !== false) }
+    const kept = [
+      form.encoding !== 'utf-8' && `${form.encoding} encoding`,
+      form.bom && 'BOM',
+      text !== content && 'CRLF line ends',
+    ]
+    return {
+      bytes: encode(form.bom ? text.replace(/^\ufeff/, '') : text, form),
+      kept: kept.filter((word) => word !== false),
+    }
   },
 
   /** Which paths the rules match. A folder's path ends in a slash, and a later file overrules an earlier one. */

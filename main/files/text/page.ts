@@ -16,7 +16,12 @@ export interface Page {
 }
 
 /** `maxChars` must be at least 2, the length of the longest character. */
-export async function cutPage(pieces: Pieces, from: Position, maxLines: number, maxChars: number): Promise<Page> {
+export async function cutPage(
+  pieces: Pieces,
+  from: Position,
+  maxLines: number,
+  maxChars: number,
+): Promise<Page> {
   let linesToSkip = from.line - 1
   let skippedColumns = 0
   let held = ''

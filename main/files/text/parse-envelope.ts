@@ -20,13 +20,19 @@ export function parseEnvelope(lines: readonly string[]): FilePatch[] {
     }
     if (line.trim() === '*** Begin Patch' && (!file || isClosed)) [isOpen, isClosed] = [true, false]
     else if (line.trimEnd() === '*** End Patch') [isOpen, isClosed] = [false, true]
-    else if (verb === 'Move to' && file?.from && file.to) Object.assign(file, { to: name, relation: 'rename' })
+    else if (verb === 'Move to' && file?.from && file.to)
+      Object.assign(file, { to: name, relation: 'rename' })
     else if (verb && verb !== 'Move to') {
-      files.push({ from: verb === 'Add File' ? null : name, to: verb === 'Delete File' ? null : name, hunks: [] })
+      files.push({
+        from: verb === 'Add File' ? null : name,
+        to: verb === 'Delete File' ? null : name,
+        hunks: [],
+      })
       hunk = undefined
       isClosed = false
     } else if (!file || isClosed) {
-      if (isOpen) throw badLine(lines, index, 'should be "*** Update File:", "*** Add File:" or "*** Delete File:".')
+      if (isOpen)
+        throw badLine(lines, index, 'should be "*** Update File:", "*** Add File:" or "*** Delete File:".')
     } else if (line.trimEnd() === '*** End of File' && hunk) hunk.isAtEnd = true
     else if (line.startsWith('\\ ') && hunk) hunk.finalNewline = hunk.lines.at(-1)?.[0] === '-'
     else if (line.startsWith('@@')) {
@@ -45,9 +51,19 @@ export function parseEnvelope(lines: readonly string[]): FilePatch[] {
       }
       for (; blanks > 0 && hunk.lines.length > 0; blanks--) hunk.lines.push(file.from === null ? '+' : ' ')
       hunk.lines.push(line)
-    } else throw badLine(lines, index, file.from === null ? 'is in a new file, so it must begin with +.' : NO_PREFIX)
+    } else
+      throw badLine(
+        lines,
+        index,
+        file.from === null ? 'is in a new file, so it must begin with +.' : NO_PREFIX,
+      )
     blanks = 0
   }
-  if (isOpen) throw badLine(lines, lines.length - 1, 'is the last, and "*** End Patch" is missing. Was the patch cut off?')
+  if (isOpen)
+    throw badLine(
+      lines,
+      lines.length - 1,
+      'is the last, and "*** End Patch" is missing. Was the patch cut off?',
+    )
   return files
 }

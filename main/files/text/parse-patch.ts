@@ -12,7 +12,8 @@ export function parsePatch(patch: string): FilePatch[] {
   // If even the headers end in CRLF, the patch was saved that way, which says nothing of its files.
   const isCrlf = /^(?:@@|\*\*\* |\+\+\+ )[^\n]*\r\n/m.test(patch)
   const lines = patch.replace(/^\ufeff/, '').split(isCrlf ? /\r?\n/ : '\n', MAX_LINES + 1)
-  if (lines.length > MAX_LINES) throw new Failure('too_large', `A patch may have ${MAX_LINES} lines. Split it.`)
+  if (lines.length > MAX_LINES)
+    throw new Failure('too_large', `A patch may have ${MAX_LINES} lines. Split it.`)
   if (lines.at(-1) === '') lines.pop()
   const opening = lines.find((line) => /^(?:\s*\*\*\* (?:Begin Patch|\w+ File:)|--- |diff --git )/.test(line))
   const files = opening?.trimStart().startsWith('***') ? parseEnvelope(lines) : parseUnified(lines)
@@ -22,6 +23,7 @@ export function parsePatch(patch: string): FilePatch[] {
       'The patch names no file. Send a unified diff with --- and +++ lines, or the "*** Begin Patch" form.',
     )
   }
-  if (files.length > MAX_FILES) throw new Failure('too_large', `A patch may change ${MAX_FILES} files. Split it.`)
+  if (files.length > MAX_FILES)
+    throw new Failure('too_large', `A patch may change ${MAX_FILES} files. Split it.`)
   return files
 }

@@ -17,7 +17,9 @@ function nameIn(field: string): string {
 }
 
 function namesIn(oldField: string, newField: string): Pick<FilePatch, 'from' | 'to'> {
-  const [from = null, to = null] = [oldField, newField].map(nameIn).map((name) => (name === '/dev/null' ? null : name))
+  const [from = null, to = null] = [oldField, newField]
+    .map(nameIn)
+    .map((name) => (name === '/dev/null' ? null : name))
   const hasPrefixes = (from?.startsWith('a/') ?? true) && (to?.startsWith('b/') ?? true)
   return hasPrefixes ? { from: from?.slice(2) ?? null, to: to?.slice(2) ?? null } : { from, to }
 }
@@ -27,7 +29,12 @@ function startsFile(lines: readonly string[], index: number): boolean {
 }
 
 /** Where the hunk ends if its header's counts are right, which they are if no change follows. */
-function countedEnd(lines: readonly string[], first: number, oldCount: number, newCount: number): number | undefined {
+function countedEnd(
+  lines: readonly string[],
+  first: number,
+  oldCount: number,
+  newCount: number,
+): number | undefined {
   let [index, old, fresh] = [first, oldCount, newCount]
   for (; old > 0 || fresh > 0 || lines[index]?.[0] === '\\'; index++) {
     const mark = lines[index] === '' ? ' ' : lines[index]?.[0]
@@ -51,7 +58,8 @@ function apparentEnd(lines: readonly string[], first: number): number {
 
 function readHunk(lines: readonly string[], at: number): { hunk: Hunk; end: number } {
   const header = lines[at] ?? ''
-  const [, start, oldCount = '1', newCount = '1'] = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(header) ?? []
+  const [, start, oldCount = '1', newCount = '1'] =
+    /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(header) ?? []
   const counted = start ? countedEnd(lines, at + 1, Number(oldCount), Number(newCount)) : undefined
   const end = counted ?? apparentEnd(lines, at + 1)
   // With no old lines, the number is that of the line before.

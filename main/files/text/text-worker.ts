@@ -31,7 +31,11 @@ export class TextWorker {
     this.#limitMs = limitMs
   }
 
-  async run<Name extends keyof Jobs>(cost: number, name: Name, ...args: Parameters<Jobs[Name]>): Promise<ReturnType<Jobs[Name]>> {
+  async run<Name extends keyof Jobs>(
+    cost: number,
+    name: Name,
+    ...args: Parameters<Jobs[Name]>
+  ): Promise<ReturnType<Jobs[Name]>> {
     if (cost <= BRIEF_COST) return runJob(name, args) as ReturnType<Jobs[Name]>
     const turn = this.#queue.then(() => this.#send(name, args))
     this.#queue = turn.then(

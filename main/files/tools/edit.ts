@@ -18,13 +18,19 @@ interface EditPlan extends FilesAction {
 export function editTool(parts: Parts): Tool {
   const { places, worker } = parts
 
-  async function rewrite({ touches: [{ path }], edit }: EditPlan, name: string): Promise<Rewrite & { report: string }> {
+  async function rewrite(
+    { touches: [{ path }], edit }: EditPlan,
+    name: string,
+  ): Promise<Rewrite & { report: string }> {
     const before = await readWhole(path)
     if (!before) throw new Failure('not_found', `${name} does not exist. Create it with fs_write.`)
     const cost = costOf(before.bytes.length, edit.oldText.length + edit.newText.length)
     const { bytes, count, line } = await worker.run(cost, 'edit', before.bytes, edit, name)
     if (bytes.equals(before.bytes)) {
-      throw new Failure('invalid_input', 'old_text and new_text are the same, line ends aside, so there is nothing to change.')
+      throw new Failure(
+        'invalid_input',
+        'old_text and new_text are the same, line ends aside, so there is nothing to change.',
+      )
     }
     const report = count === 1 ? `at line ${line}` : `in ${countOf(count, 'place')}, from line ${line}`
     return { path, before, after: bytes, report }
@@ -32,7 +38,8 @@ export function editTool(parts: Parts): Tool {
 
   return defineTool({
     name: 'fs_edit',
-    description: 'Replace old_text, which must occur exactly once unless replace_all. Line ends and encoding are kept.',
+    description:
+      'Replace old_text, which must occur exactly once unless replace_all. Line ends and encoding are kept.',
     input: z.strictObject({
       path: pathInput,
       old_text: textInput.refine((text) => text !== '', 'must not be empty; create a file with fs_write'),

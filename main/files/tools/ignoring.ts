@@ -15,7 +15,8 @@ const MAX_RULES_BYTES = 256 * 1024
 export async function rulesIn(folder: string, sight: Sight): Promise<IgnoreFile[]> {
   const found: IgnoreFile[] = []
   for (const path of RULE_FILES.map((name) => join(folder, name))) {
-    if (!peek(path)?.isFile() || !sight.isOpen({ path, access: 'read', nature: sight.natureOf(path) })) continue
+    if (!peek(path)?.isFile() || !sight.isOpen({ path, access: 'read', nature: sight.natureOf(path) }))
+      continue
     try {
       using file = openFile(path)
       const rules = decode(await readAt(file.descriptor, 0, Math.min(file.size, MAX_RULES_BYTES)))?.text
@@ -39,12 +40,25 @@ export async function rulesAbove(folder: string, sight: Sight, worker: TextWorke
 }
 
 /** Always in the worker: a client can write the rules, and they become regular expressions. */
-export async function matches(rules: readonly IgnoreFile[], nodes: readonly Node[], worker: TextWorker): Promise<boolean[]> {
+export async function matches(
+  rules: readonly IgnoreFile[],
+  nodes: readonly Node[],
+  worker: TextWorker,
+): Promise<boolean[]> {
   if (rules.length === 0 || nodes.length === 0) return []
-  return worker.run(Infinity, 'match', rules, nodes.map(({ path, kind }) => (kind === 'folder' ? `${path}/` : path)))
+  return worker.run(
+    Infinity,
+    'match',
+    rules,
+    nodes.map(({ path, kind }) => (kind === 'folder' ? `${path}/` : path)),
+  )
 }
 
-export async function withoutIgnored(rules: readonly IgnoreFile[], nodes: readonly Node[], worker: TextWorker): Promise<Node[]> {
+export async function withoutIgnored(
+  rules: readonly IgnoreFile[],
+  nodes: readonly Node[],
+  worker: TextWorker,
+): Promise<Node[]> {
   const ignored = await matches(rules, nodes, worker)
   return nodes.filter(({ path }, index) => !ignored[index] && !ALWAYS_IGNORED.includes(basename(path)))
 }

@@ -38,7 +38,9 @@ interface Survey {
   isCut: boolean
 }
 
-export const globInput = z.string().refine((glob) => /^[^\0\n]{1,200}$/.test(glob), 'must be one line of 1 to 200 characters')
+export const globInput = z
+  .string()
+  .refine((glob) => /^[^\0\n]{1,200}$/.test(glob), 'must be one line of 1 to 200 characters')
 
 function describe({ path, kind }: Node, name: string): Listed {
   try {
@@ -59,14 +61,21 @@ function lineOf({ name, kind, size, target }: Listed): string {
 
 export function listTool({ places, worker }: Parts): Tool {
   /** Level by level, so that a listing which is cut has lost its deepest entries. */
-  async function survey({ touches: [root], depth, glob, includeIgnored }: ListPlan, sight: Sight, { signal, deadline }: RunContext): Promise<Survey> {
+  async function survey(
+    { touches: [root], depth, glob, includeIgnored }: ListPlan,
+    sight: Sight,
+    { signal, deadline }: RunContext,
+  ): Promise<Survey> {
     const pace = new Pace(signal)
     const found: Survey = { nodes: [], ignored: 0, unreadable: 0, isCut: false }
     const wanted: IgnoreFile[] = glob ? [{ folder: join(root.path, '/'), rules: glob }] : []
-    const queue = [{ path: root.path, level: 1, rules: includeIgnored ? [] : await rulesAbove(root.path, sight, worker) }]
+    const queue = [
+      { path: root.path, level: 1, rules: includeIgnored ? [] : await rulesAbove(root.path, sight, worker) },
+    ]
     let seen = 0
     for (const { path, level, rules: inherited } of queue) {
-      if (found.nodes.length > MAX_SHOWN || seen > MAX_TREE_ENTRIES || Date.now() > deadline) return { ...found, isCut: true }
+      if (found.nodes.length > MAX_SHOWN || seen > MAX_TREE_ENTRIES || Date.now() > deadline)
+        return { ...found, isCut: true }
       const visible: Node[] = []
       try {
         for (const child of await childrenOf(path, pace)) {
@@ -92,7 +101,8 @@ export function listTool({ places, worker }: Parts): Tool {
 
   return defineTool({
     name: 'fs_list',
-    description: 'List a folder, depth levels deep (default 1), or find names by glob (as in .gitignore). Ignored files are left out.',
+    description:
+      'List a folder, depth levels deep (default 1), or find names by glob (as in .gitignore). Ignored files are left out.',
     input: z.strictObject({
       path: pathInput.optional(),
       depth: z.int().min(1).max(MAX_DEPTH).optional(),

@@ -34,8 +34,20 @@ interface ManagePlan extends FilesAction {
   mode?: string
 }
 
-const DONE = { move: 'Moved', copy: 'Copied', delete: 'Deleted', mkdir: 'Made the folder', chmod: 'Changed the mode of' }
-const WANTED = { move: 'move', copy: 'copy', delete: 'delete', mkdir: 'make the folder', chmod: 'change the mode of' }
+const DONE = {
+  move: 'Moved',
+  copy: 'Copied',
+  delete: 'Deleted',
+  mkdir: 'Made the folder',
+  chmod: 'Changed the mode of',
+}
+const WANTED = {
+  move: 'move',
+  copy: 'copy',
+  delete: 'delete',
+  mkdir: 'make the folder',
+  chmod: 'change the mode of',
+}
 
 function objectOf({ source, target, mode }: ManagePlan, nameOf: (path: string) => string): string {
   const to = target ? nameOf(target.path) : mode
@@ -44,17 +56,34 @@ function objectOf({ source, target, mode }: ManagePlan, nameOf: (path: string) =
 
 async function planOf({ action, path, to }: Input, sight: Sight): Promise<ManagePlan> {
   if ((to === undefined) !== (action === 'delete' || action === 'mkdir')) {
-    throw new Failure('invalid_input', to === undefined ? `${action} needs "to".` : `${action} takes no "to".`)
+    throw new Failure(
+      'invalid_input',
+      to === undefined ? `${action} needs "to".` : `${action} takes no "to".`,
+    )
   }
-  const source = sight.touchAny(path, action === 'copy' ? 'read' : 'write', action !== 'move' && action !== 'delete')
+  const source = sight.touchAny(
+    path,
+    action === 'copy' ? 'read' : 'write',
+    action !== 'move' && action !== 'delete',
+  )
   if (action === 'mkdir') return { kind: 'files', touches: [source], action, source }
   if (action === 'chmod') {
-    if (!MODE.test(to ?? '')) throw new Failure('invalid_input', 'For chmod, "to" is a mode such as 644, +x or go-w. Set-ID bits are not offered.')
+    if (!MODE.test(to ?? ''))
+      throw new Failure(
+        'invalid_input',
+        'For chmod, "to" is a mode such as 644, +x or go-w. Set-ID bits are not offered.',
+      )
     return { kind: 'files', touches: [source], action, source, mode: to }
   }
   const target = to === undefined ? undefined : targetOf(to, path, source, sight)
   const below = await foreseen(source, target, sight, new Pace())
-  return { kind: 'files', touches: [source, ...(target ? [target] : []), ...below], action, source, ...(target && { target }) }
+  return {
+    kind: 'files',
+    touches: [source, ...(target ? [target] : []), ...below],
+    action,
+    source,
+    ...(target && { target }),
+  }
 }
 
 /** A trailing slash means "into", unless a folder is being given a new name. */
@@ -69,7 +98,12 @@ export function manageTool(parts: Parts): Tool {
   const { places } = parts
 
   /** Gives how many entries were left out. */
-  async function draw(plan: ManagePlan, draft: Draft, context: RunContext, canRename: boolean): Promise<number> {
+  async function draw(
+    plan: ManagePlan,
+    draft: Draft,
+    context: RunContext,
+    canRename: boolean,
+  ): Promise<number> {
     const { action, source, target, mode } = plan
     if (action === 'mkdir') drawMkdir(draft, source.path)
     else if (mode) drawChmod(draft, source.path, mode)
@@ -78,7 +112,14 @@ export function manageTool(parts: Parts): Tool {
       if (target && isInside(target.path, source.path) && peek(source.path)) {
         throw new Failure('invalid_input', `${source.path} cannot be put inside itself. Choose another "to".`)
       }
-      const { nodes, concealed } = await permitted(plan, source, target, new Sight(places, context), draft.pace, context)
+      const { nodes, concealed } = await permitted(
+        plan,
+        source,
+        target,
+        new Sight(places, context),
+        draft.pace,
+        context,
+      )
       if (action === 'move' && target && canRename) await drawRename(draft, source.path, target.path)
       else await drawTransfer(draft, nodes, target?.path, action !== 'copy')
       return concealed
@@ -88,7 +129,8 @@ export function manageTool(parts: Parts): Tool {
 
   return defineTool({
     name: 'fs_manage',
-    description: 'Move, copy or delete a file or a whole folder, mkdir, or chmod. Never overwrites. to: the new path, or for chmod a mode (755, +x).',
+    description:
+      'Move, copy or delete a file or a whole folder, mkdir, or chmod. Never overwrites. to: the new path, or for chmod a mode (755, +x).',
     input,
     annotations: CHANGES,
     plan: (given, context) => planOf(given, new Sight(places, context)),
@@ -110,7 +152,10 @@ export function manageTool(parts: Parts): Tool {
             ...(paths.length > MAX_PREVIEWED ? [`and ${paths.length - MAX_PREVIEWED} more`] : []),
           ].join('\n'),
         })
-        return [...(sensitive.length > 0 ? [list('Executes later', sensitive)] : []), list(countOf(nodes.length, 'entry', 'entries'), nodes)]
+        return [
+          ...(sensitive.length > 0 ? [list('Executes later', sensitive)] : []),
+          list(countOf(nodes.length, 'entry', 'entries'), nodes),
+        ]
       } catch (error) {
         return [{ kind: 'warning', text: `As the files are now, this will fail. ${messageOf(error)}` }]
       }
@@ -126,7 +171,10 @@ export function manageTool(parts: Parts): Tool {
         if (causedBy(error, 'EXDEV')) return attempt(false)
         throw error
       })
-      const done = steps.length > 0 ? `${DONE[plan.action]} ${objectOf(plan, (path) => sight.forClient(path))}` : `${sight.forClient(plan.source.path)} was already so`
+      const done =
+        steps.length > 0
+          ? `${DONE[plan.action]} ${objectOf(plan, (path) => sight.forClient(path))}`
+          : `${sight.forClient(plan.source.path)} was already so`
       const without = concealed > 0 ? `, without ${countOf(concealed, 'hidden entry', 'hidden entries')}` : ''
       return reply(`${done}${without}. change_id: ${id}`, { change_id: id })
     },

@@ -10,7 +10,9 @@ import { applyMode } from './mode.ts'
 export function assertFree(path: string): void {
   const stats = statOf(path)
   if (!stats) return
-  const next = stats.isDirectory() ? 'To put something into it, end "to" with a slash.' : 'Choose another name, or delete it first.'
+  const next = stats.isDirectory()
+    ? 'To put something into it, end "to" with a slash.'
+    : 'Choose another name, or delete it first.'
   throw new Failure('conflict', `${path} already exists, and nothing was changed. ${next}`)
 }
 
@@ -31,20 +33,30 @@ export function drawChmod(draft: Draft, path: string, mode: string): void {
 export async function drawRename(draft: Draft, path: string, to: string): Promise<void> {
   const stats = statOfExisting(path)
   // Moving a file needs no right to read it.
-  const hash = stats.isFile() && stats.size <= MAX_CHANGE_BYTES ? await hashOfFile(path).catch(() => undefined) : undefined
+  const hash =
+    stats.isFile() && stats.size <= MAX_CHANGE_BYTES
+      ? await hashOfFile(path).catch(() => undefined)
+      : undefined
   draft.makeParents(to)
   draft.steps.push({ op: 'move', path, to, inode: `${stats.ino}`, hash })
   draft.stamps.set(path, stampOf(stats))
 }
 
 /** Copies a tree to `to`, removes it, or both, which is a move between file systems. */
-export async function drawTransfer(draft: Draft, nodes: readonly Node[], to: string | undefined, removes: boolean): Promise<void> {
+export async function drawTransfer(
+  draft: Draft,
+  nodes: readonly Node[],
+  to: string | undefined,
+  removes: boolean,
+): Promise<void> {
   const root = nodes[0]?.path ?? ''
   const found: [string, Found][] = []
   for (const { path } of nodes) {
     const one = await draft.find(path)
     if (!one.entry) {
-      const why = path.includes('\ufffd') ? 'has a name that is not UTF-8. Use the shell for it.' : 'went meanwhile. Call again.'
+      const why = path.includes('\ufffd')
+        ? 'has a name that is not UTF-8. Use the shell for it.'
+        : 'went meanwhile. Call again.'
       throw new Failure('conflict', `Nothing was changed: ${path} ${why}`)
     }
     found.push([path, one])

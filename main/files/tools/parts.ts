@@ -41,9 +41,9 @@ export async function makeChange(
       // Sandboxes hold such a file read-only by a mount on it, which replacing the file would detach.
       keepsInode: (path) => places.natureOf(path, policy.folders) === 'executes-later',
       onMade(made, draft) {
-sightings.follow(client.id, made, draft.stamps)
-onMade?.(made)
-},
+        sightings.follow(client.id, made, draft.stamps)
+        onMade?.(made)
+      },
     },
     draw,
   )

@@ -1,9 +1,9 @@
 // Works out which files a patch means. Git writes paths from the repository's root, wherever it is run.
 import { dirname, join, relative } from 'node:path'
+import { Failure } from '../../failure.ts'
 import type { Touch } from '../../gate/action.ts'
 import { isInside } from '../../paths.ts'
 import { pathInput, peek, type Sight } from '../sight.ts'
-import { Failure } from '../../failure.ts'
 import type { FilePatch } from '../text/hunks.ts'
 
 export interface Target {
@@ -34,7 +34,8 @@ function repositoryOf(folder: string, sight: Sight): string | undefined {
 function targetsFrom(base: string, naming: Naming, files: readonly FilePatch[], sight: Sight): Target[] {
   const touch = (name: string | null, access: Touch['access'], follow: boolean): Touch | null => {
     if (name === null) return null
-    if (!pathInput.safeParse(name).success) throw new Failure('invalid_input', 'The patch has a file name that is empty, too long or holds a NUL.')
+    if (!pathInput.safeParse(name).success)
+      throw new Failure('invalid_input', 'The patch has a file name that is empty, too long or holds a NUL.')
     return sight.touch(sight.spell(name, base), access, follow)
   }
   return files.map((file) => {
@@ -44,15 +45,20 @@ function targetsFrom(base: string, naming: Naming, files: readonly FilePatch[], 
     }
     // Deleting or renaming a symlink must not take away the file that it points to.
     const stays = file.from === file.to || file.relation === 'copy'
-    return { from: touch(file.from, file.relation === 'copy' ? 'read' : 'write', stays), to: touch(file.to, 'write', true) }
+    return {
+      from: touch(file.from, file.relation === 'copy' ? 'read' : 'write', stays),
+      to: touch(file.to, 'write', true),
+    }
   })
 }
 
 export function targetsOf(files: readonly FilePatch[], cwd: string, sight: Sight): Target[] {
   const plain = targetsFrom(cwd, ({ to }) => to, files, sight)
   // Only what the client may look at unasked can steer the choice.
-  const isOpen = (targets: Target[]): boolean => targets.every(({ from, to }) => [from, to].every((touch) => !touch || sight.isOpen(touch)))
-  const fits = (targets: Target[]): boolean => isOpen(targets) && targets.every(({ from }) => !from || peek(from.path))
+  const isOpen = (targets: Target[]): boolean =>
+    targets.every(({ from, to }) => [from, to].every((touch) => !touch || sight.isOpen(touch)))
+  const fits = (targets: Target[]): boolean =>
+    isOpen(targets) && targets.every(({ from }) => !from || peek(from.path))
   if (!isOpen(plain)) return plain
 
   const root = repositoryOf(cwd, sight) ?? cwd

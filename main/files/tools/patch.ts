@@ -32,18 +32,26 @@ export function patchTool(parts: Parts): Tool {
   const { places, worker, changes } = parts
 
   /** A file may come up more than once, and each time it is as the patch has left it so far. */
-  async function rewrite({ patch, targets }: PatchPlan, nameOf: (path: string) => string, pace: Pace): Promise<Rewrite[]> {
+  async function rewrite(
+    { patch, targets }: PatchPlan,
+    nameOf: (path: string) => string,
+    pace: Pace,
+  ): Promise<Rewrite[]> {
     const rewrites = new Map<string, Rewrite>()
     let total = 0
     const open = async (path: string): Promise<Rewrite> => {
       const known = rewrites.get(path)
       if (known) return known
       if (statOf(path)?.isSymbolicLink()) {
-        throw new Failure('invalid_input', `No file was changed: ${nameOf(path)} is a symlink. Move or delete it with fs_manage.`)
+        throw new Failure(
+          'invalid_input',
+          `No file was changed: ${nameOf(path)} is a symlink. Move or delete it with fs_manage.`,
+        )
       }
       const before = await readWhole(path)
       total += before?.bytes.length ?? 0
-      if (total > MAX_TOTAL_BYTES) throw new Failure('too_large', `The patch's files exceed ${sizeInWords(MAX_TOTAL_BYTES)}. Split it.`)
+      if (total > MAX_TOTAL_BYTES)
+        throw new Failure('too_large', `The patch's files exceed ${sizeInWords(MAX_TOTAL_BYTES)}. Split it.`)
       const fresh = { path, before, after: before?.bytes ?? null }
       rewrites.set(path, fresh)
       return fresh
@@ -54,21 +62,37 @@ export function patchTool(parts: Parts): Tool {
       const { from, to } = targets[index] ?? {}
       const [source, target] = [from ? await open(from) : null, to ? await open(to) : null]
       const name = nameOf(from ?? to ?? '')
-      if (source && !source.after) throw new Failure('not_found', `No file was changed: ${name} does not exist. Check cwd and the patch's paths.`)
+      if (source && !source.after)
+        throw new Failure(
+          'not_found',
+          `No file was changed: ${name} does not exist. Check cwd and the patch's paths.`,
+        )
       if (target?.after && target !== source) {
-        throw new Failure('conflict', `No file was changed: the patch creates ${nameOf(target.path)}, which already exists. Update that file, or delete it first.`)
+        throw new Failure(
+          'conflict',
+          `No file was changed: the patch creates ${nameOf(target.path)}, which already exists. Update that file, or delete it first.`,
+        )
       }
       const old = source?.after ?? Buffer.alloc(0)
-      const bytes = file.hunks.length > 0 ? await worker.run(costOf(old.length, patch.length), 'patch', old, file.hunks, name) : old
+      const bytes =
+        file.hunks.length > 0
+          ? await worker.run(costOf(old.length, patch.length), 'patch', old, file.hunks, name)
+          : old
       // Three bytes are a BOM at most.
       if (!target && file.hunks.length > 0 && bytes.length > 3) {
-        throw new Failure('conflict', `No file was changed: the patch deletes ${name}, which has more lines than the patch shows. Read it again.`)
+        throw new Failure(
+          'conflict',
+          `No file was changed: the patch deletes ${name}, which has more lines than the patch shows. Read it again.`,
+        )
       }
       if (source && source !== target && file.relation !== 'copy') source.after = null
       if (!target) continue
       target.after = bytes
       if (source !== target || file.executable !== undefined) {
-        target.mode = withExecutable(source?.mode ?? (source?.before ? modeOf(source.before.stats) : changes.newFileMode), file)
+        target.mode = withExecutable(
+          source?.mode ?? (source?.before ? modeOf(source.before.stats) : changes.newFileMode),
+          file,
+        )
       }
     }
     return [...rewrites.values()].filter(({ before, after }) => before || after)
@@ -76,16 +100,23 @@ export function patchTool(parts: Parts): Tool {
 
   return defineTool({
     name: 'fs_patch',
-    description: 'Apply a unified diff or a "*** Begin Patch" patch to one or more files, all or nothing. Its paths start at cwd.',
+    description:
+      'Apply a unified diff or a "*** Begin Patch" patch to one or more files, all or nothing. Its paths start at cwd.',
     input: z.strictObject({ patch: textInput, cwd: pathInput.optional() }),
     annotations: CHANGES,
     plan({ patch, cwd = '.' }, context): PatchPlan {
       const sight = new Sight(places, context)
       const targets = targetsOf(parsePatch(patch), sight.spell(cwd), sight)
-      const touches = targets.flatMap(({ from, to }) => [from, to]).filter((touch): touch is Touch => touch !== null)
+      const touches = targets
+        .flatMap(({ from, to }) => [from, to])
+        .filter((touch): touch is Touch => touch !== null)
       return {
         kind: 'files',
-        touches: [...new Map(touches.map((touch) => [`${touch.access} ${touch.nature} ${touch.path}`, touch])).values()],
+        touches: [
+          ...new Map(
+            touches.map((touch) => [`${touch.access} ${touch.nature} ${touch.path}`, touch]),
+          ).values(),
+        ],
         patch,
         targets: targets.map(({ from, to }) => ({ from: from?.path ?? null, to: to?.path ?? null })),
       }
@@ -97,13 +128,23 @@ export function patchTool(parts: Parts): Tool {
     recorded: ({ kind, touches, patch }) => ({ kind, touches, bytes: Buffer.byteLength(patch) }),
     preview(plan, context) {
       const sight = new Sight(places, context)
-      return previewRewrites(worker, sight, rewrite(plan, (path) => sight.forUser(path), new Pace()), { Patch: plan.patch })
+      return previewRewrites(
+        worker,
+        sight,
+        rewrite(plan, (path) => sight.forUser(path), new Pace()),
+        { Patch: plan.patch },
+      )
     },
     async run(plan, context) {
       const sight = new Sight(places, context)
       const { id, steps } = await makeChange(parts, plan, context, async (draft) => {
-        for (const one of await rewrite(plan, (path) => sight.forClient(path), draft.pace)) await drawRewrite(draft, one)
-        if (draft.steps.length === 0) throw new Failure('invalid_input', 'The patch changes nothing. It needs a line that is added or removed.')
+        for (const one of await rewrite(plan, (path) => sight.forClient(path), draft.pace))
+          await drawRewrite(draft, one)
+        if (draft.steps.length === 0)
+          throw new Failure(
+            'invalid_input',
+            'The patch changes nothing. It needs a line that is added or removed.',
+          )
       })
       const lines = steps.flatMap((step) => {
         if (step.op !== 'put' || step.implied) return []

@@ -27,12 +27,20 @@ function outOfReach(sight: Sight, path: string): Failure {
 export function assertNoRootIn(path: string, sight: Sight): void {
   const root = sight.roots.find((root) => isInside(root, path))
   if (root) {
-    throw new Failure('denied', `${sight.forClient(root)} is an allowed folder, which only the user can move or delete. Act on what is in it.`)
+    throw new Failure(
+      'denied',
+      `${sight.forClient(root)} is an allowed folder, which only the user can move or delete. Act on what is in it.`,
+    )
   }
 }
 
 /** `source` is read for a copy, and written for a move or a deletion. */
-export async function reachOf(source: Touch, target: Touch | undefined, sight: Sight, pace: Pace): Promise<Reach> {
+export async function reachOf(
+  source: Touch,
+  target: Touch | undefined,
+  sight: Sight,
+  pace: Pace,
+): Promise<Reach> {
   const isTaken = source.access === 'write'
   if (isTaken) assertNoRootIn(source.path, sight)
   const sensitive: string[] = []
@@ -51,11 +59,20 @@ export async function reachOf(source: Touch, target: Touch | undefined, sight: S
     }
     return true
   })
-  return { nodes, concealed, sensitive: topsOf(sensitive).map((path) => ({ path, access: 'write', nature: 'executes-later' })) }
+  return {
+    nodes,
+    concealed,
+    sensitive: topsOf(sensitive).map((path) => ({ path, access: 'write', nature: 'executes-later' })),
+  }
 }
 
 /** For a plan, so that one request covers the whole operation. Whatever goes wrong is left for the run to say. */
-export async function foreseen(source: Touch, target: Touch | undefined, sight: Sight, pace: Pace): Promise<Touch[]> {
+export async function foreseen(
+  source: Touch,
+  target: Touch | undefined,
+  sight: Sight,
+  pace: Pace,
+): Promise<Touch[]> {
   if (!source.isFolder || !sight.isOpen(source)) return []
   return reachOf(source, target, sight, pace).then(
     ({ sensitive }) => sensitive,
@@ -64,14 +81,28 @@ export async function foreseen(source: Touch, target: Touch | undefined, sight: 
 }
 
 /** Surveys again at the run, and takes to the gate whatever the plan did not cover. */
-export async function permitted(plan: FilesAction, source: Touch, target: Touch | undefined, sight: Sight, pace: Pace, context: RunContext): Promise<Reach> {
-  const covered = plan.touches.filter(({ nature, access }) => nature === 'executes-later' && access === 'write')
+export async function permitted(
+  plan: FilesAction,
+  source: Touch,
+  target: Touch | undefined,
+  sight: Sight,
+  pace: Pace,
+  context: RunContext,
+): Promise<Reach> {
+  const covered = plan.touches.filter(
+    ({ nature, access }) => nature === 'executes-later' && access === 'write',
+  )
   for (;;) {
     const reach = await reachOf(source, target, sight, pace)
     const known = new Set(covered.map(({ path }) => path))
-    const touches = reach.sensitive.filter(({ path }) => !known.has(path) && !covered.some((other) => isInside(path, other.path)))
+    const touches = reach.sensitive.filter(
+      ({ path }) => !known.has(path) && !covered.some((other) => isInside(path, other.path)),
+    )
     if (!touches[0]) return reach
-    await context.permit({ kind: 'files', touches }, `change ${sight.forUser(touches[0].path)} along with its folder`)
+    await context.permit(
+      { kind: 'files', touches },
+      `change ${sight.forUser(touches[0].path)} along with its folder`,
+    )
     covered.push(...touches)
   }
 }

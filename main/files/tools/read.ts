@@ -42,33 +42,58 @@ function formOfStart(start: Buffer, isWhole: boolean): Form | null {
   return whole ? formOf(whole) : form
 }
 
-async function* streamOf(file: OpenFile, form: Form, { signal, deadline }: RunContext): AsyncGenerator<string> {
+async function* streamOf(
+  file: OpenFile,
+  form: Form,
+  { signal, deadline }: RunContext,
+): AsyncGenerator<string> {
   const isSwapped = form.encoding === 'utf-16be'
   const decoder = new StringDecoder(form.encoding === 'utf-16be' ? 'utf-16le' : form.encoding)
   for await (const chunk of chunksAt(file.descriptor, bomBytes(form), file.size - bomBytes(form))) {
     signal.throwIfAborted()
-    if (Date.now() > deadline) throw new Failure('too_large', 'That line is too far into the file to reach in one call. Use the shell.')
+    if (Date.now() > deadline)
+      throw new Failure(
+        'too_large',
+        'That line is too far into the file to reach in one call. Use the shell.',
+      )
     yield decoder.write(isSwapped ? chunk.subarray(0, chunk.length - (chunk.length % 2)).swap16() : chunk)
   }
   yield decoder.end()
 }
 
-async function readBinary(file: OpenFile, name: string, mimeType: string | undefined): Promise<CallToolResult> {
+async function readBinary(
+  file: OpenFile,
+  name: string,
+  mimeType: string | undefined,
+): Promise<CallToolResult> {
   const fields = { content: '', binary: true, size: file.size, mime_type: mimeType }
   const about = `${name} is ${mimeType ? `an image (${mimeType})` : 'a binary file'} of ${sizeInWords(file.size)}`
   if (!mimeType) return reply(`${about}, so it has no text to show.`, fields)
-  if (file.size > MAX_IMAGE_BYTES) return reply(`${about}. Scale it below ${sizeInWords(MAX_IMAGE_BYTES)} to see it.`, fields)
+  if (file.size > MAX_IMAGE_BYTES)
+    return reply(`${about}. Scale it below ${sizeInWords(MAX_IMAGE_BYTES)} to see it.`, fields)
   const data = (await readAt(file.descriptor, 0, file.size)).toString('base64')
   // Some clients show the model only the structured content where there is any, and the image would be lost.
-  return { content: [{ type: 'image', mimeType, data }, { type: 'text', text: `${about}.` }] }
+  return {
+    content: [
+      { type: 'image', mimeType, data },
+      { type: 'text', text: `${about}.` },
+    ],
+  }
 }
 
-async function readText(pieces: () => Pieces, { offset, limit, column }: ReadPlan, name: string): Promise<CallToolResult> {
+async function readText(
+  pieces: () => Pieces,
+  { offset, limit, column }: ReadPlan,
+  name: string,
+): Promise<CallToolResult> {
   const line = Math.max(1, offset < 0 ? (await countLines(pieces())) + offset + 1 : offset)
   const { content, next } = await cutPage(pieces(), { line, column }, limit, MAX_REPLY_CHARS)
   if (content === '') {
     const count = await countLines(pieces())
-    return reply(count === 0 ? `${name} is empty.` : `Nothing is there: ${name} ends after ${countOf(count, 'line')}.`, { content })
+    return reply(
+      count === 0 ? `${name} is empty.` : `Nothing is there: ${name} ends after ${countOf(count, 'line')}.`,
+      { content },
+    )
   }
   const text = numbered(splitLines(content), line)
   if (!next) return reply(text, { content })
@@ -76,7 +101,11 @@ async function readText(pieces: () => Pieces, { offset, limit, column }: ReadPla
   const more = isMidLine
     ? `Line ${line} goes on. Continue with offset ${line} and column ${next.column}, or skip the rest of it with offset ${line + 1}.`
     : `The file goes on. Continue with offset ${next.line}.`
-  return reply(`${text}\n[${more}]`, { content, next_offset: next.line, ...(isMidLine && { next_column: next.column }) })
+  return reply(`${text}\n[${more}]`, {
+    content,
+    next_offset: next.line,
+    ...(isMidLine && { next_column: next.column }),
+  })
 }
 
 export function readTool({ places, sightings }: Parts): Tool {
@@ -111,7 +140,8 @@ export function readTool({ places, sightings }: Parts): Tool {
       const mimeType = Object.entries(IMAGES).find(([, pattern]) => pattern.test(magic))?.[0]
       const form = mimeType ? null : formOfStart(start, isWhole)
       if (!form) return await readBinary(file, name, mimeType)
-      const pieces = (): Pieces => (isWhole ? [decodeAs(start.subarray(bomBytes(form)), form)] : streamOf(file, form, context))
+      const pieces = (): Pieces =>
+        isWhole ? [decodeAs(start.subarray(bomBytes(form)), form)] : streamOf(file, form, context)
       return await readText(pieces, plan, name)
     },
   })

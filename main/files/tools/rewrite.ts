@@ -11,7 +11,9 @@ import type { Sight } from '../sight.ts'
 import { clip } from '../text/encoding.ts'
 import type { TextWorker } from '../text/text-worker.ts'
 
-export const textInput = z.string().refine((text) => text.isWellFormed(), 'holds half of a character (a lone surrogate)')
+export const textInput = z
+  .string()
+  .refine((text) => text.isWellFormed(), 'holds half of a character (a lone surrogate)')
 
 export interface Rewrite {
   path: string
@@ -31,16 +33,25 @@ export async function drawRewrite(draft: Draft, { path, before, after, mode }: R
 }
 
 export function diffBlocks({ diff, isCut }: Diff): Block[] {
-  const cut: Block = { kind: 'warning', text: 'The change is too long to show whole. It goes on after the last line below.' }
+  const cut: Block = {
+    kind: 'warning',
+    text: 'The change is too long to show whole. It goes on after the last line below.',
+  }
   return [...(isCut ? [cut] : []), { kind: 'diff', text: diff }]
 }
 
 /** @param asked What the client sent, shown if that makes no rewrite as the files are now. */
-export async function previewRewrites(worker: TextWorker, sight: Sight, rewrites: Promise<Rewrite[]>, asked: Record<string, string>): Promise<Block[]> {
+export async function previewRewrites(
+  worker: TextWorker,
+  sight: Sight,
+  rewrites: Promise<Rewrite[]>,
+  asked: Record<string, string>,
+): Promise<Block[]> {
   try {
     const describe = async ({ path, before, after, mode }: Rewrite): Promise<string> => {
       const name = sight.forUser(path)
-      const modes = mode === undefined ? '' : modeLine(name, before ? modeOf(before.stats) : mode & ~0o111, mode)
+      const modes =
+        mode === undefined ? '' : modeLine(name, before ? modeOf(before.stats) : mode & ~0o111, mode)
       return modes + (await diffFiles(worker, name, before?.bytes ?? null, after))
     }
     return diffBlocks(await joinDiffs(await rewrites, describe))
@@ -48,7 +59,9 @@ export async function previewRewrites(worker: TextWorker, sight: Sight, rewrites
     const [cause] = messageOf(error).split(/ The nearest text|\n/)
     return [
       { kind: 'warning', text: `As the files are now, this will fail. ${cause}` },
-      ...Object.entries(asked).map(([label, text]): Block => ({ kind: 'code', label, text: clip(text, MAX_DIFF_CHARS) })),
+      ...Object.entries(asked).map(
+        ([label, text]): Block => ({ kind: 'code', label, text: clip(text, MAX_DIFF_CHARS) }),
+      ),
     ]
   }
 }

@@ -26,7 +26,10 @@ function writing(path: string, sight: Sight): Touch {
 function movesBack({ steps }: Change, sight: Sight): [source: Touch, target: Touch][] {
   return steps
     .filter((step) => step.op === 'move')
-    .map(({ path, to }) => [{ ...writing(to, sight), isFolder: peek(to)?.isDirectory() ?? false }, writing(path, sight)])
+    .map(({ path, to }) => [
+      { ...writing(to, sight), isFolder: peek(to)?.isDirectory() ?? false },
+      writing(path, sight),
+    ])
 }
 
 /** Everything is judged as it is now: the allowlist and the hidden patterns may have changed since. */
@@ -40,7 +43,8 @@ async function touchesOf(change: Change, sight: Sight): Promise<Touch[]> {
     const touch = writing(path, sight)
     if (tops.has(path) || touch.nature !== sight.natureOf(dirname(path))) touches.push(touch)
   }
-  for (const [source, target] of movesBack(change, sight)) touches.push(...(await foreseen(source, target, sight, pace)))
+  for (const [source, target] of movesBack(change, sight))
+    touches.push(...(await foreseen(source, target, sight, pace)))
   return touches
 }
 
@@ -50,7 +54,8 @@ export function undoTool(parts: Parts): Tool {
 
   return defineTool({
     name: 'fs_undo',
-    description: 'Undo one of your fs_* changes, unless its files changed since. The undo has a change_id too.',
+    description:
+      'Undo one of your fs_* changes, unless its files changed since. The undo has a change_id too.',
     input: z.strictObject({ change_id: z.string() }),
     annotations: CHANGES,
     async plan({ change_id: changeId }, context): Promise<UndoPlan | (OwnAction & { changeId: string })> {
@@ -68,7 +73,12 @@ export function undoTool(parts: Parts): Tool {
       using stored = await changes.open(changeId)
       const sight = sightOf(context)
       const obstacle = await obstacleTo(stored.change)
-      const diff = await describeSteps(stored.change.steps.map(inverseOf).reverse(), stored.pack, worker, (path) => sight.forUser(path))
+      const diff = await describeSteps(
+        stored.change.steps.map(inverseOf).reverse(),
+        stored.pack,
+        worker,
+        (path) => sight.forUser(path),
+      )
       return [...(obstacle ? [{ kind: 'warning' as const, text: obstacle }] : []), ...diffBlocks(diff)]
     },
     async run(plan, context) {

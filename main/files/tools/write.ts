@@ -24,14 +24,27 @@ export function writeTool(parts: Parts): Tool {
   /** What each file was like when a request showed its diff. */
   const previews = new Sightings()
 
-  async function rewrite({ touches: [{ path }], content, exact }: WritePlan): Promise<Rewrite & { after: Buffer; kept: string[] }> {
+  async function rewrite({
+    touches: [{ path }],
+    content,
+    exact,
+  }: WritePlan): Promise<Rewrite & { after: Buffer; kept: string[] }> {
     const before = await readWhole(path)
     if (!before || exact) return { path, before, after: Buffer.from(content), kept: [] }
-    const { bytes, kept } = await worker.run(costOf(before.bytes.length + content.length) / 8, 'restyle', before.bytes, content)
+    const { bytes, kept } = await worker.run(
+      costOf(before.bytes.length + content.length) / 8,
+      'restyle',
+      before.bytes,
+      content,
+    )
     return { path, before, after: bytes, kept }
   }
 
-  function assertKnown(clientId: string, { touches: [{ path }], content }: WritePlan, file: WholeFile | null): void {
+  function assertKnown(
+    clientId: string,
+    { touches: [{ path }], content }: WritePlan,
+    file: WholeFile | null,
+  ): void {
     const key = previewKey(path, content)
     const shown = previews.of(clientId, key)
     previews.forget(clientId, key)
@@ -81,7 +94,8 @@ export function writeTool(parts: Parts): Tool {
       }
       const { id } = await makeChange(parts, plan, context, draw, ({ steps }) => {
         const step = steps.at(-1)
-        if (step?.op === 'put' && step.after?.kind === 'file') sightings.note(context.client.id, path, step.after.content.hash)
+        if (step?.op === 'put' && step.after?.kind === 'file')
+          sightings.note(context.client.id, path, step.after.content.hash)
       })
       return reply(`${text} change_id: ${id}`, { change_id: id })
     },
