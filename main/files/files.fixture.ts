@@ -16,7 +16,11 @@ export function fileTools(files: Record<string, string | Buffer> = {}) {
   const quitting = []
   let tools = []
   const start = () =>
-    startFiles({ ...world, tools: { set: (_, given) => (tools = given) }, onQuit: (task) => quitting.push(task) })
+    startFiles({
+      ...world,
+      tools: { set: (_, given) => (tools = given) },
+      onQuit: (task) => quitting.push(task),
+    })
   start()
   onTestFinished(async () => {
     for (const task of quitting) task()
@@ -68,14 +72,21 @@ export function fileTools(files: Record<string, string | Buffer> = {}) {
       const permit = async (action) => {
         const { verdict, rule } = decide(action, context.policy, [])
         if (verdict === 'deny') throw new Failure('denied', rule)
-        if (verdict === 'ask' && self.asked.push(rule) && !self.approves) throw new Failure('approval_pending', rule)
+        if (verdict === 'ask' && self.asked.push(rule) && !self.approves)
+          throw new Failure('approval_pending', rule)
       }
       try {
         const planned = await plan()
         await permit(planned)
         await meanwhile()
         const signal = new AbortController().signal
-        const result = await tool.run(planned, { ...context, signal, deadline: Date.now() + 50_000, permit, noteOutcome() {} })
+        const result = await tool.run(planned, {
+          ...context,
+          signal,
+          deadline: Date.now() + 50_000,
+          permit,
+          noteOutcome() {},
+        })
         return { code: 'ok', text: result.content.at(-1).text, result, ...result.structuredContent }
       } catch (error) {
         const { code, message } = toFailure(error)

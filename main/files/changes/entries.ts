@@ -53,7 +53,7 @@ export async function isAsLeft(step: Step): Promise<boolean> {
     if (!stats || statOf(step.path)) return false
     return step.hash
       ? stats.isFile() && (await hashOfFile(step.to)) === step.hash
-      : `${stats.ino}` === step.inode
+      : stats.isDirectory() === step.isFolder
   }
   const hasMode = (mode: number): boolean => {
     const stats = statOf(step.path)

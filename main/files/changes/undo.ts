@@ -64,12 +64,8 @@ export async function drawUndo(change: Change, pack: Pack, draft: Draft): Promis
       continue
     }
     const inverse = inverseOf(step)
-    const stats = statOf(inverse.path)
-    if (inverse.op === 'move') {
-      draft.makeParents(inverse.to)
-      inverse.inode = `${stats?.ino}`
-    }
+    if (inverse.op === 'move') draft.makeParents(inverse.to)
     draft.steps.push(inverse)
-    draft.stamps.set(inverse.path, stampOf(stats))
+    draft.stamps.set(inverse.path, stampOf(statOf(inverse.path)))
   }
 }

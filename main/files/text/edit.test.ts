@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { encode } from './encoding.ts'
 import { jobs } from './jobs.ts'
@@ -46,7 +46,10 @@ test('a binary file, and an edit that would grow a file without bound, are refus
 })
 
 test('in any encoding and with any line ends, every byte outside the edited lines stays', () => {
-  const line = fc.tuple(fc.string({ unit: fc.constantFrom('a', ' ', '\t', 'é', '$') }), fc.constantFrom('\n', '\r\n'))
+  const line = fc.tuple(
+    fc.string({ unit: fc.constantFrom('a', ' ', '\t', 'é', '$') }),
+    fc.constantFrom('\n', '\r\n'),
+  )
   const form = fc.constantFrom(
     { encoding: 'utf-8', bom: false },
     { encoding: 'utf-8', bom: true },
@@ -54,13 +57,23 @@ test('in any encoding and with any line ends, every byte outside the edited line
     { encoding: 'utf-16be', bom: true },
     { encoding: 'latin1', bom: false },
   )
-  const property = fc.property(fc.array(line, { minLength: 1 }), fc.nat(), fc.nat(3), form, (lines, at, more, form) => {
-    const first = at % lines.length
-    const isEdited = (index) => index >= first && index <= first + more
-    const file = (mark) =>
-      encode(`é\n${lines.map(([text, end], index) => `<${index}>${isEdited(index) ? mark : ''}${text}${end}`).join('')}`, form)
-    const passage = (mark) => lines.flatMap(([text], index) => (isEdited(index) ? `<${index}>${mark}${text}` : [])).join('\n')
-    expect(edit(file(''), passage(''), passage('ü'))).toEqual(file('ü'))
-  })
+  const property = fc.property(
+    fc.array(line, { minLength: 1 }),
+    fc.nat(),
+    fc.nat(3),
+    form,
+    (lines, at, more, form) => {
+      const first = at % lines.length
+      const isEdited = (index) => index >= first && index <= first + more
+      const file = (mark) =>
+        encode(
+          `é\n${lines.map(([text, end], index) => `<${index}>${isEdited(index) ? mark : ''}${text}${end}`).join('')}`,
+          form,
+        )
+      const passage = (mark) =>
+        lines.flatMap(([text], index) => (isEdited(index) ? `<${index}>${mark}${text}` : [])).join('\n')
+      expect(edit(file(''), passage(''), passage('ü'))).toEqual(file('ü'))
+    },
+  )
   fc.assert(property, { seed: 1, numRuns: 500 })
 })

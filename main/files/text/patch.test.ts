@@ -1,5 +1,5 @@
 import { createTwoFilesPatch } from 'diff'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { encode } from './encoding.ts'
 import { jobs } from './jobs.ts'
@@ -12,18 +12,43 @@ const B = '@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n'
 
 test.each([
   ['CRLF and no last newline', 'a\r\nb\r\nc', unified(B), 'a\r\nB\r\nc'],
-  ['a patch saved with CRLF and a BOM', 'a\nb\nc\n', `\ufeff${unified(B).replaceAll('\n', '\r\n')}`, 'a\nB\nc\n'],
-  ["git's diff of a file with CRLF and a BOM", '\ufeffa\r\nb\r\n', unified('@@ -1,2 +1,2 @@\n-\ufeffa\r\n+\ufeffA\r\n b\r\n'), '\ufeffA\r\nb\r\n'],
-  ['wrong line numbers and counts', 'x\ny\na\nb\nc\n', unified('@@ -40,1 +40,1 @@\n a\n-b\n+B\n c\n'), 'x\ny\na\nB\nc\n'],
+  [
+    'a patch saved with CRLF and a BOM',
+    'a\nb\nc\n',
+    `\ufeff${unified(B).replaceAll('\n', '\r\n')}`,
+    'a\nB\nc\n',
+  ],
+  [
+    "git's diff of a file with CRLF and a BOM",
+    '\ufeffa\r\nb\r\n',
+    unified('@@ -1,2 +1,2 @@\n-\ufeffa\r\n+\ufeffA\r\n b\r\n'),
+    '\ufeffA\r\nb\r\n',
+  ],
+  [
+    'wrong line numbers and counts',
+    'x\ny\na\nb\nc\n',
+    unified('@@ -40,1 +40,1 @@\n a\n-b\n+B\n c\n'),
+    'x\ny\na\nB\nc\n',
+  ],
   ['no numbers', 'a\nb\n', unified('@@ ... @@\n-b\n+B\n'), 'a\nB\n'],
-  ['a fence and prose around it', 'a\nb\nc\n', `Here:\n\`\`\`diff\n${unified(B)}\`\`\`\n- done\n`, 'a\nB\nc\n'],
+  [
+    'a fence and prose around it',
+    'a\nb\nc\n',
+    `Here:\n\`\`\`diff\n${unified(B)}\`\`\`\n- done\n`,
+    'a\nB\nc\n',
+  ],
   ['a mail signature', 'a\nb\nc\n', `${unified(B)}-- \n2.39.5\n`, 'a\nB\nc\n'],
   ['a blank line that lost its space', 'a\n\nb\n', unified('@@ -1,3 +1,3 @@\n a\n\n-b\n+B\n\n'), 'a\n\nB\n'],
   ['trailing spaces that the patch lacks', 'a  \nb\nc\n', unified(B), 'a  \nB\nc\n'],
   ['lines that look like headers', '-- x\n', unified('@@ -1 +1 @@\n--- x\n+++ y\n'), '++ y\n'],
   ['hunks out of order', 'a\nb\nc\n', unified('@@ -3 +3 @@\n-c\n+C\n@@ -1 +1 @@\n-a\n+A\n'), 'A\nb\nC\n'],
   ['lines added after a last line with no newline', 'a\r\nb', envelope('@@\n b\n+c\n'), 'a\r\nb\r\nc'],
-  ['an anchor', 'def f:\n  x\ndef g:\n  x\n', envelope('@@ def g:\n-  x\n+  y\n'), 'def f:\n  x\ndef g:\n  y\n'],
+  [
+    'an anchor',
+    'def f:\n  x\ndef g:\n  x\n',
+    envelope('@@ def g:\n-  x\n+  y\n'),
+    'def f:\n  x\ndef g:\n  y\n',
+  ],
   ['the end of the file', 'x\ny\nx\n', envelope('@@\n-x\n+z\n*** End of File\n'), 'x\ny\nz\n'],
   ['a heredoc around it', 'a\n', `apply_patch <<'EOF'\n${envelope('-a\n+b\n')}EOF\n`, 'b\n'],
 ])('a patch is applied despite %s', (_, before, patch, after) => {
@@ -37,7 +62,11 @@ test.each([
   ['was cut off', '*** Begin Patch\n*** Update File: f\n-a\n+A', 'cut off'],
   ['is binary', 'diff --git a/f b/f\nGIT binary patch\n', 'git apply'],
   ['fits in two places', envelope('@@\n-b\n+B\n'), 'fits at lines 2, 4'],
-  ['does not fit', unified('@@ -1 +1 @@\n-a\n+A\n@@ -3 +3 @@\n-nothing\n+x\n'), 'hunk 2 of f (@@ -3 +3 @@) does not fit'],
+  [
+    'does not fit',
+    unified('@@ -1 +1 @@\n-a\n+A\n@@ -3 +3 @@\n-nothing\n+x\n'),
+    'hunk 2 of f (@@ -3 +3 @@) does not fit',
+  ],
   ['removes one line twice', unified('@@ -1 +1 @@\n-a\n+A\n@@ -1 +1 @@\n-a\n+Z\n'), 'hunk 2'],
 ])('a patch that %s is refused with the cause', (_, patch, cause) => {
   expect(() => patched('a\nb\nc\nb\n', patch)).toThrow(cause)
@@ -63,23 +92,33 @@ test("names are read from git's headers, with spaces, quotes and dates", () => {
 })
 
 const text = fc
-  .tuple(fc.array(fc.constantFrom('a', 'b', '', ' a', 'é😀', '-- x', '++ x', '@@', '\\ x', '- ', '```')), fc.boolean())
+  .tuple(
+    fc.array(fc.constantFrom('a', 'b', '', ' a', 'é😀', '-- x', '++ x', '@@', '\\ x', '- ', '```')),
+    fc.boolean(),
+  )
   .map(([lines, isClosed]) => lines.join('\n') + (isClosed ? '\n' : ''))
 
 test("another program's diff of any two texts turns the one into the other", () => {
   const property = fc.property(text, text, fc.nat(3), (before, after, context) => {
     fc.pre(before !== after)
-    expect(patched(before, createTwoFilesPatch('f', 'f', before, after, '', '', { context })).toString()).toBe(after)
+    expect(
+      patched(before, createTwoFilesPatch('f', 'f', before, after, '', '', { context })).toString(),
+    ).toBe(after)
   })
   fc.assert(property, { seed: 1, numRuns: 2000 })
 })
 
 test('the same diff keeps the encoding, the BOM and the line ends of the file', () => {
-  const property = fc.property(text, text, fc.constantFrom('utf-8', 'utf-16le', 'utf-16be'), (old, fresh, encoding) => {
-    fc.pre(old !== fresh)
-    const [before, after] = [`top\n${old}`, `top\n${fresh}`]
-    const saved = (some) => encode(some.replaceAll('\n', '\r\n'), { encoding, bom: true })
-    expect(patched(saved(before), createTwoFilesPatch('f', 'f', before, after))).toEqual(saved(after))
-  })
+  const property = fc.property(
+    text,
+    text,
+    fc.constantFrom('utf-8', 'utf-16le', 'utf-16be'),
+    (old, fresh, encoding) => {
+      fc.pre(old !== fresh)
+      const [before, after] = [`top\n${old}`, `top\n${fresh}`]
+      const saved = (some) => encode(some.replaceAll('\n', '\r\n'), { encoding, bom: true })
+      expect(patched(saved(before), createTwoFilesPatch('f', 'f', before, after))).toEqual(saved(after))
+    },
+  )
   fc.assert(property, { seed: 1, numRuns: 500 })
 })

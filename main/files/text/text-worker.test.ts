@@ -6,7 +6,13 @@ const FILE = join(import.meta.dirname, '../../../dist/file-text.cjs')
 
 test('a job that would take minutes is stopped at the limit, while this thread goes on', async () => {
   const worker = new TextWorker(FILE, 300)
-  const hunk = { header: '@@', start: 0, anchors: [], lines: [...Array(50_000).fill(' a'), '-b'], isAtEnd: false }
+  const hunk = {
+    header: '@@',
+    start: 0,
+    anchors: [],
+    lines: [...Array(50_000).fill(' a'), '-b'],
+    isAtEnd: false,
+  }
   const slow = worker.run(Infinity, 'patch', Buffer.from('a\n'.repeat(1_000_000)), [hunk], 'f')
   expect(await Promise.race([slow, new Promise((resolve) => setImmediate(resolve, 'free'))])).toBe('free')
   await expect(slow).rejects.toMatchObject({ code: 'too_large' })

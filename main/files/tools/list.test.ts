@@ -37,18 +37,33 @@ test('a listing is bounded, follows no symlink, and lets no name pass for two', 
 
 test('a search leaves out ignored files unless asked, and hidden ones always', async () => {
   const files = fileTools(PROJECT)
-  const search = async (args) => (await files.must('fs_search', { pattern: 'needle', ...args })).matches.map(({ path }) => path)
-  expect((await files.must('fs_search', { pattern: '^needle$', context: 1 })).text).toBe('src/a.ts-1-one\nsrc/a.ts:2:needle\nsrc/a.ts-3-three')
+  const search = async (args) =>
+    (await files.must('fs_search', { pattern: 'needle', ...args })).matches.map(({ path }) => path)
+  expect((await files.must('fs_search', { pattern: '^needle$', context: 1 })).text).toBe(
+    'src/a.ts-1-one\nsrc/a.ts:2:needle\nsrc/a.ts-3-three',
+  )
   expect(await search({ glob: '*.ts' })).toEqual(['src/a.ts'])
   expect(await search({ pattern: 'needle (', literal: true, ignore_case: true })).toEqual(['src/kept.log'])
   expect(await search({ path: 'src/debug.log' })).toEqual([files.path('src/debug.log')])
   files.save('src/.env', 'needle')
   files.save('.env\nx/a', 'needle')
-  expect(await search({ include_ignored: true })).toEqual(['.git/HEAD', 'dist/a.ts', 'node_modules/x/a.ts', 'src/a.ts', 'src/debug.log', 'src/generated.ts'])
+  expect(await search({ include_ignored: true })).toEqual([
+    '.git/HEAD',
+    'dist/a.ts',
+    'node_modules/x/a.ts',
+    'src/a.ts',
+    'src/debug.log',
+    'src/generated.ts',
+  ])
 })
 
 test('a search is bounded, and takes a pattern only as a pattern', async () => {
-  const files = fileTools({ many: 'hit\n'.repeat(100_000), long: `${'a'.repeat(5_000_000)}!`, flags: '--pre=sh', '../outside/a': 'secret' })
+  const files = fileTools({
+    many: 'hit\n'.repeat(100_000),
+    long: `${'a'.repeat(5_000_000)}!`,
+    flags: '--pre=sh',
+    '../outside/a': 'secret',
+  })
   symlinkSync('../outside', files.path('link'))
   const many = await files.must('fs_search', { pattern: 'hit' })
   expect([many.matches.length, many.truncated]).toEqual([200, true])

@@ -13,7 +13,11 @@ test('a folder is copied, moved and deleted with its modes and links, and each c
     files.names(root).map((name) => {
       const path = files.path(`${root}/${name}`)
       const stats = lstatSync(path)
-      return [name, stats.mode, stats.isSymbolicLink() ? readlinkSync(path) : stats.isFile() && files.text(path)]
+      return [
+        name,
+        stats.mode,
+        stats.isSymbolicLink() ? readlinkSync(path) : stats.isFile() && files.text(path),
+      ]
     })
   const original = tree('src')
 
@@ -27,17 +31,25 @@ test('a folder is copied, moved and deleted with its modes and links, and each c
   expect(tree('y/moved')).toEqual(original)
   await files.must('fs_undo', { change_id: move.change_id })
   await files.must('fs_undo', { change_id: copy.change_id })
-  expect([existsSync(files.path('x')), existsSync(files.path('y')), tree('src')]).toEqual([false, false, original])
+  expect([existsSync(files.path('x')), existsSync(files.path('y')), tree('src')]).toEqual([
+    false,
+    false,
+    original,
+  ])
 })
 
 test('a move or a copy never lands on what exists, even if that appears after the decision', async () => {
   const files = fileTools({ a: 'a', b: 'b', 'dir/c': 'c' })
   for (const action of ['move', 'copy']) {
     expect((await files.call('fs_manage', { action, path: 'a', to: 'b' })).code).toBe('conflict')
-    expect((await files.call('fs_manage', { action, path: 'a', to: 'dir' })).text).toContain('end "to" with a slash')
+    expect((await files.call('fs_manage', { action, path: 'a', to: 'dir' })).text).toContain(
+      'end "to" with a slash',
+    )
     expect((await files.call('fs_manage', { action, path: 'dir', to: 'dir/in' })).code).toBe('invalid_input')
     const meanwhile = () => files.save(action, 'late')
-    expect((await files.call('fs_manage', { action, path: 'a', to: action }, { meanwhile })).code).toBe('conflict')
+    expect((await files.call('fs_manage', { action, path: 'a', to: action }, { meanwhile })).code).toBe(
+      'conflict',
+    )
   }
   await files.must('fs_manage', { action: 'move', path: 'a', to: 'dir/' })
   await files.must('fs_manage', { action: 'move', path: 'dir/', to: 'lib/' })
@@ -54,7 +66,10 @@ test('moving and deleting a symlink leave its target alone', async () => {
 
 test('chmod takes octal and symbols but no set-ID bit, and mkdir makes parents', async () => {
   const files = fileTools({ a: '' })
-  const chmod = async (to) => [(await files.call('fs_manage', { action: 'chmod', path: 'a', to })).code, modeOf(files.path('a'))]
+  const chmod = async (to) => [
+    (await files.call('fs_manage', { action: 'chmod', path: 'a', to })).code,
+    modeOf(files.path('a')),
+  ]
   expect(await chmod('640')).toEqual(['ok', 0o640])
   expect(await chmod('u+x,g=,o+r')).toEqual(['ok', 0o704])
   expect(await chmod('4755')).toEqual(['invalid_input', 0o704])

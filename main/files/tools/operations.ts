@@ -38,7 +38,7 @@ export async function drawRename(draft: Draft, path: string, to: string): Promis
       ? await hashOfFile(path).catch(() => undefined)
       : undefined
   draft.makeParents(to)
-  draft.steps.push({ op: 'move', path, to, inode: `${stats.ino}`, hash })
+  draft.steps.push({ op: 'move', path, to, isFolder: stats.isDirectory(), hash })
   draft.stamps.set(path, stampOf(stats))
 }
 

@@ -2,7 +2,8 @@ import { chmodSync, statSync, symlinkSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { fileTools } from '../files.fixture.ts'
 
-const change = (name, from, to) => `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n-${from}\n+${to}\n`
+const change = (name, from, to) =>
+  `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n-${from}\n+${to}\n`
 
 test('one patch adds, updates, moves and deletes, and one undo takes it all back', async () => {
   const files = fileTools({ keep: 'a\n', 'old.sh': 'b\n', gone: 'c\n' })
@@ -21,13 +22,20 @@ test('one patch adds, updates, moves and deletes, and one undo takes it all back
   expect(['bin/new.sh', 'keep', 'src/new'].map(files.text)).toEqual(['B\n', 'A\nagain\n', 'hello\n'])
   expect(statSync(files.path('bin/new.sh')).mode & 0o777).toBe(0o750)
   await files.must('fs_undo', { change_id })
-  expect(files.names().map((name) => [name, files.text(name)])).toEqual([['gone', 'c\n'], ['keep', 'a\n'], ['old.sh', 'b\n']])
+  expect(files.names().map((name) => [name, files.text(name)])).toEqual([
+    ['gone', 'c\n'],
+    ['keep', 'a\n'],
+    ['old.sh', 'b\n'],
+  ])
 })
 
 test('if the last hunk of three files does not fit, no file changes and the error names it', async () => {
   const files = fileTools({ a: '1\n', b: '2\n', c: '3\n' })
   const patch = change('a', 1, 'x') + change('b', 2, 'x') + change('c', 9, 'x')
-  expect(await files.call('fs_patch', { patch })).toMatchObject({ code: 'conflict', text: expect.stringContaining(`hunk 1 of ${files.path('c')} (@@ -1 +1 @@)`) })
+  expect(await files.call('fs_patch', { patch })).toMatchObject({
+    code: 'conflict',
+    text: expect.stringContaining(`hunk 1 of ${files.path('c')} (@@ -1 +1 @@)`),
+  })
   expect(files.names().map(files.text)).toEqual(['1\n', '2\n', '3\n'])
 })
 
@@ -53,7 +61,11 @@ test.each([
   ['changes nothing', change('a', 1, 1), 'invalid_input'],
   ['names a missing file', change('b', 1, 2), 'not_found'],
   ['creates a file that exists', '--- /dev/null\n+++ b/a\n@@ -0,0 +1 @@\n+x\n', 'conflict'],
-  ['deletes a file with lines that it does not show', '--- a/a\n+++ /dev/null\n@@ -1 +0,0 @@\n-1\n', 'conflict'],
+  [
+    'deletes a file with lines that it does not show',
+    '--- a/a\n+++ /dev/null\n@@ -1 +0,0 @@\n-1\n',
+    'conflict',
+  ],
   ['deletes a symlink', '*** Delete File: link', 'invalid_input'],
   ['leaves the allowed folder', change('a', 1, 2) + change('../outside', 1, 2), 'approval_pending'],
   ['renames a hidden file', '*** Update File: .env\n*** Move to: shown', 'denied'],

@@ -7,6 +7,7 @@ import { Pace } from '../disk/bytes.ts'
 import { modeOf, statOf } from '../disk/pinned.ts'
 import { countOf, MAX_TEXT_BYTES, sizeInWords } from '../limits.ts'
 import { pathInput, Sight } from '../sight.ts'
+import { decode } from '../text/encoding.ts'
 import type { FilePatch } from '../text/hunks.ts'
 import { parsePatch } from '../text/parse-patch.ts'
 import { costOf } from '../text/text-worker.ts'
@@ -21,6 +22,11 @@ interface PatchPlan extends FilesAction {
   patch: string
   /** The real paths of the patch's files, in its order. */
   targets: { from: string | null; to: string | null }[]
+}
+
+/** No text, though perhaps a BOM. */
+function isBlank(bytes: Buffer): boolean {
+  return bytes.length <= 3 && decode(bytes)?.text === ''
 }
 
 function withExecutable(mode: number, { executable }: FilePatch): number {
@@ -78,8 +84,7 @@ export function patchTool(parts: Parts): Tool {
         file.hunks.length > 0
           ? await worker.run(costOf(old.length, patch.length), 'patch', old, file.hunks, name)
           : old
-      // Three bytes are a BOM at most.
-      if (!target && file.hunks.length > 0 && bytes.length > 3) {
+      if (!target && file.hunks.length > 0 && !isBlank(bytes)) {
         throw new Failure(
           'conflict',
           `No file was changed: the patch deletes ${name}, which has more lines than the patch shows. Read it again.`,

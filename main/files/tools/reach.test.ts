@@ -41,34 +41,44 @@ test('a folder that becomes a symlink after the decision leads nowhere', async (
       symlinkSync('../elsewhere', files.path('dir'))
     }
     expect([name, (await files.call(name, args, { meanwhile })).code]).toEqual([name, 'conflict'])
-    expect([files.names('../elsewhere'), files.text('../elsewhere/sub/a')]).toEqual([['sub', 'sub/a'], 'secret\n'])
+    expect([files.names('../elsewhere'), files.text('../elsewhere/sub/a')]).toEqual([
+      ['sub', 'sub/a'],
+      'secret\n',
+    ])
     expect(statSync(files.path('../elsewhere/sub/a')).mode).toBe(mode)
     renameSync(files.path('dir'), files.path(`link-${index}`))
   }
 })
 
-test.runIf(process.platform === 'linux')('while a thread swaps a folder with a symlink, nothing outside is read or written', async () => {
-  const files = fileTools({ 'dir/a': 'inside', '../outside/a': 'secret', '../outside/secret-name': '' })
-  symlinkSync('../outside', files.path('link'))
-  const swap = `const { renameSync } = require('node:fs')
+test.runIf(process.platform === 'linux')(
+  'while a thread swaps a folder with a symlink, nothing outside is read or written',
+  async () => {
+    const files = fileTools({ 'dir/a': 'inside', '../outside/a': 'secret', '../outside/secret-name': '' })
+    symlinkSync('../outside', files.path('link'))
+    const swap = `const { renameSync } = require('node:fs')
     const [dir, link, aside] = require('node:worker_threads').workerData
     const move = (from, to) => { try { renameSync(from, to) } catch { require('node:fs').rmSync(to, { recursive: true, force: true }); move(from, to) } }
     for (;;) { move(dir, aside); move(link, dir); move(dir, link); move(aside, dir) }`
-  const swapper = new Worker(swap, { eval: true, workerData: ['dir', 'link', 'aside'].map(files.path) })
-  swapper.on('error', () => {})
-  onTestFinished(() => swapper.terminate())
-  await once(swapper, 'online')
+    const swapper = new Worker(swap, { eval: true, workerData: ['dir', 'link', 'aside'].map(files.path) })
+    swapper.on('error', () => {})
+    onTestFinished(() => swapper.terminate())
+    await once(swapper, 'online')
 
-  const seen = { ok: 0, conflict: 0 }
-  for (let round = 0; round < 300 || seen.ok < 20 || seen.conflict < 20; round++) {
-    for (const call of [['fs_read', { path: 'dir/a' }], ['fs_list', { path: 'dir' }], ['fs_edit', { path: 'dir/a', old_text: 'e', new_text: 'ee' }]]) {
-      const { code, text } = await files.call(...call)
-      expect(text).not.toContain('secret')
-      seen[code]++
+    const seen = { ok: 0, conflict: 0 }
+    for (let round = 0; round < 300 || seen.ok < 20 || seen.conflict < 20; round++) {
+      for (const call of [
+        ['fs_read', { path: 'dir/a' }],
+        ['fs_list', { path: 'dir' }],
+        ['fs_edit', { path: 'dir/a', old_text: 'e', new_text: 'ee' }],
+      ]) {
+        const { code, text } = await files.call(...call)
+        expect(text).not.toContain('secret')
+        seen[code]++
+      }
     }
-  }
-  expect([files.names('../outside'), files.text('../outside/a')]).toEqual([['a', 'secret-name'], 'secret'])
-})
+    expect([files.names('../outside'), files.text('../outside/a')]).toEqual([['a', 'secret-name'], 'secret'])
+  },
+)
 
 test('hidden files stay put and unseen when their folder is moved, copied or deleted', async () => {
   const files = fileTools({ 'config/keys/a': 'secret', 'config/b': 'b' })
@@ -76,7 +86,9 @@ test('hidden files stay put and unseen when their folder is moved, copied or del
   files.approves = true
   expect((await files.call('fs_manage', { action: 'move', path: 'config', to: 'open' })).code).toBe('denied')
   expect((await files.call('fs_manage', { action: 'delete', path: 'config' })).code).toBe('denied')
-  expect((await files.must('fs_manage', { action: 'copy', path: 'config', to: 'open' })).text).toContain('without 1 hidden entry')
+  expect((await files.must('fs_manage', { action: 'copy', path: 'config', to: 'open' })).text).toContain(
+    'without 1 hidden entry',
+  )
   expect([files.names('open'), files.text('config/keys/a')]).toEqual([['b'], 'secret'])
 })
 
@@ -86,19 +98,27 @@ test('an undo cannot bring out a file that has been hidden since', async () => {
   const write = await files.must('fs_write', { path: 'note', content: 'new' })
   files.save('config/key', 'secret')
   files.folders = [{ ...files.folders[0], hide: ['config/key', 'note'] }]
-  for (const { change_id } of [move, write]) expect((await files.call('fs_undo', { change_id })).code).toBe('denied')
+  for (const { change_id } of [move, write])
+    expect((await files.call('fs_undo', { change_id })).code).toBe('denied')
   expect(files.names()).toEqual(['config', 'config/a', 'config/key', 'note'])
 })
 
 test("with all of home allowed, Drawbridge's files and credential stores are out of every tool's reach", async () => {
-  const files = fileTools({ '../.ssh/id': 'secret', '../.drawbridge/note': 'secret', '../.config/gh/hosts': 'secret', '../.config/a': '' })
+  const files = fileTools({
+    '../.ssh/id': 'secret',
+    '../.drawbridge/note': 'secret',
+    '../.config/gh/hosts': 'secret',
+    '../.config/a': '',
+  })
   files.folders = [{ path: files.world.paths.home, access: 'write', hide: [] }]
   files.approves = true
   const listed = await files.must('fs_list', { depth: 5, include_ignored: true })
   expect(listed.text).not.toMatch(/ssh|drawbridge|gh/)
   expect((await files.must('fs_search', { pattern: 'secret', include_ignored: true })).matches).toEqual([])
   expect((await files.call('fs_read', { path: '.drawbridge/note' })).code).toBe('denied')
-  expect((await files.call('fs_read', { path: join(files.world.places.tmpOf('another'), 'a') })).code).toBe('denied')
+  expect((await files.call('fs_read', { path: join(files.world.places.tmpOf('another'), 'a') })).code).toBe(
+    'denied',
+  )
   expect((await files.call('fs_manage', { action: 'move', path: '.config', to: 'x' })).code).toBe('denied')
   await files.must('fs_manage', { action: 'copy', path: '.config', to: 'x' })
   expect(files.names('../x')).toEqual(['a'])
@@ -112,11 +132,15 @@ test('a file that executes later is not put in place by way of its folder withou
     }
   }
   const meanwhile = () => files.save('y/tasks.json', '{}')
-  expect((await files.call('fs_manage', { action: 'move', path: 'y', to: '.vscode' }, { meanwhile })).code).toBe('approval_pending')
+  expect(
+    (await files.call('fs_manage', { action: 'move', path: 'y', to: '.vscode' }, { meanwhile })).code,
+  ).toBe('approval_pending')
   expect(existsSync(files.path('.vscode'))).toBe(false)
 
   symlinkSync('x', files.path('link'))
-  expect((await files.call('fs_manage', { action: 'move', path: 'link', to: '.vscode' })).code).toBe('approval_pending')
+  expect((await files.call('fs_manage', { action: 'move', path: 'link', to: '.vscode' })).code).toBe(
+    'approval_pending',
+  )
   symlinkSync('plain.sh', files.path('.envrc'))
   expect((await files.call('fs_write', { path: '.envrc', content: 'x' })).code).toBe('approval_pending')
 
@@ -133,15 +157,22 @@ test('an allowed folder cannot be moved or deleted, nor can a folder that holds 
   expect((await files.call('fs_manage', { action: 'move', path: 'vendor', to: 'x' })).code).toBe('denied')
 })
 
-test.runIf(process.platform === 'linux')("/tmp is the client's own, as in its shell, and /proc is closed", async () => {
-  const files = fileTools()
-  await files.must('fs_write', { path: '/tmp/notes/a', content: 'mine' })
-  expect(readdirSync(files.world.places.tmpOf('client'))).toEqual(['notes'])
-  const confinement = { folders: files.folders, network: false }
-  expect((await files.world.run('cat /tmp/notes/a; ln -s /tmp/notes/a link', { confinement })).output).toBe('mine')
-  expect((await files.must('fs_read', { path: 'link' })).content).toBe('mine')
-  expect((await files.must('fs_search', { path: '/tmp', pattern: 'mine' })).text).toBe('notes/a:1:mine')
-  expect((await files.call('fs_read', { path: '/tmp/notes/a' }, { clientId: 'another' })).code).toBe('not_found')
-  files.approves = true
-  expect((await files.call('fs_read', { path: '/proc/self/status' })).code).toBe('denied')
-})
+test.runIf(process.platform === 'linux')(
+  "/tmp is the client's own, as in its shell, and /proc is closed",
+  async () => {
+    const files = fileTools()
+    await files.must('fs_write', { path: '/tmp/notes/a', content: 'mine' })
+    expect(readdirSync(files.world.places.tmpOf('client'))).toEqual(['notes'])
+    const confinement = { folders: files.folders, network: false }
+    expect((await files.world.run('cat /tmp/notes/a; ln -s /tmp/notes/a link', { confinement })).output).toBe(
+      'mine',
+    )
+    expect((await files.must('fs_read', { path: 'link' })).content).toBe('mine')
+    expect((await files.must('fs_search', { path: '/tmp', pattern: 'mine' })).text).toBe('notes/a:1:mine')
+    expect((await files.call('fs_read', { path: '/tmp/notes/a' }, { clientId: 'another' })).code).toBe(
+      'not_found',
+    )
+    files.approves = true
+    expect((await files.call('fs_read', { path: '/proc/self/status' })).code).toBe('denied')
+  },
+)

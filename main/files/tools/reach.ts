@@ -1,4 +1,6 @@
 // An operation on a folder is decided on the folder's path. This holds what lies below to the same rules.
+import { basename, join } from 'node:path'
+import { EXECUTES_LATER, HOME_EXECUTES_LATER, TOOLCHAINS } from '../../confinement/known-paths.ts'
 import { Failure } from '../../failure.ts'
 import type { FilesAction, Touch } from '../../gate/action.ts'
 import type { RunContext } from '../../gate/tool.ts'
@@ -34,6 +36,14 @@ export function assertNoRootIn(path: string, sight: Sight): void {
   }
 }
 
+/** A symlink named `.vscode` lets any folder stand in for the one whose tasks.json is guarded. */
+function leadsToGuarded(link: string, sight: Sight): boolean {
+  const name = `${basename(link)}/`
+  const ways = [...EXECUTES_LATER, ...HOME_EXECUTES_LATER, ...TOOLCHAINS].filter((way) => way.includes(name))
+  const tails = ways.map((way) => way.slice(way.indexOf(name) + name.length))
+  return link.includes('/.git/') || tails.some((tail) => sight.natureOf(join(link, tail)) === 'executes-later')
+}
+
 /** `source` is read for a copy, and written for a move or a deletion. */
 export async function reachOf(
   source: Touch,
@@ -59,6 +69,12 @@ export async function reachOf(
     }
     return true
   })
+  for (const { path, kind } of nodes) {
+    if (!target || kind !== 'link') continue
+    const placed = target.path + path.slice(source.path.length)
+    if (leadsToGuarded(placed, sight)) sensitive.push(placed)
+    await pace.step()
+  }
   return {
     nodes,
     concealed,
@@ -73,7 +89,7 @@ export async function foreseen(
   sight: Sight,
   pace: Pace,
 ): Promise<Touch[]> {
-  if (!source.isFolder || !sight.isOpen(source)) return []
+  if (!sight.isOpen(source)) return []
   return reachOf(source, target, sight, pace).then(
     ({ sensitive }) => sensitive,
     () => [],

@@ -6,7 +6,10 @@ import { encode } from '../text/encoding.ts'
 
 test('a page is numbered for reading, plain in its content, and says how to go on', async () => {
   const { must } = fileTools({ 'a.txt': 'one\r\ntwo\r\nthree', empty: '' })
-  expect(await must('fs_read', { path: 'a.txt' })).toMatchObject({ text: '1\tone\n2\ttwo\n3\tthree', content: 'one\r\ntwo\r\nthree' })
+  expect(await must('fs_read', { path: 'a.txt' })).toMatchObject({
+    text: '1\tone\n2\ttwo\n3\tthree',
+    content: 'one\r\ntwo\r\nthree',
+  })
   expect(await must('fs_read', { path: 'a.txt', offset: 2, limit: 1 })).toMatchObject({
     text: '2\ttwo\n[The file goes on. Continue with offset 3.]',
     next_offset: 3,
@@ -16,21 +19,30 @@ test('a page is numbered for reading, plain in its content, and says how to go o
   expect((await must('fs_read', { path: 'empty' })).text).toContain('is empty')
 })
 
-test.each(['utf-8', 'utf-16le', 'utf-16be'])('one line of 5 MB in %s is read in bounded pages with no broken character', async (encoding) => {
-  const line = `a${'😀'.repeat(1_300_000)}`
-  const { must } = fileTools({ long: encode(`${line}\nend`, { encoding, bom: encoding !== 'utf-8' }) })
-  const first = await must('fs_read', { path: 'long' })
-  expect(first.content).toBe(line.slice(0, 31_999))
-  expect(first.text).toContain('Continue with offset 1 and column 32000')
-  // This page spans the end of the first chunk that is read.
-  expect((await must('fs_read', { path: 'long', column: 520_000 })).content).toBe(line.slice(519_999, 551_999))
-  expect((await must('fs_read', { path: 'long', offset: 2 })).content).toBe('end')
-})
+test.each(['utf-8', 'utf-16le', 'utf-16be'])(
+  'one line of 5 MB in %s is read in bounded pages with no broken character',
+  async (encoding) => {
+    const line = `a${'😀'.repeat(1_300_000)}`
+    const { must } = fileTools({ long: encode(`${line}\nend`, { encoding, bom: encoding !== 'utf-8' }) })
+    const first = await must('fs_read', { path: 'long' })
+    expect(first.content).toBe(line.slice(0, 31_999))
+    expect(first.text).toContain('Continue with offset 1 and column 32000')
+    // This page spans the end of the first chunk that is read.
+    expect((await must('fs_read', { path: 'long', column: 520_000 })).content).toBe(
+      line.slice(519_999, 551_999),
+    )
+    expect((await must('fs_read', { path: 'long', offset: 2 })).content).toBe('end')
+  },
+)
 
 test('an image is an image, and a binary file is named as such', async () => {
   const png = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex')
   const { must } = fileTools({ picture: png, 'a.bin': '\x7fELF\0\0' })
-  expect((await must('fs_read', { path: 'picture' })).result.content[0]).toEqual({ type: 'image', mimeType: 'image/png', data: png.toString('base64') })
+  expect((await must('fs_read', { path: 'picture' })).result.content[0]).toEqual({
+    type: 'image',
+    mimeType: 'image/png',
+    data: png.toString('base64'),
+  })
   expect((await must('fs_read', { path: 'a.bin' })).text).toContain('a binary file of 6 bytes')
 })
 
@@ -44,7 +56,9 @@ test('a pipe, a device and a 100 GB file are answered without being waited for o
     expect((await files.call('fs_write', { path, content: '' })).code).toBe('invalid_input')
     expect((await files.call('fs_search', { path, pattern: 'x' })).code).toBe('invalid_input')
   }
-  expect((await files.call('fs_manage', { action: 'copy', path: 'pipe', to: 'b' })).code).toBe('invalid_input')
+  expect((await files.call('fs_manage', { action: 'copy', path: 'pipe', to: 'b' })).code).toBe(
+    'invalid_input',
+  )
   expect((await files.must('fs_read', { path: 'huge', limit: 1 })).content).toBe('text\n')
   expect((await files.call('fs_edit', { path: 'huge', old_text: 'a', new_text: 'b' })).code).toBe('too_large')
   expect((await files.call('fs_manage', { action: 'delete', path: 'huge' })).code).toBe('too_large')
@@ -65,9 +79,15 @@ test('paths are found as the user means them', async () => {
 test('bad arguments and missing files are named', async () => {
   const files = fileTools({ 'src/a': '' })
   symlinkSync('loop', files.path('loop'))
-  expect(await files.call('fs_read', { filepath: 'a' })).toMatchObject({ code: 'invalid_input', text: expect.stringMatching(/"filepath".*"path"/) })
+  expect(await files.call('fs_read', { filepath: 'a' })).toMatchObject({
+    code: 'invalid_input',
+    text: expect.stringMatching(/"filepath".*"path"/),
+  })
   expect((await files.call('fs_read', { path: 'a\0b' })).code).toBe('invalid_input')
-  expect(await files.call('fs_read', { path: 'no/such' })).toMatchObject({ code: 'not_found', text: expect.stringContaining(files.path('no/such')) })
+  expect(await files.call('fs_read', { path: 'no/such' })).toMatchObject({
+    code: 'not_found',
+    text: expect.stringContaining(files.path('no/such')),
+  })
   expect((await files.call('fs_read', { path: 'src' })).text).toContain('is a folder')
   expect((await files.call('fs_read', { path: 'loop' })).text).toContain('loops')
 })

@@ -1,10 +1,16 @@
 // Runs ripgrep in a read-only sandbox of the client's, where it sees what the client's shell sees.
 import { addAbortListener } from 'node:events'
-import { isInside } from '../../paths.ts'
 import type { Confinement, Folder } from '../../confinement/confinement.ts'
 import { Failure } from '../../failure.ts'
 import type { RunContext } from '../../gate/tool.ts'
-import { APP_OWNER, type Child, type Processes, type SpawnOrder, type Stdio } from '../../processes/processes.ts'
+import { isInside } from '../../paths.ts'
+import {
+  APP_OWNER,
+  type Child,
+  type Processes,
+  type SpawnOrder,
+  type Stdio,
+} from '../../processes/processes.ts'
 
 /** Where a Linux sandbox shows the program. */
 const INSIDE = '/run/search/rg'
@@ -27,14 +33,24 @@ export interface Ending {
   complaint: string
 }
 
-async function start(processes: Processes, run: Run, { client, policy }: RunContext, onOutput: SpawnOrder['onOutput']): Promise<Child> {
+async function start(
+  processes: Processes,
+  run: Run,
+  { client, policy }: RunContext,
+  onOutput: SpawnOrder['onOutput'],
+): Promise<Child> {
   const program = (await import('@vscode/ripgrep')).rgPath.replace('/app.asar/', '/app.asar.unpacked/')
   const inside = process.platform === 'linux' ? INSIDE : program
   const folders = policy.folders.map((folder): Folder => ({ ...folder, access: 'read' }))
   if (run.approved) folders.push({ path: run.approved, access: 'read', hide: [] })
-  const confinement: Confinement = { folders, network: false, mounts: [{ source: program, target: inside, access: 'read' }] }
+  const confinement: Confinement = {
+    folders,
+    network: false,
+    mounts: [{ source: program, target: inside, access: 'read' }],
+  }
   const order = { cwd: run.cwd, stdio: [run.stdin, 'pipe', 'pipe'] as const, label: 'fs_search', onOutput }
-  const outside = (): Promise<Child> => processes.spawn({ ...order, owner: APP_OWNER, confinement: null, argv: [program, ...run.args] })
+  const outside = (): Promise<Child> =>
+    processes.spawn({ ...order, owner: APP_OWNER, confinement: null, argv: [program, ...run.args] })
   // A client with full access means the machine's /tmp, which no sandbox shows.
   if (policy.access === 'full' && isInside(run.cwd, '/tmp')) return outside()
   try {
@@ -66,6 +82,7 @@ export async function ripgrep(processes: Processes, run: Run, context: RunContex
   if (cause !== 'done') await child.kill()
   context.signal.throwIfAborted()
   const { code, signal } = await child.exited
-  if (cause === 'done' && signal) throw new Failure('unavailable', `The search was ended by ${signal}. Try again.`)
+  if (cause === 'done' && signal)
+    throw new Failure('unavailable', `The search was ended by ${signal}. Try again.`)
   return { cause, complaint: code !== null && code > 1 ? complaint : '' }
 }

@@ -19,7 +19,12 @@ const MAX_LINE_BYTES = 300
 const MAX_FILE_SIZE = '1G'
 
 const input = z.strictObject({
-  pattern: z.string().refine((pattern) => pattern.length <= MAX_PATTERN_CHARS && !/[\0\n]/.test(pattern), `must be one line of at most ${MAX_PATTERN_CHARS} characters`),
+  pattern: z
+    .string()
+    .refine(
+      (pattern) => pattern.length <= MAX_PATTERN_CHARS && !/[\0\n]/.test(pattern),
+      `must be one line of at most ${MAX_PATTERN_CHARS} characters`,
+    ),
   path: pathInput.optional(),
   glob: globInput.optional(),
   literal: z.boolean().optional(),
@@ -41,9 +46,17 @@ interface Hit {
   isMatch: boolean
 }
 
-function argsOf({ pattern, glob, literal, ignore_case, context, include_ignored }: SearchPlan['query']): string[] {
+function argsOf({
+  pattern,
+  glob,
+  literal,
+  ignore_case,
+  context,
+  include_ignored,
+}: SearchPlan['query']): string[] {
   // As a type, a glob narrows the search. As --glob, it would bring ignored files back in.
-  const narrowing = glob && /^[^!/:][^/:]*$/.test(glob) ? [`--type-add=wanted:${glob}`, '--type=wanted'] : [`--glob=${glob}`]
+  const narrowing =
+    glob && /^[^!/:][^/:]*$/.test(glob) ? [`--type-add=wanted:${glob}`, '--type=wanted'] : [`--glob=${glob}`]
   return [
     ...['--no-config', '--no-messages', '--no-require-git', '--hidden', '--crlf', '--no-mmap'],
     ...['--null', '--with-filename', '--line-number', '--no-heading', '--color=never'],
@@ -67,7 +80,8 @@ function lineOf({ path, line, text, isMatch }: Hit): string {
 export function searchTool({ places, processes }: Parts): Tool {
   return defineTool({
     name: 'fs_search',
-    description: 'Search file contents with a ripgrep regex. Gives path:line:text. Ignored and binary files are left out.',
+    description:
+      'Search file contents with a ripgrep regex. Gives path:line:text. Ignored and binary files are left out.',
     input,
     annotations: READS,
     plan: ({ path = '.', ...query }, context): SearchPlan => ({
@@ -82,7 +96,10 @@ export function searchTool({ places, processes }: Parts): Tool {
       const name = sight.forClient(root.path)
       using file = statOfExisting(root.path).isDirectory() ? null : openFile(root.path)
       if (!file && root.nature === 'credentials') {
-        throw new Failure('denied', `${name} holds credentials, and is not searched as a whole. Ask for the one file that you need.`)
+        throw new Failure(
+          'denied',
+          `${name} holds credentials, and is not searched as a whole. Ask for the one file that you need.`,
+        )
       }
 
       const hits: Hit[] = []
@@ -100,7 +117,12 @@ export function searchTool({ places, processes }: Parts): Tool {
       }
       const where = file
         ? { args: [...argsOf(query), '--text', '-'], cwd: '/', stdin: file.descriptor, approved: null }
-        : { args: [...argsOf(query), '.'], cwd: name, stdin: 'ignore' as const, approved: sight.isOpen(root) ? null : root.path }
+        : {
+            args: [...argsOf(query), '.'],
+            cwd: name,
+            stdin: 'ignore' as const,
+            approved: sight.isOpen(root) ? null : root.path,
+          }
       const { cause, complaint } = await ripgrep(processes, { ...where, onLine }, context)
       if (complaint && count === 0 && /regex|glob|not allowed/.test(complaint)) {
         const words = complaint.replace(/^rg: |\n+Consider enabling.*/gs, '').trim()
@@ -110,11 +132,16 @@ export function searchTool({ places, processes }: Parts): Tool {
       hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1))
       const lines = [
         ...hits.map(lineOf),
-        count === 0 && cause === 'done' && `No matches in ${name}.${file || query.include_ignored ? '' : ' Set include_ignored to search ignored files too.'}`,
-        cause === 'enough' && `[Stopped after ${countOf(count, 'match', 'matches')}. Narrow the search with pattern, path or glob.]`,
+        count === 0 &&
+          cause === 'done' &&
+          `No matches in ${name}.${file || query.include_ignored ? '' : ' Set include_ignored to search ignored files too.'}`,
+        cause === 'enough' &&
+          `[Stopped after ${countOf(count, 'match', 'matches')}. Narrow the search with pattern, path or glob.]`,
         cause === 'time' && '[The search ran out of time. Narrow it with path or glob.]',
       ]
-      const matches = hits.filter(({ isMatch }) => isMatch).map(({ path, line, text }) => ({ path, line, text }))
+      const matches = hits
+        .filter(({ isMatch }) => isMatch)
+        .map(({ path, line, text }) => ({ path, line, text }))
       return reply(lines.filter(Boolean).join('\n'), { matches, truncated: cause !== 'done' })
     },
   })
