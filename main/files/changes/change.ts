@@ -30,7 +30,8 @@ const step = z.discriminatedUnion('op', [
   z.object({
     op: z.literal('move'),
     path: z.string(),
-    to: z.string(), isFolder: z.boolean(),
+    to: z.string(),
+    isFolder: z.boolean(),
     hash: z.string().optional(),
   }),
   z.object({ op: z.literal('mode'), path: z.string(), before: z.int(), after: z.int() }),

@@ -19,7 +19,8 @@ if (how === 'as-user' && process.getuid() === 0) {
 }
 await new Changes(new UndoStore(data), addon)
   .make({ clientId: 'client', paths, keepsInode: () => false }, async (draft) => {
-    for (const path of paths) await drawRewrite(draft, { path, before: await readWhole(path), after: Buffer.from('NEW CONTENT') })
+    for (const path of paths)
+      await drawRewrite(draft, { path, before: await readWhole(path), after: Buffer.from('NEW CONTENT') })
   })
   .then(
     () => console.log('ok'),

@@ -11,13 +11,15 @@ function inChild(data, how, paths) {
 
 function mountSmallDisk(path, skip) {
   mkdirSync(path, { recursive: true })
-  if (spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=256k', 'tmpfs', path]).status !== 0) skip('this user may not mount a tmpfs')
+  if (spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=256k', 'tmpfs', path]).status !== 0)
+    skip('this user may not mount a tmpfs')
   onTestFinished(() => void spawnSync('umount', ['--lazy', path]))
 }
 
 test('a change that a crash interrupts is taken back at the next start, but not a save made since', async () => {
-  const files = fileTools({ a: 'old a', linked: 'old text', saved: 'old' })
+  const files = fileTools({ a: '', linked: 'old text', saved: 'old' })
   linkSync(files.path('linked'), files.path('twin'))
+  await files.must('fs_write', { path: 'a', content: 'old a' })
   const paths = ['a', 'linked', 'saved', 'new/b'].map(files.path)
   expect(inChild(files.world.paths.data, 'crash', paths).signal).toBe('SIGKILL')
   expect(['a', 'twin'].map(files.text)).toEqual(['NEW CONTENT', 'NEW CONTENT'])
@@ -26,7 +28,9 @@ test('a change that a crash interrupts is taken back at the next start, but not 
   files.save('saved', 'by the user')
 
   files.restart()
-  await expect.poll(() => files.world.events).toMatchObject([{ summary: expect.stringContaining('was taken back') }])
+  await expect
+    .poll(() => files.world.events)
+    .toMatchObject([{ summary: expect.stringContaining('was taken back') }])
   expect(files.names()).toEqual(['a', 'linked', 'saved', 'twin'])
   expect(files.names().map(files.text)).toEqual(['old a', 'old text', 'by the user', 'old text'])
   expect(files.pending()).toEqual([])
@@ -43,7 +47,10 @@ test('a full disk leaves every file whole, and no stray one', async ({ skip }) =
     ...['a', 'linked', 'new/c'].map((name) => ['fs_write', { path: `disk/${name}`, content: big }]),
     ...['b', 'linked'].map((last) => ['fs_patch', { patch: patch(last), cwd: 'disk' }]),
   ]) {
-    expect(await files.call(...call)).toEqual({ code: 'unavailable', text: expect.stringMatching(/\/disk\/[\w/]+ cannot be written: the disk is full/) })
+    expect(await files.call(...call)).toEqual({
+      code: 'unavailable',
+      text: expect.stringMatching(/\/disk\/[\w/]+ cannot be written: the disk is full/),
+    })
     expect(files.names('disk').map((name) => files.text(`disk/${name}`))).toEqual(Array(4).fill('old\n'))
   }
 })
@@ -53,7 +60,9 @@ test('when the undo store is full, nothing is changed', async ({ skip }) => {
   const store = join(files.world.paths.data, 'undo')
   mountSmallDisk(store, skip)
   expect(() => writeFileSync(join(store, 'filler'), Buffer.alloc(300_000))).toThrow('ENOSPC')
-  expect((await files.call('fs_write', { path: 'a', content: 'new' })).text).toContain('the undo store cannot be written')
+  expect((await files.call('fs_write', { path: 'a', content: 'new' })).text).toContain(
+    'the undo store cannot be written',
+  )
   expect([files.text('a'), files.pending()]).toEqual(['old', []])
 })
 

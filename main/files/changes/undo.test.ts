@@ -49,10 +49,19 @@ test('any run of changes, undone in reverse, passes back through every state', a
   const path = fc.constantFrom('a', 'b', 'a/a', 'a/b', 'b/a', 'b/a/a')
   const call = fc.oneof(
     fc.tuple(fc.constant('fs_write'), fc.record({ path, content: fc.constantFrom('', 'x', 'x\r\nx') })),
-    fc.tuple(fc.constant('fs_edit'), fc.record({ path, old_text: fc.constant('x'), new_text: fc.constant('yx') })),
-    fc.tuple(fc.constant('fs_manage'), fc.record({ action: fc.constantFrom('move', 'copy'), path, to: path })),
+    fc.tuple(
+      fc.constant('fs_edit'),
+      fc.record({ path, old_text: fc.constant('x'), new_text: fc.constant('yx') }),
+    ),
+    fc.tuple(
+      fc.constant('fs_manage'),
+      fc.record({ action: fc.constantFrom('move', 'copy'), path, to: path }),
+    ),
     fc.tuple(fc.constant('fs_manage'), fc.record({ action: fc.constantFrom('delete', 'mkdir'), path })),
-    fc.tuple(fc.constant('fs_manage'), fc.record({ action: fc.constant('chmod'), path, to: fc.constant('750') })),
+    fc.tuple(
+      fc.constant('fs_manage'),
+      fc.record({ action: fc.constant('chmod'), path, to: fc.constant('750') }),
+    ),
   )
   const state = () =>
     files.names().map((name) => {

@@ -41,7 +41,9 @@ function leadsToGuarded(link: string, sight: Sight): boolean {
   const name = `${basename(link)}/`
   const ways = [...EXECUTES_LATER, ...HOME_EXECUTES_LATER, ...TOOLCHAINS].filter((way) => way.includes(name))
   const tails = ways.map((way) => way.slice(way.indexOf(name) + name.length))
-  return link.includes('/.git/') || tails.some((tail) => sight.natureOf(join(link, tail)) === 'executes-later')
+  return (
+    link.includes('/.git/') || tails.some((tail) => sight.natureOf(join(link, tail)) === 'executes-later')
+  )
 }
 
 /** `source` is read for a copy, and written for a move or a deletion. */
