@@ -5,15 +5,26 @@ import { test } from './support/test.ts'
 
 const textOf = (path) => readFileSync(path, 'utf8')
 
-test('a client finds, reads and changes files, and the user takes a change back after a restart', async ({ drawbridge }) => {
+test('a client finds, reads and changes files, and the user takes a change back after a restart', async ({
+  drawbridge,
+}) => {
   drawbridge.write('.gitignore', 'dist\n')
   drawbridge.write('dist/cart.js', 'const tax = 0\n')
-  const cart = drawbridge.write('src/cart.js', 'const tax = 0\r\nconst fee = 0\r\nconst tip = 0\r\nconst cut = 0')
+  const cart = drawbridge.write(
+    'src/cart.js',
+    'const tax = 0\r\nconst fee = 0\r\nconst tip = 0\r\nconst cut = 0',
+  )
   const mcp = await drawbridge.start({ strictApprovals: false })
 
   await test.step('list, search and read', async () => {
-    expect((await mcp.ok('fs_list', { depth: 2 })).entries.map(({ name }) => name)).toEqual(['.gitignore', 'src', 'src/cart.js'])
-    expect((await mcp.call('fs_search', { path: '~/shop', pattern: 'tax' })).text).toBe('src/cart.js:1:const tax = 0')
+    expect((await mcp.ok('fs_list', { depth: 2 })).entries.map(({ name }) => name)).toEqual([
+      '.gitignore',
+      'src',
+      'src/cart.js',
+    ])
+    expect((await mcp.call('fs_search', { path: '~/shop', pattern: 'tax' })).text).toBe(
+      'src/cart.js:1:const tax = 0',
+    )
     expect((await mcp.ok('fs_read', { path: cart, offset: 4 })).content).toBe('const cut = 0')
     drawbridge.write('dot.png', Buffer.from('89504e470d0a1a0a', 'hex'))
     expect((await mcp.call('fs_read', { path: 'dot.png' })).content[0]).toMatchObject({ type: 'image' })
@@ -21,7 +32,11 @@ test('a client finds, reads and changes files, and the user takes a change back 
 
   await test.step('four edits at once, then a patch and its undo', async () => {
     const names = ['tax', 'fee', 'tip', 'cut']
-    await Promise.all(names.map((name) => mcp.ok('fs_edit', { path: cart, old_text: `${name} = 0`, new_text: `${name} = 1` })))
+    await Promise.all(
+      names.map((name) =>
+        mcp.ok('fs_edit', { path: cart, old_text: `${name} = 0`, new_text: `${name} = 1` }),
+      ),
+    )
     const edited = names.map((name) => `const ${name} = 1`).join('\r\n')
     expect(textOf(cart)).toBe(edited)
     const patch = '--- a/cart.js\n+++ b/cart.js\n@@ -2 +2 @@\n-const fee = 1\n+const fee = 2\n'
@@ -47,10 +62,16 @@ test('a client finds, reads and changes files, and the user takes a change back 
 
   await test.step('the user sees the diff and undoes it, which is recorded', async () => {
     await drawbridge.restart()
-    expect(await drawbridge.send('change.get', { id })).toMatchObject({ canUndo: true, paths: [cart], diff: expect.stringContaining('+overwritten by mistake') })
+    expect(await drawbridge.send('change.get', { id })).toMatchObject({
+      canUndo: true,
+      paths: [cart],
+      diff: expect.stringContaining('+overwritten by mistake'),
+    })
     await drawbridge.send('change.undo', { id })
     expect(textOf(cart)).toBe(before)
-    expect(drawbridge.events().filter(({ kind }) => kind === 'user')).toMatchObject([{ summary: 'Undo the change of ~/shop/src/cart.js' }])
+    expect(drawbridge.events().filter(({ kind }) => kind === 'user')).toMatchObject([
+      { summary: 'Undo the change of ~/shop/src/cart.js' },
+    ])
     drawbridge.write(cart, 'saved since')
     expect((await drawbridge.send('change.get', { id })).canUndo).toBe(false)
     await expect(drawbridge.send('change.undo', { id })).rejects.toThrow(/^conflict:/)

@@ -21,8 +21,17 @@ try {
   // Closed, as it is while an agent works.
   await drawbridge.page.close()
   const server = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js')
-  await reference.connect(new StdioClientTransport({ command: process.execPath, args: [server, drawbridge.project], env: { HOME: drawbridge.home }, stderr: 'ignore' }))
-  const [ours, theirs] = ['ours', 'theirs'].map((name) => drawbridge.write(`src/${name}.txt`, fourKilobytes(-1)))
+  await reference.connect(
+    new StdioClientTransport({
+      command: process.execPath,
+      args: [server, drawbridge.project],
+      env: { HOME: drawbridge.home },
+      stderr: 'ignore',
+    }),
+  )
+  const [ours, theirs] = ['ours', 'theirs'].map((name) =>
+    drawbridge.write(`src/${name}.txt`, fourKilobytes(-1)),
+  )
 
   async function compare(label, ...sides) {
     const times = sides.map(() => [])
@@ -35,7 +44,9 @@ try {
       }
     }
     const [own, other] = times.map(median)
-    console.log(`${label}: ${(own / other).toFixed(2)} × the reference server (${own.toFixed(2)} ms against ${other.toFixed(2)} ms)`)
+    console.log(
+      `${label}: ${(own / other).toFixed(2)} × the reference server (${own.toFixed(2)} ms against ${other.toFixed(2)} ms)`,
+    )
   }
 
   const read = () => reference.callTool({ name: 'read_text_file', arguments: { path: theirs } })
@@ -43,10 +54,16 @@ try {
   await compare('read of 4 KB', () => client.callTool({ name: 'fs_read', arguments: { path: ours } }), read)
   await compare(
     'write of 4 KB',
-    (round) => client.callTool({ name: 'fs_write', arguments: { path: ours, content: fourKilobytes(round) } }),
-    (round) => reference.callTool({ name: 'write_file', arguments: { path: theirs, content: fourKilobytes(round) } }),
+    (round) =>
+      client.callTool({ name: 'fs_write', arguments: { path: ours, content: fourKilobytes(round) } }),
+    (round) =>
+      reference.callTool({ name: 'write_file', arguments: { path: theirs, content: fourKilobytes(round) } }),
   )
-  await compare('a call that touches no file, against its read', () => client.callTool({ name: 'bridge_status' }), read)
+  await compare(
+    'a call that touches no file, against its read',
+    () => client.callTool({ name: 'bridge_status' }),
+    read,
+  )
 } finally {
   await reference.close()
   await drawbridge.dispose()

@@ -9,13 +9,14 @@ import type { PlanContext } from '../gate/tool.ts'
 import { abbreviateHome, expandHome, isInside } from '../paths.ts'
 
 const MAX_LINKS = 40
+const MAX_PATH_CHARS = 4096
+/** Each level costs a system call to resolve. */
+const MAX_LEVELS = 128
 
-export const pathInput = z
-  .string()
-  .refine(
-    (path) => path.length > 0 && path.length <= 4096 && !path.includes('\0') && path.isWellFormed(),
-    'must be a path of 1 to 4096 characters, with no NUL',
-  )
+export const pathInput = z.string().refine(
+  (path) => path.length > 0 && path.length <= MAX_PATH_CHARS && path.split('/').length <= MAX_LEVELS && !path.includes('\0') && path.isWellFormed(),
+  `must be a path of 1 to ${MAX_PATH_CHARS} characters and at most ${MAX_LEVELS} levels, with no NUL`,
+)
 
 // What a plan learns of the disk must not reach the client as an error, so these two never throw.
 export function peek(path: string): Stats | undefined {
@@ -124,9 +125,10 @@ export class Sight {
       const next = this.#existingForm(reached, name)
       const isLink = (follow || ahead.length > 0) && peek(this.onHost(next))?.isSymbolicLink()
       const target = isLink && links++ < MAX_LINKS ? attempt(readlinkSync, this.onHost(next)) : undefined
-      if (target === undefined) reached = next
+      const names = target?.split('/').filter(Boolean) ?? []
+      if (target === undefined || names.length + ahead.length > MAX_LEVELS) reached = next
       else {
-        ahead.unshift(...target.split('/').filter(Boolean))
+        ahead.unshift(...names)
         if (isAbsolute(target)) reached = '/'
       }
     }

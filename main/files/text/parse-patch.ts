@@ -10,7 +10,7 @@ const MAX_LINES = 100_000
 
 export function parsePatch(patch: string): FilePatch[] {
   // If even the headers end in CRLF, the patch was saved that way, which says nothing of its files.
-  const isCrlf = /^(?:@@|\*\*\* |\+\+\+ )[^\n]*\r\n/m.test(patch)
+  const isCrlf = /(?:^|\n)(?:@@|\*\*\* |\+\+\+ )[^\n]*\r\n/.test(patch)
   const lines = patch.replace(/^\ufeff/, '').split(isCrlf ? /\r?\n/ : '\n', MAX_LINES + 1)
   if (lines.length > MAX_LINES)
     throw new Failure('too_large', `A patch may have ${MAX_LINES} lines. Split it.`)

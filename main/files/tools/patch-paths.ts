@@ -3,6 +3,7 @@ import { dirname, join, relative } from 'node:path'
 import { Failure } from '../../failure.ts'
 import type { Touch } from '../../gate/action.ts'
 import { isInside } from '../../paths.ts'
+import { Pace } from '../disk/bytes.ts'
 import { pathInput, peek, type Sight } from '../sight.ts'
 import type { FilePatch } from '../text/hunks.ts'
 
@@ -31,14 +32,14 @@ function repositoryOf(folder: string, sight: Sight): string | undefined {
   return undefined
 }
 
-function targetsFrom(base: string, naming: Naming, files: readonly FilePatch[], sight: Sight): Target[] {
+async function targetsFrom(base: string, naming: Naming, files: readonly FilePatch[], sight: Sight): Promise<Target[]> {
   const touch = (name: string | null, access: Touch['access'], follow: boolean): Touch | null => {
     if (name === null) return null
     if (!pathInput.safeParse(name).success)
       throw new Failure('invalid_input', 'The patch has a file name that is empty, too long or holds a NUL.')
     return sight.touch(sight.spell(name, base), access, follow)
   }
-  return files.map((file) => {
+  const targetOf = (file: FilePatch): Target => {
     if (file.from && file.to && file.from !== file.to && !file.relation) {
       const only = touch(naming(file), 'write', true)
       return { from: only, to: only }
@@ -49,11 +50,13 @@ function targetsFrom(base: string, naming: Naming, files: readonly FilePatch[], 
       from: touch(file.from, file.relation === 'copy' ? 'read' : 'write', stays),
       to: touch(file.to, 'write', true),
     }
-  })
+  }
+  const pace = new Pace()
+  return Array.fromAsync(files, (file) => pace.step().then(() => targetOf(file)))
 }
 
-export function targetsOf(files: readonly FilePatch[], cwd: string, sight: Sight): Target[] {
-  const plain = targetsFrom(cwd, ({ to }) => to, files, sight)
+export async function targetsOf(files: readonly FilePatch[], cwd: string, sight: Sight): Promise<Target[]> {
+  const plain = await targetsFrom(cwd, ({ to }) => to, files, sight)
   // Only what the client may look at unasked can steer the choice.
   const isOpen = (targets: Target[]): boolean =>
     targets.every(({ from, to }) => [from, to].every((touch) => !touch || sight.isOpen(touch)))
@@ -69,7 +72,7 @@ export function targetsOf(files: readonly FilePatch[], cwd: string, sight: Sight
   if (fits(plain)) return plain
   for (const base of new Set([cwd, root])) {
     for (const naming of NAMINGS) {
-      const targets = targetsFrom(base, naming, files, sight)
+      const targets = await targetsFrom(base, naming, files, sight)
       if (fits(targets)) return targets
     }
   }

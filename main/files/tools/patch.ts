@@ -109,9 +109,9 @@ export function patchTool(parts: Parts): Tool {
       'Apply a unified diff or a "*** Begin Patch" patch to one or more files, all or nothing. Its paths start at cwd.',
     input: z.strictObject({ patch: textInput, cwd: pathInput.optional() }),
     annotations: CHANGES,
-    plan({ patch, cwd = '.' }, context): PatchPlan {
+    async plan({ patch, cwd = '.' }, context): Promise<PatchPlan> {
       const sight = new Sight(places, context)
-      const targets = targetsOf(parsePatch(patch), sight.spell(cwd), sight)
+      const targets = await targetsOf(parsePatch(patch), sight.spell(cwd), sight)
       const touches = targets
         .flatMap(({ from, to }) => [from, to])
         .filter((touch): touch is Touch => touch !== null)

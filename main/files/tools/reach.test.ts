@@ -89,6 +89,7 @@ test('hidden files stay put and unseen when their folder is moved, copied or del
   expect((await files.must('fs_manage', { action: 'copy', path: 'config', to: 'open' })).text).toContain(
     'without 1 hidden entry',
   )
+  expect(statSync(files.path('open/b')).nlink).toBe(1)
   expect([files.names('open'), files.text('config/keys/a')]).toEqual([['b'], 'secret'])
 })
 

@@ -61,6 +61,7 @@ test('a pipe, a device and a 100 GB file are answered without being waited for o
   )
   expect((await files.must('fs_read', { path: 'huge', limit: 1 })).content).toBe('text\n')
   expect((await files.call('fs_edit', { path: 'huge', old_text: 'a', new_text: 'b' })).code).toBe('too_large')
+  expect((await files.call('fs_search', { path: 'huge', pattern: 'a' })).code).toBe('too_large')
   expect((await files.call('fs_manage', { action: 'delete', path: 'huge' })).code).toBe('too_large')
 })
 

@@ -54,7 +54,10 @@ export async function previewRewrites(
         mode === undefined ? '' : modeLine(name, before ? modeOf(before.stats) : mode & ~0o111, mode)
       return modes + (await diffFiles(worker, name, before?.bytes ?? null, after))
     }
-    return diffBlocks(await joinDiffs(await rewrites, describe))
+    const all = await rewrites
+    const linked = all.filter(({ before, after }) => after && before && before.stats.nlink > 1n)
+    const warnings = linked.map(({ path }): Block => ({ kind: 'warning', text: `${sight.forUser(path)} has other names (hard links), which change with it.` }))
+    return [...warnings, ...diffBlocks(await joinDiffs(all, describe))]
   } catch (error) {
     const [cause] = messageOf(error).split(/ The nearest text|\n/)
     return [

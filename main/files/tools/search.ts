@@ -4,7 +4,7 @@ import { Failure } from '../../failure.ts'
 import type { FilesAction, Touch } from '../../gate/action.ts'
 import { defineTool, reply, type Tool } from '../../gate/tool.ts'
 import { openFile, statOfExisting } from '../disk/pinned.ts'
-import { countOf, MAX_REPLY_CHARS } from '../limits.ts'
+import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../limits.ts'
 import { pathInput, Sight } from '../sight.ts'
 import { nameInDiff } from '../text/diff.ts'
 import { ALWAYS_IGNORED } from './ignoring.ts'
@@ -16,7 +16,7 @@ const MAX_MATCHES = 200
 const MAX_PATTERN_CHARS = 4000
 const MAX_LINE_BYTES = 300
 /** ripgrep holds a whole line in memory, so a file with one endless line would take as much. */
-const MAX_FILE_SIZE = '1G'
+const MAX_FILE_BYTES = 512 * 1024 * 1024
 
 const input = z.strictObject({
   pattern: z
@@ -60,7 +60,7 @@ function argsOf({
   return [
     ...['--no-config', '--no-messages', '--no-require-git', '--hidden', '--crlf', '--no-mmap'],
     ...['--null', '--with-filename', '--line-number', '--no-heading', '--color=never'],
-    ...[`--max-columns=${MAX_LINE_BYTES}`, '--max-columns-preview', `--max-filesize=${MAX_FILE_SIZE}`],
+    ...[`--max-columns=${MAX_LINE_BYTES}`, '--max-columns-preview', `--max-filesize=${MAX_FILE_BYTES}`],
     `--max-count=${MAX_MATCHES + 1}`,
     ...(glob ? narrowing : []),
     ...(include_ignored ? ['--no-ignore'] : ALWAYS_IGNORED.map((name) => `--glob=!${name}`)),
@@ -95,6 +95,9 @@ export function searchTool({ places, processes }: Parts): Tool {
       const sight = new Sight(places, context)
       const name = sight.forClient(root.path)
       using file = statOfExisting(root.path).isDirectory() ? null : openFile(root.path)
+      if (file && file.size > MAX_FILE_BYTES) {
+ throw new Failure('too_large', `${name} has more than ${sizeInWords(MAX_FILE_BYTES)}. Search it from the shell.`)
+}
       if (!file && root.nature === 'credentials') {
         throw new Failure(
           'denied',
@@ -104,9 +107,11 @@ export function searchTool({ places, processes }: Parts): Tool {
 
       const hits: Hit[] = []
       let count = 0
+      let isBinary = false
       let room = MAX_REPLY_CHARS
       const onLine = (printed: string): boolean => {
         const [, found, line, mark, text = ''] = /^([^\0]+)\0(\d+)([:-])(.*?)\r?$/s.exec(printed) ?? []
+        if (file && !found) isBinary ||= printed.includes('binary file matches')
         if (!found || (!file && sight.conceals(join(root.path, found), root))) return true
         const hit = { path: file ? name : join(found), line: Number(line), text, isMatch: mark === ':' }
         room -= lineOf(hit).length + 1
@@ -116,7 +121,7 @@ export function searchTool({ places, processes }: Parts): Tool {
         return true
       }
       const where = file
-        ? { args: [...argsOf(query), '--text', '-'], cwd: '/', stdin: file.descriptor, approved: null }
+        ? { args: [...argsOf(query), '-'], cwd: '/', stdin: file.descriptor, approved: null }
         : {
             args: [...argsOf(query), '.'],
             cwd: name,
@@ -132,7 +137,8 @@ export function searchTool({ places, processes }: Parts): Tool {
       hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1))
       const lines = [
         ...hits.map(lineOf),
-        count === 0 &&
+        isBinary && `${name} is a binary file, and it matches.`,
+        count === 0 && !isBinary &&
           cause === 'done' &&
           `No matches in ${name}.${file || query.include_ignored ? '' : ' Set include_ignored to search ignored files too.'}`,
         cause === 'enough' &&

@@ -36,6 +36,7 @@ test('a symlink stays a link, and both names of a hard link show the new text', 
   symlinkSync('real', files.path('link'))
   symlinkSync('later', files.path('dangling'))
   linkSync(files.path('one'), files.path('two'))
+  expect((await files.preview('fs_write', { path: 'one', content: 'new' }))[0].text).toContain('hard links')
   for (const path of ['link', 'dangling', 'one']) await files.must('fs_write', { path, content: 'new' })
   expect(lstatSync(files.path('link')).isSymbolicLink()).toBe(true)
   expect(['real', 'later', 'one', 'two'].map(files.text)).toEqual(['new', 'new', 'new', 'new'])
@@ -135,6 +136,7 @@ test('a change that fails leaves nothing behind', async () => {
   expect((await files.call('fs_edit', { path: 'a', old_text: 'a', new_text: 'a' })).code).toBe(
     'invalid_input',
   )
+  expect((await files.call('fs_write', { path: 'new/', content: '' })).code).toBe('invalid_input')
   expect(existsSync(files.path('new'))).toBe(false)
   expect([files.names(), files.pending()]).toEqual([['a'], []])
 })
