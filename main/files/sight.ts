@@ -13,10 +13,17 @@ const MAX_PATH_CHARS = 4096
 /** Each level costs a system call to resolve. */
 const MAX_LEVELS = 128
 
-export const pathInput = z.string().refine(
-  (path) => path.length > 0 && path.length <= MAX_PATH_CHARS && path.split('/').length <= MAX_LEVELS && !path.includes('\0') && path.isWellFormed(),
-  `must be a path of 1 to ${MAX_PATH_CHARS} characters and at most ${MAX_LEVELS} levels, with no NUL`,
-)
+export const pathInput = z
+  .string()
+  .refine(
+    (path) =>
+      path.length > 0 &&
+      path.length <= MAX_PATH_CHARS &&
+      path.split('/').length <= MAX_LEVELS &&
+      !path.includes('\0') &&
+      path.isWellFormed(),
+    `must be a path of 1 to ${MAX_PATH_CHARS} characters and at most ${MAX_LEVELS} levels, with no NUL`,
+  )
 
 // What a plan learns of the disk must not reach the client as an error, so these two never throw.
 export function peek(path: string): Stats | undefined {

@@ -45,7 +45,7 @@ test('a binary file, and an edit that would grow a file without bound, are refus
   expect(() => edit('a'.repeat(10_000), 'a', 'b'.repeat(10_000), true)).toThrow('beyond 16 MB')
 })
 
-test('in any encoding and with any line ends, every byte outside the edited lines stays', () => {
+test('in any encoding and with any line ends, every byte outside the edited lines stays', async () => {
   const line = fc.tuple(
     fc.string({ unit: fc.constantFrom('a', ' ', '\t', 'é', '$') }),
     fc.constantFrom('\n', '\r\n'),
@@ -75,5 +75,5 @@ test('in any encoding and with any line ends, every byte outside the edited line
       expect(edit(file(''), passage(''), passage('ü'))).toEqual(file('ü'))
     },
   )
-  fc.assert(property, { seed: 1, numRuns: 500 })
+  await fc.assert(property, { seed: 1, numRuns: 500 })
 })

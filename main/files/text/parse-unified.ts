@@ -43,7 +43,7 @@ function countedEnd(
     if (!mark || !' -+\\'.includes(mark) || old < 0 || fresh < 0) return undefined
   }
   let next = index
-  while (lines[next] === '') next++
+  while (lines[next]?.trim() === '') next++
   // "-- " opens the signature of `git format-patch`.
   const isSignature = lines[next] === '-- ' && /^\d/.test(lines[next + 1] ?? '')
   return isSignature || startsFile(lines, next) || !/^[ +-]/.test(lines[next] ?? '') ? index : undefined

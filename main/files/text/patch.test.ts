@@ -37,6 +37,7 @@ test.each([
     `Here:\n\`\`\`diff\n${unified(B)}\`\`\`\n- done\n`,
     'a\nB\nc\n',
   ],
+  ['a line of spaces after it', 'a\nb\nc\n', `${unified(B)}   \n`, 'a\nB\nc\n'],
   ['a mail signature', 'a\nb\nc\n', `${unified(B)}-- \n2.39.5\n`, 'a\nB\nc\n'],
   ['a blank line that lost its space', 'a\n\nb\n', unified('@@ -1,3 +1,3 @@\n a\n\n-b\n+B\n\n'), 'a\n\nB\n'],
   ['trailing spaces that the patch lacks', 'a  \nb\nc\n', unified(B), 'a  \nB\nc\n'],
@@ -98,17 +99,17 @@ const text = fc
   )
   .map(([lines, isClosed]) => lines.join('\n') + (isClosed ? '\n' : ''))
 
-test("another program's diff of any two texts turns the one into the other", () => {
+test("another program's diff of any two texts turns the one into the other", async () => {
   const property = fc.property(text, text, fc.nat(3), (before, after, context) => {
     fc.pre(before !== after)
     expect(
       patched(before, createTwoFilesPatch('f', 'f', before, after, '', '', { context })).toString(),
     ).toBe(after)
   })
-  fc.assert(property, { seed: 1, numRuns: 2000 })
+  await fc.assert(property, { seed: 1, numRuns: 2000 })
 })
 
-test('the same diff keeps the encoding, the BOM and the line ends of the file', () => {
+test('the same diff keeps the encoding, the BOM and the line ends of the file', async () => {
   const property = fc.property(
     text,
     text,
@@ -120,5 +121,5 @@ test('the same diff keeps the encoding, the BOM and the line ends of the file', 
       expect(patched(saved(before), createTwoFilesPatch('f', 'f', before, after))).toEqual(saved(after))
     },
   )
-  fc.assert(property, { seed: 1, numRuns: 500 })
+  await fc.assert(property, { seed: 1, numRuns: 500 })
 })

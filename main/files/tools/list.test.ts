@@ -74,7 +74,9 @@ test('a search is bounded, and takes a pattern only as a pattern', async () => {
     expect((await files.call('fs_search', args)).code).toBe('invalid_input')
   }
   files.save('a.bin', '\0hit')
-  expect((await files.must('fs_search', { pattern: 'hit', path: 'a.bin' })).text).toContain('binary file, and it matches')
+  expect((await files.must('fs_search', { pattern: 'hit', path: 'a.bin' })).text).toContain(
+    'binary file, and it matches',
+  )
   files.approves = true
   expect((await files.must('fs_search', { pattern: 'secret', path: 'link' })).text).toBe('a:1:secret')
 })

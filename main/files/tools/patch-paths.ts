@@ -32,7 +32,12 @@ function repositoryOf(folder: string, sight: Sight): string | undefined {
   return undefined
 }
 
-async function targetsFrom(base: string, naming: Naming, files: readonly FilePatch[], sight: Sight): Promise<Target[]> {
+async function targetsFrom(
+  base: string,
+  naming: Naming,
+  files: readonly FilePatch[],
+  sight: Sight,
+): Promise<Target[]> {
   const touch = (name: string | null, access: Touch['access'], follow: boolean): Touch | null => {
     if (name === null) return null
     if (!pathInput.safeParse(name).success)

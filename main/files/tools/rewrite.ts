@@ -56,7 +56,12 @@ export async function previewRewrites(
     }
     const all = await rewrites
     const linked = all.filter(({ before, after }) => after && before && before.stats.nlink > 1n)
-    const warnings = linked.map(({ path }): Block => ({ kind: 'warning', text: `${sight.forUser(path)} has other names (hard links), which change with it.` }))
+    const warnings = linked.map(
+      ({ path }): Block => ({
+        kind: 'warning',
+        text: `${sight.forUser(path)} has other names (hard links), which change with it.`,
+      }),
+    )
     return [...warnings, ...diffBlocks(await joinDiffs(all, describe))]
   } catch (error) {
     const [cause] = messageOf(error).split(/ The nearest text|\n/)

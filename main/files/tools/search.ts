@@ -96,8 +96,11 @@ export function searchTool({ places, processes }: Parts): Tool {
       const name = sight.forClient(root.path)
       using file = statOfExisting(root.path).isDirectory() ? null : openFile(root.path)
       if (file && file.size > MAX_FILE_BYTES) {
- throw new Failure('too_large', `${name} has more than ${sizeInWords(MAX_FILE_BYTES)}. Search it from the shell.`)
-}
+        throw new Failure(
+          'too_large',
+          `${name} has more than ${sizeInWords(MAX_FILE_BYTES)}. Search it from the shell.`,
+        )
+      }
       if (!file && root.nature === 'credentials') {
         throw new Failure(
           'denied',
@@ -138,7 +141,8 @@ export function searchTool({ places, processes }: Parts): Tool {
       const lines = [
         ...hits.map(lineOf),
         isBinary && `${name} is a binary file, and it matches.`,
-        count === 0 && !isBinary &&
+        count === 0 &&
+          !isBinary &&
           cause === 'done' &&
           `No matches in ${name}.${file || query.include_ignored ? '' : ' Set include_ignored to search ignored files too.'}`,
         cause === 'enough' &&

@@ -63,7 +63,11 @@ export function writeTool(parts: Parts): Tool {
     name: 'fs_write',
     description:
       'Create or replace a file, and missing folders. Keeps its encoding and CRLF unless exact. Refuses if it changed since you read it.',
-    input: z.strictObject({ path: pathInput.refine((path) => !path.endsWith('/'), 'ends in a slash, which names a folder'), content: textInput, exact: z.boolean().optional() }),
+    input: z.strictObject({
+      path: pathInput.refine((path) => !path.endsWith('/'), 'ends in a slash, which names a folder'),
+      content: textInput,
+      exact: z.boolean().optional(),
+    }),
     annotations: { ...CHANGES, idempotentHint: true },
     plan: ({ path, content, exact = false }, context): WritePlan => ({
       kind: 'files',
