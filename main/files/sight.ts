@@ -86,7 +86,10 @@ export class Sight {
   }
 
   natureOf(real: string): Nature {
-    return this.#places.natureOf(real, this.#context.policy.folders)
+    const { folders, own, tmp } = this.#context.policy
+    // Every client's /tmp lies among Drawbridge's own files, and only this client's is an exception.
+    if (!isInside(real, tmp) && own.some((folder) => isInside(real, folder))) return 'own'
+    return this.#places.natureOf(real, folders)
   }
 
   /** Whether a path below `root` stays out of reach although `root` was allowed. */

@@ -169,7 +169,7 @@ test.runIf(process.platform === 'linux')(
       'mine',
     )
     expect((await files.must('fs_read', { path: 'link' })).content).toBe('mine')
-    expect((await files.must('fs_search', { path: '/tmp', pattern: 'mine' })).text).toBe('notes/a:1:mine')
+    expect((await files.must('fs_search', { path: '/tmp/notes', pattern: 'mine' })).text).toBe('a:1:mine')
     expect((await files.call('fs_read', { path: '/tmp/notes/a' }, { clientId: 'another' })).code).toBe(
       'not_found',
     )
