@@ -73,8 +73,8 @@ test('secrets are taken out of fields, their names and lists of arguments', () =
   })
 })
 
-test('no cut leaves a part of a secret, and both ends of a long text stay', () => {
-  fc.assert(
+test('no cut leaves a part of a secret, and both ends of a long text stay', async () => {
+  await fc.assert(
     fc.property(fc.nat(1100), fc.nat(400), fc.constantFrom(0, 300_000), (before, after, middle) => {
       const url = `https://me:${SECRET}@a.test`
       const text = `first ${' '.repeat(before)}${url}${' '.repeat(middle)}${url}${' '.repeat(after)} last`

@@ -9,6 +9,8 @@ import { Backlog } from './backlog.ts'
 import { Chain, KEY_NAME, type Link } from './chain.ts'
 import type { Recorder } from './entry.ts'
 import { Log } from './log.ts'
+import { serve } from './serve.ts'
+import type { Evidence } from './verify.ts'
 import { Writer } from './writer.ts'
 
 /** A keychain that waits for its password must not keep the app from quitting. */
@@ -68,5 +70,11 @@ export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder;
       writer.close()
     }
   })
-  return { recorder: log, serve: () => {} }
+
+  async function evidence(): Promise<Evidence> {
+    const keychainFault = key === null && keychain.state.kind !== 'ready' ? keychain.state.cause : null
+    const anchored = { keychain: await anchors.readKeychain(), file: anchors.readFile() }
+    return { path: paths.audit, key, keychainFault, anchored }
+  }
+  return { recorder: log, serve: (whole) => serve(whole, { log, writer, settled: anchoring.anchored, evidence }) }
 }

@@ -47,7 +47,7 @@ export function verify(evidence: Evidence, onProgress: (share: number) => void =
     events.database.exec('BEGIN')
     return walk(events, evidence, (id, share) => {
       reached.id = id
-      if (id % 10_000 === 0) onProgress(share)
+      if (id % 1000 === 0) onProgress(share)
     })
   } catch (error) {
     if (!isDamage(error)) throw error

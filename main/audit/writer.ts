@@ -25,6 +25,7 @@ export class Writer {
   #store: Store | null = null
   #head: Link | null = null
   #damage: string | null = null
+  #openings = 0
 
   constructor(paths: Pick<Paths, 'data' | 'audit'>, chain: Chain, anchors: Anchors, inKeychain: Link | null) {
     this.#paths = paths
@@ -63,6 +64,15 @@ export class Writer {
       if (!isDamage(error) || this.#damage) throw error
       this.#setAsideDamaged(error)
       return this.#extend(this.store(), drafts)
+    }
+  }
+
+  /** Changes when the store is opened again, or another program writes to it. Null while it cannot be read. */
+  revision(): string | null {
+    try {
+      return `${this.store().foreignWrites()} ${this.#openings}`
+    } catch {
+      return null
     }
   }
 
@@ -123,6 +133,7 @@ export class Writer {
     }
     this.#damage = null
     this.#store = store
+    this.#openings++
     return store
   }
 
