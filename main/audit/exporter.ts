@@ -27,8 +27,12 @@ export class Exporter {
   }
 
   /** Null if the user cancels. */
-  async export(format: ExportFormat, filter: AuditFilter | null): Promise<{ path: string; events: number } | null> {
-    if (this.#state !== 'idle') throw new Failure('conflict', 'An export is under way. Wait for it, or cancel it.')
+  async export(
+    format: ExportFormat,
+    filter: AuditFilter | null,
+  ): Promise<{ path: string; events: number } | null> {
+    if (this.#state !== 'idle')
+      throw new Failure('conflict', 'An export is under way. Wait for it, or cancel it.')
     this.#state = 'choosing'
     try {
       const day = new Date().toISOString().slice(0, 10)
@@ -45,7 +49,11 @@ export class Exporter {
     return this.#reader.stop()
   }
 
-  async #write(path: string, format: ExportFormat, filter: AuditFilter | null): Promise<{ path: string; events: number } | null> {
+  async #write(
+    path: string,
+    format: ExportFormat,
+    filter: AuditFilter | null,
+  ): Promise<{ path: string; events: number } | null> {
     const { paths, audit } = this.#parts
     if (isInside(path, paths.data)) {
       throw new Failure('invalid_input', 'That folder holds the log itself. Save the export somewhere else.')

@@ -7,12 +7,17 @@ import type { Writer } from './writer.ts'
 const STEP = 100
 const DAY_MS = 86_400_000
 
-function pruneStep(writer: Writer, { maxAgeDays, maxSizeMb }: Settings['audit'], verifiedId: number): { dropped: number; needsProof: boolean } {
+function pruneStep(
+  writer: Writer,
+  { maxAgeDays, maxSizeMb }: Settings['audit'],
+  verifiedId: number,
+): { dropped: number; needsProof: boolean } {
   const { chain } = writer
   const store = writer.store()
   const start = store.events.start()
   // Without the key that signed the start, moving it would read as tampering. With it, a forged start would get our signature.
-  if (chain.keyId === null ? start.key_id !== null : !chain.hasSigned(start)) return { dropped: 0, needsProof: false }
+  if (chain.keyId === null ? start.key_id !== null : !chain.hasSigned(start))
+    return { dropped: 0, needsProof: false }
 
   const isTooLarge = store.bytesUsed() > maxSizeMb * 1024 * 1024
   const oldestKept = Date.now() - maxAgeDays * DAY_MS

@@ -76,5 +76,8 @@ export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder;
     const anchored = { keychain: await anchors.readKeychain(), file: anchors.readFile() }
     return { path: paths.audit, key, keychainFault, anchored }
   }
-  return { recorder: log, serve: (whole) => serve(whole, { log, writer, settled: anchoring.anchored, evidence }) }
+  return {
+    recorder: log,
+    serve: (whole) => serve(whole, { log, writer, settled: anchoring.anchored, evidence }),
+  }
 }

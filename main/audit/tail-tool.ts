@@ -20,7 +20,8 @@ function eventOf(row: AuditRow): Record<string, unknown> {
     at: new Date(row.at).toJSON(),
     kind,
     tool,
-    summary: summary.length > LONGEST_SUMMARY ? `${summary.slice(0, LONGEST_SUMMARY).toWellFormed()}…` : summary,
+    summary:
+      summary.length > LONGEST_SUMMARY ? `${summary.slice(0, LONGEST_SUMMARY).toWellFormed()}…` : summary,
     decision,
     decided_by: row.decidedBy,
     outcome,
@@ -39,11 +40,13 @@ export function auditTail(read: Reader['run']): Tool {
     summary: () => 'read its own audit events',
     async run({ limit, before, search }, { client, deadline }) {
       const late = Promise.withResolvers<never>()
-      const giveUp = (): void => late.reject(new Failure('unavailable', 'The log is being indexed. Try again in a minute.'))
+      const giveUp = (): void =>
+        late.reject(new Failure('unavailable', 'The log is being indexed. Try again in a minute.'))
       const timer = setTimeout(giveUp, deadline - Date.now())
-      const page = await Promise.race([read('page', { clientId: client.id, text: search }, limit, before), late.promise]).finally(() =>
-        clearTimeout(timer),
-      )
+      const page = await Promise.race([
+        read('page', { clientId: client.id, text: search }, limit, before),
+        late.promise,
+      ]).finally(() => clearTimeout(timer))
       // The index is not signed, so the log has the last word on whose event it is.
       const events = page.rows.filter((row) => row.client?.id === client.id).map(eventOf)
       const lines = events.map((event) => JSON.stringify(event, (_name, value) => value ?? undefined))

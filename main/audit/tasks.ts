@@ -15,7 +15,10 @@ export interface TaskContext {
   progress(share: number): void
 }
 
-function searching<Result>({ files, progress }: TaskContext, ask: (search: Search, index: DatabaseSync) => Result): Result {
+function searching<Result>(
+  { files, progress }: TaskContext,
+  ask: (search: Search, index: DatabaseSync) => Result,
+): Result {
   using events = Events.openToRead(files.log)
   const answer = (index: DatabaseSync): Result => {
     catchUp(index, events, progress)
@@ -37,13 +40,20 @@ export const tasks = {
   page: (context: TaskContext, filter: AuditFilter, limit: number, before?: number) =>
     searching(context, (search) => search.page(filter, limit, before)),
   record: (context: TaskContext, id: number) => searching(context, (search) => search.record(id)),
-  timeline: (context: TaskContext, filter: AuditFilter) => searching(context, (search) => search.timeline(filter)),
+  timeline: (context: TaskContext, filter: AuditFilter) =>
+    searching(context, (search) => search.timeline(filter)),
   facets: (context: TaskContext) => searching(context, (search) => search.facets()),
-  digest: (context: TaskContext, filter: AuditFilter) => searching(context, (search) => digestOf(search, filter)),
+  digest: (context: TaskContext, filter: AuditFilter) =>
+    searching(context, (search) => digestOf(search, filter)),
   verify: ({ progress }: TaskContext, evidence: Evidence) => verify(evidence, progress),
 
   /** With a filter, the index must be level with the log. */
-  async export({ files, progress }: TaskContext, path: string, format: ExportFormat, filter: AuditFilter | null): Promise<number> {
+  async export(
+    { files, progress }: TaskContext,
+    path: string,
+    format: ExportFormat,
+    filter: AuditFilter | null,
+  ): Promise<number> {
     using events = Events.openToRead(files.log)
     using index = filter && openIndex(files.index)
     const [firstId, lastId] = [events.start().id, events.last()?.id ?? 0]
@@ -54,7 +64,8 @@ export const tasks = {
 }
 
 export type TaskName = keyof typeof tasks
-export type TaskArguments<Name extends TaskName> = Parameters<(typeof tasks)[Name]> extends [TaskContext, ...infer Rest] ? Rest : never
+export type TaskArguments<Name extends TaskName> =
+  Parameters<(typeof tasks)[Name]> extends [TaskContext, ...infer Rest] ? Rest : never
 export type TaskResult<Name extends TaskName> = Awaited<ReturnType<(typeof tasks)[Name]>>
 
 export type Order = { id: number; name: TaskName; args: unknown[] }

@@ -21,7 +21,10 @@ interface Parts {
   verifier: Verifier
 }
 
-export function startUpkeep({ settings, health, onQuit }: Core, { log, writer, settled, reader, verifier }: Parts): void {
+export function startUpkeep(
+  { settings, health, onQuit }: Core,
+  { log, writer, settled, reader, verifier }: Parts,
+): void {
   const roundOf = (): number => Math.floor((writer.head?.id ?? 0) / EVERY_EVENTS)
   let indexedRound = roundOf()
   let last = { at: 0, limits: '' }
@@ -40,13 +43,21 @@ export function startUpkeep({ settings, health, onQuit }: Core, { log, writer, s
     )
     if (dropped > 0) {
       const summary = `Pruned the ${dropped} oldest events`
-      log.note({ kind: 'system', summary, decidedBy: 'the limits under "audit" in the settings', detail: settings.current.audit })
+      log.note({
+        kind: 'system',
+        summary,
+        decidedBy: 'the limits under "audit" in the settings',
+        detail: settings.current.audit,
+      })
     }
     if (!isQuitting && (isIndexDue || dropped > 0)) await reader.run('tidy')
   }
 
   async function workIfDue(): Promise<void> {
-    const isDue = roundOf() !== indexedRound || Date.now() - last.at > EVERY_MS || last.limits !== JSON.stringify(settings.current.audit)
+    const isDue =
+      roundOf() !== indexedRound ||
+      Date.now() - last.at > EVERY_MS ||
+      last.limits !== JSON.stringify(settings.current.audit)
     if (!isDue || isRunning || isQuitting) return
     isRunning = true
     try {
@@ -55,7 +66,11 @@ export function startUpkeep({ settings, health, onQuit }: Core, { log, writer, s
       hasFailed = false
     } catch (error) {
       hasFailed = true
-      health.report({ ...CHECK, state: 'info', detail: `The log could not be pruned or indexed: ${messageOf(error)}` })
+      health.report({
+        ...CHECK,
+        state: 'info',
+        detail: `The log could not be pruned or indexed: ${messageOf(error)}`,
+      })
     } finally {
       isRunning = false
     }

@@ -62,8 +62,10 @@ export class Verifier {
     this.#verifiedRevision = revision
     this.verdict = { ...verdict, at: Date.now() }
     const mend = 'Keep it as evidence, then start a new log on the Audit log page.'
-    if (verdict.state === 'altered') health.report({ ...CHECK, state: 'failed', detail: verdict.summary, mend })
-    else health.report({ ...CHECK, state: verdict.state === 'intact' ? 'ok' : 'info', detail: verdict.summary })
+    if (verdict.state === 'altered')
+      health.report({ ...CHECK, state: 'failed', detail: verdict.summary, mend })
+    else
+      health.report({ ...CHECK, state: verdict.state === 'intact' ? 'ok' : 'info', detail: verdict.summary })
     return verdict
   }
 }

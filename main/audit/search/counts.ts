@@ -30,7 +30,11 @@ function bucketAfter(bucket: number, step: Step): number {
   return bucketOf(bucket + 1.5 * { minute: MINUTE, hour: HOUR, day: DAY }[step], step)
 }
 
-function scopeOf(clientId: string | undefined, tool: string | null | undefined, category: string | undefined): string {
+function scopeOf(
+  clientId: string | undefined,
+  tool: string | null | undefined,
+  category: string | undefined,
+): string {
   return JSON.stringify([clientId, tool, category])
 }
 
@@ -41,7 +45,8 @@ export function addCounts(database: DatabaseSync, rows: readonly AuditRow[]): vo
     const steps: Step[] = at >= oldestMinute ? ['day', 'hour', 'minute'] : ['day', 'hour']
     const scopes = new Set<string>()
     for (const clientId of [undefined, client?.id]) {
-      for (const name of [undefined, tool]) scopes.add(scopeOf(clientId, name, undefined)).add(scopeOf(clientId, name, category))
+      for (const name of [undefined, tool])
+        scopes.add(scopeOf(clientId, name, undefined)).add(scopeOf(clientId, name, category))
     }
     for (const step of steps) {
       const bucket = bucketOf(at, step) || 0
@@ -65,7 +70,9 @@ export function addCounts(database: DatabaseSync, rows: readonly AuditRow[]): vo
 }
 
 export function dropOldMinutes(database: DatabaseSync): void {
-  database.prepare("DELETE FROM counts WHERE step = 'minute' AND bucket < ?").run(Date.now() - MINUTES_KEPT_MS - MINUTE)
+  database
+    .prepare("DELETE FROM counts WHERE step = 'minute' AND bucket < ?")
+    .run(Date.now() - MINUTES_KEPT_MS - MINUTE)
 }
 
 export function dropCountsBefore(database: DatabaseSync, at: number): void {

@@ -36,7 +36,10 @@ function sectionOf(search: Search, filter: AuditFilter, category: keyof Digest):
       items.set(whole, item)
     }
   }
-  return { items: [...items.values()].slice(0, MOST_ROWS), isPartial: Math.max(records.length, items.size) > MOST_ROWS }
+  return {
+    items: [...items.values()].slice(0, MOST_ROWS),
+    isPartial: Math.max(records.length, items.size) > MOST_ROWS,
+  }
 }
 
 export function digestOf(search: Search, filter: AuditFilter): Digest {

@@ -71,7 +71,9 @@ export function catchUp(index: DatabaseSync, events: Events, onProgress: (share:
 function documentOf(record: AuditRecord): string {
   const { client, tool, kind, summary, decidedBy, outcome, detail, result } = record
   const texts = [summary, client?.name, tool, kind, decidedBy, outcome, ...textsIn([detail, result?.detail])]
-  return [...facetWords({ ...record, clientId: client?.id }), ...wordsOf([...new Set(texts)].join(' '))].join(' ')
+  return [...facetWords({ ...record, clientId: client?.id }), ...wordsOf([...new Set(texts)].join(' '))].join(
+    ' ',
+  )
 }
 
 function add(index: DatabaseSync, events: Events, batch: readonly StoredEvent[]): void {
@@ -87,7 +89,9 @@ function add(index: DatabaseSync, events: Events, batch: readonly StoredEvent[])
   }
 
   // FTS5 starts a new segment whenever ids do not ascend.
-  const records = [...pairs.values()].map(([event, result]) => recordOf(event, result)).sort((a, b) => a.id - b.id)
+  const records = [...pairs.values()]
+    .map(([event, result]) => recordOf(event, result))
+    .sort((a, b) => a.id - b.id)
   const putRow = index.prepare('REPLACE INTO rows VALUES (?, ?, ?)')
   const putWords = index.prepare('REPLACE INTO words (rowid, text) VALUES (?, ?)')
   for (const { id, at, result } of records) putRow.run(id, at, result?.id ?? null)

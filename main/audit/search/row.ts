@@ -49,6 +49,11 @@ export function recordOf(event: StoredEvent, result: StoredEvent | undefined): A
   }
 }
 
-export function rowOf({ detail: _detail, result: _result, isSigned: _isSigned, ...row }: AuditRecord): AuditRow {
+export function rowOf({
+  detail: _detail,
+  result: _result,
+  isSigned: _isSigned,
+  ...row
+}: AuditRecord): AuditRow {
   return row
 }

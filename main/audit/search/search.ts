@@ -1,6 +1,12 @@
 // Answers the window's questions. The index finds the ids; what is shown always comes from the log itself.
 import type { DatabaseSync } from 'node:sqlite'
-import type { AuditFilter, AuditPage, AuditRecord, Facets, Timeline } from '../../../preload/contract/audit.ts'
+import type {
+  AuditFilter,
+  AuditPage,
+  AuditRecord,
+  Facets,
+  Timeline,
+} from '../../../preload/contract/audit.ts'
 import type { Events } from '../database.ts'
 import type { StoredEvent } from '../event.ts'
 import { timelineOf } from './counts.ts'
@@ -24,7 +30,9 @@ export class Search {
 
   /** Newest first. */
   records(filter: AuditFilter, limit: number, before = NO_END): AuditRecord[] {
-    return this.#find(filter, { after: 0, before, order: 'DESC', limit }).flatMap((found) => this.#read(found) ?? [])
+    return this.#find(filter, { after: 0, before, order: 'DESC', limit }).flatMap(
+      (found) => this.#read(found) ?? [],
+    )
   }
 
   page(filter: AuditFilter, limit: number, before?: number): AuditPage {
@@ -56,10 +64,17 @@ export class Search {
   }
 
   facets(): Facets {
-    const latest = this.#index.prepare('SELECT value, label FROM facets WHERE kind = ? ORDER BY last_id DESC LIMIT ?')
+    const latest = this.#index.prepare(
+      'SELECT value, label FROM facets WHERE kind = ? ORDER BY last_id DESC LIMIT ?',
+    )
     return {
-      clients: latest.all('client', MOST_FACETS).map(({ value, label }) => ({ id: String(value), name: String(label) })),
-      tools: latest.all('tool', MOST_FACETS).map(({ value }) => String(value)).sort(),
+      clients: latest
+        .all('client', MOST_FACETS)
+        .map(({ value, label }) => ({ id: String(value), name: String(label) })),
+      tools: latest
+        .all('tool', MOST_FACETS)
+        .map(({ value }) => String(value))
+        .sort(),
     }
   }
 
@@ -68,7 +83,10 @@ export class Search {
     return event ? recordOf(event, result_id === null ? undefined : this.#events.get(result_id)) : null
   }
 
-  #find(filter: AuditFilter, range: { after: number; before: number; order: 'ASC' | 'DESC'; limit: number }): Found[] {
+  #find(
+    filter: AuditFilter,
+    range: { after: number; before: number; order: 'ASC' | 'DESC'; limit: number },
+  ): Found[] {
     const { since = 0, until = NO_END } = filter
     // Ids ascend with time, so a span of time is a range of ids.
     const idOf = (clause: string, at: number): number | undefined =>

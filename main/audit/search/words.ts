@@ -3,7 +3,8 @@
 import type { AuditFilter } from '../../../preload/contract/audit.ts'
 
 // Scripts without spaces get a word for each character, and are then found as phrases.
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]]{1,40}|\d{1,40}/gv
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]]{1,40}|\d{1,40}/gv
 const ASCII_WORD = /[a-z]{1,40}|\d{1,40}/g
 /** Fields that hold our own vocabulary, which nearly every row would match. */
 const UNSEARCHED = new Set(['kind', 'as', 'access', 'nature', 'hash'])
@@ -34,7 +35,10 @@ export function facetWords({ clientId, tool, decision, category }: Facets): stri
  * The FTS5 query for a filter, or null if it has no words. Each term, or quoted text, is a phrase.
  * @param completions The indexed words that start with a prefix, or null if there are too many.
  */
-export function matchOf(filter: AuditFilter, completions: (prefix: string) => string[] | null): string | null {
+export function matchOf(
+  filter: AuditFilter,
+  completions: (prefix: string) => string[] | null,
+): string | null {
   const terms = (filter.text?.match(/"[^"]*"?|[^\s"]+/g) ?? []).slice(0, MOST_TERMS)
   const phrases = terms.flatMap((term) => {
     const words = wordsOf(term)
@@ -44,7 +48,9 @@ export function matchOf(filter: AuditFilter, completions: (prefix: string) => st
     if (term.startsWith('"') || !/^\D{2}/.test(last)) return [phrase(last)]
     // FTS5's own prefix search reads every match before it gives the first.
     const endings = completions(last)
-    return [endings ? `(${(endings.length > 0 ? endings : [last]).map(phrase).join(' OR ')})` : `${phrase(last)}*`]
+    return [
+      endings ? `(${(endings.length > 0 ? endings : [last]).map(phrase).join(' OR ')})` : `${phrase(last)}*`,
+    ]
   })
   return [...facetWords(filter).map((word) => `"${word}"`), ...phrases].join(' AND ') || null
 }
