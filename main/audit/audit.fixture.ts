@@ -5,10 +5,13 @@ import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { PassThrough } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { onTestFinished } from 'vitest'
+import { buildSync } from 'esbuild'
+import { onTestFinished, vi } from 'vitest'
 import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import { findPaths } from '../paths.ts'
+import { settingsSchema } from '../settings/schema.ts'
+import { Signal } from '../signal.ts'
 import { View } from '../view/view.ts'
 import { auditCommand } from './cli.ts'
 import { startAudit } from './start.ts'
@@ -62,6 +65,29 @@ export function scratchHome() {
     return { ...(await startAudit(core)), core, quit, check }
   }
 
+  /** The log with its window commands, its tool and its real worker. */
+  async function serve(options = {}) {
+    const outfile = join(paths.dist, 'audit-worker.cjs')
+    const entryPoints = [join(import.meta.dirname, 'audit-worker.entry.ts')]
+    buildSync({ entryPoints, outfile, bundle: true, platform: 'node' })
+    const app = await start(options)
+    const tools = []
+    const settings = { current: settingsSchema.parse({}), changed: new Signal() }
+    app.serve({ ...app.core, audit: app.recorder, settings, tools: { set: (_, given) => tools.push(...given) } })
+
+    async function send(name, input) {
+      const reply = await app.core.view.dispatch(name, input)
+      if (!reply.ok) throw new Error(`${reply.code}: ${reply.message}`)
+      return reply.value
+    }
+    function limit(audit) {
+      settings.current = settingsSchema.parse({ audit })
+      settings.changed.emit()
+    }
+    const found = async (filter = {}) => (await send('audit.rows', { filter })).rows.map((row) => row.summary)
+    return { ...app, tools, send, found, limit, state: () => app.core.view.attach(() => {}).state.audit }
+  }
+
   /** One whole run of the app, which records `count` events. */
   async function run(count: number, options = {}) {
     const app = await start(options)
@@ -96,5 +122,15 @@ export function scratchHome() {
   }
 
   const summaries = () => sql('SELECT summary FROM events ORDER BY id').map((row) => row.summary)
-  return { paths, entries, start, run, sql, cli, summaries }
+  return { paths, entries, start, serve, run, sql, cli, summaries }
+}
+
+/** Runs synchronous `work` with the clock set to `time`. */
+export function at(time: number, work: () => unknown) {
+  const now = vi.spyOn(Date, 'now').mockReturnValue(time)
+  try {
+    work()
+  } finally {
+    now.mockRestore()
+  }
 }

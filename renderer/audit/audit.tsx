@@ -21,7 +21,9 @@ export default function Audit(): ReactNode {
   const params = useRoute((route) => route.params)
   const [openId, setOpenId] = useState<number | null>(null)
   const view = params.view === 'summary' ? 'summary' : 'events'
-  const filter = filterOf(view === 'summary' ? { ...params, category: undefined, decision: undefined } : params)
+  const filter = filterOf(
+    view === 'summary' ? { ...params, category: undefined, decision: undefined } : params,
+  )
 
   return (
     <>
@@ -34,7 +36,9 @@ export default function Audit(): ReactNode {
               label="View"
               value={view}
               options={VIEWS}
-              onChange={(next) => select({ view: next, ...(next === 'summary' && !params.period && periodParams('today')) })}
+              onChange={(next) =>
+                select({ view: next, ...(next === 'summary' && !params.period && periodParams('today')) })
+              }
             />
             <ExportButton filter={filter} />
           </>
@@ -44,7 +48,11 @@ export default function Audit(): ReactNode {
       <div className={styles.timeline}>
         <Chart filter={filter} onPick={(bar) => select(spanParams(bar))} />
       </div>
-      {view === 'summary' ? <DigestView filter={filter} onOpen={setOpenId} /> : <EventList filter={filter} onOpen={setOpenId} />}
+      {view === 'summary' ? (
+        <DigestView filter={filter} onOpen={setOpenId} />
+      ) : (
+        <EventList filter={filter} onOpen={setOpenId} />
+      )}
       {openId !== null && <Detail id={openId} onClose={() => setOpenId(null)} />}
     </>
   )

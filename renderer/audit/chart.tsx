@@ -8,7 +8,10 @@ import styles from './chart.module.css'
 import { DECISION_LABELS } from './labels.tsx'
 import { useHead } from './use-head.ts'
 
-const SERIES = Object.entries({ ...DECISION_LABELS, other: 'Other' }) as [Exclude<keyof Bar, 'since' | 'until'>, string][]
+const SERIES = Object.entries({ ...DECISION_LABELS, other: 'Other' }) as [
+  Exclude<keyof Bar, 'since' | 'until'>,
+  string,
+][]
 
 function totalOf(bar: Bar): number {
   return bar.allow + bar.ask + bar.deny + bar.other
@@ -26,7 +29,8 @@ export function Chart({ filter, onPick }: { filter: AuditFilter; onPick(bar: Bar
   const { bars, step } = value ?? { bars: [], step: 'day' }
   const pointed = bars.find((bar) => bar.since === pointedAt)
   const highest = Math.max(1, ...bars.map(totalOf))
-  const sum = (count: (bar: Bar) => number): number => (pointed ? [pointed] : bars).reduce((total, bar) => total + count(bar), 0)
+  const sum = (count: (bar: Bar) => number): number =>
+    (pointed ? [pointed] : bars).reduce((total, bar) => total + count(bar), 0)
   const [first, last] = [bars[0], bars.at(-1)]
 
   return (
@@ -59,7 +63,12 @@ export function Chart({ filter, onPick }: { filter: AuditFilter; onPick(bar: Bar
             onPointerEnter={() => setPointedAt(bar.since)}
             onClick={() => totalOf(bar) > 0 && onPick(bar)}
           >
-            {SERIES.map(([name]) => bar[name] > 0 && <div key={name} data-series={name} style={{ height: `${(100 * bar[name]) / highest}%` }} />)}
+            {SERIES.map(
+              ([name]) =>
+                bar[name] > 0 && (
+                  <div key={name} data-series={name} style={{ height: `${(100 * bar[name]) / highest}%` }} />
+                ),
+            )}
           </div>
         ))}
       </div>

@@ -30,7 +30,8 @@ function Change({ id }: { id: string }): ReactNode {
     if (await undoing.run(() => send('change.undo', { id }))) toast('The change was undone.')
     reload()
   }
-  const remark = undoing.error ?? change.obstacle ?? (change.isCut ? 'The diff is too long to show whole.' : '')
+  const remark =
+    undoing.error ?? change.obstacle ?? (change.isCut ? 'The diff is too long to show whole.' : '')
   return (
     <>
       <Diff label="Diff" text={change.diff} maxHeight={280} />
@@ -96,7 +97,13 @@ export function Detail({ id, onClose }: { id: number; onClose(): void }): ReactN
   const { value, error, reload } = useQuery('audit.record', { id }, useHead(1000))
   return (
     <Dialog title={`Event ${id}`} onClose={onClose} wide>
-      {error ? <ErrorState message={error} onRetry={reload} /> : value ? <Body record={value} /> : <Loading />}
+      {error ? (
+        <ErrorState message={error} onRetry={reload} />
+      ) : value ? (
+        <Body record={value} />
+      ) : (
+        <Loading />
+      )}
     </Dialog>
   )
 }

@@ -14,7 +14,15 @@ import { useHead } from './use-head.ts'
 
 type Open = (id: number) => void
 
-function Part({ category, section, onOpen }: { category: keyof Digest; section: DigestSection; onOpen: Open }): ReactNode {
+function Part({
+  category,
+  section,
+  onOpen,
+}: {
+  category: keyof Digest
+  section: DigestSection
+  onOpen: Open
+}): ReactNode {
   const { label, icon: Icon } = CATEGORY_LABELS[category]
   const { items, isPartial } = section
   return (
@@ -25,7 +33,11 @@ function Part({ category, section, onOpen }: { category: keyof Digest; section: 
         <Badge>{`${items.length.toLocaleString('en')}${isPartial ? '+' : ''}`}</Badge>
         <span className="grow" />
         {items.length > 0 && (
-          <Button variant="ghost" size="small" onClick={() => select({ view: 'events', category, decision: undefined })}>
+          <Button
+            variant="ghost"
+            size="small"
+            onClick={() => select({ view: 'events', category, decision: undefined })}
+          >
             Show events
           </Button>
         )}
@@ -36,14 +48,22 @@ function Part({ category, section, onOpen }: { category: keyof Digest; section: 
         <ul>
           {items.map(({ text, times, id }, index) => (
             <li key={index}>
-              {category === 'change' ? <Path path={text} truncate /> : <Inert text={text} mono={category !== 'refusal'} truncate limit={300} />}
+              {category === 'change' ? (
+                <Path path={text} truncate />
+              ) : (
+                <Inert text={text} mono={category !== 'refusal'} truncate limit={300} />
+              )}
               {times > 1 && <span className="small muted numeric">{times}×</span>}
               <IconButton icon={ChevronRight} label={`Open event ${id}`} onClick={() => onOpen(id)} />
             </li>
           ))}
         </ul>
       )}
-      {isPartial && <p className="small muted">Only the latest are summed up. Choose a shorter time, or show the events.</p>}
+      {isPartial && (
+        <p className="small muted">
+          Only the latest are summed up. Choose a shorter time, or show the events.
+        </p>
+      )}
     </section>
   )
 }

@@ -31,11 +31,13 @@ export function ExportButton({ filter }: { filter: AuditFilter }): ReactNode {
   const task = useTask()
 
   async function save(): Promise<void> {
-    const saved = await send('audit.export', { format, filter: onlyMatching ? filter : {} }).catch((error: Error) => {
-      // The dialog may have been closed while the export ran.
-      if (!document.querySelector('dialog')) toast(error.message, { tone: 'failure' })
-      throw error
-    })
+    const saved = await send('audit.export', { format, filter: onlyMatching ? filter : {} }).catch(
+      (error: Error) => {
+        // The dialog may have been closed while the export ran.
+        if (!document.querySelector('dialog')) toast(error.message, { tone: 'failure' })
+        throw error
+      },
+    )
     if (!saved) return
     toast(`Exported ${plural(saved.events, 'event')} to ${saved.path}`)
     setOpen(false)
@@ -61,13 +63,26 @@ export function ExportButton({ filter }: { filter: AuditFilter }): ReactNode {
           }
         >
           <div className="cluster">
-            <Segmented label="Format" value={format} options={FORMATS} onChange={setFormat} disabled={task.busy} />
+            <Segmented
+              label="Format"
+              value={format}
+              options={FORMATS}
+              onChange={setFormat}
+              disabled={task.busy}
+            />
           </div>
           <p className="small muted">{HINTS[format]}</p>
           {isFiltered(filter) && (
-            <Checkbox label="Only the events that match the filters" checked={onlyMatching} onChange={setOnlyMatching} disabled={task.busy} />
+            <Checkbox
+              label="Only the events that match the filters"
+              checked={onlyMatching}
+              onChange={setOnlyMatching}
+              disabled={task.busy}
+            />
           )}
-          {progress !== null && <progress className={styles.progress} aria-label="Exporting" value={progress} />}
+          {progress !== null && (
+            <progress className={styles.progress} aria-label="Exporting" value={progress} />
+          )}
           {task.error && (
             <Callout tone="failure">
               <Inert text={task.error} multiline />

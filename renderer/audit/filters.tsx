@@ -17,18 +17,48 @@ function clientOptions(clients: Facets['clients']): Option<string>[] {
   const distinct = [...new Map(clients.map((client) => [client.id, client])).values()]
   return distinct.map(({ id, name }) => ({
     value: id,
-    label: distinct.some((other) => other.name === name && other.id !== id) ? `${name} (${id.slice(-4)})` : name,
+    label: distinct.some((other) => other.name === name && other.id !== id)
+      ? `${name} (${id.slice(-4)})`
+      : name,
   }))
 }
 
-function Choice({ name, label, any, options, params }: { name: string; label: string; any: string; options: Option<string>[]; params: Params }): ReactNode {
+function Choice({
+  name,
+  label,
+  any,
+  options,
+  params,
+}: {
+  name: string
+  label: string
+  any: string
+  options: Option<string>[]
+  params: Params
+}): ReactNode {
   const value = params[name] ?? ''
   const all = [{ value: '', label: any }, ...options]
   if (!all.some((option) => option.value === value)) all.push({ value, label: value })
-  return <Select label={label} hideLabel value={value} options={all} onChange={(next) => select({ [name]: next })} />
+  return (
+    <Select
+      label={label}
+      hideLabel
+      value={value}
+      options={all}
+      onChange={(next) => select({ [name]: next })}
+    />
+  )
 }
 
-function Moment({ name, label, params }: { name: 'since' | 'until'; label: string; params: Params }): ReactNode {
+function Moment({
+  name,
+  label,
+  params,
+}: {
+  name: 'since' | 'until'
+  label: string
+  params: Params
+}): ReactNode {
   const at = params[name] ? new Date(Number(params[name])) : null
   const local = at && new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16)
   function change(text: string): void {
@@ -36,12 +66,23 @@ function Moment({ name, label, params }: { name: 'since' | 'until'; label: strin
     if (text === '') select({ [name]: undefined })
     else if (chosen >= 0 && chosen <= 1e13) select({ [name]: String(chosen) })
   }
-  return <TextField className={styles.moment} type="datetime-local" label={label} value={local ?? ''} onChange={change} />
+  return (
+    <TextField
+      className={styles.moment}
+      type="datetime-local"
+      label={label}
+      value={local ?? ''}
+      onChange={change}
+    />
+  )
 }
 
 function choosePeriod(period: string, params: Params): void {
   if (period === 'custom') select({ period, since: params.since ?? periodParams('today').since })
-  else select(period ? periodParams(period as Period) : { period: undefined, since: undefined, until: undefined })
+  else
+    select(
+      period ? periodParams(period as Period) : { period: undefined, since: undefined, until: undefined },
+    )
 }
 
 export function Filters({ params, isSummary }: { params: Params; isSummary: boolean }): ReactNode {
@@ -68,7 +109,13 @@ export function Filters({ params, isSummary }: { params: Params; isSummary: bool
         value={params.text ?? ''}
         onChange={(text) => select({ text })}
       />
-      <Choice name="clientId" label="Client" any="Any client" options={clientOptions([...paired, ...(facets?.clients ?? [])])} params={params} />
+      <Choice
+        name="clientId"
+        label="Client"
+        any="Any client"
+        options={clientOptions([...paired, ...(facets?.clients ?? [])])}
+        params={params}
+      />
       <Choice name="tool" label="Tool" any="Any tool" options={tools} params={params} />
       {!isSummary && (
         <>
@@ -76,7 +123,13 @@ export function Filters({ params, isSummary }: { params: Params; isSummary: bool
           <Choice name="category" label="Kind" any="Any kind" options={categories} params={params} />
         </>
       )}
-      <Select label="Time" hideLabel value={params.period ?? ''} options={periods} onChange={(period) => choosePeriod(period, params)} />
+      <Select
+        label="Time"
+        hideLabel
+        value={params.period ?? ''}
+        options={periods}
+        onChange={(period) => choosePeriod(period, params)}
+      />
       {params.period === 'custom' && (
         <>
           <Moment name="since" label="From" params={params} />

@@ -38,7 +38,12 @@ export function Integrity(): ReactNode {
 
   return (
     <>
-      <button type="button" className={styles.integrity} aria-label={`Integrity: ${label}`} onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        className={styles.integrity}
+        aria-label={`Integrity: ${label}`}
+        onClick={() => setOpen(true)}
+      >
         <Badge tone={tone} icon={icon}>
           {label}
         </Badge>
@@ -60,7 +65,9 @@ export function Integrity(): ReactNode {
             </>
           }
         >
-          {progress !== null && <progress className={styles.progress} aria-label="Verifying" value={progress} />}
+          {progress !== null && (
+            <progress className={styles.progress} aria-label="Verifying" value={progress} />
+          )}
           {task.error && (
             <Callout tone="failure">
               <Inert text={task.error} multiline />

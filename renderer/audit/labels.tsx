@@ -32,8 +32,10 @@ const KINDS: Record<string, [string, Tone]> = {
 }
 
 function statusOf({ kind, decision, outcome, exitCode }: AuditRow): [string, Tone] {
-  if (kind === 'refusal') return outcome === 'approval_pending' ? ['Waiting', 'warning'] : ['Refused', 'neutral']
-  if (kind === 'answer') return [decision ? DECISION_LABELS[decision] : 'Unanswered', decision === 'allow' ? 'info' : 'neutral']
+  if (kind === 'refusal')
+    return outcome === 'approval_pending' ? ['Waiting', 'warning'] : ['Refused', 'neutral']
+  if (kind === 'answer')
+    return [decision ? DECISION_LABELS[decision] : 'Unanswered', decision === 'allow' ? 'info' : 'neutral']
   if (kind !== 'call' && kind !== 'result') {
     return outcome === 'error' ? ['Failed', 'failure'] : (KINDS[kind] ?? [plainText(String(kind)), 'neutral'])
   }

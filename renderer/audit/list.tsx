@@ -16,7 +16,14 @@ import { type Rows, useRows } from './use-rows.ts'
 const ROW_HEIGHT = 46
 /** Beyond this the list starts over from its last row, so that its memory stays bounded. */
 const MOST_ROWS = 5000
-const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity }
+const STEPS: Record<string, number> = {
+  ArrowDown: 1,
+  ArrowUp: -1,
+  PageDown: 10,
+  PageUp: -10,
+  End: Infinity,
+  Home: -Infinity,
+}
 
 function RowContent({ row }: { row: AuditRow }): ReactNode {
   const Icon = CATEGORY_LABELS[row.category].icon
@@ -40,9 +47,18 @@ function RowContent({ row }: { row: AuditRow }): ReactNode {
 function Placeholder({ rows, filter }: { rows: Rows; filter: AuditFilter }): ReactNode {
   const indexed = useApp((state) => state.audit.progress.index)
   if (rows.error) return <ErrorState message={rows.error} onRetry={rows.reload} />
-  if (!rows.page) return <Loading label={indexed === null ? undefined : `Indexing the log, ${Math.round(indexed * 100)}%`} />
+  if (!rows.page)
+    return (
+      <Loading label={indexed === null ? undefined : `Indexing the log, ${Math.round(indexed * 100)}%`} />
+    )
   if (isFiltered(filter)) {
-    return <Empty icon={SearchX} title="No event matches" action={<Button onClick={clearFilter}>Show all events</Button>} />
+    return (
+      <Empty
+        icon={SearchX}
+        title="No event matches"
+        action={<Button onClick={clearFilter}>Show all events</Button>}
+      />
+    )
   }
   return (
     <Empty icon={ScrollText} title="Nothing has happened yet">
@@ -104,7 +120,9 @@ export function EventList({ filter, onOpen }: { filter: AuditFilter; onOpen(id: 
         className={styles.scroller}
         role="listbox"
         aria-label="Events"
-        aria-activedescendant={items.some(({ index }) => index === activeIndex) ? `event-${activeId}` : undefined}
+        aria-activedescendant={
+          items.some(({ index }) => index === activeIndex) ? `event-${activeId}` : undefined
+        }
         tabIndex={0}
         onKeyDown={onKeyDown}
         onScroll={(event) => setAtTop(event.currentTarget.scrollTop < ROW_HEIGHT / 2)}

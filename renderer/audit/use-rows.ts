@@ -48,7 +48,8 @@ export function useRows(filter: AuditFilter, before: number | undefined, isFollo
     page: shown?.page ?? null,
     error,
     isBehind: shown !== null && shown.head !== head,
-    loadOlder: () => void (!isLoading && error === null && shown?.key === key && shown.page.hasMore && load(shown)),
+    loadOlder: () =>
+      void (!isLoading && error === null && shown?.key === key && shown.page.hasMore && load(shown)),
     reload: () => void load(),
   }
 }
