@@ -128,7 +128,9 @@ test('nothing acts unrecorded, and the record holds no secret', async ({ drawbri
   await test.step('a locked store refuses calls, but not the kill switch, whose event is stored later', async () => {
     const lock = openStore(drawbridge)
     lock.exec('BEGIN EXCLUSIVE')
-    expect((await mcp.call('shell_exec', { command: 'touch ran', cwd })).text).toMatch(/^unavailable: .*locked/)
+    expect((await mcp.call('shell_exec', { command: 'touch ran', cwd })).text).toMatch(
+      /^unavailable: .*locked/,
+    )
     expect(existsSync(join(cwd, 'ran'))).toBe(false)
     const banner = page.getByText('The audit log cannot be written').first()
     await expect(banner).toBeVisible()
@@ -137,11 +139,15 @@ test('nothing acts unrecorded, and the record holds no secret', async ({ drawbri
 
     lock.close()
     await expect.poll(() => drawbridge.events().map(({ kind }) => kind)).toContain('kill')
-    expect((await drawbridge.state()).checks).toContainEqual(expect.objectContaining({ id: 'audit', state: 'ok' }))
+    expect((await drawbridge.state()).checks).toContainEqual(
+      expect.objectContaining({ id: 'audit', state: 'ok' }),
+    )
   })
 })
 
-test('tampering is found by the CLI and the badge, and a crash is not taken for it', async ({ drawbridge }) => {
+test('tampering is found by the CLI and the badge, and a crash is not taken for it', async ({
+  drawbridge,
+}) => {
   const mcp = await drawbridge.start({ strictApprovals: false })
   const intact = { code: 0, stdout: expect.stringContaining('all signed') }
 
@@ -152,8 +158,13 @@ test('tampering is found by the CLI and the badge, and a crash is not taken for 
     expect(await drawbridge.cli('audit', 'verify')).toMatchObject(intact)
     await drawbridge.launch()
     const { stdout } = await drawbridge.cli('audit', 'export')
-    const events = stdout.trimEnd().split('\n').map((line) => JSON.parse(line))
-    expect(events).toContainEqual(expect.objectContaining({ kind: 'call', summary: expect.stringContaining('sleep 60') }))
+    const events = stdout
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+    expect(events).toContainEqual(
+      expect.objectContaining({ kind: 'call', summary: expect.stringContaining('sleep 60') }),
+    )
   })
 
   await test.step('a cut-off end is found through the keychain, even with the anchor file rewritten', async () => {
@@ -162,8 +173,14 @@ test('tampering is found by the CLI and the badge, and a crash is not taken for 
     const store = openStore(drawbridge)
     store.exec(`DELETE FROM events WHERE id = ${last.id}`)
     store.close()
-    drawbridge.write(join(drawbridge.data, 'audit.anchor'), JSON.stringify({ version: 1, id: kept.id, hash: kept.hash }))
-    expect(await drawbridge.cli('audit', 'verify')).toMatchObject({ code: 1, stdout: expect.stringContaining(`event ${last.id}`) })
+    drawbridge.write(
+      join(drawbridge.data, 'audit.anchor'),
+      JSON.stringify({ version: 1, id: kept.id, hash: kept.hash }),
+    )
+    expect(await drawbridge.cli('audit', 'verify')).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`event ${last.id}`),
+    })
   })
 
   await test.step('the badge says so until the user starts a new log', async () => {

@@ -73,7 +73,12 @@ export function scratchHome() {
     const app = await start(options)
     const tools = []
     const settings = { current: settingsSchema.parse({}), changed: new Signal() }
-    app.serve({ ...app.core, audit: app.recorder, settings, tools: { set: (_, given) => tools.push(...given) } })
+    app.serve({
+      ...app.core,
+      audit: app.recorder,
+      settings,
+      tools: { set: (_, given) => tools.push(...given) },
+    })
 
     async function send(name, input) {
       const reply = await app.core.view.dispatch(name, input)

@@ -18,24 +18,31 @@ async function agedHome(options = {}) {
 test.each([
   ['signed', true],
   ['unkeyed', false],
-])('pruning %s events by age leaves a log that verifies, and that still shows a removal', async (_, hasKeychain) => {
-  const home = await agedHome({ hasKeychain })
-  const { limit, found, quit } = await home.serve()
-  expect(await found({ text: 'old' })).toHaveLength(100)
-  limit({ maxAgeDays: 30 })
-  await expect.poll(home.summaries).toEqual(['new', 'Pruned the 250 oldest events'])
-  expect(await found()).toEqual(['Pruned the 250 oldest events', 'new'])
-  await quit()
+])(
+  'pruning %s events by age leaves a log that verifies, and that still shows a removal',
+  async (_, hasKeychain) => {
+    const home = await agedHome({ hasKeychain })
+    const { limit, found, quit } = await home.serve()
+    expect(await found({ text: 'old' })).toHaveLength(100)
+    limit({ maxAgeDays: 30 })
+    await expect.poll(home.summaries).toEqual(['new', 'Pruned the 250 oldest events'])
+    expect(await found()).toEqual(['Pruned the 250 oldest events', 'new'])
+    await quit()
 
-  expect(await home.cli('verify')).toMatchObject({ code: 0, out: expect.stringContaining('up to 250 were pruned') })
-  home.sql("DELETE FROM events WHERE summary = 'new'")
-  expect((await home.cli('verify')).code).toBe(1)
-})
+    expect(await home.cli('verify')).toMatchObject({
+      code: 0,
+      out: expect.stringContaining('up to 250 were pruned'),
+    })
+    home.sql("DELETE FROM events WHERE summary = 'new'")
+    expect((await home.cli('verify')).code).toBe(1)
+  },
+)
 
 test('pruning by size keeps the newest events, and shrinks the file', async () => {
   const home = scratchHome()
   const { recorder, limit, quit } = await home.serve()
-  for (let count = 0; count < 700; count++) recorder.record({ kind: 'call', summary: `${count}`, detail: { text: 'x '.repeat(10_000) } })
+  for (let count = 0; count < 700; count++)
+    recorder.record({ kind: 'call', summary: `${count}`, detail: { text: 'x '.repeat(10_000) } })
   limit({ maxSizeMb: 10 })
   await expect.poll(() => home.summaries().at(-1)).toContain('Pruned')
   await quit()

@@ -12,11 +12,16 @@ test('audit_tail pages through the events of its caller, and nobody else’s', a
     recorder.record({ kind: 'call', client: { ...bob, name: alice.name }, summary: `${summary} ${disguise}` })
   }
   recorder.record({ kind: 'settings', summary: 'one more' })
-  const tail = async (input) => (await tools[0].run(tools[0].input.parse(input), { client: alice, deadline: Date.now() + 50_000 })).structuredContent
+  const tail = async (input) =>
+    (await tools[0].run(tools[0].input.parse(input), { client: alice, deadline: Date.now() + 50_000 }))
+      .structuredContent
 
   const first = await tail({ limit: 2 })
   expect(first).toMatchObject({ events: [{ summary: 'three' }, { summary: 'two' }], has_more: true })
-  expect(await tail({ before: first.events[1].id })).toMatchObject({ events: [{ summary: 'one' }], has_more: false })
+  expect(await tail({ before: first.events[1].id })).toMatchObject({
+    events: [{ summary: 'one' }],
+    has_more: false,
+  })
   expect(await tail({ search: 'one" OR "more' })).toMatchObject({ events: [] })
 })
 
@@ -51,9 +56,18 @@ test('an export holds the matching calls with their results', async () => {
   }
   const path = join(home.paths.home, 'out.jsonl')
   core.host.chooseSavePath = async () => path
-  expect(await send('audit.export', { format: 'jsonl', filter: { clientId: bob.id } })).toEqual({ path, events: 2 })
-  const events = readFileSync(path, 'utf8').trimEnd().split('\n').map((line) => JSON.parse(line))
-  expect(events).toMatchObject([{ kind: 'call', summary: 'Codex' }, { kind: 'result', call_id: events[0].id }])
+  expect(await send('audit.export', { format: 'jsonl', filter: { clientId: bob.id } })).toEqual({
+    path,
+    events: 2,
+  })
+  const events = readFileSync(path, 'utf8')
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+  expect(events).toMatchObject([
+    { kind: 'call', summary: 'Codex' },
+    { kind: 'result', call_id: events[0].id },
+  ])
 
   core.host.chooseSavePath = async () => home.paths.audit
   await expect(send('audit.export', { format: 'csv', filter: {} })).rejects.toThrow('holds the log itself')
@@ -69,6 +83,8 @@ test('an export that is cancelled or fails leaves no file', async () => {
   expect(await exporting).toBeNull()
 
   core.host.chooseSavePath = async () => join(home.paths.home, 'missing/out.csv')
-  await expect(send('audit.export', { format: 'csv', filter: {} })).rejects.toThrow('no such file or directory')
+  await expect(send('audit.export', { format: 'csv', filter: {} })).rejects.toThrow(
+    'no such file or directory',
+  )
   expect(readdirSync(home.paths.home).sort()).toEqual(['.drawbridge', 'dist'])
 })

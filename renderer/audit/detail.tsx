@@ -58,7 +58,7 @@ function factsOf(record: AuditRecord): [string, ReactNode][] {
   const facts: [string, ReactNode][] = [
     ['When', new Date(record.at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' })],
     ['Client', client && <Inert key="client" text={`${client.name} (${client.id})`} />],
-    ['Tool', tool && <Inert key="tool" text={String(tool)} mono />],
+    ['Tool', tool && <Inert key="tool" text={tool} mono />],
     [decision ? 'Decision' : 'By', decided && <Inert key="decided" text={decided} limit={1100} />],
     [
       'Outcome',

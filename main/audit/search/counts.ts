@@ -49,7 +49,7 @@ export function addCounts(database: DatabaseSync, rows: readonly AuditRow[]): vo
         scopes.add(scopeOf(clientId, name, undefined)).add(scopeOf(clientId, name, category))
     }
     for (const step of steps) {
-      const bucket = bucketOf(at, step) || 0
+      const bucket = bucketOf(at, step)
       for (const scope of scopes) {
         const buckets = tallies.get(`${step} ${scope}`) ?? new Map<number, Tally>()
         const tally = buckets.get(bucket) ?? { allow: 0, ask: 0, deny: 0, other: 0 }

@@ -32,11 +32,12 @@ export function recordOf(event: StoredEvent, result: StoredEvent | undefined): A
   const outcome = result ? detailOf(result) : null
   return {
     id: event.id,
-    at: event.at,
+    // An altered row can hold anything, and must still show.
+    at: Math.max(0, new Date(Number(event.at)).getTime() || 0),
     kind: event.kind,
     category: categoryOf(event, planOf(detail)),
     client: event.client_id === null ? null : { id: event.client_id, name: String(event.client_name) },
-    tool: event.tool,
+    tool: event.tool && String(event.tool),
     summary: String(event.summary),
     decision: event.decision,
     decidedBy: event.decided_by,

@@ -20,18 +20,34 @@ test('a call and its result are one row, also when the result comes after the ca
 
   const detail = { exit_code: 2, error: 'no makefile' }
   recorder.note({ kind: 'result', summary: 'run make', callId, outcome: 'error', durationMs: 12.4, detail })
-  expect((await send('audit.rows', { filter: {} })).rows).toMatchObject([{ id: callId, outcome: 'error', exitCode: 2, durationMs: 12 }])
+  expect((await send('audit.rows', { filter: {} })).rows).toMatchObject([
+    { id: callId, outcome: 'error', exitCode: 2, durationMs: 12 },
+  ])
   expect(await found({ text: 'makefile run' })).toEqual(['run make'])
   expect(await send('audit.record', { id: callId })).toMatchObject({ result: { detail } })
-  expect((await send('audit.timeline', { filter: {} })).bars.filter((bar) => bar.allow)).toMatchObject([{ allow: 1, other: 0 }])
+  expect((await send('audit.timeline', { filter: {} })).bars.filter((bar) => bar.allow)).toMatchObject([
+    { allow: 1, other: 0 },
+  ])
 })
 
 test('search finds words, their beginnings and phrases, and takes no text as syntax', async () => {
   const { recorder, found } = await scratchHome().serve()
-  const summaries = ['write src/Café.ts', 'write café/src.ts', 'run git push --force', 'read 設計メモ.md', 'got 404', 'got 4041']
+  const summaries = [
+    'write src/Café.ts',
+    'write café/src.ts',
+    'run git push --force',
+    'read 設計メモ.md',
+    'got 404',
+    'got 4041',
+  ]
   for (const summary of summaries) recorder.record({ kind: 'call', summary })
-  recorder.record({ kind: 'call', summary: 'long', detail: { plan: { command: `${'x '.repeat(5000)}needle` } } })
-  for (const letter of 'abcdefgh') recorder.record({ kind: 'call', summary: [...'abcdefgh'].map((next) => `zz${letter}${next}`).join(' ') })
+  recorder.record({
+    kind: 'call',
+    summary: 'long',
+    detail: { plan: { command: `${'x '.repeat(5000)}needle` } },
+  })
+  for (const letter of 'abcdefgh')
+    recorder.record({ kind: 'call', summary: [...'abcdefgh'].map((next) => `zz${letter}${next}`).join(' ') })
 
   expect(await found({ text: 'CAFE' })).toEqual(['write café/src.ts', 'write src/Café.ts'])
   expect(await found({ text: 'src/caf' })).toEqual(['write src/Café.ts'])
@@ -49,9 +65,19 @@ test('search finds words, their beginnings and phrases, and takes no text as syn
 test('any combination of filters gives the rows and counts that a plain scan gives', async () => {
   const { recorder, send } = await scratchHome().serve()
   const firstHour = new Date().setMinutes(0, 0, 0) - 60 * HOUR
-  const [clients, tools, decisions, words] = [[alice, bob], ['a', 'b', 'c'], ['allow', 'ask', 'deny'], ['red', 'green']]
+  const [clients, tools, decisions, words] = [
+    [alice, bob],
+    ['a', 'b', 'c'],
+    ['allow', 'ask', 'deny'],
+    ['red', 'green'],
+  ]
   const one = (values) => fc.constantFrom(...values)
-  const shape = fc.record({ client: one(clients), tool: one(tools), decision: one(decisions), summary: one(words) })
+  const shape = fc.record({
+    client: one(clients),
+    tool: one(tools),
+    decision: one(decisions),
+    summary: one(words),
+  })
   const entries = (await fc.sample(shape, { seed: 1, numRuns: 2400 })).map((entry, index) => {
     const time = firstHour + Math.floor(index / 40) * HOUR
     at(time, () => recorder.note({ kind: 'call', ...entry }))
@@ -60,21 +86,38 @@ test('any combination of filters gives the rows and counts that a plain scan giv
 
   const hour = (min, max) => fc.integer({ min, max }).map((hours) => firstHour + hours * HOUR)
   const filters = fc.record(
-    { clientId: one([alice.id, bob.id, 'nobody']), tool: one(tools), decision: one(decisions), text: one(words), since: hour(-2, 30), until: hour(31, 62) },
+    {
+      clientId: one([alice.id, bob.id, 'nobody']),
+      tool: one(tools),
+      decision: one(decisions),
+      text: one(words),
+      since: hour(-2, 30),
+      until: hour(31, 62),
+    },
     { requiredKeys: [] },
   )
   for (const filter of await fc.sample(filters, { seed: 2, numRuns: 40 })) {
     const { clientId, tool, decision, text, since = 0, until = Infinity } = filter
     const counted = entries.filter(
       (entry) =>
-        [[clientId, entry.client.id], [tool, entry.tool], [decision, entry.decision]].every(([wanted, value]) => !wanted || wanted === value) &&
-        entry.time >= since && entry.time < until,
+        [
+          [clientId, entry.client.id],
+          [tool, entry.tool],
+          [decision, entry.decision],
+        ].every(([wanted, value]) => !wanted || wanted === value) &&
+        entry.time >= since &&
+        entry.time < until,
     )
     const ids = []
     for (let page = { hasMore: true }; page.hasMore; ids.push(...page.rows.map(({ id }) => id))) {
       page = await send('audit.rows', { filter, before: ids.at(-1), limit: 500 })
     }
-    expect(ids).toEqual(counted.filter(({ summary }) => !text || summary === text).map(({ id }) => id).reverse())
+    expect(ids).toEqual(
+      counted
+        .filter(({ summary }) => !text || summary === text)
+        .map(({ id }) => id)
+        .reverse(),
+    )
     const { bars } = await send('audit.timeline', { filter })
     expect(bars.reduce((total, bar) => total + bar.allow + bar.ask + bar.deny, 0)).toBe(counted.length)
   }
@@ -90,16 +133,33 @@ test("the summary lists one client's files, commands, sites and refusals since a
   call(recorder, alice, 'write', write('/a'))
   call(recorder, alice, 'patch', write('/a'), { detail: { paths: ['/a', '/b'] } })
   call(recorder, alice, 'run', { kind: 'command', command: 'npm test' })
-  call(recorder, alice, 'open', { kind: 'site', url: 'https://a.test/x' }, { detail: { url: 'https://b.test/' } })
+  call(
+    recorder,
+    alice,
+    'open',
+    { kind: 'site', url: 'https://a.test/x' },
+    { detail: { url: 'https://b.test/' } },
+  )
   recorder.note({ kind: 'refusal', client: alice, summary: 'read ~/.ssh', decision: 'deny' })
 
-  expect(await send('audit.digest', { filter: { clientId: alice.id, since: Date.now() - HOUR } })).toMatchObject({
-    change: { items: [{ text: '/a', times: 2 }, { text: '/b', times: 1 }], isPartial: false },
+  expect(
+    await send('audit.digest', { filter: { clientId: alice.id, since: Date.now() - HOUR } }),
+  ).toMatchObject({
+    change: {
+      items: [
+        { text: '/a', times: 2 },
+        { text: '/b', times: 1 },
+      ],
+      isPartial: false,
+    },
     command: { items: [{ text: 'npm test' }] },
     site: { items: [{ text: 'a.test' }, { text: 'b.test' }] },
     refusal: { items: [{ text: 'read ~/.ssh' }] },
   })
-  expect(await send('audit.facets')).toEqual({ clients: [alice, bob], tools: ['command_tool', 'files_tool', 'site_tool'] })
+  expect(await send('audit.facets')).toEqual({
+    clients: [alice, bob],
+    tools: ['command_tool', 'files_tool', 'site_tool'],
+  })
 })
 
 test('an index that is damaged, or belongs to a log that is gone, is rebuilt', async () => {
