@@ -9,6 +9,8 @@ const LONGEST_TEXT = 32_768
 const DETAIL_BUDGET = 65_536
 /** What each text may still have once the budget is spent. */
 const LEAST_TEXT = 200
+/** Long texts beyond this are dropped unread, which bounds the time that one event can take. */
+const MOST_SEARCHED = 500_000
 const MOST_VALUES = 2000
 const DEEPEST = 12
 
@@ -51,8 +53,11 @@ export function cleanText(text: string, most: number, secrets: Iterable<string>)
 export function cleanDetail(detail: Record<string, unknown>, secrets: Iterable<string>): string {
   let characters = DETAIL_BUDGET
   let values = MOST_VALUES
+  let searchable = MOST_SEARCHED
 
   function text(value: string, most: number): string {
+    if (searchable <= 0 && value.length > LEAST_TEXT) return `[…${value.length} characters…]`
+    searchable -= Math.min(value.length, most + 4 * MARGIN)
     const cleaned = cleanText(value, Math.max(LEAST_TEXT, Math.min(most, characters)), secrets)
     characters -= cleaned.length
     return cleaned

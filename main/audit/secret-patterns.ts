@@ -74,7 +74,7 @@ export const SECRET_PATTERNS: readonly RegExp[] = [
     'g',
   ),
   new RegExp(
-    String.raw`(\b(?:mysql\w{0,8}|mariadb)\b[^\n;&|]{0,200}? -p|\b(?:sshpass|docker login)\b[^\n;&|]{0,200}?(?<= )-p ?)(${VALUE})`,
+    String.raw`(\b(?:mysql\w{0,8}|mariadb)\b[^\n;&|]{0,120}? -p|\b(?:sshpass|docker login)\b[^\n;&|]{0,120}?(?<= )-p ?)(${VALUE})`,
     'g',
   ),
   new RegExp(String.raw`(?<![\w-])()((?:${VENDOR_TOKENS})[\w-]*)`, 'g'),
