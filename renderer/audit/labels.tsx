@@ -2,8 +2,8 @@
 import { Ban, FilePen, FileText, Globe, type LucideIcon, Shield, SquareTerminal, Wrench } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { AuditRow, Category } from '../../preload/contract/audit.ts'
+import { plainText } from '../../preload/visible-text.ts'
 import { Badge, type Tone } from '../components/badge.tsx'
-import { plainText } from '../components/visible-text.ts'
 
 export const CATEGORY_LABELS: Record<Category, { label: string; icon: LucideIcon }> = {
   change: { label: 'Files changed', icon: FilePen },
