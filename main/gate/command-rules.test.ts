@@ -75,6 +75,7 @@ test('a rule that allows anything, or nothing, has a warning', () => {
     expect(warningFor(rule)).toMatch(/any program/)
   expect(warningFor('node build.js')).toMatch(/able to change/)
   expect(warningFor('a && b')).toMatch(/never match/)
+  expect(warningFor('npm\u00a0test')).toMatch(/special space/)
   expect(warningFor('npm test')).toBeNull()
 })
 

@@ -39,6 +39,8 @@ export function proposeRules(command: string, rules: readonly string[]): string[
 export function warningFor(rule: string): string | null {
   const tokens = tokensOf(rule)
   if (!tokens) return 'This rule can never match. A rule is the first words of one simple command.'
+  if (/[^\S \t]/.test(rule))
+    return 'This rule has a special space, as pasted text can, so it will not match a typed command.'
   const [program = '', ...rest] = tokens
     .filter((token) => !token.isVariable)
     .map(({ text, value }) => value ?? text)

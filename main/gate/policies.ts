@@ -63,7 +63,7 @@ function foldersOfRun(
   return narrowTo(folder, allowed).map((one) => (readOnly ? { ...one, access: 'read' } : one))
 }
 
-function narrowTo(path: string, folders: readonly Folder[]): Folder[] {
+export function narrowTo(path: string, folders: readonly Folder[]): Folder[] {
   const holder = folderOf(path, folders)
   if (!holder) return []
   const hide = folders
