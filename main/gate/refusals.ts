@@ -1,5 +1,6 @@
 // The latest refusals, each with the allowlist entries that would allow its like.
 import type { Refusal } from '../../preload/contract/control.ts'
+import { plainText } from '../../preload/visible-text.ts'
 import { newId } from '../ids.ts'
 import { Signal } from '../signal.ts'
 import type { Offer } from './decision.ts'
@@ -11,9 +12,11 @@ export class Refusals {
   readonly changed = new Signal()
   #latest: Refusal[] = []
 
-  add({ client: { id, name }, summary }: Planned, reason: string, offers: readonly Offer[] = []): void {
+  add({ client: { id, name }, summary, plan }: Planned, reason: string, offers: readonly Offer[] = []): void {
     const always = offers.find((offer) => offer.choice === 'always')
+    const text = plan.kind === 'command' ? plainText(plan.command, 500) : null
     const refusal = {
+      text,
       id: newId('refusal'),
       at: Date.now(),
       client: { id, name },
@@ -22,7 +25,9 @@ export class Refusals {
       entries: always?.entries ?? [],
       warning: always?.warning ?? null,
     }
-    const others = this.#latest.filter((earlier) => earlier.client.id !== id || earlier.summary !== summary)
+    const others = this.#latest.filter(
+      (earlier) => earlier.client.id !== id || earlier.summary !== summary || earlier.text !== text,
+    )
     this.#latest = [refusal, ...others].slice(0, MOST_KEPT)
     this.changed.emit()
   }

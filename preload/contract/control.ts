@@ -69,6 +69,8 @@ export interface Refusal {
   client: ClientRef
   /** Follows "wanted to". */
   summary: string
+  /** A command's text, shortened. */
+  text: string | null
   reason: string
   /** What to add to the allowlist to allow the like. Empty if no rule would. */
   entries: readonly AllowlistEntry[]
