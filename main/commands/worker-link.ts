@@ -7,6 +7,8 @@ type Question = { id: number; method: string; parameters: unknown[] }
 type Answer = { id: number; value?: unknown; error?: string }
 
 const IDLE_MS = 30_000
+/** A flood's garbage is collected early, and a thread that keeps growing fails alone. */
+const HEAP = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 512 }
 
 export class WorkerLink<Api extends Methods<Api>> {
   readonly #script: string
@@ -54,8 +56,7 @@ export class WorkerLink<Api extends Methods<Api>> {
   }
 
   #start(): Worker {
-    // A small young generation keeps a flood's garbage from swelling the app.
-    const worker = new Worker(this.#script, { resourceLimits: { maxYoungGenerationSizeMb: 8 } })
+    const worker = new Worker(this.#script, { resourceLimits: HEAP })
     let cause: string | undefined
     worker.on('message', ({ id, value, error }: Answer) => {
       if (error === undefined) this.#waiting.get(id)?.resolve(value)

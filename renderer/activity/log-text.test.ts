@@ -15,7 +15,8 @@ test('characters that would reorder the text are named', () => {
 test('a long log keeps its end, from the start of a line, and says that it was cut', () => {
   const log = logOf('a line\n'.repeat(20_000), 'last')
   expect(log.cut).toBe(true)
-  expect(log.raw.length).toBeLessThanOrEqual(60_000)
+  expect(log.raw.split('\n')).toHaveLength(1000)
+  expect(logOf('x'.repeat(100_000)).raw).toHaveLength(60_000)
   expect(log.raw).toMatch(/^a line\n.*last$/s)
 })
 

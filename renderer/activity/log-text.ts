@@ -2,6 +2,7 @@
 import { splitUnseen } from '../../preload/visible-text.ts'
 
 const KEPT_CHARACTERS = 60_000
+const KEPT_LINES = 1000
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it matches colour and cursor codes
 const CODES = /\x1b\[[0-9;?]{0,40}[A-Za-z]/g
 
@@ -12,11 +13,11 @@ export interface Log {
 }
 
 export function extend(log: Log, piece: { text: string; skipped: boolean }): Log {
-  const raw = piece.skipped ? piece.text : log.raw + piece.text
-  if (!piece.skipped && raw.length <= KEPT_CHARACTERS) return { raw, cut: log.cut }
-  const kept = raw.slice(-KEPT_CHARACTERS)
-  const lineStart = kept.slice(0, 1000).indexOf('\n') + 1
-  return { raw: kept.slice(lineStart), cut: true }
+  const whole = piece.skipped ? piece.text : log.raw + piece.text
+  let kept = whole.slice(-KEPT_CHARACTERS)
+  if (piece.skipped || kept.length < whole.length) kept = kept.slice(kept.slice(0, 1000).indexOf('\n') + 1)
+  const raw = kept.split('\n').slice(-KEPT_LINES).join('\n')
+  return { raw, cut: log.cut || piece.skipped || raw.length < whole.length }
 }
 
 /** Unseen characters are named in the text itself: binary output would need an element for every other byte. */
@@ -28,4 +29,5 @@ export function readable({ raw }: Log): string {
   return splitUnseen(lines.join('\n'), true)
     .map((part, index) => (index % 2 ? `[${part}]` : part))
     .join('')
+    .slice(-KEPT_CHARACTERS)
 }

@@ -54,3 +54,10 @@ test("a frame carries text and colour, and none of the program's links, titles o
   expect(drawing).toMatch(/\[31[;\d]*mred/)
   expect(drawing).not.toContain('\x1b]')
 })
+
+test('a tower of accents in one cell makes neither a huge screen nor a huge frame', async () => {
+  const screen = new Screen(20, 5)
+  await screen.write(Buffer.from(`a${'\u0301'.repeat(600_000)}`))
+  expect(screen.render(0).rows[0].length).toBeLessThanOrEqual(2000)
+  expect(screen.frame().drawing.length).toBeLessThanOrEqual(512 * 1024)
+})

@@ -1,6 +1,6 @@
 // What a terminal shows. It runs in the screen worker, where no output can hold up main.
 import { SerializeAddon } from '@xterm/addon-serialize'
-import xterm, { type IMarker, type Terminal } from '@xterm/headless'
+import xterm, { type IBufferLine, type IMarker, type Terminal } from '@xterm/headless'
 import type { Frame } from '../../../preload/contract/activity.ts'
 import { type Before, newSince } from './new-text.ts'
 
@@ -9,6 +9,9 @@ const FRAME_SCROLLBACK_LINES = 300
 /** xterm carries these out once per count, so a few bytes could keep it busy for minutes. */
 const COUNTED_SEQUENCES = ['b', 'I', 'L', 'M', 'S', 'T', 'Z']
 const MAX_COUNT = 1000
+/** One cell can hold any number of accents, so a screen's size does not bound its text. */
+const MAX_ROW_CHARS = 2000
+const MAX_FRAME_CHARS = 512 * 1024
 
 export interface Parsed {
   /** What a terminal sends back, such as the cursor's position when a program asks. */
@@ -61,9 +64,8 @@ export class Screen {
   render(scrollbackLines: number): Rendering {
     const buffer = this.#terminal.buffer.active
     const first = Math.max(0, buffer.baseY - scrollbackLines)
-    const lines = Array.from(
-      { length: buffer.length - first },
-      (_, index) => buffer.getLine(first + index)?.translateToString(true) ?? '',
+    const lines = Array.from({ length: buffer.length - first }, (_, index) =>
+      textOf(buffer.getLine(first + index)),
     )
     return {
       scrollback: lines.slice(0, buffer.baseY - first),
@@ -101,8 +103,11 @@ export class Screen {
   /** Text, colours and the two modes that change what keys send. No sequence of the program's own is in it. */
   frame(): Frame {
     const { cols, rows, modes } = this.#terminal
+    const draw = (scrollback: number): string =>
+      this.#serializer.serialize({ scrollback, excludeModes: true })
+    const whole = draw(FRAME_SCROLLBACK_LINES)
     const drawing =
-      this.#serializer.serialize({ scrollback: FRAME_SCROLLBACK_LINES, excludeModes: true }) +
+      (whole.length > MAX_FRAME_CHARS ? draw(0).slice(0, MAX_FRAME_CHARS) : whole) +
       (modes.applicationCursorKeysMode ? '\x1b[?1h' : '') +
       (modes.bracketedPasteMode ? '\x1b[?2004h' : '')
     return { drawing, cols, rows }
@@ -117,8 +122,12 @@ export class Screen {
     const lines: string[] = []
     for (let index = start; index < end; index++) {
       const row = this.#terminal.buffer.active.getLine(index)
-      lines.push((row?.isWrapped ? (lines.pop() ?? '') : '') + (row?.translateToString(true) ?? ''))
+      lines.push((row?.isWrapped ? (lines.pop() ?? '') : '') + textOf(row))
     }
     return lines
   }
+}
+
+function textOf(row: IBufferLine | undefined): string {
+  return row?.translateToString(true).slice(0, MAX_ROW_CHARS) ?? ''
 }
