@@ -42,6 +42,11 @@ function attempt(read: (path: string) => string, path: string): string | undefin
   }
 }
 
+/** Whether something of this nature stays out of reach although `root`, above it, was allowed. */
+export function isConcealed(nature: Nature, root: Touch): boolean {
+  return nature === 'own' || nature === 'hidden' || (nature === 'credentials' && root.nature !== nature)
+}
+
 export class Sight {
   readonly #places: Places
   readonly #context: PlanContext
@@ -90,12 +95,6 @@ export class Sight {
     // Every client's /tmp lies among Drawbridge's own files, and only this client's is an exception.
     if (!isInside(real, tmp) && own.some((folder) => isInside(real, folder))) return 'own'
     return this.#places.natureOf(real, folders)
-  }
-
-  /** Whether a path below `root` stays out of reach although `root` was allowed. */
-  conceals(real: string, root: Touch): boolean {
-    const nature = this.natureOf(real)
-    return nature === 'own' || nature === 'hidden' || (nature === 'credentials' && root.nature !== nature)
   }
 
   /** The allowed folders, and the client's /tmp. */

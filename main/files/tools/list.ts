@@ -8,7 +8,7 @@ import { Pace } from '../disk/bytes.ts'
 import { statOf, statOfExisting } from '../disk/pinned.ts'
 import { childrenOf, type Kind, kindOf, MAX_TREE_ENTRIES, type Node } from '../disk/tree.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../limits.ts'
-import { pathInput, Sight } from '../sight.ts'
+import { isConcealed, pathInput, Sight } from '../sight.ts'
 import { nameInDiff } from '../text/diff.ts'
 import type { IgnoreFile } from '../text/jobs.ts'
 import { matches, rulesAbove, rulesIn, withoutIgnored } from './ignoring.ts'
@@ -80,7 +80,7 @@ export function listTool({ places, worker }: Parts): Tool {
       try {
         for (const child of await childrenOf(path, pace)) {
           await pace.step()
-          if (!sight.conceals(child.path, root)) visible.push(child)
+          if (!isConcealed(sight.natureOf(child.path), root)) visible.push(child)
         }
       } catch (error) {
         if (level === 1 || !(error instanceof Failure) || signal.aborted) throw error

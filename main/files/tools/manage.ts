@@ -1,8 +1,7 @@
 import { basename, join } from 'node:path'
 import { z } from 'zod'
-import { Failure, messageOf } from '../../failure.ts'
+import { Failure } from '../../failure.ts'
 import type { FilesAction, Touch } from '../../gate/action.ts'
-import type { Block } from '../../gate/request.ts'
 import { defineTool, type RunContext, reply, type Tool } from '../../gate/tool.ts'
 import { isInside } from '../../paths.ts'
 import type { Change } from '../changes/change.ts'
@@ -11,13 +10,11 @@ import { Pace } from '../disk/bytes.ts'
 import { causedBy } from '../disk/pinned.ts'
 import { countOf } from '../limits.ts'
 import { pathInput, peek, Sight } from '../sight.ts'
-import { nameInDiff } from '../text/diff.ts'
 import { MODE } from './mode.ts'
 import { assertFree, drawChmod, drawMkdir, drawRename, drawTransfer } from './operations.ts'
 import { CHANGES, makeChange, type Parts } from './parts.ts'
-import { foreseen, permitted, reachOf } from './reach.ts'
-
-const MAX_PREVIEWED = 40
+import { foreseen, permitted } from './reach.ts'
+import { previewTree } from './tree-preview.ts'
 
 const input = z.strictObject({
   action: z.enum(['move', 'copy', 'delete', 'mkdir', 'chmod']),
@@ -95,7 +92,7 @@ function targetOf(to: string, path: string, source: Touch, sight: Sight): Touch 
 }
 
 export function manageTool(parts: Parts): Tool {
-  const { places } = parts
+  const { places, worker } = parts
 
   /** Gives how many entries were left out. */
   async function draw(
@@ -139,27 +136,10 @@ export function manageTool(parts: Parts): Tool {
       return `${WANTED[plan.action]} ${objectOf(plan, (path) => sight.forUser(path))}`
     },
     recorded: ({ kind, touches, action, mode }) => ({ kind, touches, action, mode }),
-    async preview({ action, source, target }, context): Promise<Block[]> {
-      if (!source.isFolder || action === 'mkdir' || action === 'chmod') return []
-      const sight = new Sight(places, context)
-      try {
-        const { nodes, sensitive } = await reachOf(source, target, sight, new Pace())
-        const list = (label: string, paths: readonly { path: string }[]): Block => ({
-          kind: 'code',
-          label,
-          text: [
-            ...paths.slice(0, MAX_PREVIEWED).map(({ path }) => nameInDiff(sight.forUser(path))),
-            ...(paths.length > MAX_PREVIEWED ? [`and ${paths.length - MAX_PREVIEWED} more`] : []),
-          ].join('\n'),
-        })
-        return [
-          ...(sensitive.length > 0 ? [list('Executes later', sensitive)] : []),
-          list(countOf(nodes.length, 'entry', 'entries'), nodes),
-        ]
-      } catch (error) {
-        return [{ kind: 'warning', text: `As the files are now, this will fail. ${messageOf(error)}` }]
-      }
-    },
+    preview: ({ action, source, target }, context) =>
+      action === 'mkdir' || action === 'chmod'
+        ? []
+        : previewTree(source, target, new Sight(places, context), worker),
     async run(plan, context) {
       const sight = new Sight(places, context)
       let concealed = 0

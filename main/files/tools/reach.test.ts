@@ -145,6 +145,15 @@ test('a file that executes later is not put in place by way of its folder withou
   symlinkSync('plain.sh', files.path('.envrc'))
   expect((await files.call('fs_write', { path: '.envrc', content: 'x' })).code).toBe('approval_pending')
 
+  for (const args of [
+    { path: 'x', to: '.vscode' },
+    { path: 'x/tasks.json', to: '.mcp.json' },
+  ]) {
+    expect(await files.preview('fs_manage', { action: 'copy', ...args })).toContainEqual({
+      kind: 'diff',
+      text: expect.stringMatching(/json\n@@.*\n\+\{\}/),
+    })
+  }
   files.approves = true
   files.asked.length = 0
   await files.must('fs_manage', { action: 'move', path: 'x', to: '.vscode' })

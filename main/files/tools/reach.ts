@@ -8,7 +8,7 @@ import { isInside } from '../../paths.ts'
 import { topsOf } from '../changes/change.ts'
 import type { Pace } from '../disk/bytes.ts'
 import { type Node, walk } from '../disk/tree.ts'
-import type { Sight } from '../sight.ts'
+import { isConcealed, type Sight } from '../sight.ts'
 
 export interface Reach {
   nodes: Node[]
@@ -58,16 +58,18 @@ export async function reachOf(
   const sensitive: string[] = []
   let concealed = 0
   const nodes = await walk(source.path, pace, ({ path }) => {
-    if (sight.conceals(path, source)) {
+    const nature = sight.natureOf(path)
+    if (isConcealed(nature, source)) {
       if (isTaken) throw outOfReach(sight, source.path)
       concealed++
       return false
     }
-    if (isTaken && sight.natureOf(path) === 'executes-later') sensitive.push(path)
+    if (isTaken && nature === 'executes-later') sensitive.push(path)
     if (target) {
       const placed = target.path + path.slice(source.path.length)
-      if (sight.conceals(placed, target)) throw outOfReach(sight, target.path)
-      if (sight.natureOf(placed) === 'executes-later') sensitive.push(placed)
+      const placedNature = sight.natureOf(placed)
+      if (isConcealed(placedNature, target)) throw outOfReach(sight, target.path)
+      if (placedNature === 'executes-later') sensitive.push(placed)
     }
     return true
   })

@@ -5,7 +5,7 @@ import type { FilesAction, Touch } from '../../gate/action.ts'
 import { defineTool, reply, type Tool } from '../../gate/tool.ts'
 import { openFile, statOfExisting } from '../disk/pinned.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../limits.ts'
-import { pathInput, Sight } from '../sight.ts'
+import { isConcealed, pathInput, Sight } from '../sight.ts'
 import { nameInDiff } from '../text/diff.ts'
 import { ALWAYS_IGNORED } from './ignoring.ts'
 import { globInput } from './list.ts'
@@ -115,7 +115,7 @@ export function searchTool({ places, processes }: Parts): Tool {
       const onLine = (printed: string): boolean => {
         const [, found, line, mark, text = ''] = /^([^\0]+)\0(\d+)([:-])(.*?)\r?$/s.exec(printed) ?? []
         if (file && !found) isBinary ||= printed.includes('binary file matches')
-        if (!found || (!file && sight.conceals(join(root.path, found), root))) return true
+        if (!found || (!file && isConcealed(sight.natureOf(join(root.path, found)), root))) return true
         const hit = { path: file ? name : join(found), line: Number(line), text, isMatch: mark === ':' }
         room -= lineOf(hit).length + 1
         if (room < 0 || (hit.isMatch && count === MAX_MATCHES)) return false
