@@ -32,7 +32,7 @@ export function fileTools(files: Record<string, string | Buffer> = {}) {
     const { home, data, profile, cache } = world.paths
     const policy = {
       strict: false,
-      access: 'confined',
+      access: self.access,
       network: false,
       folders: self.folders,
       allowlist: world.settings.current.allowlist,
@@ -48,6 +48,7 @@ export function fileTools(files: Record<string, string | Buffer> = {}) {
     world,
     shop: shop.path,
     folders: [shop],
+    access: 'confined',
     approves: false,
     /** Why the gate asked, each time that it did. */
     asked: [],

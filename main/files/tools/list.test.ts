@@ -35,27 +35,31 @@ test('a listing is bounded, follows no symlink, and lets no name pass for two', 
   expect(text).toContain('There is more')
 })
 
-test('a search leaves out ignored files unless asked, and hidden ones always', async () => {
-  const files = fileTools(PROJECT)
-  const search = async (args) =>
-    (await files.must('fs_search', { pattern: 'needle', ...args })).matches.map(({ path }) => path)
-  expect((await files.must('fs_search', { pattern: '^needle$', context: 1 })).text).toBe(
-    'src/a.ts-1-one\nsrc/a.ts:2:needle\nsrc/a.ts-3-three',
-  )
-  expect(await search({ glob: '*.ts' })).toEqual(['src/a.ts'])
-  expect(await search({ pattern: 'needle (', literal: true, ignore_case: true })).toEqual(['src/kept.log'])
-  expect(await search({ path: 'src/debug.log' })).toEqual([files.path('src/debug.log')])
-  files.save('src/.env', 'needle')
-  files.save('.env\nx/a', 'needle')
-  expect(await search({ include_ignored: true })).toEqual([
-    '.git/HEAD',
-    'dist/a.ts',
-    'node_modules/x/a.ts',
-    'src/a.ts',
-    'src/debug.log',
-    'src/generated.ts',
-  ])
-})
+test.each(['confined', 'full'])(
+  'a search with %s access leaves out ignored files unless asked, and hidden ones always',
+  async (access) => {
+    const files = fileTools(PROJECT)
+    files.access = access
+    const search = async (args) =>
+      (await files.must('fs_search', { pattern: 'needle', ...args })).matches.map(({ path }) => path)
+    expect((await files.must('fs_search', { pattern: '^needle$', context: 1 })).text).toBe(
+      'src/a.ts-1-one\nsrc/a.ts:2:needle\nsrc/a.ts-3-three',
+    )
+    expect(await search({ glob: '*.ts' })).toEqual(['src/a.ts'])
+    expect(await search({ pattern: 'needle (', literal: true, ignore_case: true })).toEqual(['src/kept.log'])
+    expect(await search({ path: 'src/debug.log' })).toEqual([files.path('src/debug.log')])
+    files.save('src/.env', 'needle')
+    files.save('.env\nx/a', 'needle')
+    expect(await search({ include_ignored: true })).toEqual([
+      '.git/HEAD',
+      'dist/a.ts',
+      'node_modules/x/a.ts',
+      'src/a.ts',
+      'src/debug.log',
+      'src/generated.ts',
+    ])
+  },
+)
 
 test('a search is bounded, and takes a pattern only as a pattern', async () => {
   const files = fileTools({

@@ -55,12 +55,10 @@ test.runIf(process.platform === 'linux')(
   async () => {
     const files = fileTools({ 'dir/a': 'inside', '../outside/a': 'secret', '../outside/secret-name': '' })
     symlinkSync('../outside', files.path('link'))
-    const swap = `const { renameSync } = require('node:fs')
+    const swap = `const { renameSync: move } = require('node:fs')
     const [dir, link, aside] = require('node:worker_threads').workerData
-    const move = (from, to) => { try { renameSync(from, to) } catch { require('node:fs').rmSync(to, { recursive: true, force: true }); move(from, to) } }
     for (;;) { move(dir, aside); move(link, dir); move(dir, link); move(aside, dir) }`
     const swapper = new Worker(swap, { eval: true, workerData: ['dir', 'link', 'aside'].map(files.path) })
-    swapper.on('error', () => {})
     onTestFinished(() => swapper.terminate())
     await once(swapper, 'online')
 
@@ -69,7 +67,7 @@ test.runIf(process.platform === 'linux')(
       for (const call of [
         ['fs_read', { path: 'dir/a' }],
         ['fs_list', { path: 'dir' }],
-        ['fs_edit', { path: 'dir/a', old_text: 'e', new_text: 'ee' }],
+        ['fs_edit', { path: 'dir/a', old_text: 's', new_text: 's+' }],
       ]) {
         const { code, text } = await files.call(...call)
         expect(text).not.toContain('secret')
