@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import AxeBuilder from '@axe-core/playwright'
@@ -65,7 +65,8 @@ test('the Audit log page shows what clients did, as they do it', async ({ drawbr
   })
 
   await test.step('hostile text is inert and legible, and the keyboard opens it', async () => {
-    const command = `: '<img src=x onerror=alert(1)> \u001b[2J \u202e ${'x'.repeat(1_000_000)}'; echo THE-END`
+    const command = `: '<img src=x onerror=alert(1)> \u001b[2J \u202e ${'x'.repeat(250_000)}'; echo THE-END`
+    await mcp.call(`<b>\u202e${'x'.repeat(1_000_000)}`)
     await mcp.call('shell_exec', { command, cwd })
     await expect(rows.first()).toContainText('<img src=x')
     await page.getByRole('listbox').press('Home')
@@ -108,7 +109,7 @@ test('the Audit log page shows what clients did, as they do it', async ({ drawbr
 
   await test.step('Overview charts the recent activity', async () => {
     await drawbridge.open('Overview')
-    await expect(page.getByRole('region', { name: 'Recent activity' })).toContainText('Denied 1')
+    await expect(page.getByRole('region', { name: 'Recent activity' })).toContainText(/Denied [1-9]/)
   })
 })
 
@@ -120,7 +121,7 @@ test('nothing acts unrecorded, and the record holds no secret', async ({ drawbri
     const command = `export TOKEN=hunterone; : curl -H 'Authorization: Bearer huntertwo' https://me:hunterthree@a.test`
     await mcp.ok('shell_exec', { command, cwd })
     expect((await mcp.call('audit_tail')).text).toContain('TOKEN=[redacted]')
-    for (const name of readdirSync(drawbridge.data).filter((name) => name.startsWith('audit'))) {
+    for (const name of ['audit.db', 'audit.db-wal', 'audit-index-1.db']) {
       expect(readFileSync(join(drawbridge.data, name), 'latin1')).not.toContain('hunter')
     }
   })
@@ -152,7 +153,8 @@ test('tampering is found by the CLI and the badge, and a crash is not taken for 
   const intact = { code: 0, stdout: expect.stringContaining('all signed') }
 
   await test.step('after a crash in mid-call, the intent is there and the log verifies', async () => {
-    mcp.call('shell_exec', { command: 'touch started; sleep 60', cwd: drawbridge.project }).catch(() => {})
+    const command = 'touch started; sleep 60'
+    mcp.call('shell_exec', { command, cwd: drawbridge.project }).catch(() => {})
     await expect.poll(() => existsSync(join(drawbridge.project, 'started'))).toBe(true)
     await drawbridge.quit('SIGKILL')
     expect(await drawbridge.cli('audit', 'verify')).toMatchObject(intact)
@@ -163,7 +165,7 @@ test('tampering is found by the CLI and the badge, and a crash is not taken for 
       .split('\n')
       .map((line) => JSON.parse(line))
     expect(events).toContainEqual(
-      expect.objectContaining({ kind: 'call', summary: expect.stringContaining('sleep 60') }),
+      expect.objectContaining({ kind: 'call', detail: { plan: expect.objectContaining({ command }) } }),
     )
   })
 

@@ -158,6 +158,8 @@ test.each([
   ['deleted', (path) => rmSync(path)],
   ['deleted with its folder', (path) => rmSync(join(path, '..'), { recursive: true })],
   ['replaced by an older copy', (path) => renameSync(`${path}.old`, path)],
+  ['truncated', (path) => writeFileSync(path, '')],
+  ['overwritten', (path) => writeFileSync(path, 'garbage '.repeat(5000))],
   ['emptied of its table', (path) => new DatabaseSync(path).exec('DROP TABLE events')],
 ])('a store %s under the running app gets the next event, and reads as altered', async (_, harm) => {
   const home = scratchHome()

@@ -14,6 +14,10 @@ function look(path: string): Stats | undefined {
   return statSync(path, { throwIfNoEntry: false })
 }
 
+function stampOf(file: Stats | undefined): string {
+  return `${file?.mtimeMs} ${file?.size}`
+}
+
 /** An open file stays writable whatever its mode, and root ignores modes: the user's wish is checked here. */
 function refuseReadOnly(file: Stats | undefined): void {
   if (file && !(file.mode & 0o200)) throw new Error('audit.db is read-only')
@@ -25,6 +29,8 @@ export class Store {
   readonly #database: DatabaseSync
   readonly #insert: StatementSync
   readonly #inodes: (number | undefined)[]
+  /** The file as our last write left it. Any write may end in a checkpoint, which changes it. */
+  #stamp: string
 
   constructor(path: string) {
     // SQLite would make it readable by all, and gives its side files the same mode.
@@ -50,6 +56,7 @@ export class Store {
     this.#path = path
     this.#database = database
     this.#inodes = SUFFIXES.map((suffix) => look(path + suffix)?.ino)
+    this.#stamp = stampOf(look(path))
     this.waitForLocks(true)
   }
 
@@ -57,12 +64,12 @@ export class Store {
     this.#database.exec(`PRAGMA busy_timeout = ${isPatient ? PATIENCE_MS : 0}`)
   }
 
-  /** SQLite goes on writing to a file that was deleted or replaced, where nobody would find the events. */
-  isInPlace(): boolean {
+  /** SQLite goes on writing to a file that was deleted, replaced or overwritten, where nobody would find the events. */
+  condition(): 'in place' | 'moved' | 'overwritten' {
     const file = look(this.#path)
-    if (file?.ino !== this.#inodes[0] || look(`${this.#path}-wal`)?.ino !== this.#inodes[1]) return false
+    if (file?.ino !== this.#inodes[0] || look(`${this.#path}-wal`)?.ino !== this.#inodes[1]) return 'moved'
     refuseReadOnly(file)
-    return true
+    return stampOf(file) === this.#stamp ? 'in place' : 'overwritten'
   }
 
   append(events: readonly StoredEvent[]): void {
@@ -74,6 +81,7 @@ export class Store {
     }
     if (events.length === 1) insertAll()
     else inTransaction(this.#database, insertAll)
+    this.#stamp = stampOf(look(this.#path))
   }
 
   /** Drops the events up to `start`. */
@@ -87,6 +95,7 @@ export class Store {
         .run(start.id, start.hash, start.key_id, start.mac)
       database.exec('PRAGMA incremental_vacuum(500)')
     })
+    this.#stamp = stampOf(look(this.#path))
   }
 
   bytesUsed(): number {

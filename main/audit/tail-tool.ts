@@ -4,8 +4,7 @@ import { Failure } from '../failure.ts'
 import type { OwnAction } from '../gate/action.ts'
 import { defineTool, reply, type Tool } from '../gate/tool.ts'
 import type { Reader } from './reader.ts'
-
-const LONGEST_SUMMARY = 300
+import { shorten } from './search/row.ts'
 
 const input = z.strictObject({
   limit: z.int().min(1).max(100).default(20),
@@ -20,8 +19,8 @@ function eventOf(row: AuditRow): Record<string, unknown> {
     at: new Date(row.at).toJSON(),
     kind,
     tool,
-    summary:
-      summary.length > LONGEST_SUMMARY ? `${summary.slice(0, LONGEST_SUMMARY).toWellFormed()}…` : summary,
+    summary: shorten(summary),
+    command: row.command,
     decision,
     decided_by: row.decidedBy,
     outcome,

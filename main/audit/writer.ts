@@ -41,15 +41,18 @@ export class Writer {
 
   /** The store, opened or opened again if need be. */
   store(): Store {
-    if (this.#store?.isInPlace()) return this.#store
-    const moved = this.#store
+    const former = this.#store
+    const condition = former?.condition()
+    if (former && condition === 'in place') return former
     this.#store = null
     try {
-      moved?.abandon()
+      if (condition === 'moved') former?.abandon()
+      else former?.close()
       return this.#open()
     } catch (error) {
       if (!isDamage(error)) throw error
-      if (!moved) this.#setAsideDamaged(error)
+      // The damage may have been the former file's. Opening again tells.
+      if (!former) this.#setAsideDamaged(error)
       return this.store()
     }
   }

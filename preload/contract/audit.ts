@@ -27,6 +27,8 @@ export interface AuditRow {
   client: { id: string; name: string } | null
   tool: string | null
   summary: string
+  /** The start of the plan's command. */
+  command: string | null
   decision: NonNullable<AuditFilter['decision']> | null
   decidedBy: string | null
   /** Null for a call that has no result: it is running, or the app ended first. */

@@ -66,15 +66,7 @@ function Moment({
     if (text === '') select({ [name]: undefined })
     else if (chosen >= 0 && chosen <= 1e13) select({ [name]: String(chosen) })
   }
-  return (
-    <TextField
-      className={styles.moment}
-      type="datetime-local"
-      label={label}
-      value={local ?? ''}
-      onChange={change}
-    />
-  )
+  return <TextField type="datetime-local" label={label} value={local ?? ''} onChange={change} />
 }
 
 function choosePeriod(period: string, params: Params): void {
@@ -130,15 +122,15 @@ export function Filters({ params, isSummary }: { params: Params; isSummary: bool
         options={periods}
         onChange={(period) => choosePeriod(period, params)}
       />
-      {params.period === 'custom' && (
-        <>
-          <Moment name="since" label="From" params={params} />
-          <Moment name="until" label="To" params={params} />
-        </>
-      )}
       <Button variant="ghost" disabled={!isFiltered(filterOf(params))} onClick={clearFilter}>
         Clear
       </Button>
+      {params.period === 'custom' && (
+        <div className={styles.span}>
+          <Moment name="since" label="From" params={params} />
+          <Moment name="until" label="To" params={params} />
+        </div>
+      )}
     </search>
   )
 }

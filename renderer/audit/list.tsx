@@ -33,7 +33,10 @@ function RowContent({ row }: { row: AuditRow }): ReactNode {
       <span className={styles.when}>{formatWhen(row.at)}</span>
       <Icon aria-hidden />
       <span className={styles.text}>
-        <Inert text={row.summary} truncate limit={300} />
+        <span className={styles.title}>
+          {row.command !== null && <Inert text={row.command} mono truncate />}
+          <Inert text={row.summary} truncate limit={300} />
+        </span>
         <span className="small muted">
           <Inert text={about || 'Drawbridge'} truncate limit={300} />
         </span>

@@ -1,10 +1,9 @@
 // "What did this client do since this morning?": the files, commands, sites and refusals of the matching rows.
 import type { AuditFilter, AuditRecord, Digest, DigestSection } from '../../../preload/contract/audit.ts'
-import { planOf, writtenPaths } from './row.ts'
+import { planOf, shorten, writtenPaths } from './row.ts'
 import type { Search } from './search.ts'
 
 const MOST_ROWS = 1000
-const LONGEST_ITEM = 1000
 
 function text(value: unknown): string | undefined {
   return typeof value === 'string' ? value : undefined
@@ -22,7 +21,7 @@ const ITEMS: Record<keyof Digest, (record: AuditRecord) => string[]> = {
     const urls = [planOf(detail).url, result?.detail?.url].flatMap((url) => text(url) ?? [])
     return urls.length > 0 ? urls.map((url) => URL.parse(url)?.host || url) : [summary]
   },
-  refusal: ({ summary }) => [summary],
+  refusal: ({ summary, command }) => [command ? `${summary}: ${command}` : summary],
 }
 
 function sectionOf(search: Search, filter: AuditFilter, category: keyof Digest): DigestSection {
@@ -30,8 +29,7 @@ function sectionOf(search: Search, filter: AuditFilter, category: keyof Digest):
   const items = new Map<string, DigestSection['items'][number]>()
   for (const record of records.slice(0, MOST_ROWS)) {
     for (const whole of new Set(ITEMS[category](record))) {
-      const shown = whole.length > LONGEST_ITEM ? `${whole.slice(0, LONGEST_ITEM)}…` : whole
-      const item = items.get(whole) ?? { text: shown, times: 0, id: record.id }
+      const item = items.get(whole) ?? { text: shorten(whole), times: 0, id: record.id }
       item.times++
       items.set(whole, item)
     }

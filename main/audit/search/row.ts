@@ -10,6 +10,12 @@ export interface RecordedPlan {
   touches?: unknown
 }
 
+const LONGEST_LINE = 300
+
+export function shorten(text: string): string {
+  return text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE - 1).toWellFormed()}…` : text
+}
+
 export function planOf(detail: Record<string, unknown> | null): RecordedPlan {
   return detail?.plan ?? {}
 }
@@ -29,16 +35,18 @@ export function categoryOf({ kind }: StoredEvent, plan: RecordedPlan): Category 
 
 export function recordOf(event: StoredEvent, result: StoredEvent | undefined): AuditRecord {
   const detail = detailOf(event)
+  const plan = planOf(detail)
   const outcome = result ? detailOf(result) : null
   return {
     id: event.id,
     // An altered row can hold anything, and must still show.
     at: Math.max(0, new Date(Number(event.at)).getTime() || 0),
     kind: event.kind,
-    category: categoryOf(event, planOf(detail)),
+    category: categoryOf(event, plan),
     client: event.client_id === null ? null : { id: event.client_id, name: String(event.client_name) },
     tool: event.tool && String(event.tool),
     summary: String(event.summary),
+    command: typeof plan.command === 'string' ? shorten(plan.command) : null,
     decision: event.decision,
     decidedBy: event.decided_by,
     outcome: (result ?? event).outcome,
