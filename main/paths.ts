@@ -56,7 +56,10 @@ export function makePrivateFolder(path: string): void {
 
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normal. */
 export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep)
+  return (
+    path.startsWith(folder) &&
+    (path.length === folder.length || path[folder.length] === sep || folder.endsWith(sep))
+  )
 }
 
 export function expandHome(path: string, home: string): string {
