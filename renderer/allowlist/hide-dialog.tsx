@@ -31,6 +31,7 @@ export function HideDialog({
         mono
         autoFocus
         rows={5}
+        hint="As in .gitignore: a pattern without a slash matches a name at any depth."
         placeholder={'.env\n*.pem\nsecrets/**'}
         value={text}
         error={saving.error}

@@ -1,6 +1,6 @@
 import { Ban } from 'lucide-react'
 import { type ReactNode, useRef, useState } from 'react'
-import type { AllowlistEntry, Refusal } from '../../preload/contract/control.ts'
+import type { AllowlistEntry, EntryView, Refusal } from '../../preload/contract/control.ts'
 import { Button } from '../components/button.tsx'
 import { shortenHome } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
@@ -21,8 +21,13 @@ function describe(entry: AllowlistEntry): string {
   return `${entry.access === 'write' ? 'writing' : 'reading'} in ${entry.value}`
 }
 
+function isListed(entry: AllowlistEntry, allowlist: readonly EntryView[]): boolean {
+  return allowlist.some((view) => JSON.stringify(view.entry) === JSON.stringify(entry))
+}
+
 function RefusalRow({ refusal, place }: { refusal: Refusal; place: number }): ReactNode {
-  const { client, summary, reason, at, entries } = refusal
+  const { client, summary, text, reason, at } = refusal
+  const entries = useApp(({ allowlist }) => refusal.entries.filter((entry) => !isListed(entry, allowlist)))
   const home = useApp((state) => state.app.home)
   const button = useRef<HTMLButtonElement>(null)
   // A client can push a new refusal in at the top just as the user clicks.
@@ -39,6 +44,11 @@ function RefusalRow({ refusal, place }: { refusal: Refusal; place: number }): Re
       title={
         <>
           <Inert text={client.name} limit={60} /> wanted to <Inert text={summary} limit={240} />
+          {text && (
+            <p>
+              <Inert text={text} mono limit={240} />
+            </p>
+          )}
         </>
       }
       detail={
@@ -57,7 +67,7 @@ function RefusalRow({ refusal, place }: { refusal: Refusal; place: number }): Re
         )
       }
     >
-      {warningOf(refusal)}
+      {entries.length > 0 && warningOf(refusal)}
     </Row>
   )
 }

@@ -74,6 +74,15 @@ export function Code({ text, ...frame }: BlockProps): ReactNode {
   )
 }
 
+/** Headers and context must not be all that a short block shows. */
+function revealFirstChange(diff: HTMLElement | null): void {
+  const change = diff?.querySelector<HTMLElement>('[data-kind="added"], [data-kind="removed"]')
+  const scroller = diff?.parentElement
+  if (change && scroller && change.offsetTop > scroller.clientHeight / 2) {
+    scroller.scrollTop = change.offsetTop - scroller.clientHeight / 4
+  }
+}
+
 /** Shows a unified diff. */
 export function Diff({ text, ...frame }: BlockProps): ReactNode {
   const [limit, setLimit] = useState(FIRST_LINES)
@@ -88,7 +97,7 @@ export function Diff({ text, ...frame }: BlockProps): ReactNode {
   )
   return (
     <Frame {...frame} size={size}>
-      <div className="diff">
+      <div className="diff" ref={revealFirstChange}>
         {shown.map((line, index) => (
           <div key={index} data-kind={line.kind}>
             <Inert text={line.text} mono multiline limit={lineLimit} />

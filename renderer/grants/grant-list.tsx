@@ -60,7 +60,7 @@ export function GrantList({ limit = Number.POSITIVE_INFINITY }: { limit?: number
     return (
       <Card>
         <Empty icon={KeyRound} title="No live grants">
-          When you allow a folder or a few minutes, it shows here until it runs out.
+          What you allow for a while shows here until it runs out.
         </Empty>
       </Card>
     )

@@ -19,7 +19,7 @@ function standingOf({ disabled, settings, clients }: State): {
     return {
       icon: Power,
       tone: 'failure',
-      title: 'The bridge is up',
+      title: 'Everything is off',
       text: 'No client can do anything through Drawbridge, also after a restart, until you turn it back on.',
     }
   }

@@ -34,7 +34,7 @@ export function TopBar(): ReactNode {
   }))
   const summary = [
     waiting > 0 && `${plural(waiting, 'request')} waiting`,
-    connected ? `${plural(connected, 'client')} connected` : 'No client connected',
+    `${plural(connected, 'client')} connected`,
   ]
   return (
     <header className="top-bar" data-disabled={disabled || undefined}>
