@@ -74,8 +74,11 @@ export interface HttpService {
 export interface Bridge {
   /** The child's process id, while it runs. */
   readonly pid: number | undefined
-  /** Serves MCP on a Unix socket in an existing folder. The path may be of any length. */
-  serveSocket(path: string, identify: Identify): Promise<StopServing>
+  /**
+   * Serves MCP on a Unix socket in an existing folder. The path may be of any length. With `atOnce`,
+   * a connection is identified when it is accepted, before it has given a name.
+   */
+  serveSocket(path: string, identify: Identify, options?: { atOnce: boolean }): Promise<StopServing>
   /** Serves JSON lines of up to 16 MiB on a Unix socket in an existing folder. */
   serveLines(path: string, accept: AcceptLines): Promise<StopServing>
   /** Serves MCP at /mcp. Throws an `unavailable` Failure if the port is taken. */

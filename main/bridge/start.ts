@@ -66,7 +66,7 @@ export async function startBridge(core: Core): Promise<Bridge> {
     get pid() {
       return supervisor.pid
     },
-    serveSocket: (path, identify) => serve({ protocol: 'mcp', path }, { identify }),
+    serveSocket: (path, identify, options) => serve({ protocol: 'mcp', path }, { identify, ...options }),
     serveLines: (path, accept) => serve({ protocol: 'lines', path }, { accept }),
     serveHttp: (options) => serveHttp(options, listeners, (matches) => switchboard?.cut(matches)),
   }

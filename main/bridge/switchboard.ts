@@ -9,7 +9,8 @@ import type { FromChild, Send, Sent } from './messages.ts'
 import { SocketClient } from './socket-client.ts'
 import { TokenClient } from './token-client.ts'
 
-export type Service = { identify: Identify } | { accept: AcceptLines } | { http: HttpOptions }
+export type Service =
+  { identify: Identify; atOnce?: boolean } | { accept: AcceptLines } | { http: HttpOptions }
 
 function describe(error: unknown): string {
   const { code, message } = toFailure(error)
@@ -105,6 +106,7 @@ export class Switchboard {
         ? new SocketClient(this.#core.clients, peer, service.identify)
         : new LineClient(connection, peer, service.accept, this.#send)
     this.#connections.set(connection, client)
+    if ('identify' in service && service.atOnce && client instanceof SocketClient) client.introduce('')
   }
 
   #forget(connection: number): void {
