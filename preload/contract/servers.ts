@@ -1,3 +1,92 @@
-export type ServersState = Record<never, never>
+// Child MCP servers and their receipts, as the Servers page shows them.
+import { z } from 'zod'
+import { command, query } from './command.ts'
+
+export type ServerState =
+  | { kind: 'starting' | 'running' }
+  /** Its request is open, or is next in line. */
+  | { kind: 'asking' }
+  | { kind: 'denied' | 'needs-secret' | 'stopped' }
+  /** By the kill switch. */
+  | { kind: 'disabled' }
+  | { kind: 'restarting'; cause: string; at: number }
+  | { kind: 'failed' | 'broken' | 'skipped'; cause: string }
+
+/** How a secret reaches the server. */
+export type SecretUse = 'file' | 'environment' | 'request'
+
+export interface SecretView {
+  name: string
+  use: SecretUse
+  isSet: boolean
+}
+
+export interface ServerView {
+  id: string
+  name: string
+  /** Null for one of the user's own. */
+  workspace: string | null
+  file: string
+  /** The command line or the address. Null for an entry that is not hosted. */
+  target: string | null
+  isUnconfined: boolean
+  state: ServerState
+  toolCount: number
+  heldCount: number
+  secrets: readonly SecretView[]
+  /** Grows when its details change. */
+  revision: number
+}
+
+export interface ServerDetails {
+  /** `name` is as clients see it. */
+  tools: readonly { name: string; description: string; isHeld: boolean }[]
+  /** The end of its stderr. */
+  log: string
+  /** The folders in its sandbox. Null if it has none. */
+  folders: readonly { path: string; access: 'read' | 'write' }[] | null
+  unpinned: readonly string[]
+}
+
+export interface ReceiptView {
+  /** Its server's. */
+  id: string
+  name: string
+  workspace: string | null
+  digest: string
+  at: number
+  files: readonly { path: string; sha256: string }[]
+}
+
+export interface ServersState {
+  servers: readonly ServerView[]
+  receipts: readonly ReceiptView[]
+}
+
 export type ServersTopics = Record<never, never>
-export const serversCommands = {}
+
+const byId = z.strictObject({ id: z.string() })
+const secretName = byId.extend({ name: z.string() })
+
+export const serversCommands = {
+  'server.details': query<ServerDetails>()(byId),
+  /** Adds it to settings.json. `target` is a command line or a URL, and `variables` has NAME=value lines. */
+  'server.add': command(
+    z.strictObject({
+      name: z.string().trim(),
+      transport: z.enum(['stdio', 'http']),
+      target: z.string().trim(),
+      variables: z.string(),
+      confined: z.boolean(),
+    }),
+  ),
+  'server.remove': command(byId),
+  /** Starts or restarts it, and asks again what was denied. */
+  'server.start': command(byId),
+  'server.stop': command(byId),
+  'server.setSecret': command(
+    secretName.extend({ value: z.string().min(1).max(65_536), mayEnterEnvironment: z.boolean() }),
+  ),
+  'server.forgetSecret': command(secretName),
+  'receipt.revoke': command(byId),
+}

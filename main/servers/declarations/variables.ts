@@ -1,0 +1,53 @@
+// Placeholders in a declaration. Each file's own spelling is first translated to three kinds:
+// ${env:NAME}, with an optional :-default, ${secret:NAME} and ${secretFile:NAME}.
+import { basename } from 'node:path'
+import { broken, type Variables } from './declaration.ts'
+
+/** `shell` reads ${NAME} too, and `opencode` reads {env:NAME}. */
+export type Dialect = 'editor' | 'shell' | 'opencode'
+
+const ENV = /\$\{env:(\w+)(?::-([^{}]*))?\}/g
+const SECRET = /\$\{(secret|secretFile):(\w[\w.-]{0,99})\}/g
+
+export function translator(dialect: Dialect, root: string, home: string): (text: string) => string {
+  const fixed = new Map([
+    ['workspaceFolder', root],
+    ['workspaceRoot', root],
+    ['CLAUDE_PROJECT_DIR', root],
+    ['workspaceFolderBasename', basename(root)],
+    ['userHome', home],
+    ['pathSeparator', '/'],
+    ['/', '/'],
+  ])
+  return (text) => {
+    const foreign = (dialect === 'opencode' ? /\{file:[^{}]*\}/ : /\$\{(command|config):[^{}]*\}/).exec(text)
+    if (foreign) throw broken(`${foreign[0]} is not supported. Write the value, or use \${secret:NAME}.`)
+    const spelled = dialect === 'opencode' ? text.replace(/\$?(\{env:\w+\})/g, '$$$1') : text
+    return spelled
+      .replaceAll('${input:', '${secret:')
+      .replace(
+        /\$\{(\w+|\/)(:-[^{}]*)?\}/g,
+        (whole, name: string, fallback = '') =>
+          fixed.get(name) ?? (dialect === 'shell' ? `\${env:${name}${fallback}}` : whole),
+      )
+  }
+}
+
+/** A variable that commands are not given is not taken from the app: it becomes a secret for the user to enter. */
+export function expandEnvironment(text: string, environment: Readonly<Variables>): string {
+  return text.replace(ENV, (_whole, name: string, fallback?: string) =>
+    Object.hasOwn(environment, name) ? String(environment[name]) : (fallback ?? `\${secret:${name}}`),
+  )
+}
+
+export function variablesIn(text: string): string[] {
+  return [...text.matchAll(ENV)].map(([, name = '']) => name)
+}
+
+export function secretsIn(text: string): { name: string; isFile: boolean }[] {
+  return [...text.matchAll(SECRET)].map(([, kind, name = '']) => ({ name, isFile: kind === 'secretFile' }))
+}
+
+export function fillSecrets(text: string, fill: (name: string, isFile: boolean) => string): string {
+  return text.replace(SECRET, (_whole, kind: string, name: string) => fill(name, kind === 'secretFile'))
+}

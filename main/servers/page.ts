@@ -1,0 +1,141 @@
+// Main's side of the Servers page.
+import type { ReceiptView, ServerDetails, ServerView } from '../../preload/contract/servers.ts'
+import type { AuditEntry } from '../audit/entry.ts'
+import type { Core } from '../core.ts'
+import { Failure } from '../failure.ts'
+import { offeredName } from './child-tool.ts'
+import type { Entry, Origin } from './declarations/declaration.ts'
+import { entryFrom } from './new-server.ts'
+import { commandLine } from './receipts/question.ts'
+import { titleOf } from './receipts/receipts.ts'
+import type { Server, ServerParts } from './server.ts'
+import type { Servers } from './servers.ts'
+
+const BY = 'the user, in the window'
+
+type Parts = ServerParts & Pick<Core, 'view' | 'settings'>
+
+export function servePage(parts: Parts, servers: Servers): void {
+  const { view, audit, settings, paths, notices, sources, records, receipts, secrets } = parts
+  const event = (verb: string, origin: Origin): AuditEntry => ({
+    kind: 'user',
+    summary: `${verb} the server ${titleOf(origin, paths.home)}`,
+    decidedBy: BY,
+    detail: { server: origin.id },
+  })
+
+  view.slice('servers', () => sources.list().map((entry) => viewOf(entry, servers.find(entry.id), parts)), [
+    servers.changed,
+    records.changed,
+  ])
+  view.slice('receipts', () => receiptsOf(parts), [records.changed])
+  view.handle('server.details', ({ id }) => detailsOf(servers.get(id), parts))
+
+  view.handle('server.add', (form) => {
+    if (Object.hasOwn(settings.current.mcpServers, form.name))
+      throw new Failure('conflict', `settings.json already has a server named ${form.name}.`)
+    settings.set(['mcpServers', form.name], entryFrom(form), BY)
+  })
+  view.handle('server.remove', async ({ id }) => {
+    const entry = sources.list().find((each) => each.id === id && each.workspace === null)
+    if (!entry) throw new Failure('not_found', 'That server is not in settings.json.')
+    settings.set(['mcpServers', entry.name], undefined, BY)
+    for (const { name } of records.of(entry).secrets) await secrets.forget(entry, name)
+    // Its name is kept, so that no other server inherits what was allowed under it.
+    records.tighten(entry, { receipt: null, denied: [], tools: [], isStopped: false })
+  })
+  view.handle('server.start', ({ id }) => {
+    const server = servers.get(id)
+    const { entry, state, held } = server
+    const { isStopped, receipt, denied } = records.of(entry)
+    audit.record(event('Started', entry))
+    // A revoked server of the user's own keeps a denial, or settings.json would vouch for it again.
+    const asksAgain = state.kind === 'denied' || held.length > 0
+    if (isStopped || asksAgain)
+      records.loosen(entry, { isStopped: false, denied: asksAgain ? (receipt ? [] : ['revoked']) : denied })
+    notices.dismiss(id)
+    server.start()
+  })
+  view.handle('server.stop', async ({ id }) => {
+    const server = servers.get(id)
+    const stopped = server.stop({ kind: 'stopped' })
+    records.tighten(server.entry, { isStopped: true })
+    audit.note(event('Stopped', server.entry))
+    await stopped
+  })
+
+  view.handle('server.setSecret', async ({ id, name, value, mayEnterEnvironment }) => {
+    const server = servers.get(id)
+    const { entry, inspection } = server
+    const use = inspection && secrets.list(entry, inspection.launch).find((each) => each.name === name)?.use
+    if (!use) throw new Failure('not_found', `That server has no secret named ${name}.`)
+    if (use === 'environment' && !mayEnterEnvironment)
+      throw new Failure(
+        'invalid_input',
+        `This server reads ${name} from its environment. Agree to that first.`,
+      )
+    audit.record(event(`Set the secret ${name} of`, entry))
+    await secrets.set(entry, name, value, use === 'environment')
+    server.start()
+  })
+  view.handle('server.forgetSecret', async ({ id, name }) => {
+    const server = servers.get(id)
+    const forgotten = secrets.forget(server.entry, name)
+    server.start()
+    audit.note(event(`Removed the secret ${name} of`, server.entry))
+    await forgotten
+  })
+  view.handle('receipt.revoke', async ({ id }) => {
+    receipts.revoke(id, BY)
+    await servers.find(id)?.stop({ kind: 'denied' })
+  })
+}
+
+function viewOf(entry: Entry, server: Server | undefined, { secrets }: Parts): ServerView {
+  const { id, name, workspace, file } = entry
+  const declaration = entry.kind === 'declared' ? entry.declaration : null
+  const launch = server?.inspection?.launch
+  const target =
+    declaration?.transport === 'stdio'
+      ? commandLine([declaration.command, ...declaration.args])
+      : declaration?.url
+  return {
+    id,
+    name,
+    workspace,
+    file,
+    target: target?.slice(0, 1000) ?? null,
+    isUnconfined: declaration?.transport === 'stdio' && !declaration.confined,
+    state:
+      entry.kind === 'declared'
+        ? (server?.state ?? { kind: 'starting' })
+        : { kind: entry.kind, cause: entry.cause },
+    toolCount: server?.offered.length ?? 0,
+    heldCount: server?.held.length ?? 0,
+    secrets: launch ? secrets.list(entry, launch) : [],
+    revision: server?.revision ?? 0,
+  }
+}
+
+function detailsOf({ entry, offered, held, log, inspection }: Server, { records }: Parts): ServerDetails {
+  const prefix = records.of(entry).prefix ?? entry.name
+  return {
+    tools: [...held, ...offered].map((tool) => ({
+      name: offeredName(prefix, tool.name),
+      description: tool.description?.slice(0, 400) ?? '',
+      isHeld: held.includes(tool),
+    })),
+    log: log.read(),
+    folders: inspection?.reach.confinement?.folders.map(({ path, access }) => ({ path, access })) ?? null,
+    unpinned: inspection?.unpinned.slice(0, 20) ?? [],
+  }
+}
+
+/** Those that the user gave by a click. */
+function receiptsOf({ records }: Parts): ReceiptView[] {
+  return records.all().flatMap(([id, { name, workspace, receipt }]) => {
+    if (!receipt?.by) return []
+    const files = receipt.pins.map(({ real, sha256 }) => ({ path: real, sha256 }))
+    return [{ id, name, workspace, digest: receipt.declarationDigest, at: receipt.at, files }]
+  })
+}

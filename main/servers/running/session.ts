@@ -1,0 +1,116 @@
+// One life of a server that has been admitted: its process, if it has one, and its connection.
+import type { Socket } from 'node:net'
+import { join } from 'node:path'
+import type { Core } from '../../core.ts'
+import { settlesWithin } from '../../processes/deadline.ts'
+import type { Child } from '../../processes/processes.ts'
+import type { ChildTool } from '../child-tool.ts'
+import type { Inspection } from '../receipts/inspection.ts'
+import { titleOf } from '../receipts/receipts.ts'
+import { Connection } from './connection.ts'
+import type { Log } from './log.ts'
+import type { Delivery } from './secrets.ts'
+
+/** How long a server has to end by itself once it is stopped. */
+const GOODBYE_MS = 500
+/** How long the last words of a server that has exited may take to arrive. */
+const LAST_WORDS_MS = 200
+
+export type SessionCore = Pick<Core, 'paths' | 'host' | 'audit' | 'processes' | 'killSwitch'>
+
+export interface Session {
+  inspection: Inspection
+  delivery: Delivery
+  log: Log
+  signal: AbortSignal
+  /** Called when it is ready, and again whenever its list changes. */
+  onTools(tools: ChildTool[], connection: Connection): void
+}
+
+/** Resolves with the cause once nothing of it is left. Null if what was inspected has changed since. */
+export async function runSession(core: SessionCore, session: Session): Promise<string | null> {
+  const { inspection, delivery, signal } = session
+  const { entry, content } = inspection
+  try {
+    signal.throwIfAborted()
+    core.killSwitch.assertEnabled()
+    // Checked again here because a `git pull` can land while files are hashed or the keychain answers.
+    if (!inspection.isCurrent()) return null
+    core.audit.record({
+      kind: 'system',
+      summary: `Starting the server ${titleOf(entry, core.paths.home)}`,
+      decision: 'allow',
+      decidedBy: entry.workspace ? 'its receipt' : 'settings.json',
+      detail: { server: entry.id, digest: content.digest },
+    })
+    const child = await spawn(core, session)
+    delivery.started()
+    return await converse(core, session, child)
+  } finally {
+    if (delivery.launch.transport === 'stdio') await core.processes.stopOwner(entry.id)
+    delivery.discard()
+  }
+}
+
+async function spawn({ processes }: SessionCore, { inspection, delivery }: Session): Promise<Child | null> {
+  const { launch, mounts } = delivery
+  if (launch.transport === 'http') return null
+  const { entry, reach } = inspection
+  return processes.spawn({
+    owner: entry.id,
+    confinement: reach.confinement && {
+      ...reach.confinement,
+      mounts: [...(reach.confinement.mounts ?? []), ...mounts],
+    },
+    argv: [launch.command, ...launch.args],
+    cwd: launch.cwd,
+    env: launch.env,
+    stdio: ['pipe', 'pipe', 'pipe'],
+    label: `the server ${entry.name}`,
+  })
+}
+
+async function converse(core: SessionCore, session: Session, child: Child | null): Promise<string> {
+  const { delivery, log, signal, onTools } = session
+  const { launch } = delivery
+  const [input, output, errors] = (child?.pipes ?? []) as Socket[]
+  const connection: Connection = new Connection(
+    join(core.paths.dist, 'server-thread.cjs'),
+    {
+      version: core.host.version,
+      http: launch.transport === 'http' ? { url: launch.url, headers: launch.headers } : null,
+    },
+    input && output ? { input, output } : null,
+    {
+      onLog: (text) => log.add(text),
+      onTools: (tools) => {
+        clearTimeout(deadline)
+        if (!signal.aborted) onTools(tools, connection)
+      },
+    },
+  )
+  const deadline = setTimeout(
+    () => connection.end(`It was not ready within ${launch.startTimeoutMs / 1000} s.`),
+    launch.startTimeoutMs,
+  )
+  const logged = errors && log.follow(errors)
+  void child?.exited.then(async ({ code, signal: name }) => {
+    await settlesWithin(LAST_WORDS_MS, Promise.all([logged, connection.idle()]))
+    connection.end(code === null ? `It was ended by ${name}.` : `It exited with code ${code}.`)
+  })
+
+  const stop = async (): Promise<void> => {
+    if (!core.killSwitch.state) {
+      connection.sayGoodbye()
+      await settlesWithin(GOODBYE_MS, connection.ended)
+    }
+    connection.end('It was stopped.')
+  }
+  if (signal.aborted) void stop()
+  signal.addEventListener('abort', stop)
+  const cause = await connection.ended
+  signal.removeEventListener('abort', stop)
+  clearTimeout(deadline)
+  errors?.destroy()
+  return log.redact(cause)
+}

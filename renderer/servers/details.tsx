@@ -1,0 +1,122 @@
+// What a server offers, what it has printed, and what it can reach.
+import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
+import type { ServerDetails, ServerView } from '../../preload/contract/servers.ts'
+import { Badge } from '../components/badge.tsx'
+import { Button } from '../components/button.tsx'
+import { Inert, Path } from '../components/inert.tsx'
+import { Facts } from '../components/layout.tsx'
+import { ErrorState, Loading } from '../components/states.tsx'
+import { RelativeTime } from '../components/time.tsx'
+import { Segmented } from '../components/toggles.tsx'
+import { act, useQuery } from '../store/commands.ts'
+import { useApp } from '../store/state.ts'
+import styles from './servers.module.css'
+
+const TABS = [
+  { value: 'tools', label: 'Tools' },
+  { value: 'log', label: 'Output' },
+  { value: 'access', label: 'Access' },
+] as const
+
+export function Details({ server }: { server: ServerView }): ReactNode {
+  const [tab, setTab] = useState<(typeof TABS)[number]['value']>('cause' in server.state ? 'log' : 'tools')
+  const { value, error, reload } = useQuery('server.details', { id: server.id }, server.revision)
+  if (error) return <ErrorState message={error} onRetry={reload} />
+  if (!value) return <Loading />
+  return (
+    <div className="stack">
+      <div>
+        <Segmented label="Details" value={tab} options={TABS} onChange={setTab} />
+      </div>
+      {tab === 'tools' && <Tools tools={value.tools} />}
+      {tab === 'log' && <Output text={value.log} />}
+      {tab === 'access' && <Access server={server} details={value} />}
+    </div>
+  )
+}
+
+function Tools({ tools }: Pick<ServerDetails, 'tools'>): ReactNode {
+  if (tools.length === 0) return <p className="small muted">It offers no tools now.</p>
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that
+    <ul className={`${styles.box} ${styles.tools}`} aria-label="Tools" tabIndex={0}>
+      {tools.map(({ name, description, isHeld }) => (
+        <li key={name}>
+          <div className="cluster">
+            <span className="mono">{name}</span>
+            {isHeld && <Badge tone="warning">Held for review</Badge>}
+          </div>
+          <div className="small muted">
+            <Inert text={description.replace(/\s+/g, ' ')} />
+          </div>
+        </li>
+      ))}
+    </ul>
+  )
+}
+
+function Output({ text }: { text: string }): ReactNode {
+  const box = useRef<HTMLDivElement>(null)
+  const atEnd = useRef(true)
+  useLayoutEffect(() => {
+    if (text && atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight })
+  }, [text])
+  if (!text) return <p className="small muted">It has written nothing to stderr.</p>
+  return (
+    <div
+      ref={box}
+      className={styles.box}
+      role="log"
+      aria-label="Output"
+      aria-live="off"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that
+      tabIndex={0}
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+        atEnd.current = scrollHeight - scrollTop - clientHeight < 8
+      }}
+    >
+      <Inert text={text} mono multiline limit={text.length} />
+    </div>
+  )
+}
+
+function Access({ server, details }: { server: ServerView; details: ServerDetails }): ReactNode {
+  const { id, file, workspace, isUnconfined, secrets } = server
+  const receipt = useApp((state) => state.receipts.find((each) => each.id === id))
+  const folders = details.folders?.map(({ path, access }) => (
+    <div key={path}>
+      <Path path={path} /> ({access})
+    </div>
+  ))
+  const rows: [string, ReactNode][] = [
+    ['Declared in', <Path key="file" path={file} />],
+    [
+      'Receipt',
+      receipt ? (
+        <>
+          Given <RelativeTime at={receipt.at} />
+        </>
+      ) : workspace ? (
+        'None'
+      ) : (
+        'Not needed, unless one of its files in a writable folder changes'
+      ),
+    ],
+  ]
+  if (isUnconfined) rows.push(['Folders', 'All of yours: it is not confined'])
+  else if (folders) rows.push(['Folders', folders.length > 0 ? folders : 'None'])
+  if (details.unpinned.length > 0)
+    rows.push(['Cannot be pinned', <Inert key="unpinned" text={details.unpinned.join('\n')} multiline />])
+  for (const { name } of secrets.filter(({ isSet }) => isSet)) {
+    rows.push([
+      'Secret',
+      <div key={name} className="cluster">
+        <span className="mono">{name}</span>
+        <Button size="small" onClick={() => act('server.forgetSecret', { id, name })}>
+          Forget
+        </Button>
+      </div>,
+    ])
+  }
+  return <Facts rows={rows} />
+}
