@@ -24,6 +24,7 @@ import { Seals } from './keychain/seals.ts'
 import { SystemKeychain } from './keychain/system-keychain.ts'
 import { makePrivateFolder, type Paths } from './paths.ts'
 import { startProcesses } from './processes/start.ts'
+import { startServers } from './servers/start.ts'
 import { publishJsonSchema } from './settings/json-schema.ts'
 import { LiveSettings } from './settings/live-settings.ts'
 import { serveAllowlist } from './view/allowlist.ts'
@@ -95,6 +96,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   tools.set('status', [statusTool(core)])
   startCommands(core)
   startFiles(core)
+  startServers(core)
   auditLog.serve(core)
   await startBridge(core)
   publishJsonSchema(paths.data)
