@@ -143,8 +143,8 @@ export function rawSocket(path) {
   return { ...talk(socket, socket), socket }
 }
 
-export function rawRelay(paths, program = paths.cli) {
-  const relay = spawn(program, ['connect'], { env: { HOME: paths.home }, stdio: ['pipe', 'pipe', 'inherit'] })
+export function rawRelay(paths, [program, ...args] = [paths.cli, 'connect']) {
+  const relay = spawn(program, args, { env: { HOME: paths.home }, stdio: ['pipe', 'pipe', 'inherit'] })
   onTestFinished(() => void relay.kill())
   return { ...talk(relay.stdin, relay.stdout), relay }
 }

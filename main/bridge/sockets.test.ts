@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, statSync } from 'node:fs'
+import { copyFileSync, existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Failure } from '../failure.ts'
@@ -68,6 +68,8 @@ test.each(ERAS)('a %s call gets the same answer from the SDK and from the direct
   const [first, second] = [await ask(body), await ask(body)]
   expect(first.result.content).toEqual([{ type: 'text', text: '[1]' }])
   expect(second).toEqual(first)
+  app.core.gate.call = async () => ({ content: 'not a list', structuredContent: 1 })
+  expect(textOf(await ask(body))).toMatch(/^unavailable: .*not valid MCP/)
   if (era === 'modern') expect((await ask(echo(1, 'with no envelope'))).error.code).toBe(-32602)
 })
 
@@ -123,14 +125,25 @@ test('a connection is worthless once the process that opened it has exited', asy
 test('a run’s own socket has its own identity, outlives the child, and ends when told', async () => {
   const app = await startApp()
   const path = join(app.paths.home, 'run.sock')
-  const stop = await app.bridge.serveSocket(path, async (peer, name) => `${name} ${peer.pid}`)
-  process.kill(app.bridge.pid, 'SIGKILL')
-  await expect.poll(() => app.children.length).toBe(2)
-  await app.bridge.serveLines(join(app.paths.home, 'later.sock'), () => {})
-  const { ask, socket } = rawSocket(path)
+  const peers = []
+  const identify = async (peer) => {
+    peers.push(peer.pid)
+    app.known.add('the run')
+    return 'the run'
+  }
+  const stop = await app.bridge.serveSocket(path, identify, { atOnce: true })
+  const copy = join(app.paths.home, 'relay')
+  copyFileSync(join(app.paths.native, 'relay'), copy)
+  const { ask, relay } = rawRelay(app.paths, [copy, 'connect', '--run'])
+  await expect.poll(() => peers).toEqual([relay.pid])
   await ask(INITIALIZE)
-  await ask(echo(1, ''))
-  expect([app.calls[0].clientId, app.met]).toEqual([`raw ${process.pid}`, []])
+  process.kill(app.bridge.pid, 'SIGKILL')
+  await expect.poll(() => peers).toEqual([relay.pid, relay.pid])
+  relay.stdin.write(`${JSON.stringify(echo(1, ''))}\n`)
+  expect([(await app.call(0)).clientId, app.met]).toEqual(['the run', []])
+
+  const { socket } = rawSocket(path)
+  await expect.poll(() => peers).toContain(process.pid)
   stop()
   await once(socket, 'close')
   expect(existsSync(path)).toBe(false)

@@ -53,6 +53,7 @@ test('the launcher finds the app through links and with no PATH, and starts Elec
     'audit',
     'a b',
   ])
+  expect(run(['--hidden'], { DISPLAY: ':9' }).lines).toEqual([...AS_ROOT, app, '--hidden'])
   put(join(home, 'other/named'), '#!/bin/sh\necho other')
   expect(run([], { ELECTRON_OVERRIDE_DIST_PATH: join(home, 'other') }).lines).toEqual(['other'])
 })

@@ -18,7 +18,7 @@
 
 typedef struct {
   bool inside_run;
-  char *folder;
+  const char *folder;
   int bridge;
   Session session;
   Input input;
@@ -87,10 +87,11 @@ static void read_client(Relay *relay) {
   input_deliver(&relay->input, &relay->session);
 }
 
-int run_connect(bool inside_run) {
+int run_connect(const char *run_folder) {
+  bool inside_run = run_folder;
   static Relay relay;
   relay = (Relay){.inside_run = inside_run, .bridge = -1, .lost_at = now_ms()};
-  relay.folder = inside_run ? "/run/drawbridge" : data_path("run");
+  relay.folder = inside_run ? run_folder : data_path("run");
   Session *session = &relay.session;
 
   for (int64_t heard_at = now_ms();;) {

@@ -1,6 +1,7 @@
 // The MCP server that every client talks to, whatever its era and transport.
 import {
   type CallToolResult,
+  isCallToolResult,
   type Tool as Listing,
   Server,
   type ServerContext,
@@ -23,9 +24,18 @@ export function createMcpServer(version: string, tools: Tools): Server {
     mcpReq.signal.throwIfAborted()
     const call = { name: params.name, arguments: params.arguments, onProgress: progressOf(mcpReq) }
     const result = await tools.call(call, mcpReq)
-    return server.projectCallToolResult(result ?? failed('unavailable: The call was cancelled.'), undefined)
+    return result ? resultFor(server, result) : failed('unavailable: The call was cancelled.')
   })
   return server
+}
+
+/** The result in the form of the server's era. A child server's comes here as that server wrote it. */
+export function resultFor(server: Server, result: CallToolResult): CallToolResult {
+  const whole = { ...result, content: result.content ?? [] }
+  if (isCallToolResult(whole)) return server.projectCallToolResult(whole, undefined)
+  return failed(
+    'unavailable: The tool ran, but its result is not valid MCP. Tell the user that its server is faulty.',
+  )
 }
 
 function progressOf(request: ServerContext['mcpReq']): ToolCall['onProgress'] {

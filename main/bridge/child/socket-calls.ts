@@ -11,7 +11,7 @@ import { z } from 'zod'
 import type { Progress } from '../../gate/tool.ts'
 import type { Context } from './context.ts'
 import { type Asked, failed, type ToolCall } from './main-link.ts'
-import { SERVER_NAME, type Tools } from './mcp-server.ts'
+import { resultFor, SERVER_NAME, type Tools } from './mcp-server.ts'
 
 const MOST_CALLS = 1024
 
@@ -88,7 +88,7 @@ export class SocketCalls implements Tools {
     })
     this.#direct.set(id, asked.id)
     void asked.answer.then((answer) => {
-      const result = answer && server.projectCallToolResult(answer, undefined)
+      const result = answer && resultFor(server, answer)
       if (result) send({ id, result: isModern ? this.#stamp(result) : result })
       if (this.#direct.get(id) === asked.id) this.#direct.delete(id)
     })
