@@ -100,6 +100,8 @@ describe.runIf(process.platform === 'linux')('confinement', () => {
       home: expect.stringMatching(/No such file/),
       beside: expect.stringMatching(/Read-only/),
       hidden: expect.stringMatching(/Permission denied/),
+      lockedHidden: expect.stringMatching(/No such file/),
+      lockedHooks: expect.stringMatching(/Read-only/),
       replacedConfig: expect.stringMatching(/Read-only/),
       keeper: expect.stringMatching(/Permission denied/),
       unconfinedKeeper: expect.stringMatching(/Permission denied/),

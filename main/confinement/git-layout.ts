@@ -93,26 +93,26 @@ export class HooksPaths {
   }
 
   of(project: string): string[] {
-    const dotGit = stampOf(join(project, '.git'))
+    const dotGit = stampOf(`${project}/.git`)
     if (!dotGit) return []
-    const globals = ['.gitconfig', '.config/git/config'].map((name) => join(this.#home, name))
-    const stamp = [dotGit, ...[join(project, '.git/config'), ...globals].map(stampOf)].join()
+    const globals = [`${this.#home}/.gitconfig`, `${this.#home}/.config/git/config`]
+    const stamp = [dotGit, ...[`${project}/.git/config`, ...globals].map(stampOf)].join()
     const known = this.#known.get(project)
     if (known?.stamp === stamp) return known.paths
 
     const files = [join(sharedGitFolderOf(project)?.shared ?? join(project, '.git'), 'config'), ...globals]
-    const included: string[] = []
     const hooks: string[] = []
     for (const file of files) {
       const config = readSmallFile(file)
       const resolved = (key: string, from: string): string[] =>
         valuesOf(key, config).map((path) => resolve(from, expandHome(path, this.#home)))
       hooks.push(...resolved('hookspath', project))
-      for (const path of resolved('path', dirname(file)))
-        if (included.length < MOST_INCLUDES) included.push(path) && files.push(path)
+      for (const path of resolved('path', dirname(file))) if (files.length < MOST_INCLUDES) files.push(path)
     }
     // Hooks in the project's root would make all of it read-only.
-    const paths = [...hooks, ...included].filter((path) => !`${project}/`.startsWith(join(path, '/')))
+    const paths = [...hooks, ...files.slice(1 + globals.length)].filter(
+      (path) => !`${project}/`.startsWith(join(path, '/')),
+    )
     if (this.#known.size >= MOST_REMEMBERED) this.#known.clear()
     this.#known.set(project, { stamp, paths })
     return paths

@@ -52,6 +52,11 @@ export function identityOf(stats: Stats): string {
   return `${stats.ino} ${stats.birthtimeMs}`
 }
 
+/** Nothing in it can be found now, and an agent, which may have locked it for that reason, can unlock it. */
+export function isLockedFolder(stats: Stats | undefined): boolean {
+  return !!stats?.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o500) !== 0o500
+}
+
 /** What would execute later in `folder`, whether or not it is there yet. */
 export function codeIn(folder: string, entries: readonly Dirent[], hooksPaths: HooksPaths): Wanted[] {
   const present = new Set(entries.map(({ name }) => name))
@@ -66,13 +71,15 @@ export function codeIn(folder: string, entries: readonly Dirent[], hooksPaths: H
 }
 
 export function codeInGitFolder(folder: string): string[] {
-  const below = (parent: string): string[] => namesIn(parent).map((name) => join(parent, name))
+  // Any name will do below a locked folder: `examine` finds the lock on the way to it.
+  const below = (parent: string): string[] =>
+    (isLockedFolder(lstatOf(parent)) ? ['locked'] : namesIn(parent)).map((name) => join(parent, name))
   // A submodule's name may have slashes, so its git folder may be some levels down.
   const submodules = (parent: string, depth: number): string[] =>
     depth > MOST_SUBMODULE_DEPTH
       ? []
       : below(parent).flatMap((each) =>
-          stampOf(join(each, 'HEAD'))
+          stampOf(join(each, 'HEAD')) || stampOf(join(each, 'config')) || each.endsWith('/locked')
             ? [each, ...submodules(join(each, 'modules'), depth + 1)]
             : submodules(each, depth + 1),
         )
@@ -107,7 +114,11 @@ export function examine(wanted: readonly Wanted[]): Findings {
   }
 
   for (const each of wanted) {
-    for (const folder of foldersBetween(each.within, each.path)) dependsOn.add(folder)
+    for (const folder of foldersBetween(each.within, each.path)) {
+      if (!dependsOn.has(folder) && isLockedFolder(lstatOf(folder)))
+        add({ ...each, kind: 'hidden', path: folder })
+      dependsOn.add(folder)
+    }
     add(each)
     const real = guards.has(each.path) && each.kind === 'read-only' ? realOrSame(each.path) : each.path
     if (real !== each.path && !isInside(each.within, real)) add({ ...each, path: real })

@@ -75,6 +75,13 @@ describe.runIf(process.platform === 'linux')('hidden files', () => {
     for (const name of names.slice(1)) expect(world.read(`code/shop/${name}`)).toBe('secret')
   })
 
+  test("are left out of `git add -A`, beside what the user's git ignores", async ({ world }) => {
+    world.write('.config/git/ignore', '*.log')
+    world.user('git init -q; mkdir "a [b]"; touch .env "a [b]/.env" a.log kept')
+    const folders = [{ ...world.shop, hide: ['.env'] }]
+    expect((await world.inside('git add -A && git ls-files', { folders })).output).toBe('kept\n')
+  })
+
   test('stay hidden in a writable folder inside the one that hides them', async ({ world }) => {
     world.write('code/shop/.env', 'secret')
     const folders = [world.shop, world.folder('code', 'read', ['.env'])]

@@ -1,10 +1,12 @@
 import { once } from 'node:events'
-import { closeSync, existsSync, openSync, renameSync, symlinkSync } from 'node:fs'
+import { closeSync, cpSync, existsSync, openSync, renameSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { describe, expect, onTestFinished } from 'vitest'
+import { findPaths } from '../paths.ts'
 import { test } from './sandbox.fixture.ts'
+import { sandboxWorld } from './world.fixture.ts'
 
 async function serve(address) {
   const server = createServer((socket) => socket.on('error', () => {}).end('reached')).listen(address)
@@ -188,9 +190,19 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
     expect(world.read('.drawbridge/settings.json')).toBe('secret')
   })
 
-  test('cannot change the app, when an allowed folder holds it', async ({ world }) => {
-    const folders = [{ path: join(world.paths.app, 'dist'), access: 'write', hide: [] }]
-    expect((await world.inside('test -w native', { folders })).code).toBe(1)
-    expect(world.places.natureOf(join(world.paths.native, 'keeper'), folders)).toBe('executes-later')
+  test('cannot change the app, when an allowed folder holds it or lies in it', async ({ world }) => {
+    const paths = findPaths(world.home, join(world.shop.path, 'app'))
+    cpSync(world.paths.native, paths.native, { recursive: true })
+    await world.tried
+    const installed = sandboxWorld({ paths })
+    try {
+      for (const folder of [world.shop, world.folder('code/shop/app/dist')]) {
+        const { output } = await installed.inside(`touch ${paths.dist}/main.cjs`, { folders: [folder] })
+        expect(output).toMatch(/Read-only/)
+        expect(installed.places.natureOf(join(paths.dist, 'main.cjs'), [folder])).toBe('executes-later')
+      }
+    } finally {
+      await installed.close()
+    }
   })
 })

@@ -58,6 +58,12 @@ export class Layout {
     if (!isInside(resolver, '/etc')) this.#addUnlessAllowed(own('system', resolver))
 
     this.#addUnlessAllowed({ kind: 'empty', target: home })
+    // Node's REPL opens with an error when it cannot write this file.
+    this.#addUnlessAllowed({
+      kind: 'link',
+      target: join(home, '.node_repl_history'),
+      source: '/tmp/.node_repl_history',
+    })
     const cargoHome = env.CARGO_HOME && existsSync(env.CARGO_HOME) ? [realOrSame(env.CARGO_HOME)] : []
     for (const target of [...CACHES.map((name) => join(home, name)), ...cargoHome])
       if (!this.isAllowed(target) && !folders.some(({ path }) => isInside(path, target)))

@@ -16,7 +16,8 @@ const folders = [{ ...world.shop, hide: ['.env'] }]
 const inside = async (command) => (await world.inside(command, { folders })).output
 world.write('notes', 'private')
 world.write('.gitconfig', '[user]\nname = Test User\nemail = user@example.com')
-world.user('git init -q; echo secret > .env')
+world.user('git init -q; echo secret > .env; mkdir locked; cp .env locked; git init -q other')
+world.user('printf "locked\\nother\\n" > .git/info/exclude; chmod 0 locked other/.git')
 
 const found = {
   user: await inside('id -u'),
@@ -24,6 +25,8 @@ const found = {
   home: await inside('cat ~/notes'),
   beside: await inside('mkdir ../beside'),
   hidden: await inside('cat .env'),
+  lockedHidden: await inside('chmod 700 locked; cat locked/.env'),
+  lockedHooks: await inside('chmod 700 other/.git; echo x > other/.git/hooks/pre-commit'),
   replacedConfig: world.user('git config a.b c') + (await inside('echo x >> .git/config')),
   keeper: await inside('ls /proc/1/fd'),
   unconfinedKeeper: (await world.run('ls /proc/$PPID/fd')).output,

@@ -1,6 +1,6 @@
 // What each path is to an agent, and where an owner's own /tmp and caches really are.
 import { realpathSync } from 'node:fs'
-import { dirname, join, relative } from 'node:path'
+import { join, relative } from 'node:path'
 import { isInside, type Paths } from '../paths.ts'
 import type { Folder, Nature, Places } from './confinement.ts'
 import { HooksPaths } from './git-layout.ts'
@@ -36,7 +36,11 @@ export function fixedPaths({ home, data, settings, profile, cache, app }: Paths)
   return {
     own: withReal([data, settings, profile, cache]),
     credentials: withReal([...inHome(CREDENTIALS), ...SYSTEM_CREDENTIALS]),
-    executesLater: withReal([app, ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER, ...TOOLCHAINS])]),
+    executesLater: withReal([
+      app,
+      process.execPath,
+      ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER, ...TOOLCHAINS]),
+    ]),
   }
 }
 
@@ -53,45 +57,63 @@ export function entranceInTmp(path: string): string | null {
   return /^\/tmp\/[^/]+/.exec(path)?.[0] ?? null
 }
 
+/** The path, then each folder above it. */
+function lineageOf(path: string): string[] {
+  const lineage = [path]
+  for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1))
+    lineage.push(path.slice(0, end))
+  return path === '/' ? lineage : [...lineage, '/']
+}
+
 export function createPlaces(paths: Paths): Places {
   const hooksPaths = new HooksPaths(paths.home)
-  const made = new Map<string, string>()
-  let fixed: { paths: FixedPaths; at: number } | null = null
+  const tmpByOwner = new Map<string, string>()
+  const tmps = new Set<string>()
+  let fixed = new Map<string, Nature>()
+  let resolvedAt = Number.NEGATIVE_INFINITY
 
+  function resolveFixed(): void {
+    const { own, credentials, executesLater } = fixedPaths(paths)
+    const as = (nature: Nature, all: string[]): [string, Nature][] => all.map((path) => [path, nature])
+    fixed = new Map([
+      ...as('executes-later', executesLater),
+      ...as('credentials', credentials),
+      ...as('own', own),
+    ])
+    resolvedAt = performance.now()
+  }
+
+  // The file tools ask this for every entry of a listing, a search or a copy.
   function natureOf(path: string, folders: readonly Folder[]): Nature {
-    if (!fixed || performance.now() - fixed.at > RESOLVE_LINKS_EVERY_MS)
-      fixed = { paths: fixedPaths(paths), at: performance.now() }
-    const { own, credentials, executesLater } = fixed.paths
-    const holds = (folder: string): boolean => isInside(path, folder)
-    const holders = folders.filter((folder) => holds(folder.path))
+    if (performance.now() - resolvedAt > RESOLVE_LINKS_EVERY_MS) resolveFixed()
+    const lineage = lineageOf(path)
+    const natures = lineage.map((each) => fixed.get(each))
+    const holders = folders.filter((folder) => lineage.includes(folder.path))
 
-    const isInTmp = [...made.values()].some(holds)
-    if (own.some(holds) && !isInTmp) return 'own'
-    if (credentials.some(holds)) return holders.length > 0 ? 'hidden' : 'credentials'
-    if (holders.some((folder) => isHiddenBy(folder.hide, relative(folder.path, path)))) return 'hidden'
+    const isInTmp = lineage.some((each) => tmps.has(each))
+    if (natures.includes('own') && !isInTmp) return 'own'
+    if (natures.includes('credentials')) return holders.length > 0 ? 'hidden' : 'credentials'
+    if (holders.some(({ path: root, hide }) => hide.length > 0 && isHiddenBy(hide, relative(root, path))))
+      return 'hidden'
     if (isInTmp) return 'plain'
+
     // A folder that was allowed by name inside one of these, such as ~/.config/nvim, is meant to be written.
     const isOverruled = (guarded: string): boolean =>
       guarded !== paths.app && holders.some((folder) => isInside(folder.path, guarded))
-    if (NAMED_TO_EXECUTE.test(path) || executesLater.some((each) => holds(each) && !isOverruled(each)))
-      return 'executes-later'
-    for (
-      let above = dirname(path);
-      holders.some((folder) => isInside(above, folder.path));
-      above = dirname(above)
-    ) {
-      if (hooksPaths.of(above).some(holds)) return 'executes-later'
-      if (above === '/') break
-    }
-    return 'plain'
+    const isFixed = lineage.some((each, index) => natures[index] && !isOverruled(each))
+    if (isFixed || NAMED_TO_EXECUTE.test(path)) return 'executes-later'
+    const projects = lineage.slice(
+      1,
+      Math.max(0, ...holders.map((folder) => lineage.indexOf(folder.path) + 1)),
+    )
+    const isHook = projects.some((project) => hooksPaths.of(project).some((each) => lineage.includes(each)))
+    return isHook ? 'executes-later' : 'plain'
   }
 
   function tmpOf(owner: string): string {
-    let tmp = made.get(owner)
-    if (!tmp) {
-      tmp = openStore(paths, owner).tmp
-      made.set(owner, tmp)
-    }
+    const tmp = tmpByOwner.get(owner) ?? openStore(paths, owner).tmp
+    tmpByOwner.set(owner, tmp)
+    tmps.add(tmp)
     return tmp
   }
 
@@ -105,7 +127,8 @@ export function createPlaces(paths: Paths): Places {
   }
 
   function forget(owner: string): Promise<void> {
-    made.delete(owner)
+    tmps.delete(tmpOf(owner))
+    tmpByOwner.delete(owner)
     return removeStore(openStore(paths, owner).folder)
   }
 

@@ -1,5 +1,5 @@
 // Keeps one sandbox's guards in step with its surveys, and notices what slips past them.
-import { isInside } from '../paths.ts'
+import { folderOf } from '../settings/folders.ts'
 import type { Folder } from './confinement.ts'
 import { foldersBetween, type Guard } from './guards.ts'
 import type { Survey, Visit } from './survey.ts'
@@ -98,8 +98,7 @@ export class Protection {
     for (const survey of surveys)
       for (const visit of survey.visits.values())
         for (const guard of visit.guards) {
-          const holders = folders.filter(({ path }) => isInside(guard.path, path))
-          const nearest = holders.sort((a, b) => b.path.length - a.path.length)[0]
+          const nearest = folderOf(guard.path, folders)
           if (nearest && (guard.kind === 'hidden' || nearest.access === 'write')) yield [guard, visit]
         }
   }

@@ -1,14 +1,16 @@
 // Builds sandboxes with this system's back end. Where that fails, confined commands fail: there is no
 // other way for them to run.
+import { relative } from 'node:path'
 import type { Core } from '../core.ts'
 import { Failure, messageOf } from '../failure.ts'
+import { isInside } from '../paths.ts'
 import type { Keepers } from '../processes/keepers.ts'
 import { APP_OWNER, type Processes } from '../processes/processes.ts'
 import { type Backend, NoSandbox, type Verdict } from './backend.ts'
 import { bubblewrap } from './bubblewrap.ts'
 import type { Confinement } from './confinement.ts'
 import { fixedPaths } from './places.ts'
-import { measuresFor, Protection } from './protection.ts'
+import { type Measure, measuresFor, Protection } from './protection.ts'
 import { findReach, usableFolders } from './reach.ts'
 import type { BuildSandbox, RunningSandbox, Sandbox } from './sandbox.ts'
 import { seatbelt } from './seatbelt.ts'
@@ -96,6 +98,7 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
     let verdict: Verdict
     return {
       ...enclosure,
+      env: { ...enclosure.env, ...config.ignoring(hiddenIn(repositories, measures)) },
       started(restrictions) {
         verdict = backend.judge(restrictions)
         if (verdict.state === 'failed') throw refusal(verdict)
@@ -134,6 +137,15 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
       throw error instanceof NoSandbox ? refusal(error.verdict) : error
     })
   }
+}
+
+/** The hidden paths that lie in a repository, each from that repository's root. */
+function hiddenIn(repositories: readonly string[], measures: readonly Measure[]): string[] {
+  return measures.flatMap(({ kind, path }) =>
+    kind === 'hidden'
+      ? repositories.filter((root) => isInside(path, root)).map((root) => relative(root, path))
+      : [],
+  )
 }
 
 /** Runs one command in an empty sandbox, so that the health check is in before a client needs one. */

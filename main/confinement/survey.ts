@@ -15,6 +15,7 @@ import {
   foldersBetween,
   type Guard,
   identityOf,
+  isLockedFolder,
   lstatOf,
   type Wanted,
 } from './guards.ts'
@@ -141,7 +142,8 @@ export class Survey {
     const watcher = this.#watch(folder, folder)
     const ownStamp = stampOf(folder)
     const entries = await readdir(folder, { withFileTypes: true }).catch((): Dirent[] => [])
-    const { guards, dependsOn } = examine(this.#wantedIn(folder, entries))
+    const locked: Wanted = { kind: 'hidden', path: folder, within: this.#options.root }
+    const { guards, dependsOn } = examine(isLockedFolder(stats) ? [locked] : this.#wantedIn(folder, entries))
     const watched = [folder, ...dependsOn]
     const watchers = [...watcher, ...dependsOn.flatMap((each) => this.#watch(each, folder))]
     for (const old of this.#isClosed ? watchers : (this.#visited.get(folder)?.watchers ?? [])) old.close()

@@ -1,5 +1,6 @@
 // Copies of the user's tool settings without their secrets. With them a commit has the user's name,
 // and a private package is never looked up in the public registry.
+import { createHash } from 'node:crypto'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { expandHome, type Paths } from '../paths.ts'
@@ -61,6 +62,7 @@ export class UserConfig {
   readonly #home: string
   readonly #shownAt: string
   #stamp: string | null = null
+  #ignoreFile = ''
 
   /** @param shownAt Where a sandbox finds `folder`, if not at its own path. */
   constructor(paths: Paths, shownAt?: string) {
@@ -78,6 +80,7 @@ export class UserConfig {
     this.#stamp = this.#readStamp()
     this.copies = new Map()
     this.needs = ['ignore', 'attributes'].map((name) => join(this.#home, '.config/git', name))
+    this.#ignoreFile = join(this.#home, '.config/git/ignore')
     mkdirSync(this.folder, { recursive: true, mode: 0o700 })
 
     const included: string[] = []
@@ -85,6 +88,7 @@ export class UserConfig {
       withoutSecrets(readSmallFile(file), (name, value) => {
         const path = expandHome(value, this.#home)
         if (NAMES_A_FILE.test(name) && isAbsolute(path)) this.needs.push(path)
+        if (name.toLowerCase() === 'excludesfile' && isAbsolute(path)) this.#ignoreFile = path
         if (name.toLowerCase() !== 'path' || OTHERS.some((other) => file.endsWith(other))) return undefined
         const index = included.push(resolve(dirname(file), path)) - 1
         return JSON.stringify(join(this.#shownAt, `included-${index}`))
@@ -95,6 +99,23 @@ export class UserConfig {
     for (const name of OTHERS) if (stampOf(join(this.#home, name))) keep(name, clean(join(this.#home, name)))
     for (const [index, file] of included.entries())
       if (index < MOST_INCLUDES) this.#write(`included-${index}`, clean(file))
+  }
+
+  /**
+   * The variables that make git ignore these paths too. Otherwise `git add -A` would fail on a hidden file.
+   * @param paths Each from the root of its repository.
+   */
+  ignoring(paths: readonly string[]): Record<string, string> {
+    if (paths.length === 0) return {}
+    const lines = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`)
+    const text = [readSmallFile(this.#ignoreFile), ...lines, ''].join('\n')
+    const name = `ignore-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`
+    this.#write(name, text)
+    return {
+      GIT_CONFIG_COUNT: '1',
+      GIT_CONFIG_KEY_0: 'core.excludesFile',
+      GIT_CONFIG_VALUE_0: join(this.#shownAt, name),
+    }
   }
 
   #readStamp(): string {

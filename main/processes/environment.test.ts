@@ -56,6 +56,14 @@ test('a child gets the base and the allowed names, and nothing else of the app o
   })
 })
 
+test("the app's helpers never run a program from a folder that an agent can write", async () => {
+  const world = withProfile('PATH=~/code/shop/bin:$PATH', {})
+  world.settings.folders = [world.shop]
+  world.write('code/shop/bin/uname', '#!/bin/sh\necho planted', 0o755)
+  expect((await world.inside('uname')).output).toBe('planted\n')
+  expect(String((await world.processes.capture(['uname'], { cwd: '/' })).stdout)).not.toContain('planted')
+})
+
 test('a profile that gives no answer is shown, and commands still run', async () => {
   const world = withProfile('exit 1', {})
   expect((await world.run('echo ok')).output).toBe('ok\n')

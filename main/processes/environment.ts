@@ -19,6 +19,8 @@ export interface EnvironmentOptions {
   /** The app's own. */
   own: NodeJS.ProcessEnv
   allowedNames(): readonly string[]
+  /** Whether that folder lies in a writable allowed one. */
+  isAgentsToWrite(folder: string): boolean
   /** Gives what the login shell makes of `start`, or null to be asked again next time. */
   readLogin(start: Variables): Promise<Variables | null>
 }
@@ -32,7 +34,6 @@ export class Environment {
     this.#options = options
   }
 
-  /** All that the app's own helpers get. */
   base(): Promise<Variables> {
     this.#resolving ??= this.#options.readLogin(this.#build()).then((login) => {
       if (login) this.#login = login
@@ -40,6 +41,13 @@ export class Environment {
       return this.#build()
     })
     return this.#resolving
+  }
+
+  /** Helpers run unconfined and unasked, so they must never find a program that an agent has left. */
+  async forHelper(): Promise<Variables> {
+    const base = await this.base()
+    const entries = (base.PATH ?? '').split(':').filter((entry) => !this.#options.isAgentsToWrite(entry))
+    return { ...base, PATH: entries.join(':') || '/usr/bin:/bin' }
   }
 
   async forChild(isConfined: boolean): Promise<Variables> {

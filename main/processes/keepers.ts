@@ -44,7 +44,7 @@ export class Keepers implements Processes {
     if (this.#isClosed) throw quitting()
     if (!order.argv[0]) throw new Failure('invalid_input', 'There is no program to run.')
     if (owner === APP_OWNER && !confinement)
-      return this.spawnBare({ ...order, env: { ...(await environment.base()), ...order.env } })
+      return this.spawnBare({ ...order, env: { ...(await environment.forHelper()), ...order.env } })
     if (owner !== APP_OWNER && existsSync(paths.latch)) throw disabledFailure()
     if (!confinement) this.#options.beforeUnconfined()
 

@@ -1,9 +1,10 @@
 import type { Backend } from '../confinement/backend.ts'
 import type { Confinement, Folder, Places } from '../confinement/confinement.ts'
-import { createPlaces } from '../confinement/places.ts'
+import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import type { Core } from '../core.ts'
 import { isInside } from '../paths.ts'
+import { folderOf } from '../settings/folders.ts'
 import { capture } from './capture.ts'
 import { Environment } from './environment.ts'
 import { Keepers } from './keepers.ts'
@@ -39,6 +40,8 @@ export function startProcesses(
     home: paths.home,
     own: env,
     allowedNames: () => settings.current.allowlist.env,
+    isAgentsToWrite: (entry) =>
+      [entry, realOrSame(entry)].some((path) => folderOf(path, settings.folders)?.access === 'write'),
     readLogin: (start) =>
       readLoginShell((...call) => capture((order) => processes.spawnBare(order), ...call), start, health),
   })
@@ -82,13 +85,11 @@ export function startProcesses(
 
 /** Whether the sandbox holds something that the allowlist gave before and gives no longer. */
 export function hasLostAccess(held: Confinement, before: readonly Folder[], now: readonly Folder[]): boolean {
-  const nearest = (folders: readonly Folder[], path: string): Folder | undefined =>
-    folders.filter((folder) => isInside(path, folder.path)).sort((a, b) => b.path.length - a.path.length)[0]
   const hides = (folders: readonly Folder[], path: string): string[] =>
     folders.filter((folder) => isInside(path, folder.path)).flatMap((folder) => folder.hide)
 
   return [...held.folders, ...before, ...now].some(({ path }) => {
-    const [holds, was, is] = [held.folders, before, now].map((folders) => nearest(folders, path))
+    const [holds, was, is] = [held.folders, before, now].map((folders) => folderOf(path, folders))
     if (!holds || !was) return false
     if (!is || (holds.access === 'write' && was.access === 'write' && is.access === 'read')) return true
     const known = [...hides(held.folders, path), ...hides(before, path)]

@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished } from 'vitest'
@@ -129,6 +131,27 @@ describe.runIf(process.platform === 'linux')('stopping', () => {
       }
     },
   )
+
+  // A debugger outside the keepers can hold a process back from dying. Only root may always attach one.
+  test.runIf(process.getuid() === 0)('names a process that has not ended', async ({ world }) => {
+    world.write(
+      'code/shop/hold.c',
+      `#include <stdlib.h>
+       #include <sys/ptrace.h>
+       #include <unistd.h>
+       int main(int n, char **v) { ptrace(PTRACE_SEIZE, atoi(v[1]), 0, PTRACE_O_TRACEEXIT); write(1, ".", 1); read(0, &n, 1); }`,
+    )
+    world.user('cc hold.c -o hold')
+    const child = await world.start('echo $$; read line', { stdio: ['pipe', 'pipe', 'pipe'] })
+    await expect.poll(child.output).toMatch(/\n/)
+    const pid = Number(child.output())
+    const debug = spawn(join(world.shop.path, 'hold'), [String(pid)], { env: {} })
+    onTestFinished(() => void debug.kill())
+    await once(debug.stdout, 'data')
+    expect((await world.processes.stopAll()).survivors).toEqual([{ pid, name: 'sh' }])
+    debug.kill()
+    await child.ended
+  })
 
   test('at Quit leaves no keeper either', async () => {
     const world = sandboxWorld()

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <libproc.h>
 #include <sys/event.h>
-#include <sys/ptrace.h>
 #include <sys/sysctl.h>
 #include <unistd.h>
 
-void system_shield(void) { ptrace(PT_DENY_ATTACH, 0, 0, 0); }
+// There is no /proc here, and the system already keeps one process from another's task port.
+void system_shield(void) {}
 
 // There is no subreaper. The process table follows orphans by their session instead.
 void system_adopt_orphans(void) {}
