@@ -1,5 +1,5 @@
 // The audit log with 10,000 events against 1,000,000, in the real app, and what recording costs.
-// Build first. Usage: node e2e/bench/audit.bench.ts [events]
+// Linux only. Build first. Usage: node e2e/bench/audit.bench.ts [events]
 import { randomBytes } from 'node:crypto'
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'

@@ -4,7 +4,7 @@ import { ArrowUp, ScrollText, SearchX } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react'
 import type { AuditFilter, AuditRow } from '../../preload/contract/audit.ts'
 import { Button } from '../components/button.tsx'
-import { formatDuration } from '../components/format.ts'
+import { formatDuration, shortenHome } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
 import { Empty, ErrorState, Loading } from '../components/states.tsx'
 import { useApp } from '../store/state.ts'
@@ -27,6 +27,7 @@ const STEPS: Record<string, number> = {
 
 function RowContent({ row }: { row: AuditRow }): ReactNode {
   const Icon = CATEGORY_LABELS[row.category].icon
+  const home = useApp((state) => state.app.home)
   const about = [row.client?.name, row.tool, row.decidedBy].filter(Boolean).join(' · ')
   return (
     <>
@@ -35,10 +36,10 @@ function RowContent({ row }: { row: AuditRow }): ReactNode {
       <span className={styles.text}>
         <span className={styles.title}>
           {row.command !== null && <Inert text={row.command} mono truncate />}
-          <Inert text={row.summary} truncate limit={300} />
+          <Inert text={shortenHome(row.summary, home)} truncate limit={300} />
         </span>
         <span className="small muted">
-          <Inert text={about || 'Drawbridge'} truncate limit={300} />
+          <Inert text={shortenHome(about, home) || 'Drawbridge'} truncate limit={300} />
         </span>
       </span>
       <span className={styles.duration}>{row.durationMs !== null && formatDuration(row.durationMs)}</span>
