@@ -49,7 +49,7 @@ function callOf(index) {
 function writerIn(drawbridge, key) {
   const paths = findPaths(drawbridge.home, ROOT)
   const anchors = new Anchors(paths, null)
-  return { anchors, writer: new Writer(paths, new Chain(key), anchors, null) }
+  return { anchors, writer: new Writer(paths, new Chain(key), anchors, { anchor: null, isKeyNew: false }) }
 }
 
 /** Thirty days of calls with their results, and a refusal now and then. */

@@ -1,6 +1,10 @@
 import { statSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { Anchors } from './anchors.ts'
 import { at, scratchHome } from './audit.fixture.ts'
+import { Chain } from './chain.ts'
+import { prune } from './prune.ts'
+import { Writer } from './writer.ts'
 
 const LONG_AGO = Date.now() - 40 * 86_400_000
 
@@ -64,9 +68,28 @@ test('backdating an event does not get it pruned', async () => {
 
 test('a run without the keychain does not prune a signed log', async () => {
   const home = await agedHome()
-  const { limit, quit } = await home.serve({ hasKeychain: false })
-  limit({ maxAgeDays: 30 })
-  await quit()
+  const writer = new Writer(home.paths, new Chain(null), new Anchors(home.paths, null), {
+    anchor: null,
+    isKeyNew: false,
+  })
+  await prune(
+    writer,
+    () => ({ maxAgeDays: 30, maxSizeMb: 10 }),
+    async () => true,
+  )
+  writer.close()
   expect(home.summaries()).toHaveLength(251)
   expect((await home.cli('verify')).code).toBe(0)
+})
+
+test('a pruned log whose key alone is lost does not read as altered', async () => {
+  const home = await agedHome()
+  const { limit, quit } = await home.serve()
+  limit({ maxAgeDays: 30 })
+  await expect.poll(home.summaries).toHaveLength(2)
+  await quit()
+  home.entries.delete('audit-chain')
+  const { core } = await home.run(1)
+  expect(core.notices.list()).toMatchObject([{ title: 'The key of the audit log was lost' }])
+  expect(await home.cli('verify')).toMatchObject({ code: 0, out: expect.stringContaining('lost key') })
 })

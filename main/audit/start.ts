@@ -6,12 +6,12 @@ import { messageOf } from '../failure.ts'
 import { Anchoring } from './anchoring.ts'
 import { Anchors } from './anchors.ts'
 import { Backlog } from './backlog.ts'
-import { Chain, KEY_NAME, type Link } from './chain.ts'
+import { Chain, KEY_NAME } from './chain.ts'
 import type { Recorder } from './entry.ts'
 import { Log } from './log.ts'
 import { serve } from './serve.ts'
 import type { Evidence } from './verify.ts'
-import { Writer } from './writer.ts'
+import { type InKeychain, Writer } from './writer.ts'
 
 /** A keychain that waits for its password must not keep the app from quitting. */
 const QUIT_PATIENCE_MS = 5000
@@ -22,23 +22,27 @@ type EarlyCore = Pick<Core, 'paths' | 'keychain' | 'health' | 'notices' | 'view'
 async function readKeychain(
   { keychain, health }: EarlyCore,
   anchors: Anchors,
-): Promise<{ key: Uint8Array | null; anchor: Link | null }> {
+): Promise<InKeychain & { key: Uint8Array | null }> {
   try {
     const [key, anchor] = await Promise.all([keychain.key(KEY_NAME), anchors.readKeychain()])
-    return { key: keychain.state.kind === 'ready' ? (key?.bytes ?? null) : null, anchor }
+    return {
+      key: keychain.state.kind === 'ready' ? (key?.bytes ?? null) : null,
+      anchor,
+      isKeyNew: key?.isNew ?? false,
+    }
   } catch (error) {
     const detail = `New events are not signed: ${messageOf(error)}`
     health.report({ id: 'audit-key', title: 'Audit log key', state: 'warning', detail })
-    return { key: null, anchor: null }
+    return { key: null, anchor: null, isKeyNew: false }
   }
 }
 
 export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder; serve(core: Core): void }> {
   const { paths, keychain, health, notices } = core
   const anchors = new Anchors(paths, keychain)
-  const { key, anchor } = await readKeychain(core, anchors)
+  const { key, ...inKeychain } = await readKeychain(core, anchors)
   const chain = new Chain(key)
-  const writer = new Writer(paths, chain, anchors, anchor)
+  const writer = new Writer(paths, chain, anchors, inKeychain)
   const backlog = new Backlog(join(paths.data, 'audit.backlog'), chain)
   const log = new Log({ writer, backlog, health, secrets: () => keychain.secrets })
   const anchoring = new Anchoring(writer, anchors, health)

@@ -15,19 +15,25 @@ export interface Finding {
   summary: string
 }
 
+/** What the keychain held at the start. */
+export interface InKeychain {
+  anchor: Link | null
+  isKeyNew: boolean
+}
+
 export class Writer {
   /** Something that the user should know was found on opening the store. */
   readonly found = new Signal<Finding>()
   readonly chain: Chain
   readonly #paths: Pick<Paths, 'data' | 'audit'>
   readonly #anchors: Anchors
-  readonly #inKeychain: Link | null
+  readonly #inKeychain: InKeychain
   #store: Store | null = null
   #head: Link | null = null
   #damage: string | null = null
   #openings = 0
 
-  constructor(paths: Pick<Paths, 'data' | 'audit'>, chain: Chain, anchors: Anchors, inKeychain: Link | null) {
+  constructor(paths: Pick<Paths, 'data' | 'audit'>, chain: Chain, anchors: Anchors, inKeychain: InKeychain) {
     this.#paths = paths
     this.chain = chain
     this.#anchors = anchors
@@ -126,7 +132,7 @@ export class Writer {
 
   #open(): Store {
     makePrivateFolder(this.#paths.data)
-    const anchors = [this.#head, this.#inKeychain, this.#anchors.readFile()]
+    const anchors = [this.#head, this.#inKeychain.anchor, this.#anchors.readFile()]
     const store = new Store(this.#paths.audit)
     try {
       this.#resume(store, anchors)
@@ -146,11 +152,12 @@ export class Writer {
     const last = store.events.last()
     const flaw = this.#damage ?? flawAgainst(anchors, store.events)?.reason
     // Ids are never used twice, so a gap stays where events have gone.
-    const id = Math.max(last?.id ?? start.id, ...anchors.map((anchor) => anchor?.id ?? 0))
+    const id = Math.max(last?.id ?? start.id, ...anchors.map((link) => link?.id ?? 0))
     // Before the first event, so that a log without an anchor is never the work of a crash.
     if (id === 0) this.#anchors.writeFileNow(ORIGIN)
     // A key adopts the start that it finds only until it has anchored the log.
-    const isAdopting = chain.keyId !== null && !this.#inKeychain && !this.#head
+    const { anchor, isKeyNew } = this.#inKeychain
+    const isAdopting = chain.keyId !== null && (isKeyNew || !anchor) && !this.#head
     if (!chain.hasSigned(start) && (isAdopting || (start.id === 0 && chain.keyId !== null))) {
       store.moveStart(chain.startAt(start))
     }
