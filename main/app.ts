@@ -24,6 +24,7 @@ import { Seals } from './keychain/seals.ts'
 import { SystemKeychain } from './keychain/system-keychain.ts'
 import { makePrivateFolder, type Paths } from './paths.ts'
 import { startProcesses } from './processes/start.ts'
+import { startRemote } from './remote/start.ts'
 import { startServers } from './servers/start.ts'
 import { publishJsonSchema } from './settings/json-schema.ts'
 import { LiveSettings } from './settings/live-settings.ts'
@@ -98,7 +99,8 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   startFiles(core)
   startServers(core)
   auditLog.serve(core)
-  await startBridge(core)
+  const bridge = await startBridge(core)
+  await startRemote(core, bridge)
   publishJsonSchema(paths.data)
 
   const close = async (): Promise<void> => {
