@@ -1,0 +1,112 @@
+// The agents that can be started: the known ones on PATH, and those in settings.json.
+import { constants } from 'node:fs'
+import { access, stat } from 'node:fs/promises'
+import { basename, isAbsolute, join } from 'node:path'
+import type { Core } from '../core.ts'
+import { Failure } from '../failure.ts'
+import { expandHome } from '../paths.ts'
+import type { Settings } from '../settings/schema.ts'
+import { Signal } from '../signal.ts'
+import { localModelPorts, parseConfig, readModelSettings } from './opencode/config.ts'
+
+type Entry = Settings['agents'][string]
+
+export interface Agent extends Entry {
+  name: string
+  /** Null if the command is not to be found. */
+  executable: string | null
+  isOpencode: boolean
+  /** Variables that name a folder under the run's home. */
+  homeVariables: Readonly<Record<string, string>>
+}
+
+const KNOWN = [
+  { name: 'opencode', command: 'opencode', args: ['serve'], signIn: '.local/share/opencode/auth.json' },
+  {
+    name: 'claude',
+    command: 'claude-agent-acp',
+    args: [],
+    signIn: '.claude/.credentials.json',
+    // Otherwise it keeps a file directly in home, which a run cannot write.
+    homeVariables: { CLAUDE_CONFIG_DIR: '.claude' },
+  },
+  { name: 'codex', command: 'codex-acp', args: [], signIn: '.codex/auth.json' },
+]
+
+type CatalogCore = Pick<Core, 'paths' | 'settings' | 'processes'>
+
+export class Catalog {
+  readonly changed = new Signal()
+  agents: readonly Agent[] = []
+  readonly #core: CatalogCore
+
+  constructor(core: CatalogCore) {
+    this.#core = core
+  }
+
+  /** Settings count at once, before PATH has been searched. */
+  get isEmpty(): boolean {
+    return this.agents.length === 0 && Object.keys(this.#core.settings.current.agents).length === 0
+  }
+
+  async refresh(): Promise<void> {
+    const env = await this.#core.processes.environment()
+    const own = this.#core.settings.current.agents
+    const describe = (name: string, entry: Entry): Promise<Agent> => this.#describe(name, entry, env)
+    const known = KNOWN.filter(({ name }) => !Object.hasOwn(own, name)).map(({ name, command, args }) =>
+      describe(name, { command, args, ports: [], internet: true, signIn: [] }),
+    )
+    this.agents = [
+      ...(await Promise.all(known)).filter(({ executable }) => executable),
+      ...(await Promise.all(Object.entries(own).map(([name, entry]) => describe(name, entry)))),
+    ]
+    this.changed.emit()
+  }
+
+  /** As it is now, since it may have been installed or moved. */
+  async find(name: string): Promise<Agent & { executable: string }> {
+    await this.refresh()
+    const agent = this.agents.find((each) => each.name === name)
+    if (!agent) {
+      const names = this.agents.map((each) => each.name).join(', ') || 'none'
+      throw new Failure('not_found', `There is no agent named ${name.slice(0, 80)}. Available: ${names}.`)
+    }
+    if (!agent.executable) throw new Failure('not_found', missingProgram(agent))
+    return { ...agent, executable: agent.executable }
+  }
+
+  async #describe(name: string, entry: Entry, env: Readonly<Record<string, string>>): Promise<Agent> {
+    const { home } = this.#core.paths
+    const known = KNOWN.find(({ command }) => command === basename(entry.command, '.exe'))
+    const isOpencode = known?.name === 'opencode'
+    const configs = isOpencode
+      ? [readModelSettings(home), parseConfig(env.OPENCODE_CONFIG_CONTENT ?? '')]
+      : []
+    return {
+      ...entry,
+      name,
+      args: entry.args.map((arg) => expandHome(arg, home)),
+      executable: await findProgram(expandHome(entry.command, home), env.PATH ?? ''),
+      isOpencode,
+      ports: [...new Set([...entry.ports, ...configs.flatMap(localModelPorts)])],
+      signIn: [...new Set([...(known ? [known.signIn] : []), ...entry.signIn])],
+      homeVariables: known?.homeVariables ?? {},
+    }
+  }
+}
+
+export function missingProgram({ name, command }: Agent): string {
+  return `${command} was not found. Install it, or give its absolute path under agents.${name} in settings.json.`
+}
+
+async function findProgram(command: string, path: string): Promise<string | null> {
+  const candidates = isAbsolute(command) ? [command] : path.split(':').map((folder) => join(folder, command))
+  for (const candidate of candidates) {
+    const isProgram = await access(candidate, constants.X_OK).then(
+      async () => (await stat(candidate)).isFile(),
+      () => false,
+    )
+    if (isProgram) return candidate
+  }
+  return null
+}
