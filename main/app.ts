@@ -1,6 +1,7 @@
 // The composition root: builds the parts and hands them to each other.
 
 import { join } from 'node:path'
+import { startAgents } from './agents/start.ts'
 import { startAudit } from './audit/start.ts'
 import { startBridge } from './bridge/start.ts'
 import { Clients } from './clients/clients.ts'
@@ -101,6 +102,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   auditLog.serve(core)
   const bridge = await startBridge(core)
   await startRemote(core, bridge)
+  startAgents(core, bridge)
   publishJsonSchema(paths.data)
 
   const close = async (): Promise<void> => {
