@@ -21,6 +21,14 @@ export function Reach({ client }: { client: ClientView }): ReactNode {
   const { id } = client
   const full = client.access === 'full'
   const network = full || client.network
+  if (client.origin.kind === 'run') {
+    return (
+      <Row
+        title="Access"
+        detail="An agent run is always confined to its folder. The commands that it asks Drawbridge to run have no network."
+      />
+    )
+  }
   return (
     <>
       <Row
