@@ -1,15 +1,26 @@
 // A confined `echo hi`, from the keepers alone and through the whole app, interleaved with a plain spawn from Node.
 // After `npm run build`: node e2e/bench/spawn.bench.ts
 import assert from 'node:assert/strict'
-import { execFile, execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { cpus } from 'node:os'
-import { promisify } from 'node:util'
 import { sandboxWorld } from '../../main/confinement/world.fixture.ts'
 import { startDesktop } from '../support/desktop.ts'
 import { Drawbridge } from '../support/drawbridge.ts'
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
+// In a Node of its own: a fork costs more the larger its parent is, and this process is large.
+const FLOOR = `process.on('message', async (atOnce) => {
+  const run = () => new Promise((done) => child_process.execFile('/bin/sh', ['-c', 'echo hi'], done))
+  const start = performance.now()
+  await Promise.all(Array.from({ length: atOnce }, run))
+  process.send(performance.now() - start)
+})`
+const floor = spawn(process.execPath, ['-e', FLOOR], {
+  env: {},
+  stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+})
 const world = sandboxWorld()
 const desktop = await startDesktop()
 const drawbridge = new Drawbridge(desktop.env)
@@ -18,10 +29,16 @@ try {
     execFileSync('git', ['init', '-q'], { cwd, env: { PATH: process.env.PATH } })
   const mcp = await drawbridge.start({ strictApprovals: false })
   await drawbridge.page.close()
+  const timed = (run) => async (atOnce) => {
+    const start = performance.now()
+    const outputs = await Promise.all(Array.from({ length: atOnce }, run))
+    assert.ok(outputs.every((output) => output === 'hi\n'))
+    return performance.now() - start
+  }
   const sides = {
-    plain: async () => (await promisify(execFile)('/bin/sh', ['-c', 'echo hi'], { env: {} })).stdout,
-    'the keepers alone': async () => (await world.inside('echo hi')).output,
-    shell_exec: async () => (await mcp.ok('shell_exec', { command: 'echo hi' })).stdout,
+    plain: async (atOnce) => floor.send(atOnce) && (await once(floor, 'message'))[0],
+    'the keepers alone': timed(async () => (await world.inside('echo hi')).output),
+    shell_exec: timed(async () => (await mcp.ok('shell_exec', { command: 'echo hi' })).stdout),
   }
 
   console.log(`${cpus().length} × ${cpus()[0].model}`)
@@ -32,10 +49,8 @@ try {
     const times = Object.keys(sides).map(() => [])
     for (let round = 0; round < rounds; round++) {
       for (const [index, side] of Object.values(sides).entries()) {
-        const start = performance.now()
-        const outputs = await Promise.all(Array.from({ length: atOnce }, side))
-        if (round >= rounds / 4) times[index].push(performance.now() - start)
-        assert.ok(outputs.every((output) => output === 'hi\n'))
+        const ms = await side(atOnce)
+        if (round >= rounds / 4) times[index].push(ms)
       }
     }
     const [plain, ...others] = times.map(median)
@@ -45,6 +60,7 @@ try {
     }
   }
 } finally {
+  floor.kill()
   await drawbridge.dispose()
   await desktop.stop()
   await world.close()

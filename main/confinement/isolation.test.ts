@@ -40,6 +40,12 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
       expect((await world.inside(command, { folders })).output).toMatch(/Read-only|busy/)
   })
 
+  test('sees the new folder after the user has removed the old one and made it again', async ({ world }) => {
+    await world.inside('true')
+    world.user('rm -r code/shop; mkdir code/shop; echo new > code/shop/file', world.home)
+    expect((await world.inside('cat file')).output).toBe('new\n')
+  })
+
   test('is refused a folder that has become a link', async ({ world }) => {
     world.write('private/file', 'private')
     renameSync(world.shop.path, `${world.shop.path}-old`)

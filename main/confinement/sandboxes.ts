@@ -1,5 +1,6 @@
 // Builds sandboxes with this system's back end. Where that fails, confined commands fail: there is no
 // other way for them to run.
+import { existsSync } from 'node:fs'
 import { relative } from 'node:path'
 import type { Core } from '../core.ts'
 import { Failure, messageOf } from '../failure.ts'
@@ -52,9 +53,10 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
     const env = await processes.environment()
     const store = openStore(paths, owner)
     const fixed = fixedPaths(paths)
+    const absent = confinement.folders.filter(({ path }) => !existsSync(path))
     const folders = usableFolders(confinement.folders, paths, fixed)
     held.push(...folders.map((folder) => surveys.hold(folder, 'project', fixed)))
-    await Promise.all(held.map((survey) => survey.catchUp('')))
+    await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
     const visits = held.flatMap((survey) => [...survey.visits])
     const repositories = visits.filter(([, visit]) => visit.isRepository).map(([path]) => path)
 
@@ -69,7 +71,7 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
       needs: config.needs,
     })
     held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
-    await Promise.all(held.map((survey) => survey.catchUp('')))
+    await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
     const measures = measuresFor(
       held.flatMap((survey) => [...survey.visits.values()].flatMap(({ guards }) => guards)),
     )
@@ -95,6 +97,7 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
     const subscriptions = held.map((survey) =>
       survey.changed.on(() => void protection.follow().catch(() => {})),
     )
+    const identities = held.map((survey) => survey.identity)
     let verdict: Verdict
     return {
       ...enclosure,
@@ -119,6 +122,9 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
         config.refreshIfChanged()
         return protection.prepare(cwd)
       },
+      isOutdated: () =>
+        held.some((survey, index) => survey.identity !== identities[index]) ||
+        absent.some(({ path }) => existsSync(path)),
       setBusy: (isBusy) => protection.setBusy(isBusy),
       async close() {
         // A last look, or what was written just before the kill switch would go unreported.

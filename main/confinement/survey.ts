@@ -47,6 +47,7 @@ export interface Visit {
 }
 
 interface Visited extends Visit {
+  subfolders: string[]
   watched: string[]
   stamp: string
   watchers: FSWatcher[]
@@ -68,6 +69,15 @@ export class Survey {
     this.#stale.add(options.root)
   }
 
+  get root(): string {
+    return this.#options.root
+  }
+
+  /** Changes when the root is removed or replaced. */
+  get identity(): string | undefined {
+    return this.#visited.get(this.root)?.identity
+  }
+
   get visits(): ReadonlyMap<string, Visit> {
     return this.#visited
   }
@@ -86,7 +96,7 @@ export class Survey {
 
   close(): void {
     this.#isClosed = true
-    this.#forget(this.#options.root)
+    for (const folder of this.#visited.keys()) this.#forget(folder)
   }
 
   #refresh(): Promise<void> {
@@ -114,7 +124,7 @@ export class Survey {
         const isFull =
           this.#visited.size + queue.length - at >= (hide.length ? MOST_FOLDERS : this.#mostFolders)
         if (isFull && hide.length) {
-          this.#forget(root)
+          for (const each of this.#visited.keys()) this.#forget(each)
           this.#stale.add(root)
           const advice = 'Allow narrower folders, or remove its hide patterns.'
           throw new Failure(
@@ -153,6 +163,7 @@ export class Survey {
       identity: identityOf(stats),
       guards,
       isRepository: entries.some(({ name }) => name === '.git'),
+      subfolders: entries.filter((entry) => entry.isDirectory()).map(({ name }) => name),
       watched,
       stamp: [ownStamp, ...dependsOn.map(stampOf)].join(),
       watchers,
@@ -210,15 +221,13 @@ export class Survey {
     }
   }
 
-  /** Tells whether any guard went with them. */
-  #forget(top: string): boolean {
-    let hadGuards = false
-    for (const [folder, { watchers, guards }] of this.#visited) {
-      if (!isInside(folder, top)) continue
-      for (const watcher of watchers) watcher.close()
-      hadGuards ||= guards.length > 0
-      this.#visited.delete(folder)
-    }
-    return hadGuards
+  /** Forgets a folder and those below it. Tells whether any guard went with them. */
+  #forget(folder: string): boolean {
+    const visited = this.#visited.get(folder)
+    if (!visited) return false
+    this.#visited.delete(folder)
+    for (const watcher of visited.watchers) watcher.close()
+    const below = visited.subfolders.map((name) => this.#forget(join(folder, name)))
+    return visited.guards.length > 0 || below.includes(true)
   }
 }

@@ -45,8 +45,12 @@ export class InnerKeepers {
       this.#starts = Promise.allSettled([this.#starts, entry.warm]).then(() => {})
     }
     const warm = await entry.warm
-    if (cwd !== undefined) await warm.sandbox?.prepare(cwd)
-    return warm
+    if (cwd === undefined || !warm.sandbox) return warm
+    await warm.sandbox.prepare(cwd)
+    if (entry.slot.refusal || !warm.sandbox.isOutdated()) return warm
+    this.#forget(entry.slot)
+    void warm.keeper.end()
+    return this.ready(owner, confinement, cwd)
   }
 
   /** From now on they start nothing. Gives the owners that had a command running. */
