@@ -66,11 +66,11 @@ test('a command that leaves nothing behind has ended by the time it has exited',
     return Promise.race([child.ended.then(() => true), new Promise((done) => setImmediate(done, false))])
   }
   expect(await hasEnded('echo hi')).toBe(true)
-  expect(await hasEnded('setsid sleep 600 &')).toBe(false)
+  expect(await hasEnded('setsid sleep 120 &')).toBe(false)
 })
 
 test('a signal reaches the whole group', async () => {
-  const child = await world.start('sleep 600 & echo ready; wait')
+  const child = await world.start('sleep 120 & echo ready; wait')
   await expect.poll(child.output).toBe('ready\n')
   child.signal('SIGTERM')
   await child.ended
@@ -84,7 +84,7 @@ test('a terminal is the controlling one, so Ctrl-C interrupts', async () => {
     screen += data
   })
   const slave = openSync(terminal.ptsName, 'r+')
-  const child = await world.start('stty size </dev/tty; exec sleep 600', {
+  const child = await world.start('stty size </dev/tty; exec sleep 120', {
     stdio: [slave, slave, slave],
     terminal: true,
   })
@@ -97,7 +97,7 @@ test('a terminal is the controlling one, so Ctrl-C interrupts', async () => {
 })
 
 test('a process belongs to its owner however it detaches, and a stranger to nobody', async () => {
-  const { output } = await world.run('(setsid sleep 600 & echo $!)', { owner: 'one' })
+  const { output } = await world.run('(setsid sleep 120 & echo $!)', { owner: 'one' })
   expect(world.processes.ownerOf(Number(output))).toBe('one')
   expect(world.processes.ownerOf(process.pid)).toBeNull()
 })
@@ -105,7 +105,7 @@ test('a process belongs to its owner however it detaches, and a stranger to nobo
 test('an unconfined process is declared before it starts, and a helper is not', async () => {
   await world.run('true', { owner: APP_OWNER })
   expect(world.settings.exposures).toBe(0)
-  const child = await world.start('sleep 600')
+  const child = await world.start('sleep 120')
   expect([world.settings.exposures, world.processes.hasUnconfined()]).toEqual([1, true])
   await child.kill()
   expect(world.processes.hasUnconfined()).toBe(false)
@@ -127,6 +127,6 @@ test('a helper is captured, bounded and cancellable, and runs while the latch is
     stderr: 'no\n',
   })
   await expect(capture('yes', { maxBytes: 1000 })).rejects.toMatchObject({ code: 'too_large' })
-  await expect(capture('sleep 600', { signal: AbortSignal.timeout(20) })).rejects.toThrow(/timeout/)
+  await expect(capture('sleep 120', { signal: AbortSignal.timeout(20) })).rejects.toThrow(/timeout/)
   await expect(world.run('true')).rejects.toMatchObject({ code: 'disabled' })
 })

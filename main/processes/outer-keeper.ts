@@ -3,6 +3,7 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { closeSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { Failure } from '../failure.ts'
 import type { Paths } from '../paths.ts'
 import { startChild } from './child.ts'
@@ -15,6 +16,7 @@ import { ORDER } from './wire.ts'
 /** Owns a process that is Drawbridge's but has lost its warden, for the moment until it is killed. */
 export const NO_OWNER = 'stray'
 const STOP_PATIENCE_MS = 3000
+const LOOK_AGAIN_MS = 10
 const MOST_ANCESTORS = 4096
 
 export interface OuterOptions {
@@ -105,10 +107,14 @@ export class OuterKeeper {
     if (!(await settlesWithin(STOP_PATIENCE_MS, this.#gone))) this.#process.kill('SIGKILL')
   }
 
-  #mourn(cause: string): void {
+  async #mourn(cause: string): Promise<void> {
     this.#keeper.hangUp(new Failure('unavailable', `Drawbridge's keeper ended (${cause}). Try again.`))
     if (!this.#isClosed) this.#options.onLost(cause)
-    // Each warden has seen the keeper go, and is killing what is below it.
+    // Each warden has seen the keeper go, and is killing what is below it. Nobody reports that, so look.
+    const giveUpAt = performance.now() + 2 * STOP_PATIENCE_MS
+    for (const warden of this.#branches.keys())
+      while (this.#options.system.descendantsOf(warden).length > 0 && performance.now() < giveUpAt)
+        await setTimeout(LOOK_AGAIN_MS)
     this.#keeper.settle()
   }
 }
