@@ -9,7 +9,8 @@ export type GrantScope =
   | { kind: 'terminal'; terminalId: string }
   | { kind: 'server-tool'; tool: string }
   | { kind: 'sites'; patterns: readonly string[] }
-  | { kind: 'app'; executable: string }
+  /** With `call`, only the call of that digest, whose steps the user saw. */
+  | { kind: 'app'; executable: string; call?: string }
 
 export interface GrantTerms {
   scope: GrantScope

@@ -20,6 +20,8 @@ const FOR_TESTS = [
   'gnome-keyring',
   'procps',
   'vim-tiny',
+  'xterm',
+  'x11-utils',
   'chromium',
   'caddy',
 ]
