@@ -2,6 +2,8 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect } from '@playwright/test'
+import { inEra } from '../main/bridge/http/messages.fixture.ts'
+import { launchWithHttp } from './fixtures/remote.ts'
 import { test } from './support/test.ts'
 
 const bridgePid = (drawbridge) =>
@@ -129,4 +131,57 @@ test('bad calls get a clear error, and the same child goes on serving', async ({
   expect((await mcp.call('shell_exec', { cmd: 'true' })).text).toMatch(/^invalid_input: .*cmd/)
   expect((await mcp.ok('shell_exec', { command: 'echo fine' })).stdout).toBe('fine\n')
   expect(await bridgePid(drawbridge)).toBe(child)
+})
+
+test('over HTTP, a call whose stream broke never runs twice', async ({ drawbridge }) => {
+  const url = await launchWithHttp(drawbridge, { strictApprovals: false })
+  const { token } = await drawbridge.send('remote.issueToken', { name: 'Remote' })
+  const runsOf = (name) => readFileSync(join(drawbridge.project, name), { encoding: 'utf8', flag: 'a+' })
+  async function call(era, name, signal?) {
+    const command = `echo ran >> ${name}; until [ -e ${name}-go ]; do sleep 0.05; done; echo finished`
+    const { headers, body } = inEra(era, 'tools/call', { name: 'shell_exec', arguments: { command } })
+    const common = {
+      authorization: `Bearer ${token}`,
+      'content-type': 'application/json',
+      accept: 'application/json, text/event-stream',
+    }
+    return (
+      await fetch(url, {
+        method: 'POST',
+        headers: { ...common, ...headers },
+        body: JSON.stringify(body),
+        signal,
+      })
+    ).text()
+  }
+  async function callAndBreak(era, name) {
+    const broken = new AbortController()
+    const calling = call(era, name, broken.signal).catch(() => {})
+    await expect.poll(() => runsOf(name)).toBe('ran\n')
+    broken.abort()
+    await calling
+  }
+
+  for (const era of ['legacy', 'modern']) {
+    await test.step(`a ${era} call that comes back gets the first one's result`, async () => {
+      await callAndBreak(era, era)
+      const again = call(era, era)
+      drawbridge.write(`${era}-go`, '')
+      // On a busy machine a modern call can come back too late.
+      expect(await again).toMatch(era === 'legacy' ? /"stdout":"finished/ : /"stdout":"finished|conflict: /)
+      expect(runsOf(era)).toBe('ran\n')
+    })
+  }
+
+  await test.step('a modern call that stays away is cancelled', async () => {
+    const ends = () =>
+      drawbridge
+        .events()
+        .filter(({ kind }) => kind === 'result')
+        .map(({ outcome }) => outcome)
+    await callAndBreak('modern', 'away')
+    await expect.poll(() => ends()[2]).toBe('cancelled')
+    expect(await call('modern', 'away')).toContain('conflict: This same call was interrupted')
+    expect(runsOf('away')).toBe('ran\n')
+  })
 })

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Failure } from '../failure.ts'
 import { ERAS, INITIALIZE, rawRelay, rawSocket, request, scratchPaths, startApp } from './bridge.fixture.ts'
-import { inEra } from './http/http.fixture.ts'
+import { inEra } from './http/messages.fixture.ts'
 
 const echo = (id, text) => request(id, 'tools/call', { name: 'echo', arguments: { text } })
 const textOf = (answer) => answer.result.content[0].text

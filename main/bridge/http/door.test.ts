@@ -1,7 +1,8 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
 import { expect, onTestFinished, test } from 'vitest'
-import { inEra, openStream, PUBLIC, startHttp } from './http.fixture.ts'
+import { PUBLIC, startHttp } from './http.fixture.ts'
+import { inEra, openStream } from './messages.fixture.ts'
 import { MOST_CONNECTIONS } from './seats.ts'
 
 const LIST = inEra('legacy', 'tools/list').body

@@ -1,7 +1,7 @@
 import { request as httpRequest } from 'node:http'
 import { StreamableHTTPClientTransport as ModernHttp } from '@modelcontextprotocol/client'
 import { StreamableHTTPClientTransport as LegacyHttp } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
-import { request, startApp } from '../bridge.fixture.ts'
+import { startApp } from '../bridge.fixture.ts'
 
 export const PUBLIC = 'https://bridge.example.test'
 
@@ -61,30 +61,4 @@ export async function startHttp(options = {}) {
     return { legacy: () => new LegacyHttp(url, init), modern: () => new ModernHttp(url, init) }
   }
   return { app, service, bearers, verified, handled, send, transports }
-}
-
-let lastId = 0
-
-/** The headers and body of a request in either era. */
-export function inEra(era, method, params = {}) {
-  if (era === 'legacy')
-    return { headers: { 'mcp-session-id': 'one' }, body: request(++lastId, method, params) }
-  const _meta = {
-    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
-    'io.modelcontextprotocol/clientCapabilities': {},
-  }
-  return {
-    headers: {
-      'mcp-protocol-version': '2026-07-28',
-      'mcp-method': method,
-      ...(params.name && { 'mcp-name': params.name }),
-    },
-    body: request(++lastId, method, { ...params, _meta }),
-  }
-}
-
-export function openStream(era) {
-  return era === 'legacy'
-    ? { method: 'GET', headers: { 'mcp-session-id': 'one' } }
-    : inEra(era, 'subscriptions/listen', { notifications: { toolsListChanged: true } })
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { connectClient, ERAS } from '../bridge.fixture.ts'
-import { inEra, openStream, startHttp } from './http.fixture.ts'
+import { startHttp } from './http.fixture.ts'
+import { inEra, openStream } from './messages.fixture.ts'
 
 const WAIT = { name: 'wait', arguments: { for: 'this' } }
 
