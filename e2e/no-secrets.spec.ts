@@ -1,4 +1,5 @@
 import { expect } from '@playwright/test'
+import { freePort } from './fixtures/remote.ts'
 import { keychainSecrets, processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { test } from './support/test.ts'
 
@@ -11,7 +12,9 @@ test('no long-lived process has a secret, the data folder or an address in its a
   drawbridge.env.APP_TOKEN = inherited
   // With all of home allowed, the sandbox has to be told where the data folder is.
   const folders = [{ path: drawbridge.home, access: 'write' }]
-  const mcp = await drawbridge.start({ strictApprovals: false, allowlist: { folders } })
+  const http = { enabled: true, port: await freePort() }
+  const mcp = await drawbridge.start({ strictApprovals: false, http, allowlist: { folders } })
+  const { token } = await drawbridge.send('remote.issueToken', { name: 'Remote client' })
   const { seal } = await keychainSecrets(drawbridge)
 
   await test.step('the scan finds what is planted', async () => {
@@ -44,8 +47,9 @@ test('no long-lived process has a secret, the data folder or an address in its a
         .toContain(kind)
   })
 
+  const secrets = { typed, token, 'the HTTP address': `127.0.0.1:${http.port}` }
   const relay = mcp.client.transport.pid
-  expect(await scanForSecrets(drawbridge, { secrets: { typed }, pids: [relay] })).toEqual([])
+  expect(await scanForSecrets(drawbridge, { secrets, pids: [relay] })).toEqual([])
 
   await test.step("nothing of the app's own environment is below the keeper", () => {
     const keeper = processesUnder(drawbridge.pid).find(({ argv }) => argv === 'drawbridge-keeper')
