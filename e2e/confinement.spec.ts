@@ -49,7 +49,7 @@ test('a confined shell reaches nothing that an unconfined one can', async ({ dra
     const { pty_id } = await mcp.ok('pty_start', {
       command: `exec sh -c 'ls -m /proc/$$/fd; echo done; read x'`,
     })
-    expect((await mcp.ok('pty_write', { pty_id, text: ' ', wait_for: 'done' })).screen).toMatch(/^0, 1, 2\n/)
+    await expect.poll(async () => (await mcp.ok('pty_read', { pty_id })).screen).toMatch(/^0, 1, 2\ndone/)
   })
 })
 

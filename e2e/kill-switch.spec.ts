@@ -8,7 +8,7 @@ test.skip(process.platform !== 'linux', 'Elsewhere, a process that leaves its se
 async function unleash(drawbridge, mcp) {
   const crowds = [1, 2, 3].map(() => escapees(drawbridge.project))
   await mcp.ok('shell_exec', { command: crowds[0].command })
-  await mcp.ok('pty_start', { command: `trap '' HUP; ${crowds[1].command}; sleep 120` })
+  await mcp.ok('pty_start', { command: `trap '' HUP; ${crowds[1].command}; echo up; sleep 120` })
   const unconfined = mcp.ok('job_start', { command: crowds[2].command, unconfined: true })
   await drawbridge.answer('Allow once')
   await unconfined

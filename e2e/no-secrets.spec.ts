@@ -29,7 +29,7 @@ test('no long-lived process has a secret, the data folder or an address in its a
   const typed = 'typed-into-a-command-93b1'
   await mcp.ok('job_start', { command: `: ${typed}; sleep 101; :` })
   await mcp.ok('shell_exec', { command: 'sleep 102 &' })
-  await mcp.ok('pty_start', { command: 'sleep 103' })
+  await mcp.ok('pty_start', { command: 'echo up; sleep 103' })
   await mcp.ok('pty_start')
   const unconfined = mcp.ok('job_start', { command: 'sleep 104', unconfined: true })
   await drawbridge.answer('Allow once')
