@@ -42,17 +42,14 @@ export function servePage(parts: Parts, servers: Servers): void {
     settings.set(['mcpServers', entry.name], undefined, BY)
     for (const { name } of records.of(entry).secrets) await secrets.forget(entry, name)
     // Its name is kept, so that no other server inherits what was allowed under it.
-    records.tighten(entry, { receipt: null, denied: [], tools: [], isStopped: false })
+    records.tighten(entry, { receipt: null, denied: [], tools: [], isStopped: false, isRevoked: false })
   })
   view.handle('server.start', ({ id }) => {
     const server = servers.get(id)
     const { entry, state, held } = server
-    const { isStopped, receipt, denied } = records.of(entry)
     audit.record(event('Started', entry))
-    // A revoked server of the user's own keeps a denial, or settings.json would vouch for it again.
-    const asksAgain = state.kind === 'denied' || held.length > 0
-    if (isStopped || asksAgain)
-      records.loosen(entry, { isStopped: false, denied: asksAgain ? (receipt ? [] : ['revoked']) : denied })
+    if (state.kind === 'denied' || held.length > 0) records.loosen(entry, { denied: [] })
+    if (records.of(entry).isStopped) records.loosen(entry, { isStopped: false })
     notices.dismiss(id)
     server.start()
   })

@@ -31,6 +31,13 @@ export interface ServerParts extends SessionCore, Pick<Core, 'keychain' | 'notic
   secrets: Secrets
 }
 
+/** How one attempt to run it ended. `parked` waits for the user. */
+type End =
+  | { kind: 'parked' }
+  | { kind: 'outdated' }
+  | { kind: 'broken'; cause: string }
+  | { kind: 'exited'; cause: string; wasStable: boolean }
+
 export class Server {
   readonly changed = new Signal()
   readonly log: Log
@@ -102,36 +109,38 @@ export class Server {
 
   async #live(signal: AbortSignal): Promise<void> {
     for (let failures = 0; !signal.aborted; ) {
-      let cause: string | null
-      let startedAt = Date.now()
-      try {
-        const inspection = await this.#admit(signal)
-        if (!inspection) return
-        const delivery = await this.#parts.secrets.deliver(this.entry, inspection.launch)
-        if (!delivery) return signal.aborted ? undefined : this.#enter({ kind: 'needs-secret' })
-        startedAt = Date.now()
-        const onTools = (tools: ChildTool[], connection: Connection): void => this.#take(tools, connection)
-        cause = await runSession(this.#parts, { inspection, delivery, log: this.log, signal, onTools })
-      } catch (error) {
-        cause = messageOf(error)
-        const isEntrysFault = error instanceof Failure && ['invalid_input', 'too_large'].includes(error.code)
-        if (isEntrysFault && !signal.aborted) return this.#enter({ kind: 'broken', cause })
-      }
-      if (signal.aborted) return
-      if (Date.now() - startedAt > STABLE_MS && this.state.kind === 'running') failures = 0
-      const delay = cause === null ? SETTLE_MS : BACKOFF_MS[failures++]
-      if (cause !== null) this.#fail(cause, delay)
+      const end = await this.#liveOnce(signal).catch(toEnd)
+      if (signal.aborted || end.kind === 'parked') return
+      if (end.kind === 'exited' && end.wasStable) failures = 0
+      const delay = end.kind === 'outdated' ? SETTLE_MS : BACKOFF_MS[failures++]
+      if (end.kind === 'outdated') this.#parts.sources.refresh(this.entry.workspace)
+      // It is looked at again too: in a checkout, its executable may come a moment after its declaration.
+      else if (end.kind === 'broken') this.#enter(end)
+      else this.#fail(end.cause, delay)
       if (delay === undefined) return
       await setTimeout(delay, undefined, { signal }).catch(() => {})
     }
   }
 
+  async #liveOnce(signal: AbortSignal): Promise<End> {
+    const inspection = await this.#admit(signal)
+    if (!inspection) return { kind: 'parked' }
+    const delivery = await this.#parts.secrets.deliver(this.entry, inspection.launch)
+    if (!delivery) {
+      if (!signal.aborted) this.#enter({ kind: 'needs-secret' })
+      return { kind: 'parked' }
+    }
+    const startedAt = Date.now()
+    const onTools = (tools: ChildTool[], connection: Connection): void => this.#take(tools, connection)
+    const cause = await runSession(this.#parts, { inspection, delivery, log: this.log, signal, onTools })
+    if (cause === null) return { kind: 'outdated' }
+    return { kind: 'exited', cause, wasStable: this.state.kind === 'running' && Date.now() - startedAt > STABLE_MS }
+  }
+
   /** Every start passes here. Null if it may not start. */
   async #admit(signal: AbortSignal): Promise<Inspection | null> {
     const { sources, inspector, receipts, records } = this.#parts
-    sources.refresh(this.entry.workspace)
-    signal.throwIfAborted()
-    const inspection = await inspector.inspect(this.entry)
+    const inspection = await inspector.inspect(this.entry, signal)
     signal.throwIfAborted()
     this.inspection = inspection
     const verdict = receipts.check(inspection)
@@ -146,7 +155,10 @@ export class Server {
       return null
     }
     this.#enter({ kind: 'asking' })
-    const { byUser, by } = await receipts.ask(inspection, signal, () => signal.aborted || this.start())
+    const { byUser, by } = await receipts.ask(inspection, signal, () => {
+sources.refresh(this.entry.workspace)
+if (!signal.aborted) this.start()
+})
     if (byUser) return this.#admit(signal)
     this.#enter({ kind: 'failed', cause: `Its request ended unanswered: ${by}.` })
     return null
@@ -210,4 +222,9 @@ export class Server {
       .catch(() => {})
       .finally(off)
   }
+}
+
+function toEnd(error: unknown): End {
+  const { code, message: cause } = toFailure(error)
+  return code === 'invalid_input' || code === 'too_large' ? { kind: 'broken', cause } : { kind: 'exited', cause, wasStable: false }
 }

@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto'
 import { accessSync, closeSync, constants, openSync, readSync, type Stats, statSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { isAbsolute, resolve } from 'node:path'
-import { Failure } from '../../failure.ts'
 
-const LARGEST_PINNED = 1024 ** 3
+
+
 /** Smaller files are hashed afresh every time. */
 const REMEMBERED_FROM = 8 * 1024 * 1024
 const MOST_REMEMBERED = 100
@@ -64,7 +64,7 @@ export class Hashes {
   /** @param stamp If given, a large file, such as node itself, is read once for each stamp. */
   of(path: string, stamp: string | null): Promise<string> {
     const size = statOf(path)?.size ?? 0
-    if (size > LARGEST_PINNED) throw new Failure('too_large', `${path} is over 1 GB, too large to pin.`)
+    
     if (stamp === null || size < REMEMBERED_FROM) return hashFile(path, size)
     const key = `${stamp} ${path}`
     if (this.#remembered.size >= MOST_REMEMBERED) this.#remembered.clear()

@@ -18,6 +18,7 @@ import { type Identity, identityOf } from './workspace-identity.ts'
 
 /** How much of a server's scripts is kept, to show a later change as a diff. */
 const MOST_KEPT_TEXT = 128 * 1024
+const MOST_PINNED_BYTES = 1024 ** 3
 
 export const pinSchema = z.object({
   path: z.string(),
@@ -57,7 +58,7 @@ export class Inspector {
   readonly #core: Parts
   readonly #sources: Pick<Sources, 'isCurrent'>
   readonly #hashes = new Hashes()
-  #turn: Promise<unknown> = Promise.resolve()
+  readonly #turns = new Map<string | null, Promise<unknown>>()
 
   constructor(core: Parts, sources: Pick<Sources, 'isCurrent'>) {
     this.#core = core
@@ -65,11 +66,21 @@ export class Inspector {
   }
 
   /** Throws a Failure if the entry cannot be started as it is. */
-  async inspect(entry: Declared): Promise<Inspection> {
-    const environment = await this.#core.processes.environment()
-    // One at a time, so that a workspace with many entries leaves main free in between.
-    this.#turn = this.#turn.then(() => setImmediate())
-    await this.#turn
+  inspect(entry: Declared, signal: AbortSignal): Promise<Inspection> {
+// One at a time for each workspace, so that many entries delay neither main nor another workspace.
+const turn = Promise.allSettled([this.#turns.get(entry.workspace)]).then(() => setImmediate(undefined, { signal }))
+const inspection = turn.then(() => this.#inspect(entry))
+this.#turns.set(entry.workspace, inspection)
+return inspection
+}
+
+/** Whether a confined agent could change the file, or where its name leads. */
+isWritable({ path, real }: Pick<Pin, 'path' | 'real'>): boolean {
+return [path, real].some((each) => folderOf(each, this.#core.settings.folders)?.access === 'write')
+}
+
+async #inspect(entry: Declared): Promise<Inspection> {
+const environment = await this.#core.processes.environment()
     const survey = this.#survey(entry, environment)
     const { launch, references, unpinned, reach, identity } = survey
     const pins = await this.#pin(references)
@@ -94,12 +105,7 @@ export class Inspector {
       }
     }
     return { entry, launch, reach, identity, content, unpinned, isCurrent }
-  }
-
-  /** Whether a confined agent could change the file, or where its name leads. */
-  isWritable({ path, real }: Pick<Pin, 'path' | 'real'>): boolean {
-    return [path, real].some((each) => folderOf(each, this.#core.settings.folders)?.access === 'write')
-  }
+}
 
   #survey(
     entry: Declared,
@@ -130,7 +136,9 @@ export class Inspector {
   }
 
   async #pin(references: readonly Reference[]): Promise<Pin[]> {
-    const pins: Pin[] = []
+    const bytes = references.reduce((sum, { real }) => sum + (statOf(real)?.size ?? 0), 0)
+if (bytes > MOST_PINNED_BYTES) throw tooInvolved('over 1 GB of files')
+const pins: Pin[] = []
     let room = MOST_KEPT_TEXT
     for (const reference of references) {
       const { path, real, script, stamp, isCode } = reference

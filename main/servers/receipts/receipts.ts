@@ -72,7 +72,7 @@ export class Receipts {
     const { records, audit, paths } = this.#parts
     const record = records.all().find(([each]) => each === id)?.[1]
     if (!record?.receipt) throw new Failure('not_found', 'That receipt is gone.')
-    records.deny({ id, ...record }, record.receipt.digest, { receipt: null })
+    records.deny({ id, ...record }, record.receipt.digest, { receipt: null, isRevoked: true })
     audit.note({
       kind: 'receipt',
       summary: `Revoked the receipt of the server ${titleOf(record, paths.home)}`,
@@ -88,9 +88,9 @@ export class Receipts {
    */
   #isVouchedFor({ entry, content }: Inspection): boolean {
     const { records, inspector } = this.#parts
-    const { receipt, denied } = records.of(entry)
-    if (entry.workspace) return false
-    if (!receipt) return denied.length === 0
+    const { receipt, isRevoked } = records.of(entry)
+if (entry.workspace) return false
+if (!receipt) return !isRevoked
     const changes = changedPins(receipt, content)
     const isNew = receipt.declarationDigest !== content.declarationDigest
     const isSuspect = changes.some(({ was, is }) =>
@@ -115,7 +115,7 @@ export class Receipts {
       },
     }
     audit.record(event)
-    records.loosen(entry, { receipt: { ...content, at: Date.now(), by } })
+    records.loosen(entry, { receipt: { ...content, at: Date.now(), by }, isRevoked: false })
   }
 }
 

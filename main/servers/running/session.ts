@@ -3,7 +3,7 @@ import type { Socket } from 'node:net'
 import { join } from 'node:path'
 import type { Core } from '../../core.ts'
 import { settlesWithin } from '../../processes/deadline.ts'
-import type { Child } from '../../processes/processes.ts'
+import type { Child, SpawnOrder } from '../../processes/processes.ts'
 import type { ChildTool } from '../child-tool.ts'
 import type { Inspection } from '../receipts/inspection.ts'
 import { titleOf } from '../receipts/receipts.ts'
@@ -15,6 +15,7 @@ import type { Delivery } from './secrets.ts'
 const GOODBYE_MS = 500
 /** How long the last words of a server that has exited may take to arrive. */
 const LAST_WORDS_MS = 200
+const NOTHING = { argv: ['/bin/sh', '-c', ':'], env: {}, stdio: ['ignore', 'ignore', 'ignore'] } as const
 
 export type SessionCore = Pick<Core, 'paths' | 'host' | 'audit' | 'processes' | 'killSwitch'>
 
@@ -33,8 +34,12 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
   const { entry, content } = inspection
   try {
     signal.throwIfAborted()
-    core.killSwitch.assertEnabled()
-    // Checked again here because a `git pull` can land while files are hashed or the keychain answers.
+const order = orderFor(session)
+// Building a sandbox takes a while, and that must not come between the check and the start.
+if (order?.confinement) await (await core.processes.spawn({ ...order, ...NOTHING })).exited
+signal.throwIfAborted()
+core.killSwitch.assertEnabled()
+// Checked again here because a `git pull` can land while files are hashed or the keychain answers.
     if (!inspection.isCurrent()) return null
     core.audit.record({
       kind: 'system',
@@ -43,7 +48,7 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
       decidedBy: entry.workspace ? 'its receipt' : 'settings.json',
       detail: { server: entry.id, digest: content.digest },
     })
-    const child = await spawn(core, session)
+    const child = order && (await core.processes.spawn(order))
     delivery.started()
     return await converse(core, session, child)
   } finally {
@@ -52,11 +57,11 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
   }
 }
 
-async function spawn({ processes }: SessionCore, { inspection, delivery }: Session): Promise<Child | null> {
+function orderFor({ inspection, delivery }: Session): SpawnOrder | null {
   const { launch, mounts } = delivery
   if (launch.transport === 'http') return null
   const { entry, reach } = inspection
-  return processes.spawn({
+  return {
     owner: entry.id,
     confinement: reach.confinement && {
       ...reach.confinement,
@@ -67,7 +72,7 @@ async function spawn({ processes }: SessionCore, { inspection, delivery }: Sessi
     env: launch.env,
     stdio: ['pipe', 'pipe', 'pipe'],
     label: `the server ${entry.name}`,
-  })
+}
 }
 
 async function converse(core: SessionCore, session: Session, child: Child | null): Promise<string> {

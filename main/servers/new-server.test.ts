@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest'
+import { entryFrom } from './new-server.ts'
+
+const form = { name: 'kid', transport: 'stdio', target: 'run', variables: '', confined: true }
+
+test('the form is read as a shell would read it, with placeholders left whole', () => {
+  const target = `npx -y pkg "two words" ~/code --key=\${secretFile:key}`
+  expect(entryFrom({ ...form, target, variables: 'A=1=2\r\n\r\n B = "x" ', confined: false })).toEqual({
+    command: 'npx',
+    args: ['-y', 'pkg', 'two words', '~/code', '--key=${secretFile:key}'],
+    env: { A: '1=2', B: 'x' },
+    confined: false,
+  })
+})
+
+test.each([
+  [{ name: 'two words' }, 'A name has'],
+  [{ target: 'a | b' }, 'one program'],
+  [{ target: 'a "open' }, 'one program'],
+  [{ variables: 'A=1\njust words' }, 'Line 2'],
+  [{ transport: 'http', target: 'example.com' }, 'must start with http'],
+])('%j is refused with its cause', (fields, cause) => {
+  expect(() => entryFrom({ ...form, ...fields })).toThrow(cause)
+})
