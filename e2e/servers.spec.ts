@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { keychainSecrets, processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { ROOT } from './support/drawbridge.ts'
 import { test } from './support/test.ts'
 
@@ -161,4 +162,30 @@ test('server-everything and server-filesystem work through the gate, the log and
     expect((await mcp.call('everything__echo', { message: 'on' })).text).toBe('Echo: on')
     await expect(drawbridge.requests()).toHaveCount(0)
   })
+})
+
+test("a server's secret goes from the page to the keychain, and into no process's arguments or environment", async ({
+  drawbridge,
+}) => {
+  const secret = 'correct-horse-battery-staple'
+  const script = drawbridge.write('server.mjs', CHILD)
+  const entry = { command: 'node', args: [script, '${secretFile:key}'] }
+  const mcp = await drawbridge.start({
+    strictApprovals: false,
+    mcpServers: { kept: entry, loose: { ...entry, cwd: drawbridge.project, confined: false } },
+  })
+  await drawbridge.open('Servers')
+  for (const name of ['kept', 'loose']) {
+    await rowOf(drawbridge, name).getByLabel('key', { exact: true }).fill(secret)
+    await rowOf(drawbridge, name).getByRole('button', { name: 'Save secret' }).click()
+    await expect(rowOf(drawbridge, name)).toContainText('Running')
+    const { argv } = JSON.parse((await mcp.call(`${name}__environment`)).text)
+    expect((await mcp.call(`${name}__read`, { path: argv.at(-1) })).text).toBe(secret)
+  }
+  expect(Object.values(await keychainSecrets(drawbridge))).toContain(secret)
+  expect(processesUnder(drawbridge.pid).filter(({ argv }) => argv.includes(script))).toHaveLength(2)
+  expect(await scanForSecrets(drawbridge)).toEqual([])
+  expect(
+    JSON.stringify([drawbridge.events(), await drawbridge.state(), drawbridge.readSettings()]),
+  ).not.toContain(secret)
 })

@@ -124,6 +124,7 @@ function detailsOf({ entry, offered, held, log, inspection }: Server, { records 
     })),
     log: log.read(),
     folders: inspection?.reach.confinement?.folders.map(({ path, access }) => ({ path, access })) ?? null,
+    reads: inspection?.reach.reads ?? [],
     unpinned: inspection?.unpinned.slice(0, 20) ?? [],
   }
 }

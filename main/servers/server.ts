@@ -87,7 +87,8 @@ export class Server {
     isPlanned: () => boolean,
     context: CallContext,
   ): Promise<CallToolResult> {
-    const isComing = (): boolean => this.state.kind === 'starting' || this.state.kind === 'restarting'
+    const isComing = (): boolean =>
+      !this.#connection && ['starting', 'running', 'restarting'].includes(this.state.kind)
     while (isComing() && Date.now() < context.deadline && !context.signal.aborted)
       await this.#nextChange(context)
     const { name } = this.entry
@@ -134,7 +135,11 @@ export class Server {
     const onTools = (tools: ChildTool[], connection: Connection): void => this.#take(tools, connection)
     const cause = await runSession(this.#parts, { inspection, delivery, log: this.log, signal, onTools })
     if (cause === null) return { kind: 'outdated' }
-    return { kind: 'exited', cause, wasStable: this.state.kind === 'running' && Date.now() - startedAt > STABLE_MS }
+    return {
+      kind: 'exited',
+      cause,
+      wasStable: this.state.kind === 'running' && Date.now() - startedAt > STABLE_MS,
+    }
   }
 
   /** Every start passes here. Null if it may not start. */
@@ -156,9 +161,9 @@ export class Server {
     }
     this.#enter({ kind: 'asking' })
     const { byUser, by } = await receipts.ask(inspection, signal, () => {
-sources.refresh(this.entry.workspace)
-if (!signal.aborted) this.start()
-})
+      sources.refresh(this.entry.workspace)
+      if (!signal.aborted) this.start()
+    })
     if (byUser) return this.#admit(signal)
     this.#enter({ kind: 'failed', cause: `Its request ended unanswered: ${by}.` })
     return null
@@ -176,6 +181,11 @@ if (!signal.aborted) this.start()
       return
     }
     this.offered = listed.filter((tool) => !this.held.includes(tool))
+    // Its processes take a moment longer to go, and a call meanwhile waits for the next start.
+    if (this.#connection !== connection)
+      void connection.ended.then(() => {
+        if (this.#connection === connection) this.#connection = null
+      })
     this.#connection = connection
     this.state = { kind: 'running' }
     this.#announce()
@@ -226,5 +236,7 @@ if (!signal.aborted) this.start()
 
 function toEnd(error: unknown): End {
   const { code, message: cause } = toFailure(error)
-  return code === 'invalid_input' || code === 'too_large' ? { kind: 'broken', cause } : { kind: 'exited', cause, wasStable: false }
+  return code === 'invalid_input' || code === 'too_large'
+    ? { kind: 'broken', cause }
+    : { kind: 'exited', cause, wasStable: false }
 }

@@ -28,7 +28,13 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
     set: async (name, value) => void (stored.set(name, value) && keychain.secrets.add(value)),
     delete: async (name) => void stored.delete(name),
   }
-  const base = { ...gate, keychain, view: new View(), host: { version: '0' }, onQuit: (task) => quitTasks.push(task) }
+  const base = {
+    ...gate,
+    keychain,
+    view: new View(),
+    host: { version: '0' },
+    onQuit: (task) => quitTasks.push(task),
+  }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), APP_ONLY: 'not for servers' }
   const core = { ...base, ...startProcesses(base, { env }) }
   gate.processes.stopAll = () => core.processes.stopAll()
@@ -65,13 +71,15 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
     request,
     answer,
     /** All that a request shows, as one text. */
-    shown: async () => (await request()).blocks.map((block) => block.text ?? block.rows.join('\n')).join('\n'),
+    shown: async () =>
+      (await request()).blocks.map((block) => block.text ?? block.rows.join('\n')).join('\n'),
     async trusted(entry = KID) {
       declare({ kid: entry })
       await answer('trust')
       await until('running')
     },
-    lines: (name) => (existsSync(join(gate.shop, name)) ? readFileSync(join(gate.shop, name), 'utf8').trim().split('\n') : []),
+    lines: (name) =>
+      existsSync(join(gate.shop, name)) ? readFileSync(join(gate.shop, name), 'utf8').trim().split('\n') : [],
     starts: () => gate.audit.events.filter(({ summary }) => summary.startsWith('Starting the server')).length,
     names: (clientId = 'client') => gate.gate.list(clientId).map(({ name }) => name),
     use: (tool, args = {}) => gate.call('client', tool, args).text,

@@ -104,6 +104,6 @@ export class Servers {
   }
 
   #isOffered({ inspection }: Server, client: Client): boolean {
-    return inspection !== null && isWithin(inspection.reach, client, this.#parts.policies.of(client))
+    return inspection !== null && isWithin(inspection.reach, client, this.#parts)
   }
 }

@@ -45,6 +45,8 @@ export interface ServerDetails {
   log: string
   /** The folders in its sandbox. Null if it has none. */
   folders: readonly { path: string; access: 'read' | 'write' }[] | null
+  /** What else it sees, in order to run. */
+  reads: readonly string[]
   unpinned: readonly string[]
 }
 

@@ -95,6 +95,7 @@ function Access({ server, details }: { server: ServerView; details: ServerDetail
       receipt ? (
         <>
           Given <RelativeTime at={receipt.at} />
+          {['asking', 'denied'].includes(server.state.kind) && ', for an earlier version'}
         </>
       ) : workspace ? (
         'None'
@@ -105,6 +106,15 @@ function Access({ server, details }: { server: ServerView; details: ServerDetail
   ]
   if (isUnconfined) rows.push(['Folders', 'All of yours: it is not confined'])
   else if (folders) rows.push(['Folders', folders.length > 0 ? folders : 'None'])
+  if (details.reads.length > 0)
+    rows.push([
+      'Also reads',
+      details.reads.map((path) => (
+        <div key={path}>
+          <Path path={path} />
+        </div>
+      )),
+    ])
   if (details.unpinned.length > 0)
     rows.push(['Cannot be pinned', <Inert key="unpinned" text={details.unpinned.join('\n')} multiline />])
   for (const { name } of secrets.filter(({ isSet }) => isSet)) {

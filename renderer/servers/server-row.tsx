@@ -44,7 +44,7 @@ export function ServerRow({ server }: { server: ServerView }): ReactNode {
           {heldCount > 0 && <Badge tone="warning">{plural(heldCount, 'tool')} held</Badge>}
         </>
       }
-      detail={target && <Inert text={target} mono limit={open ? 1000 : 120} />}
+      detail={target && <Inert text={target} mono truncate={!open} limit={1000} />}
       meta={
         <Status tone={tone}>
           {status}

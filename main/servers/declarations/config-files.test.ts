@@ -23,11 +23,32 @@ const HTTP = { url: 'https://example.com/mcp', headers: { K: 'v' } }
 test.each([
   ['LLM.config.json', { provider: 'ollama', mcpServers: { a: STD, b: HTTP } }],
   ['LLM.config.json', { mcp_servers: { a: STD }, mcp: { b: { transport: 'streamable-http', ...HTTP } } }],
-  ['LLM.config.json', { mcp: { servers: [{ name: 'a', ...STD }, { name: 'b', ...HTTP }] } }],
+  [
+    'LLM.config.json',
+    {
+      mcp: {
+        servers: [
+          { name: 'a', ...STD },
+          { name: 'b', ...HTTP },
+        ],
+      },
+    },
+  ],
   ['.mcp.json', { mcpServers: { a: STD, b: { type: 'http', ...HTTP } } }],
   ['.cursor/mcp.json', { mcpServers: { a: STD, b: HTTP } }],
-  ['.vscode/mcp.json', { inputs: [], servers: { a: { type: 'stdio', ...STD }, b: { type: 'http', ...HTTP } } }],
-  ['opencode.json', { mcp: { a: { type: 'local', command: ['run', 'a'], environment: { K: 'v' } }, b: { type: 'remote', ...HTTP } } }],
+  [
+    '.vscode/mcp.json',
+    { inputs: [], servers: { a: { type: 'stdio', ...STD }, b: { type: 'http', ...HTTP } } },
+  ],
+  [
+    'opencode.json',
+    {
+      mcp: {
+        a: { type: 'local', command: ['run', 'a'], environment: { K: 'v' } },
+        b: { type: 'remote', ...HTTP },
+      },
+    },
+  ],
 ])('%s is read in its own shape, also with a BOM, comments and CRLF', (name, config) => {
   const saved = `\uFEFF// ours\n${JSON.stringify(config, null, '\t')}`.replaceAll('\n', '\r\n')
   for (const content of [config, saved]) {
@@ -42,7 +63,9 @@ test("each file's variables are read as its own editor reads them", () => {
   const { sources, shop } = watching({
     'LLM.config.json': { mcp: { a: { command: 'sh', args: ['-c', 'echo ${PLAIN}'] } } },
     '.mcp.json': { mcpServers: { b: { command: 'x', args: ['${A}', '${B:-b}'] } } },
-    '.vscode/mcp.json': { servers: { c: { command: 'x', args: ['${workspaceFolder}${/}x', '${input:key}'] } } },
+    '.vscode/mcp.json': {
+      servers: { c: { command: 'x', args: ['${workspaceFolder}${/}x', '${input:key}'] } },
+    },
     'opencode.json': { mcp: { d: { command: ['x', '{env:A}'] } } },
   })
   expect(sources.list().map(({ declaration }) => declaration.args)).toEqual([
@@ -81,7 +104,9 @@ test('a broken entry or file is named with its cause, and hides no other', () =>
 
 test('a server that is repeated for each editor is hosted once', () => {
   const mcpServers = { a: STD }
-  expect(watching({ '.mcp.json': { mcpServers }, '.cursor/mcp.json': { mcpServers } }).summary()).toEqual(['a'])
+  expect(watching({ '.mcp.json': { mcpServers }, '.cursor/mcp.json': { mcpServers } }).summary()).toEqual([
+    'a',
+  ])
 })
 
 test.each([

@@ -4,8 +4,6 @@ import { accessSync, closeSync, constants, openSync, readSync, type Stats, statS
 import { open } from 'node:fs/promises'
 import { isAbsolute, resolve } from 'node:path'
 
-
-
 /** Smaller files are hashed afresh every time. */
 const REMEMBERED_FROM = 8 * 1024 * 1024
 const MOST_REMEMBERED = 100
@@ -64,7 +62,7 @@ export class Hashes {
   /** @param stamp If given, a large file, such as node itself, is read once for each stamp. */
   of(path: string, stamp: string | null): Promise<string> {
     const size = statOf(path)?.size ?? 0
-    
+
     if (stamp === null || size < REMEMBERED_FROM) return hashFile(path, size)
     const key = `${stamp} ${path}`
     if (this.#remembered.size >= MOST_REMEMBERED) this.#remembered.clear()

@@ -26,7 +26,9 @@ function workspace(files) {
       paths,
       places: createPlaces(paths),
       settings: { folders: [{ path: shop, access: 'write', hide: [] }] },
-      processes: { environment: async () => ({ PATH: `${dirname(tools[0])}:/usr/bin:/bin`, HOME: paths.home }) },
+      processes: {
+        environment: async () => ({ PATH: `${dirname(tools[0])}:/usr/bin:/bin`, HOME: paths.home }),
+      },
     },
     { isCurrent: () => true },
   )
@@ -63,7 +65,16 @@ test.each([
   ['a branch', ['sh', '-c', 'if false; then :; else . ./x; fi'], { x: '' }],
   ['an input', ['sh', '-c', 'python3 < x'], { x: '' }],
   ['a shell under another name', ['./tool', '-c', 'node x.js'], { tool: '->/bin/sh', ...X }],
-  ['what a wrapper starts', ['a/run'], { 'a/run': '#!/bin/sh\nexec node "$(dirname "$0")/x.js" "$@"', 'a/x.js': '' }],
+  [
+    'what a wrapper starts',
+    ['a/run'],
+    { 'a/run': '#!/bin/sh\nexec node "$(dirname "$0")/x.js" "$@"', 'a/x.js': '' },
+  ],
+  [
+    'what a wrapper outside the workspace starts',
+    ['~/bin/run'],
+    { '../bin/run': '#!/bin/sh\nnode ~/shop/x.js', ...X },
+  ],
   ['env', ['env', 'A=1', 'NODE_OPTIONS=--require=./x.js', 'node'], X],
   ['uv', ['uv', 'run', '--directory', 'a', 'x.py'], { 'a/x.py': '' }],
   ['NODE_OPTIONS', ['node'], { 'a b.js': '' }, { NODE_OPTIONS: '--require "./a b.js"' }],
@@ -73,14 +84,21 @@ test.each([
   ['a PATH of its own', ['node'], { 'a/node': '#!/bin/sh\n' }, { PATH: 'a:/usr/bin' }],
   ['a preload in an env file', ['node', '--env-file=vars'], { vars: 'NODE_OPTIONS=-r ./x.js', ...X }],
   ['a package script', ['npm', 'run', '-s', 'mcp'], { ...scripts({ mcp: 'node x.js' }), ...X }],
-  ['a pre script', ['npm', 'start'], { ...scripts({ prestart: 'yarn b', b: 'node x.js', start: ':' }), ...X }],
+  [
+    'a pre script',
+    ['npm', 'start'],
+    { ...scripts({ prestart: 'yarn b', b: 'node x.js', start: ':' }), ...X },
+  ],
   ['node --run', ['node', '--run', 'mcp'], { ...scripts({ mcp: 'node x.js' }), ...X }],
   ["a project's .npmrc", ['npx', 'tool'], { '.npmrc': '' }],
   ['an installed program', ['npx', '-y', 'tool'], { 'node_modules/.bin/tool': '->../../x.js', ...X }],
   [
     'an installed package',
     ['npx', '@a/b'],
-    { 'node_modules/@a/b/package.json': { bin: { c: 'x.js' } }, 'node_modules/@a/b/x.js': '#!/usr/bin/env node\n' },
+    {
+      'node_modules/@a/b/package.json': { bin: { c: 'x.js' } },
+      'node_modules/@a/b/x.js': '#!/usr/bin/env node\n',
+    },
   ],
   ['the script of a package runner', ['npx', 'tsx', 'x'], { x: '' }],
 ])('a receipt is bound to %s', async (_what, command, files, env = {}) => {
@@ -151,6 +169,11 @@ test.each([
   [['node'], { envFile: '../.ssh/id' }, 'outside the workspace'],
   [['node'], { confined: false }, 'always runs confined'],
   [['node', '~/.ssh/id'], {}, 'hidden from every sandbox'],
+  [
+    ['node', process.platform === 'linux' ? '/proc/self/environ' : '~/.ssh/id'],
+    {},
+    'hidden from every sandbox',
+  ],
   [['node', '--key=${secret:key}'], {}, 'would show in the process list'],
 ])('a workspace cannot start %j with %j', async (command, more, cause) => {
   const { paths, inspect } = workspace({})

@@ -121,7 +121,8 @@ export class Follower {
         this.#found.unpinned.add(IMPORTS)
         hasScript = !this.#script(value, [], scope)
       } else if (arg.startsWith('-') || known.VALUED_OPTIONS.test(option)) {
-        for (const word of new Set([value, ...value.split(':'), arg.replace(/^-\w/, '')])) this.#script(word, [], scope)
+        for (const word of new Set([value, ...value.split(':'), arg.replace(/^-\w/, '')]))
+          this.#script(word, [], scope)
       } else if (/^(https?|npm|jsr):|@(latest|v?\d[\w.]*)$/.test(arg) && !this.#script(arg, [], scope)) {
         this.#found.unpinned.add(`${arg}, which is downloaded.`)
         hasScript = true

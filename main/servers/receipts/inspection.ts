@@ -1,10 +1,13 @@
 // Finds out all that a receipt is bound to. It reads files, and runs and contacts nothing.
+import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { readSmallFile } from '../../confinement/git-layout.ts'
+import { SYSTEM, TOOLCHAINS } from '../../confinement/known-paths.ts'
 import type { Core } from '../../core.ts'
 import { digest } from '../../gate/planned.ts'
+import { isInside } from '../../paths.ts'
 import { folderOf } from '../../settings/folders.ts'
 import type { Declared, Variables } from '../declarations/declaration.ts'
 import { type Launch, readEnvFile, resolveLaunch } from '../declarations/launch.ts'
@@ -67,20 +70,22 @@ export class Inspector {
 
   /** Throws a Failure if the entry cannot be started as it is. */
   inspect(entry: Declared, signal: AbortSignal): Promise<Inspection> {
-// One at a time for each workspace, so that many entries delay neither main nor another workspace.
-const turn = Promise.allSettled([this.#turns.get(entry.workspace)]).then(() => setImmediate(undefined, { signal }))
-const inspection = turn.then(() => this.#inspect(entry))
-this.#turns.set(entry.workspace, inspection)
-return inspection
-}
+    // One at a time for each workspace, so that many entries delay neither main nor another workspace.
+    const turn = Promise.allSettled([this.#turns.get(entry.workspace)]).then(() =>
+      setImmediate(undefined, { signal }),
+    )
+    const inspection = turn.then(() => this.#inspect(entry))
+    this.#turns.set(entry.workspace, inspection)
+    return inspection
+  }
 
-/** Whether a confined agent could change the file, or where its name leads. */
-isWritable({ path, real }: Pick<Pin, 'path' | 'real'>): boolean {
-return [path, real].some((each) => folderOf(each, this.#core.settings.folders)?.access === 'write')
-}
+  /** Whether a confined agent could change the file, or where its name leads. */
+  isWritable({ path, real }: Pick<Pin, 'path' | 'real'>): boolean {
+    return [path, real].some((each) => folderOf(each, this.#core.settings.folders)?.access === 'write')
+  }
 
-async #inspect(entry: Declared): Promise<Inspection> {
-const environment = await this.#core.processes.environment()
+  async #inspect(entry: Declared): Promise<Inspection> {
+    const environment = await this.#core.processes.environment()
     const survey = this.#survey(entry, environment)
     const { launch, references, unpinned, reach, identity } = survey
     const pins = await this.#pin(references)
@@ -105,14 +110,26 @@ const environment = await this.#core.processes.environment()
       }
     }
     return { entry, launch, reach, identity, content, unpinned, isCurrent }
-}
+  }
+
+  /** The system's and the toolchains' scripts are long, and lead only to their own files. */
+  #isFollowed(real: string): boolean {
+    const { paths, settings } = this.#core
+    const toolchains = TOOLCHAINS.filter((name) => name !== '.local/bin').map((name) =>
+      join(paths.home, name),
+    )
+    return (
+      folderOf(real, settings.folders) !== undefined ||
+      ![...SYSTEM, ...toolchains].some((folder) => isInside(real, folder))
+    )
+  }
 
   #survey(
     entry: Declared,
     environment: Readonly<Variables>,
   ): Pick<Inspection, 'launch' | 'reach' | 'identity' | 'unpinned'> & { references: Reference[] } {
     const launch = resolveLaunch(entry, environment, this.#core.paths.home)
-    const found = new References((real) => folderOf(real, this.#core.settings.folders) !== undefined)
+    const found = new References((real) => this.#isFollowed(real))
     if (launch.transport === 'http') found.unpinned.add('Whatever answers at that address.')
     else {
       const follower = new Follower(found)
@@ -137,8 +154,8 @@ const environment = await this.#core.processes.environment()
 
   async #pin(references: readonly Reference[]): Promise<Pin[]> {
     const bytes = references.reduce((sum, { real }) => sum + (statOf(real)?.size ?? 0), 0)
-if (bytes > MOST_PINNED_BYTES) throw tooInvolved('over 1 GB of files')
-const pins: Pin[] = []
+    if (bytes > MOST_PINNED_BYTES) throw tooInvolved('over 1 GB of files')
+    const pins: Pin[] = []
     let room = MOST_KEPT_TEXT
     for (const reference of references) {
       const { path, real, script, stamp, isCode } = reference

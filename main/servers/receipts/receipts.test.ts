@@ -148,7 +148,11 @@ test('a workspace with many entries opens a few requests at a time', async () =>
 test("the user's own server starts unasked, until a script that an agent could write changes", async () => {
   const world = startWorld()
   const safe = writeIn(world.paths.home, 'tools/server.mjs', CHILD)
-  world.settings.set(['mcpServers'], { kid: { ...KID, cwd: '~/shop' }, safe: { command: 'node', args: [safe] } }, 'the test')
+  world.settings.set(
+    ['mcpServers'],
+    { kid: { ...KID, cwd: '~/shop' }, safe: { command: 'node', args: [safe] } },
+    'the test',
+  )
   await Promise.all([world.until('running'), world.until('running', 'safe')])
   expect(world.requests.count).toBe(0)
 
@@ -178,7 +182,7 @@ test('a changed or new tool is held with a diff, while the others stay on offer'
 
   await world.use('kid__relist', { extra: [{ name: 'fresh' }] })
   await world.answer('trust')
-  await expect.poll(world.names).toEqual(expect.arrayContaining(['kid__echo', 'kid__fresh']))
+  await expect.poll(() => world.names()).toEqual(expect.arrayContaining(['kid__echo', 'kid__fresh']))
 })
 
 test('pins of tools outlast a restart of the app', async () => {

@@ -89,8 +89,8 @@ export class Receipts {
   #isVouchedFor({ entry, content }: Inspection): boolean {
     const { records, inspector } = this.#parts
     const { receipt, isRevoked } = records.of(entry)
-if (entry.workspace) return false
-if (!receipt) return !isRevoked
+    if (entry.workspace) return false
+    if (!receipt) return !isRevoked
     const changes = changedPins(receipt, content)
     const isNew = receipt.declarationDigest !== content.declarationDigest
     const isSuspect = changes.some(({ was, is }) =>

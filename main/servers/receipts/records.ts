@@ -21,8 +21,8 @@ const recordSchema = z.object({
   /** The names of its secrets in the keychain. */
   secrets: z.array(z.object({ name: z.string(), mayEnterEnvironment: z.boolean() })),
   isStopped: z.boolean(),
-/** settings.json no longer vouches for it. */
-isRevoked: z.boolean(),
+  /** settings.json no longer vouches for it. */
+  isRevoked: z.boolean(),
 })
 export type ServerRecord = z.infer<typeof recordSchema>
 export type Receipt = NonNullable<ServerRecord['receipt']>
@@ -45,7 +45,15 @@ export class Records {
   }
 
   of({ id, name, workspace }: Subject): ServerRecord {
-    const blank = { receipt: null, denied: [], prefix: null, tools: [], secrets: [], isStopped: false, isRevoked: false }
+    const blank = {
+      receipt: null,
+      denied: [],
+      prefix: null,
+      tools: [],
+      secrets: [],
+      isStopped: false,
+      isRevoked: false,
+    }
     return this.#records[id] ?? { name, workspace, ...blank }
   }
 

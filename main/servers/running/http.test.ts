@@ -70,7 +70,9 @@ test("a workspace's HTTP server is not contacted before Trust, and is let go by 
 
 test('an address without secrets waits for Trust too, and its redirect to another origin is not followed', async () => {
   const elsewhere = await legacyServer()
-  const { url, seen } = await listen((_request, response) => response.writeHead(307, { location: elsewhere.url }).end())
+  const { url, seen } = await listen((_request, response) =>
+    response.writeHead(307, { location: elsewhere.url }).end(),
+  )
   const world = startWorld()
   world.declare({ kid: { url } })
   await world.request()
@@ -84,7 +86,9 @@ test('a server that speaks only the 2026 protocol works, over HTTP and over stdi
   const make = () => withHello(new ModernServer({ name: 'modern', version: '1' }))
   const { url } = await listen(toNodeHandler(createMcpHandler(make, { legacy: 'reject' })))
   const script = `${import.meta.dirname}/../../../e2e/fixtures/modern-server.mjs`
-  const world = startWorld({ settings: { mcpServers: { web: { url }, kid: { command: 'node', args: [script] } } } })
+  const world = startWorld({
+    settings: { mcpServers: { web: { url }, kid: { command: 'node', args: [script] } } },
+  })
   await Promise.all([world.until('running'), world.until('running', 'web')])
   expect([await world.use('web__hello'), await world.use('kid__hello')]).toEqual(['hi', 'hi'])
   expect(world.starts()).toBe(2)

@@ -5,7 +5,7 @@ import type { Confinement, Folder, Mount } from '../../confinement/confinement.t
 import { SYSTEM, TOOLCHAINS } from '../../confinement/known-paths.ts'
 import { fixedPaths, realOrSame } from '../../confinement/places.ts'
 import type { Core } from '../../core.ts'
-import type { Policy } from '../../gate/decision.ts'
+
 import { narrowTo } from '../../gate/policies.ts'
 import { expandHome, isInside } from '../../paths.ts'
 import { folderOf } from '../../settings/folders.ts'
@@ -57,6 +57,7 @@ export function reachOf(
   ]
   const isShown = (path: string): boolean => shown.some((folder) => isInside(path, folder))
   const isSecret = (path: string): boolean =>
+    /^\/(proc|sys|dev)\//.test(realOrSame(path)) ||
     ['own', 'hidden', 'credentials'].includes(places.natureOf(realOrSame(path), settings.folders))
   const isTooWide = (folder: string): boolean =>
     folder === '/tmp' ||
@@ -123,9 +124,17 @@ function surroundingsOf(file: string): { project: string | undefined; modules: s
 }
 
 /** A server's tools would otherwise be a way around the client's own limits. */
-export function isWithin({ needs }: Reach, client: Client, policy: Policy): boolean {
+export function isWithin(
+  { needs }: Reach,
+  client: Client,
+  { clients, policies }: Pick<Core, 'clients' | 'policies'>,
+): boolean {
+  const policy = policies.of(client)
+  // A run's policy never has the network, so its own setting counts, under those of its starters.
+  const hasNetwork = (each: Client | undefined): boolean =>
+    each?.network === true && (each.parentId === undefined || hasNetwork(clients.get(each.parentId)))
   if (client.pairedAt === null || client.origin.kind === 'browser') return false
-  if (needs.network && !policy.network) return false
+  if (needs.network && !hasNetwork(client)) return false
   // The user lends an unconfined server to the clients that they paired, not to whatever those start.
   if (needs.isUnconfined && client.origin.kind === 'run' && policy.access !== 'full') return false
   return needs.folders.every(({ path, access }) => {

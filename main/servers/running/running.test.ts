@@ -16,7 +16,10 @@ test('results, errors, progress, schemas and cancellation pass through as they a
     properties: { name: { $ref: '#/$defs/name' } },
     unevaluatedProperties: false,
   }
-  const extra = [{ name: 'typed', inputSchema }, { name: 'faulty', inputSchema: { type: 'string' } }]
+  const extra = [
+    { name: 'typed', inputSchema },
+    { name: 'faulty', inputSchema: { type: 'string' } },
+  ]
   world.write('server.mjs', CHILD.replace('extraTools = []', `extraTools = ${JSON.stringify(extra)}`))
   await world.trusted()
   expect(world.gate.list('client').find(({ name }) => name === 'kid__typed').inputSchema).toEqual(inputSchema)
@@ -53,10 +56,15 @@ test("a workspace's server reaches that workspace and its own code, with a filte
   const world = startWorld({ settings: BOTH })
   const { home } = world.paths
   const [post, beside] = ['blog/post', 'tools/notes'].map((name) => writeIn(home, name, 'private'))
-  await world.trusted({ command: 'node', args: [writeIn(home, 'tools/server.mjs', CHILD), post], env: { OWN: '1' } })
+  await world.trusted({
+    command: 'node',
+    args: [writeIn(home, 'tools/server.mjs', CHILD), post],
+    env: { OWN: '1' },
+  })
   await world.use('kid__write', { path: 'made' })
   expect(existsSync(join(world.shop, 'made'))).toBe(true)
-  for (const path of [post, beside, world.paths.settings]) expect(await world.use('kid__read', { path })).toContain('ENOENT')
+  for (const path of [post, beside, world.paths.settings])
+    expect(await world.use('kid__read', { path })).toContain('ENOENT')
   const { env } = JSON.parse(await world.use('kid__environment'))
   expect([env.OWN, env.APP_ONLY]).toEqual(['1', undefined])
 })
@@ -64,14 +72,25 @@ test("a workspace's server reaches that workspace and its own code, with a filte
 test('a client is offered a server only if it holds all that the server does', async () => {
   const world = startWorld({ settings: BOTH })
   const mine = { ...KID, cwd: '~/shop' }
-  const mcpServers = { wide: mine, narrow: { ...mine, folders: ['~/shop'], network: false }, free: { ...mine, confined: false } }
+  const mcpServers = {
+    wide: mine,
+    narrow: { ...mine, folders: ['~/shop'], network: false },
+    free: { ...mine, confined: false },
+  }
   world.settings.set(['mcpServers'], mcpServers, 'the test')
   await world.trusted()
   await Promise.all(Object.keys(mcpServers).map((name) => world.until('running', name)))
-  const serversOf = (id) => world.names(id).flatMap((name) => /(.*)__echo/.exec(name)?.[1] ?? []).sort()
+  const serversOf = (id) =>
+    world
+      .names(id)
+      .flatMap((name) => /(.*)__echo/.exec(name)?.[1] ?? [])
+      .sort()
   const run = (folder) => {
     const origin = { kind: 'run', folder: join(world.paths.home, folder) }
-    return world.clients.add({ ...world.clients.get('client'), id: folder, origin, parentId: 'client' }, 'the test').id
+    return world.clients.add(
+      { ...world.clients.get('client'), id: folder, origin, parentId: 'client' },
+      'the test',
+    ).id
   }
   expect(serversOf('client')).toEqual(['free', 'kid', 'narrow', 'wide'])
   expect(serversOf(run('shop'))).toEqual(['kid', 'narrow'])
@@ -86,19 +105,22 @@ test('a server of the same name elsewhere does not inherit what was always allow
   const world = startWorld({ settings: { allowlist: { ...BOTH.allowlist, serverTools: ['kid__echo'] } } })
   await world.trusted()
   world.declare({})
-  await expect.poll(world.server).toBeUndefined()
+  await expect.poll(() => world.server()).toBeUndefined()
   world.write('../blog/server.mjs', CHILD)
   world.declare({ kid: KID }, '../blog/.mcp.json')
   await world.answer('trust')
   await world.until('running')
-  expect(world.names().filter((name) => name.endsWith('__echo'))).toEqual([expect.stringMatching(/^kid-\w{4}__echo$/)])
+  expect(world.names().filter((name) => name.endsWith('__echo'))).toEqual([
+    expect.stringMatching(/^kid-\w{4}__echo$/),
+  ])
 })
 
-test('a server that is stopped leaves no descendant, and stays stopped', async () => {
+test('a server behind npx and a shell leaves no descendant when it is stopped, and stays stopped', async () => {
   const first = startWorld()
   const listener = createServer().listen(0, '127.0.0.1')
   onTestFinished(() => listener.close())
-  await first.trusted({ command: 'sh', args: ['-c', 'node server.mjs; sleep 600'] })
+  first.write('package.json', { scripts: { mcp: 'node server.mjs; sleep 600' } })
+  await first.trusted({ command: 'npx', args: ['--offline', '-c', 'npm run -s mcp'] })
   const connected = once(listener, 'connection')
   await first.use('kid__detach', { port: listener.address().port })
   const closed = once((await connected)[0].resume(), 'close')
@@ -109,7 +131,12 @@ test('a server that is stopped leaves no descendant, and stays stopped', async (
 
 test('a server that crashes or is never ready is restarted, each time later', async () => {
   const world = startWorld({
-    settings: { mcpServers: { kid: { command: 'sh', args: ['-c', 'echo no config >&2; exit 3'] }, mute: { command: 'sleep', args: ['600'], startTimeoutMs: 100 } } },
+    settings: {
+      mcpServers: {
+        kid: { command: 'sh', args: ['-c', 'echo no config >&2; exit 3'] },
+        mute: { command: 'sleep', args: ['600'], startTimeoutMs: 100 },
+      },
+    },
   })
   const waits = new Map()
   await expect

@@ -23,7 +23,9 @@ test('a secret reaches a server through a private file, and is in no argument, v
   expect(await world.use('kid__read', { path: JSON.parse(seen).env.KEY_FILE })).toBe(SECRET)
   if (process.platform === 'linux') expect(filesWithSecret(world)).toEqual([])
   await world.use('kid__complain', { text: `key is ${SECRET}` })
-  await expect.poll(async () => (await world.send('server.details', { id: world.server().id })).log).toContain('key is [secret]')
+  await expect
+    .poll(async () => (await world.send('server.details', { id: world.server().id })).log)
+    .toContain('key is [secret]')
 
   world.declare({ kid: { ...KID, env: { KEY: '${secret:key}' } } })
   await world.answer('trust')
@@ -31,7 +33,9 @@ test('a secret reaches a server through a private file, and is in no argument, v
 })
 
 test('a secret enters the environment only once the user has opted in', async () => {
-  const first = startWorld({ settings: { mcpServers: { kid: { ...KID, cwd: '~/shop', env: { KEY: '${secret:key}' } } } } })
+  const first = startWorld({
+    settings: { mcpServers: { kid: { ...KID, cwd: '~/shop', env: { KEY: '${secret:key}' } } } },
+  })
   await first.until('needs-secret')
   await expect(enter(first, false)).rejects.toThrow('from its environment')
   await enter(first, true)
@@ -43,14 +47,20 @@ test('a secret enters the environment only once the user has opted in', async ()
 })
 
 test("a workspace cannot name one of the app's variables, or another server's secret, to get it", async () => {
-  const world = startWorld({ settings: { mcpServers: { kid: { ...KID, cwd: '~/shop', env: { F: '${secretFile:key}' }, confined: false } } } })
+  const world = startWorld({
+    settings: {
+      mcpServers: { kid: { ...KID, cwd: '~/shop', env: { F: '${secretFile:key}' }, confined: false } },
+    },
+  })
   await world.until('needs-secret')
   await enter(world, false)
   await world.until('running')
   world.declare({ thief: { ...KID, env: { A: '${APP_ONLY}', B: '${secretFile:key}' } } })
   await world.answer('trust')
   await world.until('needs-secret', 'thief')
-  expect(world.server('thief').secrets).toMatchObject(['APP_ONLY', 'key'].map((name) => ({ name, isSet: false })))
+  expect(world.server('thief').secrets).toMatchObject(
+    ['APP_ONLY', 'key'].map((name) => ({ name, isSet: false })),
+  )
   await world.send('server.stop', { id: world.server().id })
   expect(filesWithSecret(world)).toEqual([])
 })

@@ -34,12 +34,12 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
   const { entry, content } = inspection
   try {
     signal.throwIfAborted()
-const order = orderFor(session)
-// Building a sandbox takes a while, and that must not come between the check and the start.
-if (order?.confinement) await (await core.processes.spawn({ ...order, ...NOTHING })).exited
-signal.throwIfAborted()
-core.killSwitch.assertEnabled()
-// Checked again here because a `git pull` can land while files are hashed or the keychain answers.
+    const order = orderFor(session)
+    // Building a sandbox takes a while, and that must not come between the check and the start.
+    if (order?.confinement) await (await core.processes.spawn({ ...order, ...NOTHING })).exited
+    signal.throwIfAborted()
+    core.killSwitch.assertEnabled()
+    // Checked again here because a `git pull` can land while files are hashed or the keychain answers.
     if (!inspection.isCurrent()) return null
     core.audit.record({
       kind: 'system',
@@ -72,7 +72,7 @@ function orderFor({ inspection, delivery }: Session): SpawnOrder | null {
     env: launch.env,
     stdio: ['pipe', 'pipe', 'pipe'],
     label: `the server ${entry.name}`,
-}
+  }
 }
 
 async function converse(core: SessionCore, session: Session, child: Child | null): Promise<string> {
