@@ -163,7 +163,7 @@ test('the browser’s host turns frames into messages and back, and ends with ei
   const frame = (text) =>
     Buffer.concat([Buffer.from(Uint32Array.of(Buffer.byteLength(text)).buffer), Buffer.from(text)])
   const start = () => {
-    const host = spawn(app.paths.cli, ['browser', 'chrome-extension://id/'], {
+    const host = spawn(app.paths.cli, ['chrome-extension://id/'], {
       env: { HOME: app.paths.home },
     })
     onTestFinished(() => void host.kill())
