@@ -149,4 +149,14 @@ test('requests are answered by keyboard or as a group, and none slides under the
     await drawbridge.answer('Allow once', 'Other client')
     expect((await lone.result).fields.stdout).toBe('lone\n')
   })
+
+  await test.step('a narrow window can fold the list away, and a new request opens it again', async () => {
+    await page.setViewportSize({ width: 760, height: 520 })
+    const seen = await ask(drawbridge, mcp, 'echo seen')
+    await page.getByRole('button', { name: 'Fold the list' }).click()
+    await expect(drawbridge.requests()).toHaveCount(0)
+    const fresh = await ask(drawbridge, mcp, 'echo fresh')
+    await page.getByRole('button', { name: 'Refuse all 2' }).click()
+    await Promise.all([seen.result, fresh.result])
+  })
 })

@@ -1,7 +1,10 @@
 // The waiting requests, beside or above every page.
 import './dock.css'
+import { ChevronDown, ChevronUp } from 'lucide-react'
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useEffect, useRef, useState } from 'react'
+import { flushSync } from 'react-dom'
 import type { Request } from '../../preload/contract/control.ts'
+import { IconButton } from '../components/button.tsx'
 import { useApp } from '../store/state.ts'
 import { Bursts } from './bursts.tsx'
 import { RequestCard } from './card.tsx'
@@ -19,6 +22,9 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
   const list = useRef<HTMLDivElement>(null)
   const [held, setHeld] = useState(NONE)
   const [, noteResize] = useState({})
+  // A narrow window can fold away the requests that the user has seen. A new one opens the list again.
+  const [putAside, setPutAside] = useState<readonly string[]>([])
+  const folded = requests.every(({ id }) => putAside.includes(id))
   const places = arrange(requests, [...held.keys()])
   const cards = (): HTMLElement[] => [...(list.current?.querySelectorAll('article') ?? [])]
 
@@ -27,6 +33,12 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
     const reached = places.filter((_, index) => (boxes[index]?.top ?? 0) <= event.clientY)
     const next = new Map(reached.map(({ id }, index) => [id, boxes[index]?.height ?? 0]))
     if ([...next].join() !== [...held].join()) setHeld(next)
+  }
+
+  function release(event: PointerEvent): void {
+    // Once the gaps close, the old offset would show the middle of some card.
+    if (places.some(({ request }) => !request)) event.currentTarget.scrollTop = 0
+    setHeld(NONE)
   }
 
   function step(event: KeyboardEvent): void {
@@ -49,6 +61,7 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
       if (event.key !== 'F6') return
       event.preventDefault()
       event.stopPropagation()
+      flushSync(() => setPutAside([]))
       focusFirstRequest()
     }
     window.addEventListener('keydown', focusFirst, true)
@@ -63,20 +76,21 @@ function Dock({ requests }: { requests: readonly Request[] }): ReactNode {
   }, [])
 
   return (
-    <aside className="dock" aria-label="Waiting for you" onKeyDown={step}>
+    <aside className="dock" aria-label="Waiting for you" data-folded={folded || undefined} onKeyDown={step}>
       <div className="dock-head">
         <h2>Waiting for you</h2>
         <span className="dock-count numeric">{requests.length}</span>
         <span className="dock-keys">
           <kbd>F6</kbd> focus <kbd>D</kbd> deny <kbd>1</kbd> allow
         </span>
+        <IconButton
+          className="dock-fold"
+          icon={folded ? ChevronDown : ChevronUp}
+          label={folded ? 'Unfold the list' : 'Fold the list'}
+          onClick={() => setPutAside(folded ? [] : requests.map(({ id }) => id))}
+        />
       </div>
-      <div
-        className="dock-scroll"
-        onPointerOver={hold}
-        onPointerMove={hold}
-        onPointerLeave={() => setHeld(NONE)}
-      >
+      <div className="dock-scroll" onPointerOver={hold} onPointerMove={hold} onPointerLeave={release}>
         <div className="dock-list" ref={list}>
           {places.map(({ id, request }) =>
             request ? (
