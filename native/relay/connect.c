@@ -23,7 +23,8 @@ typedef struct {
   Session session;
   Input input;
   Bytes from_bridge;
-  int64_t lost_at, input_ended_at;
+  // `seen_at` is when the bridge was last known to be there.
+  int64_t connected_at, seen_at, input_ended_at;
 } Relay;
 
 static int64_t now_ms(void) {
@@ -42,13 +43,14 @@ static const char *explain_absence(bool app_running) {
 static int reach_bridge(Relay *relay) {
   relay->bridge = dial(relay->folder, relay->inside_run ? "run.sock" : "bridge.sock");
   if (relay->bridge >= 0) {
+    relay->connected_at = now_ms();
     session_connect(&relay->session);
     return 0;
   }
   // A run does not outlive the app.
   bool app_running = relay->inside_run || is_app_running();
-  if (!app_running) relay->lost_at = now_ms();
-  if (app_running && now_ms() - relay->lost_at < HOLD_MS) return HOLDING_RETRY_MS;
+  if (!app_running) relay->seen_at = now_ms();
+  if (app_running && now_ms() - relay->seen_at < HOLD_MS) return HOLDING_RETRY_MS;
   session_answer_alone(&relay->session, explain_absence(app_running));
   return CLOSED_RETRY_MS;
 }
@@ -64,17 +66,21 @@ static void lose_bridge(Relay *relay, bool was_reset) {
 #endif
   close(relay->bridge);
   relay->bridge = -1;
-  relay->lost_at = now_ms();
   bytes_free(&relay->from_bridge);
   session_disconnect(&relay->session, received);
-  // Whatever accepts connections and drops them must not make the relay spin.
-  poll(NULL, 0, HOLDING_RETRY_MS);
+
+  // A bridge with no room left accepts connections and drops them. That counts as one long absence.
+  if (now_ms() - relay->connected_at > CLOSED_RETRY_MS) relay->seen_at = now_ms();
+  bool given_up = now_ms() - relay->seen_at >= HOLD_MS;
+  if (given_up) session_answer_alone(&relay->session, explain_absence(true));
+  poll(NULL, 0, given_up ? CLOSED_RETRY_MS : HOLDING_RETRY_MS);
 }
 
 static void read_bridge(Relay *relay) {
   Bytes *unread = &relay->from_bridge;
   ssize_t result = bytes_read(unread, relay->bridge);
   if (is_end(result)) return lose_bridge(relay, result < 0 && errno == ECONNRESET);
+  relay->seen_at = now_ms();
   for (size_t length; (length = bytes_line(unread)); bytes_drop(unread, length))
     session_from_bridge(&relay->session, (Json){unread->start, length});
 }
@@ -90,7 +96,7 @@ static void read_client(Relay *relay) {
 int run_connect(const char *run_folder) {
   bool inside_run = run_folder;
   static Relay relay;
-  relay = (Relay){.inside_run = inside_run, .bridge = -1, .lost_at = now_ms()};
+  relay = (Relay){.inside_run = inside_run, .bridge = -1, .seen_at = now_ms()};
   relay.folder = inside_run ? run_folder : data_path("run");
   Session *session = &relay.session;
 
