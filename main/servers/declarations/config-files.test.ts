@@ -80,7 +80,13 @@ test('a broken entry or file is named with its cause, and hides no other', () =>
   const { summary, shop, sources } = watching({
     'LLM.config.json': '{\n  "mcp": { "a" }\n}',
     '.mcp.json': {
-      mcpServers: { a: { command: 'x', args: 'y' }, b: {}, c: 7, d: { type: 'sse', ...HTTP }, good: STD },
+      mcpServers: {
+        a: { command: 'x', args: 'y' },
+        b: { args: ['x'] },
+        c: 7,
+        d: { type: 'sse', ...HTTP },
+        good: STD,
+      },
     },
     '.cursor/mcp.json': '['.repeat(200_000),
     '.vscode/mcp.json': { mcpServers: { a: STD } },
@@ -89,7 +95,7 @@ test('a broken entry or file is named with its cause, and hides no other', () =>
   execFileSync('mkfifo', [join(shop, 'opencode.jsonc')])
   sources.refresh(shop)
   expect(summary()).toEqual([
-    'LLM.config.json: Line 2, column 16: colon expected.',
+    'LLM.config.json: Line 2, column 16: colon expected at }',
     'a: "args" must be a list, such as ["--port", "80"].',
     'b: It has neither a "command" nor a "url".',
     'c: The entry must be an object with "command" or "url".',

@@ -68,10 +68,13 @@ function readConfig(file: string): Record<string, unknown> | null {
   const errors: ParseError[] = []
   const tree = treeOf(text, errors)
   if (errors[0]) {
-    const { error, offset } = errors[0]
+    const { error, offset, length } = errors[0]
+    const found = text.slice(offset, offset + Math.min(length, 12))
     const lines = text.slice(0, offset).split(/\r\n|\r|\n/)
     const what = printParseErrorCode(error).replace(/\B[A-Z]/g, ' $&')
-    throw broken(`Line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${what.toLowerCase()}.`)
+    throw broken(
+      `Line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${what.toLowerCase()}${found && ` at ${found}`}`,
+    )
   }
   if (tree && tree.type !== 'object') throw broken('It must hold one JSON object.')
   return tree ? getNodeValue(tree) : null

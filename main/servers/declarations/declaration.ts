@@ -102,12 +102,12 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
       startTimeoutMs,
     }
   }
-  const [command, ...args] = [entry.command ?? [], entry.args ?? []].flat().map(translate)
+  const [command, ...leading] = [entry.command ?? []].flat().map(translate)
   if (!command?.trim()) throw broken('It has neither a "command" nor a "url".')
   return {
     transport: 'stdio',
     command: command.trim(),
-    args,
+    args: [...leading, ...(entry.args ?? []).map(translate)],
     cwd: entry.cwd ? translate(entry.cwd) : null,
     env: values({ ...entry.environment, ...entry.env }),
     envFile: entry.envFile ? translate(entry.envFile) : null,

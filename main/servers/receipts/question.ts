@@ -25,13 +25,18 @@ export function describeServer(inspection: Inspection, before: Content | null, h
       : [
           ['Transport', 'stdio'],
           ['Executable', content.pins[0]?.real ?? launch.command],
-          ['Working folder', launch.cwd],
+          ['Working folder', launch.cwd === entry.workspace ? 'the workspace' : short(launch.cwd)],
           ['Environment keys', Object.keys(launch.env).join(', ') || 'none of its own'],
           ...listed('Env file', launch.envFile ? [launch.envFile] : []),
           reach.confinement
-            ? ['Confined to', folders.map(({ path, access }) => `${short(path)} (${access})`).join(', ')]
+            ? [
+                'Confined to',
+                [
+                  ...folders.map(({ path, access }) => `${short(path)} (${access})`),
+                  launch.network ? 'with the network' : 'without the network',
+                ].join(', '),
+              ]
             : ['Confined', 'no: it can do whatever you can'],
-          ['Network', launch.network || !launch.confined ? 'on' : 'off'],
         ]
   rows.push(
     ...listed('Secrets', [...secretsOf(launch).keys()]),
@@ -41,7 +46,7 @@ export function describeServer(inspection: Inspection, before: Content | null, h
     rows.push(
       ['Workspace', entry.workspace],
       ['Git remote', identity?.remote ?? 'none'],
-      ['Commit', identity?.commit ?? 'none'],
+      ...listed('Commit', identity?.commit ? [identity.commit] : []),
     )
   }
   rows.push(
@@ -69,7 +74,13 @@ export function describeServer(inspection: Inspection, before: Content | null, h
   const more = unpinned.length > MOST_NOTES ? ` And ${unpinned.length - MOST_NOTES} more.` : ''
   return [
     ...blocks,
-    { kind: 'warning', text: `Cannot be pinned: ${unpinned.slice(0, MOST_NOTES).join(' ')}${more}` },
+    {
+      kind: 'warning',
+      text: `Cannot be pinned: ${unpinned
+        .slice(0, MOST_NOTES)
+        .join(' ')
+        .replace(/^./, (first) => first.toLowerCase())}${more}`,
+    },
   ]
 }
 

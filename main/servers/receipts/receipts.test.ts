@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { startGate } from '../../gate/gate.fixture.ts'
 import { CHILD, KID, startWorld, writeIn } from '../servers.fixture.ts'
-import { MOST_OPEN } from './questions.ts'
+import { MOST_OPEN, MOST_UNANSWERED_PER_MINUTE, Questions } from './questions.ts'
 
 test('the request shows what would run and where it comes from, and nothing is run to find that out', async () => {
   const world = startWorld()
@@ -25,13 +26,13 @@ test('the request shows what would run and where it comes from, and nothing is r
   for (const fact of [
     `Executable,${process.execPath}`,
     'node server.mjs',
-    `Working folder,${world.shop}`,
+    'Working folder,the workspace',
     'Environment keys,MODE',
     'Transport,stdio',
     `Workspace,${world.shop}`,
     'Git remote,https://example.com/shop.git',
     `Commit,${commit}`,
-    'Cannot be pinned: What its scripts import',
+    'Cannot be pinned: what its scripts import',
   ])
     expect(shown).toContain(fact)
   expect(shown).toMatch(/Declaration digest,[0-9a-f]{64}/)
@@ -145,6 +146,26 @@ test('a workspace with many entries opens a few requests at a time', async () =>
   expect(world.requests.count).toBe(MOST_OPEN)
 })
 
+test('a workspace that keeps changing stops raising requests, and other workspaces do not', async () => {
+  const { requests } = startGate()
+  const questions = new Questions(requests)
+  let opened = 0
+  requests.opened.on(() => opened++)
+  const askAndWithdraw = (workspace) => {
+    const life = new AbortController()
+    const asked = questions.ask(
+      workspace,
+      { hash: '', wants: '', reason: '', blocks: [], hint: '' },
+      life.signal,
+    )
+    life.abort()
+    return expect(asked).rejects.toThrow('aborted')
+  }
+  for (let round = 0; round < 100; round++) await askAndWithdraw('/shop')
+  await askAndWithdraw('/blog')
+  expect(opened).toBe(MOST_UNANSWERED_PER_MINUTE + 1)
+})
+
 test("the user's own server starts unasked, until a script that an agent could write changes", async () => {
   const world = startWorld()
   const safe = writeIn(world.paths.home, 'tools/server.mjs', CHILD)
@@ -159,7 +180,7 @@ test("the user's own server starts unasked, until a script that an agent could w
   for (const script of ['server.mjs', safe]) world.write(script, `${CHILD}// edited\n`)
   await Promise.all([world.use('kid__crash'), world.use('safe__crash')])
   await world.until('asking')
-  expect(await world.use('safe__echo', { text: 'back' })).toBe('back')
+  await expect.poll(() => world.use('safe__echo', { text: 'back' })).toBe('back')
   await world.answer('trust')
   await world.until('running')
 

@@ -3,8 +3,8 @@ import type { Socket } from 'node:net'
 import { stripVTControlCharacters } from 'node:util'
 
 const KEPT_CHARACTERS = 32 * 1024
-/** With a pipe's 64 KB at each read, a flood gets about 3 MB a second and waits for the rest. */
-const REST_MS = 20
+/** With a pipe's 64 KB at each read, a flood gets under 1 MB a second and waits for the rest. */
+const REST_MS = 100
 const ANNOUNCE_EVERY_MS = 250
 
 export class Log {

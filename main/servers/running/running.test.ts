@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
+import { existsSync, globSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
@@ -52,6 +53,18 @@ test('results, errors, progress, schemas and cancellation pass through as they a
   await expect.poll(() => world.lines('calls.log')).toEqual(['hanging', 'cancelled'])
 })
 
+test('a silent call ends at its deadline, and a call planned for an earlier version does not run', async () => {
+  const world = startWorld()
+  await world.trusted()
+  const tool = world.tools.find('kid__hang', world.clients.get('client'))
+  const plan = tool.plan({})
+  const run = () => tool.run(plan, { signal: new AbortController().signal, deadline: Date.now() + 100 })
+  await expect(run()).rejects.toThrow('neither an answer nor progress')
+  await expect.poll(() => world.lines('calls.log')).toContain('cancelled')
+  await world.trusted({ ...KID, env: { OTHER: '1' } })
+  await expect(run()).rejects.toThrow('has changed since this call was made')
+})
+
 test("a workspace's server reaches that workspace and its own code, with a filtered environment", async () => {
   const world = startWorld({ settings: BOTH })
   const { home } = world.paths
@@ -67,6 +80,27 @@ test("a workspace's server reaches that workspace and its own code, with a filte
     expect(await world.use('kid__read', { path })).toContain('ENOENT')
   const { env } = JSON.parse(await world.use('kid__environment'))
   expect([env.OWN, env.APP_ONLY]).toEqual(['1', undefined])
+})
+
+test('a server from outside the allowed folders finds its own code, behind a link, npx or a venv', async () => {
+  const world = startWorld({ settings: { allowlist: {} } })
+  const { app, home } = world.paths
+  execFileSync('python3', ['-m', 'venv', '--without-pip', join(home, 'venv')])
+  writeIn(
+    globSync(`${home}/venv/lib/*/site-packages`)[0],
+    'installed.py',
+    "raise SystemExit('found its module')",
+  )
+  const mcpServers = {
+    linked: { command: join(app, 'node_modules/.bin/mcp-server-everything') },
+    viaNpx: { command: 'npx', args: ['--offline', 'mcp-server-everything'], cwd: app },
+    python: { command: '~/venv/bin/python', args: ['-m', 'installed'] },
+  }
+  world.settings.set(['mcpServers'], mcpServers, 'the test')
+  await Promise.all([world.until('running', 'linked'), world.until('running', 'viaNpx')])
+  await expect
+    .poll(async () => (await world.send('server.details', { id: world.server('python').id })).log)
+    .toContain('found its module')
 })
 
 test('a client is offered a server only if it holds all that the server does', async () => {

@@ -5,7 +5,7 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import { splitLines } from '../../../bridge/child/lines.ts'
 import { type FromThread, MOST_MESSAGE_BYTES } from '../messages.ts'
 
-/** More lines than this in one read is a flood, which then gets a fifth of this thread's time. */
+/** More lines than this in one read is a flood, which then gets a tenth of this thread's time. */
 const BUSY_LINES = 100
 
 export class PipeTransport implements Transport {
@@ -54,7 +54,7 @@ export class PipeTransport implements Transport {
       if (message) await null
     }
     if (stray) this.#tell({ type: 'log', text: stray.slice(-4096) })
-    if (stray || lines.length > BUSY_LINES) await setTimeout(10 + 4 * (performance.now() - startedAt))
+    if (stray || lines.length > BUSY_LINES) await setTimeout(10 + 9 * (performance.now() - startedAt))
     this.#tell({ type: 'read' })
   }
 
