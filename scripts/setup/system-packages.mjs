@@ -4,6 +4,7 @@ import { onPath, output, run, stop } from './shell.mjs'
 const FOR_APP = [
   'g++',
   'make',
+  'python3',
   'git',
   'bubblewrap',
   'libsecret-1-0',
