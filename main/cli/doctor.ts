@@ -1,4 +1,5 @@
 import { checkConfinement } from '../confinement/check.ts'
+import { checkGui } from '../gui/check.ts'
 import { checkText } from '../health/check-text.ts'
 import { Health } from '../health/health.ts'
 import { SystemKeychain } from '../keychain/system-keychain.ts'
@@ -12,6 +13,7 @@ export async function doctor(paths: Paths): Promise<number> {
   health.report(checkSettings(readSettingsFile(paths.settings).problem))
   await SystemKeychain.open(paths.data, (check) => health.report(check))
   health.report(await checkConfinement(paths))
+  health.report(checkGui(process.platform, process.env))
   console.log(health.list().map(checkText).join('\n'))
   return health.list().some(({ state }) => state === 'failed') ? 1 : 0
 }

@@ -3,9 +3,11 @@ import { existsSync } from 'node:fs'
 import { app, clipboard, dialog, globalShortcut, Menu, shell } from 'electron'
 import type { Core } from '../core.ts'
 import { Failure } from '../failure.ts'
+import { startGui } from '../gui/start.ts'
 import { SETTINGS_VERSION } from '../settings/schema.ts'
 import { Signal } from '../signal.ts'
 import { IN_WINDOW } from '../view/view.ts'
+import { createGuiScreen } from './gui-screen.ts'
 import { loginItem } from './login-item.ts'
 import { MainWindow } from './main-window.ts'
 import { startNotifications } from './notifications.ts'
@@ -25,6 +27,7 @@ export function startDesktop(core: Core): void {
   const showWindow = (): void => window.show()
   app.on('second-instance', showWindow).on('activate', showWindow)
   startTray(core, showWindow)
+  startGui(core, createGuiScreen())
   startNotifications(core, showWindow, () => window.current?.isFocused() === true)
   const hasShortcut = globalShortcut.register(
     SHORTCUT,
