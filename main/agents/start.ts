@@ -1,5 +1,6 @@
 import type { Bridge } from '../bridge/bridge.ts'
 import type { Core } from '../core.ts'
+import { folderOf } from '../settings/folders.ts'
 import { Attached } from './attached.ts'
 import { Catalog } from './catalog.ts'
 import { Inboxes } from './inbox.ts'
@@ -55,6 +56,10 @@ export function startAgents(core: Core, bridge: Bridge): Agents {
 
   catalog.changed.on(offerTools)
   settings.changed.on(findAgents)
+  settings.changed.on(() => {
+    for (const run of confined())
+      if (!folderOf(run.record.folder, settings.folders)) run.end('its folder left the allowlist')
+  })
   killSwitch.changed.on(followKillSwitch)
   clients.narrowed.on(({ id }) => store.get(id)?.end('its access was narrowed'))
   clients.removed.on(({ id, parentId }) => {

@@ -32,6 +32,7 @@ export class Transcript {
   revision: number
   readonly #entries: Map<string, Entry>
   readonly #secrets: ReadonlySet<string>
+  readonly #cleaned = new WeakMap<Entry, Entry>()
 
   constructor(secrets: ReadonlySet<string>, earlier: readonly Entry[] = []) {
     this.#secrets = secrets
@@ -98,10 +99,12 @@ export class Transcript {
   }
 
   #clean(entry: Entry): Entry {
-    return {
+    const cleaned = this.#cleaned.get(entry) ?? {
       ...entry,
       text: cleanText(entry.text, entry.kind === 'tool' ? LONGEST_OUTPUT : LONGEST_TEXT, this.#secrets),
       title: entry.title && cleanText(entry.title, LONGEST_TITLE, this.#secrets),
     }
+    this.#cleaned.set(entry, cleaned).set(cleaned, cleaned)
+    return cleaned
   }
 }

@@ -36,16 +36,16 @@ export class OpencodeApi {
   }
 
   /** A server with no password accepts ours too, so the right one must also refuse a wrong one. */
-  async requiresPassword(): Promise<boolean> {
-    const response = await this.#send('/global/health', undefined, randomUUID())
+  async requiresPassword(patienceMs = SILENCE_MS): Promise<boolean> {
+    const response = await this.#send('/global/health', undefined, randomUUID(), patienceMs)
     response.destroy()
     return response.statusCode === 401
   }
 
   /** Throws an IdentityFailure unless this is the server with our password and our conversation. */
-  async verify(sessionId: string | null): Promise<void> {
+  async verify(sessionId: string | null, patienceMs?: number): Promise<void> {
     const { port, password } = this.#endpoint
-    if (password !== null && !(await this.requiresPassword()))
+    if (!(await this.requiresPassword(patienceMs)) && password !== null)
       throw new IdentityFailure(`The server on port ${port} asks for no password, so it is not this agent.`)
     if (sessionId === null) return
     await this.call(sessionPath(sessionId)).catch((error) => {
@@ -84,11 +84,16 @@ export class OpencodeApi {
     )
   }
 
-  async #send(path: string, body: object | undefined, password: string | null): Promise<IncomingMessage> {
+  async #send(
+    path: string,
+    body: object | undefined,
+    password: string | null,
+    patienceMs = SILENCE_MS,
+  ): Promise<IncomingMessage> {
     const { port, connect, signal } = this.#endpoint
     signal.throwIfAborted()
     const socket = await connect()
-    socket.setTimeout(SILENCE_MS, () => socket.destroy())
+    socket.setTimeout(patienceMs, () => socket.destroy())
     const outgoing = request({
       createConnection: () => socket,
       method: body ? 'POST' : 'GET',

@@ -7,6 +7,8 @@ import { IdentityFailure, sessionPath } from './api.ts'
 import { eventSchema } from './events.ts'
 import { type Conversation, Follower } from './follower.ts'
 
+/** opencode never answers a request that reaches it while it is starting. */
+const GREETING_MS = 3000
 const FIRST_RETRY_MS = 100
 const SLOWEST_RETRY_MS = 15_000
 
@@ -72,7 +74,7 @@ export class HttpDriver implements Driver {
 
   async #listen(connected: () => void): Promise<void> {
     const { api, sessionId } = this.#conversation
-    await api.verify(sessionId)
+    await api.verify(sessionId, GREETING_MS)
     // Opened first and read after catching up, so that nothing falls between the two.
     const stream = await api.open('/event')
     const ended = finished(stream).catch(() => {})
