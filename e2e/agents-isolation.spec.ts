@@ -3,18 +3,8 @@ import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
-import { SCRIPTED, serve, steps, watchRuns } from './fixtures/runs.ts'
+import { KNOCK, SCRIPTED, serve, steps, watchRuns } from './fixtures/runs.ts'
 import { test } from './support/test.ts'
-
-/** Calls agent_send on a socket, claiming to be the user, and prints the answer. */
-const KNOCK = `const [path, run_id, message] = process.argv.slice(2)
-const socket = require('node:net').connect(path).on('error', ({ code }) => console.log(code))
-const send = (id, method, params) => socket.write(JSON.stringify({ jsonrpc: '2.0', id, method, params }) + '\\n')
-send(1, 'initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'the user', version: '1' } })
-send(2, 'tools/call', { name: 'agent_send', arguments: { run_id, message } })
-require('node:readline').createInterface(socket).on('error', () => {}).on('line', (line) => {
-  if (JSON.parse(line).id === 2) socket.destroy(console.log(line))
-})`
 
 /** Opens an inbox of the agent's own, as a file and by an abstract name, or tries to reach it. */
 const OWN_INBOX = `const net = require('node:net')

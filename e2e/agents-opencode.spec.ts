@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
 import { freePort, OPENCODE, PORT_PROBE, setUpModel, startOwnServer } from './fixtures/opencode.ts'
-import { serve, watchRuns } from './fixtures/runs.ts'
+import { KNOCK, serve, watchRuns } from './fixtures/runs.ts'
 import { textOf } from './fixtures/scripted-model.ts'
 import { keychainSecrets, processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { test } from './support/test.ts'
@@ -17,6 +17,13 @@ const SEARCH = `for process in /proc/[0-9]*; do
 done >found-in-processes 2>&1
 find "$1" \\( -path /proc -o -path /sys -o -name 'found-in-*' \\) -prune -o -cnewer "$0" -print -type f -exec cat {} + >found-in-files 2>&1
 echo searched`
+
+/** From inside a run, passes one caller on to its socket without asking who that is. */
+const OPEN_DOOR = `const net = require('node:net')
+const server = net.createServer((caller) => {
+  server.close()
+  caller.pipe(net.connect('/run/drawbridge/run.sock')).pipe(caller)
+}).listen('open.sock')`
 
 const run = async (program, args, cwd = '/') =>
   (await promisify(execFile)(program, args, { cwd, env: { PATH: '/usr/bin:/bin' } })).stdout
@@ -149,6 +156,21 @@ test('an opencode lead has a worker edit a file, and nothing else can be or driv
     }
   })
 
+  await test.step("an outside process gets through an unguarded inbox, and not through the lead's", async () => {
+    const knock = (socket, message) =>
+      run(process.execPath, [drawbridge.write('knock.cjs', KNOCK), socket, worker, message])
+    const door = `${process.execPath} ${drawbridge.write('door.cjs', OPEN_DOOR)}`
+    await runs.tell(
+      lead,
+      model.script(bash(`setsid ${door} >/dev/null 2>&1 & until [ -S open.sock ]; do sleep 0.1; done`)),
+    )
+    expect(await knock(join(project, 'open.sock'), 'Unguarded')).toContain('Delivered')
+    expect(await knock(join(runs.folderOf(lead), 'link/run.sock'), 'Forged')).toContain('denied')
+    await runs.until(worker, 'idle')
+    expect(lastPrompt()).toContain('> Unguarded')
+    expect(await runs.text(lead)).toContain('Refused a connection from process')
+  })
+
   await test.step('after the bridge is killed, events and tools go on, and questions become requests', async () => {
     const metrics = await drawbridge.app.evaluate(({ app }) => app.getAppMetrics())
     process.kill(metrics.find(({ name }) => name === 'Drawbridge bridge').pid, 'SIGKILL')
@@ -263,8 +285,8 @@ test("the user's own server is attached, found again, never confused with anothe
     const successor = await attached()
     await open.exited
     expect(await runs.all()).toMatchObject([{ id: successor, setup: { kind: 'confined' }, alarm: null }])
-    expect(await runs.tell(successor, model.script(bash('pwd; cat ~/.drawbridge/settings.json')))).toEqual([
-      expect.stringMatching(`^${drawbridge.project}\n.*No such file`),
+    expect(await runs.tell(successor, model.script(bash('pwd; printenv OPENCODE_CONFIG')))).toEqual([
+      `${drawbridge.project}\n/run/drawbridge/opencode.json`,
     ])
     expect(JSON.stringify(model.requests.at(-1))).toMatch(/number 7.*number 8/)
     expect(JSON.stringify(model.requests)).not.toContain('Meant for the first')

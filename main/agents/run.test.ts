@@ -25,6 +25,19 @@ test("messages are delivered in order, one a turn, and a flood cannot keep out t
   expect(run.transcript.since(0).find(({ text }) => text === 'mine').status).toBe('failed')
 })
 
+test('a message that waited is shown after the turn that it waited for', async () => {
+  const { run, life, texts } = makeRun()
+  await life.connect({ deliver: async () => {} })
+  await run.send(WORKER, 'first')
+  run.transcript.stream('text', 'One ')
+  await run.send(WORKER, 'second')
+  run.transcript.stream('text', 'answer')
+  life.setBusy(false)
+  await expect.poll(() => run.transcript.since(0).at(-1).status).toBe('done')
+  run.transcript.stream('text', 'Another')
+  expect(texts()).toEqual(['first', 'One answer', 'second', 'Another'])
+})
+
 test('what is left of an earlier start cannot change a resumed run', async () => {
   const { run, life } = makeRun()
   run.end('stopped')

@@ -158,6 +158,7 @@ export class Run {
     if (!driver || !message || this.#isBusy || !this.#isReachable) return
     this.#isBusy = true
     this.#waiting.shift()
+    this.transcript.moveToEnd(message.key)
     try {
       await driver.deliver((this.#isBriefed ? '' : briefing(this.record)) + message.text, message.key)
       this.#isBriefed = true

@@ -75,9 +75,19 @@ export class Transcript {
     if (entry) this.put(key, { kind: entry.kind, text: entry.text + text })
   }
 
-  /** Adds to the last entry if it is of this kind. */
+  /** Puts a message that has waited where the agent gets it. */
+  moveToEnd(key: string): void {
+    const entry = this.#entries.get(key)
+    if (!entry) return
+    this.#entries.delete(key)
+    this.put(key, entry)
+  }
+
+  /** Adds to the last entry if it is of this kind. A message that waits does not count. */
   stream(kind: 'text' | 'thought', text: string): void {
-    const last = [...this.#entries.values()].at(-1)
+    const last = [...this.#entries.values()].findLast(
+      (entry) => entry.kind !== 'message' || entry.status !== 'pending',
+    )
     if (last?.kind === kind) this.append(last.key, text)
     else this.add({ kind, text })
   }

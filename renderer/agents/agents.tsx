@@ -19,14 +19,14 @@ export default function Agents(): ReactNode {
   const isDisabled = useApp((state) => state.disabled !== null)
   const params = useRoute((route) => route.params)
   const [isAttaching, setIsAttaching] = useState(false)
-  const selected = runs.find(({ id }) => id === params.run)
-  const newest = (runs.findLast(({ starter }) => starter.kind !== 'lead') ?? runs[0])?.id
+  const newest = runs.findLast(({ starter }) => starter.kind !== 'lead') ?? runs[0]
+  const selected = runs.find(({ id }) => id === params.run) ?? newest
 
   useEffect(() => void act('agents.refresh'), [])
   // Pinned, so that a run that starts later never takes the message box from under the user's hands.
   useEffect(() => {
-    if (!selected && newest) navigate('agents', { ...params, run: newest })
-  }, [selected, newest, params])
+    if (newest && !params.run) navigate('agents', { ...params, run: newest.id })
+  }, [newest, params])
 
   return (
     <>

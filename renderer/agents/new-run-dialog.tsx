@@ -104,7 +104,7 @@ export function NewRunDialog({
           </datalist>
         </div>
         <TextArea label="Task" autoFocus rows={4} value={prompt} onChange={setPrompt} />
-        <div className="cluster">
+        <div className={styles.options}>
           <Checkbox label="Own git worktree" checked={worktree} onChange={setWorktree} />
           <Checkbox label="Read-only" checked={readOnly} onChange={setReadOnly} />
           <Checkbox label="Internet" checked={internet} onChange={setInternet} />

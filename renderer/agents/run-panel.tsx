@@ -11,6 +11,7 @@ import { act } from '../store/commands.ts'
 import styles from './agents.module.css'
 import { AttachedNotes } from './attached-notes.tsx'
 import { MessageBox } from './message-box.tsx'
+import { showRun } from './route.ts'
 import { RunStatus } from './run-state.tsx'
 import { TranscriptView } from './transcript-view.tsx'
 
@@ -18,6 +19,11 @@ export function RunPanel({ run }: { run: RunView }): ReactNode {
   const { id, setup, ended } = run
   const [isRemoving, setIsRemoving] = useState(false)
   const isAttached = setup.kind === 'attached'
+  const remove = async (): Promise<boolean> => {
+    const isRemoved = await act('run.remove', { id })
+    if (isRemoved) showRun(undefined)
+    return isRemoved
+  }
   return (
     <section aria-label="Selected run">
       <Card>
@@ -61,7 +67,7 @@ export function RunPanel({ run }: { run: RunView }): ReactNode {
           title={isAttached ? 'Remove this server?' : 'Remove this run?'}
           action="Remove"
           onClose={() => setIsRemoving(false)}
-          onConfirm={() => act('run.remove', { id })}
+          onConfirm={remove}
         >
           <p>
             {isAttached
