@@ -1,7 +1,7 @@
 // Where everything is. It all follows from the home folder, because MCP clients strip the rest of
 // the environment.
-import { chmodSync, mkdirSync, realpathSync } from 'node:fs'
-import { join, sep } from 'node:path'
+import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs'
+import { dirname, join, sep } from 'node:path'
 
 export interface Paths {
   home: string
@@ -17,20 +17,34 @@ export interface Paths {
   profile: string
   /** What sandboxes keep between calls. It is apart from `data` because its path shows in their mount tables. */
   cache: string
-  /** The checkout, or the installed app. */
+  /** All that the app is made of, which no agent may change: the checkout, or the install folder. */
   app: string
-  /** Bundles: main/…/NAME.entry.ts is NAME.cjs here. */
+  /** Bundles: main/…/NAME.entry.ts is NAME.cjs here. In a packaged app, only Electron can open them. */
   dist: string
+  assets: string
+  /** The browser extension, which the user loads unpacked. */
+  extension: string
   /** The compiled programs and addons. */
   native: string
-  /** The `drawbridge` launcher. */
+  /** This copy's launcher. */
+  launcher: string
+  /** The `drawbridge` command by a path that outlives an update: the one to write into other programs' files. */
   cli: string
 }
 
-export function findPaths(homeFolder: string, app: string): Paths {
+const SYSTEM_COMMAND = '/usr/bin/drawbridge'
+const COMMAND_IN_DATA = 'bin/drawbridge'
+
+/** @param root The folder of package.json, which in a packaged app is app.asar. */
+export function findPaths(homeFolder: string, root: string): Paths {
   const home = realpathSync(homeFolder)
   const data = join(home, '.drawbridge')
   const isMac = process.platform === 'darwin'
+  const app = installFolderOf(root)
+  const unpacked = root.replace(/\/app\.asar$/, '$&.unpacked')
+  const launcher = join(unpacked, 'native/cli/drawbridge')
+  const isOnSystem = existsSync(SYSTEM_COMMAND) && realpathSync(SYSTEM_COMMAND) === launcher
+  const installedCommand = isOnSystem ? SYSTEM_COMMAND : join(data, COMMAND_IN_DATA)
   return {
     home,
     data,
@@ -42,10 +56,33 @@ export function findPaths(homeFolder: string, app: string): Paths {
     profile: join(home, isMac ? 'Library/Application Support' : '.config', 'Drawbridge'),
     cache: join(home, isMac ? 'Library/Caches' : '.cache', 'drawbridge'),
     app,
-    dist: join(app, 'dist'),
-    native: join(app, 'dist/native'),
-    cli: join(app, 'native/cli/drawbridge'),
+    dist: join(root, 'dist'),
+    assets: join(unpacked, 'assets'),
+    extension: join(unpacked, 'dist/extension'),
+    native: join(unpacked, 'dist/native'),
+    launcher,
+    cli: app === root ? launcher : installedCommand,
   }
+}
+
+function installFolderOf(root: string): string {
+  const packaged = /^(.*?)\/(?:resources|Contents\/Resources)\/app\.asar$/.exec(root)
+  // npm may put Electron and the native modules, which main loads, anywhere in node_modules.
+  const fromNpm = /^(.*?\/node_modules)\//.exec(root)
+  return (packaged ?? fromNpm)?.[1] ?? root
+}
+
+/**
+ * Points the link in the data folder at this copy. An archive may be unpacked to a new folder, and
+ * npm's folder changes with the version of Node, so whichever installed copy ran last is the command.
+ */
+export function linkCommand({ data, launcher, cli }: Paths): void {
+  const link = join(data, COMMAND_IN_DATA)
+  if (cli === launcher || (existsSync(link) && realpathSync(link) === launcher)) return
+  makePrivateFolder(dirname(link))
+  rmSync(`${link}.new`, { force: true })
+  symlinkSync(launcher, `${link}.new`)
+  renameSync(`${link}.new`, link)
 }
 
 /** Makes a folder that only the user can enter, and tightens one that exists. */
