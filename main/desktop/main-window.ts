@@ -55,7 +55,7 @@ export class MainWindow {
       height: 800,
       minWidth: 760,
       minHeight: 520,
-      icon: join(paths.app, 'assets/icon.png'),
+      icon: join(paths.assets, 'icon.png'),
       backgroundColor: nativeTheme.shouldUseDarkColors ? '#131519' : '#f8f9fb',
       webPreferences: {
         preload: join(paths.dist, 'preload.cjs'),

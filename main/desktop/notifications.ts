@@ -21,7 +21,7 @@ export function startNotifications(
     const notification = new Notification({
       title,
       body: asBody(text),
-      icon: join(paths.app, 'assets/icon.png'),
+      icon: join(paths.assets, 'icon.png'),
     })
     shown.set(key, notification.on('click', showWindow))
     notification.show()

@@ -13,7 +13,7 @@ const MOST_LISTED = 8
 export function startTray(core: Core, showWindow: () => void): void {
   const { paths, killSwitch, settings, requests, grants, notices } = core
   const iconOf = (state: string): string =>
-    join(paths.app, 'assets/tray', `${state}${process.platform === 'darwin' ? 'Template' : ''}.png`)
+    join(paths.assets, 'tray', `${state}${process.platform === 'darwin' ? 'Template' : ''}.png`)
   const tray = new Tray(iconOf('on'))
   let countdown: NodeJS.Timeout | undefined
 
