@@ -37,9 +37,13 @@ export interface Picture {
 /** Why nothing was done, as a sentence. */
 export interface Refusal {
   refused: string
+  /** It may be over in a moment. A back end never waits for that, since the grant could end meanwhile. */
+  mayPass?: boolean
 }
 
 export interface Backend {
+  /** How much it types between two checks of the grant. */
+  charactersAtOnce: number
   /** Every window whose program is known, also those that can never be a target. */
   windows(): Promise<AppWindow[]>
   /** Raises the window and gives it the focus. Unless `fromAnywhere`, only while its app has the focus. */

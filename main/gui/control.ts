@@ -4,7 +4,7 @@ import type { Core } from '../core.ts'
 import { Failure, toFailure } from '../failure.ts'
 import { type AppAction, decideApp } from '../gate/rules/app.ts'
 import type { RunContext } from '../gate/tool.ts'
-import type { Backend, Picture, Refusal, Target } from './backend.ts'
+import type { Backend, Input, Picture, Refusal, Target } from './backend.ts'
 import type { Screen } from './screen.ts'
 import { inputsOf, type Step } from './steps.ts'
 
@@ -20,7 +20,9 @@ const LONGEST_SUSPENSION_MS = 30_000
 /** A short call would otherwise only flash it. */
 const INDICATOR_LINGERS_MS = 1500
 /** For the app to react, such as by opening a dialog, before the next input is checked. */
-const PAUSE_MS = { text: 10, key: 40, click: 80, scroll: 40 }
+const PAUSE_MS = { text: 2, key: 40, click: 80, scroll: 40 }
+/** A window manager holds the pointer for a moment at each click, and a finger takes a moment to lift. */
+const PATIENCE_MS = 2000
 const CHECK_EVERY_MS = 50
 
 export class Control {
@@ -65,10 +67,8 @@ export class Control {
           await clearance()
           unlessRefused(await backend.focus(target, false))
         }
-        for (const input of inputsOf(step)) {
-          await clearance()
-          this.#parts.settings.markExposed()
-          unlessRefused(await backend.send(target, input))
+        for (const input of inputsOf(step, backend.charactersAtOnce)) {
+          await this.#send(target, input, clearance)
           hasBegun = true
           await sleep(PAUSE_MS[input.kind])
         }
@@ -89,6 +89,16 @@ export class Control {
     } finally {
       clearTimeout(this.#linger)
       this.#linger = setTimeout(() => this.#screen.hideIndicator(), INDICATOR_LINGERS_MS).unref()
+    }
+  }
+
+  async #send(target: Target, input: Input, clearance: () => Promise<void>): Promise<void> {
+    for (let waited = 0; ; waited += CHECK_EVERY_MS) {
+      await clearance()
+      this.#parts.settings.markExposed()
+      const refusal = await this.#backend.send(target, input)
+      if (!refusal?.mayPass || waited >= PATIENCE_MS) return void unlessRefused(refusal)
+      await sleep(CHECK_EVERY_MS)
     }
   }
 

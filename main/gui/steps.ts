@@ -6,8 +6,6 @@ import { isDesktopChord, NAMED_KEYS, parseChord } from './keys.ts'
 export const MOST_STEPS = 30
 export const MOST_CHARACTERS = 2000
 const LONGEST_WAIT_MS = 10_000
-/** How much is typed between two checks of the grant and the focus. */
-const CHARACTERS_AT_ONCE = 8
 
 const coordinate = z.int().min(0).max(16_383)
 const point = z.tuple([coordinate, coordinate])
@@ -81,7 +79,7 @@ export function describeStep(step: Step): string {
   return `Scroll ${ways.filter(Boolean).join(' and ')} at ${step.scroll.join(', ')}`
 }
 
-export function inputsOf(step: Step): Input[] {
+export function inputsOf(step: Step, charactersAtOnce: number): Input[] {
   if ('click' in step) return [{ kind: 'click', at: step.click, button: step.button, count: step.count }]
   if ('scroll' in step) return [{ kind: 'scroll', at: step.scroll, down: step.down, right: step.right }]
   if ('key' in step) {
@@ -89,7 +87,7 @@ export function inputsOf(step: Step): Input[] {
     return chord ? [{ kind: 'key', chord }] : []
   }
   if (!('type' in step)) return []
-  const pieces = step.type.match(new RegExp(`[\\n\\t]|[^\\n\\t]{1,${CHARACTERS_AT_ONCE}}`, 'gu')) ?? []
+  const pieces = step.type.match(new RegExp(`[\\n\\t]|[^\\n\\t]{1,${charactersAtOnce}}`, 'gu')) ?? []
   return pieces.map((text) =>
     text === '\n' || text === '\t'
       ? { kind: 'key', chord: { modifiers: [], key: text === '\n' ? 'Enter' : 'Tab' } }

@@ -81,6 +81,8 @@ export function macosBackend(processes: Pick<Processes, 'capture'>, paths: Pick<
   }
 
   return {
+    // Each input starts osascript anew.
+    charactersAtOnce: 16,
     windows,
     focus: (target, fromAnywhere) => act({ do: 'focus', target, fromAnywhere }),
     send(target, input) {

@@ -19,6 +19,7 @@ export function x11Backend(dist: string, display: string): Backend {
   }
 
   return {
+    charactersAtOnce: 1,
     windows: () => inTime(link.call('windows', display)),
     focus: (target, fromAnywhere) => inTime(link.call('focus', display, target, fromAnywhere)),
     send: (target, input) => inTime(link.call('send', display, target, input)),

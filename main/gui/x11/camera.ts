@@ -33,12 +33,12 @@ export class Camera {
       const part = area && over && intersect(over, area)
       if (part && !(await belongsTo(x, window, target))) covered.push(part)
     }
-    if (!area || covered.length === 0) return
+    // The indicator alone must not replace the record of what the app may still have to paint over.
+    if (!area || covered.length === 0 || layers.slice(index + 1).every(({ isPopup }) => isPopup)) return
     const cover = new Canvas(area)
     const image = await this.#imageOf(x.root, area, area)
     for (const part of covered) cover.draw(image, area, part)
-    // The indicator alone must not replace the record of what the app may still have to paint over.
-    if (layers.slice(index + 1).some(({ isPopup }) => !isPopup)) this.#covers.set(target.id, cover)
+    this.#covers.set(target.id, cover)
   }
 
   async capture(target: Target): Promise<Picture> {

@@ -46,13 +46,14 @@ export class Connection {
       ask<Extensions[Name]>((done) => display.client.require(extension, done)).catch(() => {
         throw new Error(`the X server lacks the ${extension} extension`)
       })
-    const [xtest, res, xkb, shape] = await Promise.all([
+    const [xtest, res, xkb, shape, xinput] = await Promise.all([
       load('xtest'),
       load('res'),
       load('xkb'),
       load('shape'),
+      load('xinput'),
     ])
-    return new Connection(display, { xtest, res, xkb, shape })
+    return new Connection(display, { xtest, res, xkb, shape, xinput })
   }
 
   constructor(display: Display, extensions: Extensions) {

@@ -1,16 +1,15 @@
 // The checks that stand before every input.
-import { setTimeout as sleep } from 'node:timers/promises'
 import { REFUSALS, type Target } from '../backend.ts'
 import { ask, type Connection } from './connection.ts'
 import { belongsTo, focusLineage, layersOf, pidOf, pointerOf } from './windows.ts'
 
 const ALREADY_GRABBED = 1
 const BUTTONS = 0x1f00
-/** A window manager holds the pointer for a moment at each click, and a finger takes a moment to lift. */
-const PATIENCE_MS = 2000
 
-/** Ends a call's steps. Its message is one of REFUSALS. */
+/** Thrown for a Refusal. */
 export class Stop extends Error {}
+/** A Stop that may pass. */
+export class Busy extends Stop {}
 
 /** The X server hands a closed window's id to the next program. */
 export async function assertOwned(x: Connection, target: Target): Promise<void> {
@@ -34,26 +33,15 @@ export async function assertFocused(x: Connection, target: Target): Promise<void
 }
 
 /** Runs `send` with the server grabbed, once it is sure that input would go to the app alone. */
-export async function whenInputIsFree(
-  x: Connection,
-  target: Target,
-  send: () => Promise<void>,
-): Promise<void> {
-  const giveUpAt = performance.now() + PATIENCE_MS
-  for (;;) {
-    const obstacle = await x.exclusively(async () => {
-      await assertFocused(x, target)
-      const found = await findObstacle(x, target)
-      if (!found) await send()
-      return found
-    })
-    if (!obstacle) return
-    if (performance.now() > giveUpAt) throw new Stop(obstacle)
-    await sleep(20)
-  }
+export function guarded(x: Connection, target: Target, send: () => Promise<void>): Promise<void> {
+  return x.exclusively(async () => {
+    await assertFocused(x, target)
+    await assertUndisturbed(x, target)
+    await send()
+  })
 }
 
-async function findObstacle(x: Connection, target: Target): Promise<string | null> {
+async function assertUndisturbed(x: Connection, target: Target): Promise<void> {
   const {
     client,
     unmapped,
@@ -67,8 +55,8 @@ async function findObstacle(x: Connection, target: Target): Promise<string | nul
     ask<number>((done) => client.GrabPointer(unmapped, 0, 0, 1, 1, 0, 0, 0, done)),
   ])
   // A modifier that the user holds would turn a plain key into a shortcut.
-  if (baseMods || latchedMods || keyMask & BUTTONS) return REFUSALS.userIsActive
-  return grabs.includes(ALREADY_GRABBED) && !(await hasMenuOpen(x, target)) ? REFUSALS.grabbed : null
+  if (baseMods || latchedMods || keyMask & BUTTONS) throw new Busy(REFUSALS.userIsActive)
+  if (grabs.includes(ALREADY_GRABBED) && !(await hasMenuOpen(x, target))) throw new Busy(REFUSALS.grabbed)
 }
 
 /** X11 does not say who holds a grab. It is taken for the app's while its menu is above all else. */

@@ -3,7 +3,7 @@ import { type AppWindow, type Input, type Picture, REFUSALS, type Refusal, type 
 import { Camera } from './camera.ts'
 import { Connection, isGone } from './connection.ts'
 import { activate } from './focus.ts'
-import { assertFocused, assertOwned, Stop, whenInputIsFree } from './guards.ts'
+import { assertFocused, assertOwned, Busy, guarded, Stop } from './guards.ts'
 import { Keyboard } from './keyboard.ts'
 import { point } from './pointer.ts'
 import { listWindows } from './windows.ts'
@@ -28,7 +28,7 @@ function seatAt(display: string): Promise<Seat> {
 }
 
 function asRefusal(error: unknown): Refusal {
-  if (error instanceof Stop) return { refused: error.message }
+  if (error instanceof Stop) return { refused: error.message, mayPass: error instanceof Busy }
   if (isGone(error)) return { refused: REFUSALS.gone }
   throw error
 }
@@ -53,13 +53,11 @@ const api = {
     const { x, keyboard } = await seatAt(display)
     const send = async (): Promise<void> => {
       if (input.kind === 'click' || input.kind === 'scroll')
-        return whenInputIsFree(x, target, () => point(x, target, input))
-      const chords =
-        input.kind === 'key' ? [input.chord] : [...input.text].map((key) => ({ modifiers: [], key }))
-      for (const chord of chords) {
-        const stroke = await keyboard.strokeFor(chord)
-        await whenInputIsFree(x, target, () => keyboard.strike(stroke))
-      }
+        return guarded(x, target, () => point(x, target, input))
+      const stroke = await keyboard.strokeFor(
+        input.kind === 'key' ? input.chord : { modifiers: [], key: input.text },
+      )
+      await guarded(x, target, () => keyboard.strike(stroke))
     }
     return send().then(() => null, asRefusal)
   },

@@ -1,10 +1,9 @@
 // Turns keys and characters into key codes of the user's layout, and presses them.
-import { setTimeout as sleep } from 'node:timers/promises'
 import { REFUSALS } from '../backend.ts'
 import type { Chord, Modifier } from '../keys.ts'
-import { ask, type Connection, xErrorOf } from './connection.ts'
-import { Stop } from './guards.ts'
-import { focusLineage, pidOf } from './windows.ts'
+import { ask, type Connection } from './connection.ts'
+import { Busy, Stop } from './guards.ts'
+import { isShortcut } from './shortcuts.ts'
 
 interface Stroke {
   /** The modifiers' key codes, then the key's. */
@@ -33,9 +32,8 @@ const KEYSYMS: Record<string, number> = {
 const MODIFIER_KEYSYMS: Record<Modifier, number> = { shift: 0xffe1, ctrl: 0xffe3, alt: 0xffe9, meta: 0xffeb }
 const UNICODE_KEYSYMS = 0x100_0000
 const CAPS_LOCK = 2
-const BAD_ACCESS = 10
 /** An app looks a key up when it gets to the event, so a borrowed key keeps its meaning for a while. */
-const REUSE_AFTER_MS = 500
+const REUSE_AFTER_MS = 1000
 const RETURN_AFTER_MS = 5000
 
 export class Keyboard {
@@ -64,7 +62,7 @@ export class Keyboard {
     const keysym = KEYSYMS[key] ?? (character < 0x100 ? character : UNICODE_KEYSYMS + character)
     const plain = codeOf(keysym, 0)
     const shifted = plain === undefined ? codeOf(keysym, 1) : undefined
-    const code = plain ?? shifted ?? (await this.#borrow(keysym, layout))
+    const code = plain ?? shifted ?? this.#borrow(keysym, layout)
     if (this.#borrowed.delete(code)) this.#borrowed.set(code, performance.now())
 
     const stroke: Stroke = { codes: [], mask: 0 }
@@ -85,7 +83,7 @@ export class Keyboard {
     const { lockedMods, lockedGroup } = await ask<{ lockedMods: number; lockedGroup: number }>((done) =>
       xkb.GetState(xkb.UseCoreKbd, done),
     )
-    if (await this.#isShortcut(codes.at(-1) ?? 0, mask | (lockedMods & ~CAPS_LOCK)))
+    if (await isShortcut(this.#x, { code: codes.at(-1) ?? 0, mask: mask | (lockedMods & ~CAPS_LOCK) }))
       throw new Stop(REFUSALS.shortcut)
 
     // Caps Lock or a second layout would make it another character.
@@ -103,24 +101,7 @@ export class Keyboard {
     await this.#x.client.sync()
   }
 
-  /** A global shortcut is a grab on the root or on a frame, and the server refuses a second grab of one key. */
-  async #isShortcut(code: number, mask: number): Promise<boolean> {
-    const { client, root } = this.#x
-    const lineage = await focusLineage(this.#x)
-    const owners = await Promise.all(lineage.map((window) => pidOf(this.#x, window)))
-    for (const window of [root, ...lineage.filter((_, index) => owners[index] !== owners[0])]) {
-      try {
-        await ask<void>((done) => client.GrabKey(window, 0, mask, code, 1, 1, done))
-      } catch (error) {
-        if (xErrorOf(error) === BAD_ACCESS) return true
-        throw error
-      }
-      client.UngrabKey(window, code, mask)
-    }
-    return false
-  }
-
-  async #borrow(keysym: number, layout: readonly number[][]): Promise<number> {
+  #borrow(keysym: number, layout: readonly number[][]): number {
     const { client, display } = this.#x
     // Toolkits take the lowest code for no key at all.
     const unused = layout.findLastIndex((levels) => levels.every((level) => level === 0))
@@ -128,7 +109,7 @@ export class Keyboard {
       unused > 0 ? [display.min_keycode + unused, -Infinity] : ([...this.#borrowed][0] ?? [])
     if (code === undefined || usedAt === undefined)
       throw new Stop('The keyboard layout lacks that character, and has no unused key to type it with.')
-    await sleep(Math.max(0, usedAt + REUSE_AFTER_MS - performance.now()))
+    if (performance.now() < usedAt + REUSE_AFTER_MS) throw new Busy('No key is free for that character.')
     client.ChangeKeyboardMapping(code, 2, [keysym, keysym])
     this.#borrowed.set(code, usedAt)
     this.#returnTimer ??= setTimeout(() => void this.returnKeys(), RETURN_AFTER_MS)

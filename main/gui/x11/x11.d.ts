@@ -6,6 +6,9 @@ declare module 'x11' {
 
   export interface Client {
     screenNum: string | number
+    seq_num: number
+    replies: Record<number, [unpack: (reply: Buffer) => boolean, callback: Callback<boolean>]>
+    pack_stream: { put(request: Buffer): void; submit(expectsReply: boolean): void }
     on(event: 'error', listener: (error: Error) => void): void
     require<Name extends keyof Extensions>(name: Name, callback: Callback<Extensions[Name]>): void
     sync(): Promise<void>
@@ -129,6 +132,7 @@ declare module 'x11' {
         groupLatch: 0,
       ): void
     }
+    xinput: { majorOpcode: number }
     shape: {
       Kind: { Bounding: number }
       GetRectangles(
