@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { Inboxes } from './inbox.ts'
 import { label } from './labels.ts'
 import { pageOf } from './reading.ts'
@@ -36,6 +36,15 @@ test('a message that waited is shown after the turn that it waited for', async (
   await expect.poll(() => run.transcript.since(0).at(-1).status).toBe('done')
   run.transcript.stream('text', 'Another')
   expect(texts()).toEqual(['first', 'One answer', 'second', 'Another'])
+})
+
+test('a clean-up that fails does not keep the others from running', () => {
+  const { run, life } = makeRun()
+  const [logged, cleanUp] = [vi.spyOn(console, 'error').mockImplementationOnce(() => {}), vi.fn()]
+  life.defer(() => JSON.parse('{'))
+  life.defer(cleanUp)
+  run.end('stopped')
+  for (const call of [logged, cleanUp]) expect(call).toHaveBeenCalledOnce()
 })
 
 test('what is left of an earlier start cannot change a resumed run', async () => {

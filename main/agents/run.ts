@@ -90,6 +90,9 @@ export class Run {
     this.#life?.abort()
     this.#life = new AbortController()
     const { signal } = this.#life
+    // Through a Signal, so that a clean-up that throws takes neither the others nor main with it.
+    const ended = new Signal()
+    signal.addEventListener('abort', () => ended.emit())
     this.record.ended = this.#driver = this.alarm = null
     this.#isBusy = this.#isBriefed = false
     this.#isReachable = true
@@ -103,7 +106,7 @@ export class Run {
     return {
       signal,
       transcript: this.transcript,
-      defer: (cleanUp) => (signal.aborted ? cleanUp() : signal.addEventListener('abort', cleanUp)),
+      defer: (cleanUp) => (signal.aborted ? cleanUp() : void ended.on(cleanUp)),
       connect: (driver) => update(() => (this.#driver = driver)),
       setBusy: (isBusy) => void update(() => (this.#isBusy = isBusy)),
       setReachable: (isReachable) => void update(() => (this.#isReachable = isReachable)),

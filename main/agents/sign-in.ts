@@ -45,7 +45,8 @@ export function lendSignIn(original: string, copy: string): () => void {
   return () => {
     for (const watcher of watchers) watcher.close()
     reconcile()
-    rmSync(copy, { force: true, recursive: true })
+    // Not recursive: the agent may still be running, and could redirect a walk through folders.
+    rmSync(copy, { force: true })
   }
 }
 
