@@ -17,7 +17,8 @@ import { undoTool } from './tools/undo.ts'
 import { writeTool } from './tools/write.ts'
 import { serveWindow } from './window.ts'
 
-export function startFiles(core: Core): void {
+/** Gives what another subject needs to make a change that can be undone. */
+export function startFiles(core: Core): Parts {
   const { paths, places, processes } = core
   const changes = new Changes(new UndoStore(paths.data), new Addon(paths.native))
   const worker = new TextWorker(join(paths.dist, 'file-text.cjs'))
@@ -37,4 +38,5 @@ export function startFiles(core: Core): void {
       core.audit.note({ kind: 'system', summary, detail: { interrupted: id, paths, stuck } })
     }
   })
+  return parts
 }

@@ -1,0 +1,194 @@
+// One tab that a client works in: the debugger's attachment to it, and what its events have told.
+import { isWithin, type Scope } from '../../main/gate/rules/site-pattern.ts'
+import { command, type Event, type Events, type FrameTree, type Session } from './devtools.ts'
+import { discard, findDownload } from './downloads.ts'
+import { Guard } from './guard.ts'
+import { Refs } from './refs.ts'
+
+/** As long as a request waits for the user. */
+const IDLE_MS = 10 * 60_000
+
+interface Terms {
+  id: number
+  client: string
+  isUsers: boolean
+  scope(): Scope
+  onChange(): void
+}
+
+export class Tab {
+  readonly id: number
+  readonly client: string
+  readonly root: Session
+  readonly guard: Guard
+  readonly refs = new Refs()
+  /** The sessions of frames in other processes. */
+  readonly children = new Set<string>()
+  readonly loading = new Set<string>()
+  /** What the next snapshot tells the client. */
+  readonly notes = new Set<string>()
+  readonly popups: Promise<number | null>[] = []
+  dialog: Events['Page.javascriptDialogOpening'] | null = null
+  chooser: Events['Page.fileChooserOpened'] | null = null
+  /** Set by the step that waits for a download. */
+  onDownload: ((url: string) => void) | null = null
+  isAttached = false
+  isClosing = false
+  readonly #terms: Terms
+  #topFrame = ''
+  /** The running step's own patterns. Null between steps. */
+  #once: readonly string[] | null = null
+  #idle: ReturnType<typeof setTimeout> | undefined
+
+  constructor(terms: Terms) {
+    this.#terms = terms
+    this.id = terms.id
+    this.client = terms.client
+    this.root = { tabId: terms.id }
+    this.guard = new Guard(this)
+  }
+
+  get isInUse(): boolean {
+    return this.isAttached || this.#once !== null
+  }
+
+  covers(url: string): boolean {
+    const { allow, never } = this.#terms.scope()
+    return isWithin({ allow: [...allow, ...(this.#once ?? [])], never }, url)
+  }
+
+  async address(): Promise<string> {
+    return this.guard.pausedOn ?? addressOf(await chrome.tabs.get(this.id))
+  }
+
+  /** Whether what happens in the tab is the user's doing, and so not to be held back. */
+  async isWithUser(): Promise<boolean> {
+    return this.#once === null && (this.#terms.isUsers || (await chrome.tabs.get(this.id)).active)
+  }
+
+  /** Runs one step at a time. */
+  work<T>(once: readonly string[], step: () => Promise<T>): Promise<T> {
+    return navigator.locks.request(`tab ${this.id}`, async () => {
+      clearTimeout(this.#idle)
+      this.#once = once
+      try {
+        return await step()
+      } finally {
+        this.#once = null
+        this.#interceptChoosers(false)
+        this.#idle = setTimeout(() => this.release(), IDLE_MS)
+        if (this.#terms.scope().allow.length === 0 && !this.guard.pausedOn && !this.dialog)
+          await this.release()
+      }
+    })
+  }
+
+  async attach(): Promise<void> {
+    if (this.isAttached) return this.#interceptChoosers(true)
+    await chrome.debugger.attach(this.root, '1.3')
+    this.isAttached = true
+    this.#terms.onChange()
+    try {
+      const { frameTree } = await command<{ frameTree: FrameTree }>(this.root, 'Page.getFrameTree')
+      this.#topFrame = frameTree.frame.id
+      await command(this.root, 'Fetch.enable', { patterns: [{ resourceType: 'Document' }] })
+      await this.#prepare(this.root)
+    } catch (error) {
+      // Half attached, it would be worked in with no guard.
+      await this.release()
+      throw error
+    }
+  }
+
+  async stay(): Promise<void> {
+    await this.guard.drop()
+    await this.reconsider()
+  }
+
+  /** Lets go of a tab that the scope no longer covers. */
+  async reconsider(): Promise<void> {
+    const { url = '' } = await chrome.tabs.get(this.id).catch(() => ({ url: '' }))
+    const isWaiting = this.guard.pausedOn !== undefined && this.#terms.scope().allow.length > 0
+    if (this.#once === null && !this.covers(url) && !isWaiting) await this.release()
+  }
+
+  async release(): Promise<void> {
+    if (!this.isAttached) return
+    this.isAttached = false
+    this.dialog = null
+    this.children.clear()
+    this.loading.clear()
+    // Detaching alone would let a held navigation go on.
+    await Promise.allSettled([this.guard.drop(), chrome.debugger.detach(this.root)])
+    this.#terms.onChange()
+  }
+
+  hear(sessionId: string | undefined, method: string, params: object | undefined): void {
+    this.#hear({ ...params, method } as Event, sessionId === undefined).catch(() => {})
+  }
+
+  async #hear(event: Event, isRoot: boolean): Promise<unknown> {
+    switch (event.method) {
+      case 'Target.attachedToTarget':
+        if (event.targetInfo.type !== 'iframe') return
+        this.children.add(event.sessionId)
+        return this.#prepare({ ...this.root, sessionId: event.sessionId })
+      case 'Target.detachedFromTarget':
+        return this.children.delete(event.sessionId)
+      case 'Fetch.requestPaused':
+        return this.guard.judge(event, event.frameId === this.#topFrame)
+      case 'Page.frameStartedLoading':
+        return isRoot && event.frameId === this.#topFrame && this.loading.add(event.frameId)
+      case 'Page.frameStoppedLoading':
+        return this.loading.delete(event.frameId)
+      case 'Page.javascriptDialogOpening':
+        if (this.isClosing) return command(this.root, 'Page.handleJavaScriptDialog', { accept: true })
+        this.dialog = event
+        return
+      case 'Page.javascriptDialogClosed':
+        this.dialog = null
+        return
+      case 'Page.fileChooserOpened':
+        this.chooser = event
+        return this.notes.add('The page asks for a file. Give it one with browser_file.')
+      case 'Page.downloadWillBegin':
+        return this.onDownload ? this.onDownload(event.url) : this.#refuseDownload(event.url)
+    }
+  }
+
+  /** The browser's download folder is not among the allowed ones. */
+  async #refuseDownload(url: string): Promise<void> {
+    if (await this.isWithUser()) return
+    this.notes.add('The page began a download, which was discarded. To keep it, use browser_file.')
+    await discard((await findDownload(url)).id)
+  }
+
+  async #prepare(session: Session): Promise<void> {
+    await Promise.all([
+      command(session, 'Page.enable'),
+      // Without it, a tab that has never been shown takes clicks and does nothing.
+      command(session, 'Emulation.setFocusEmulationEnabled', { enabled: true }),
+      command(session, 'Page.setInterceptFileChooserDialog', { enabled: this.#once !== null }),
+      command(session, 'Target.setAutoAttach', {
+        autoAttach: true,
+        waitForDebuggerOnStart: false,
+        flatten: true,
+      }),
+    ])
+  }
+
+  sessions(): Session[] {
+    return [this.root, ...[...this.children].map((sessionId) => ({ ...this.root, sessionId }))]
+  }
+
+  /** The system's file dialog would take the focus. Between steps it is the user's to open. */
+  #interceptChoosers(enabled: boolean): void {
+    for (const session of this.isAttached ? this.sessions() : [])
+      command(session, 'Page.setInterceptFileChooserDialog', { enabled }).catch(() => {})
+  }
+}
+
+/** A popup has no page at first, and counts as where it is going. */
+export function addressOf({ url, pendingUrl }: chrome.tabs.Tab): string {
+  return (url && url !== 'about:blank' ? url : (pendingUrl ?? url)) ?? ''
+}

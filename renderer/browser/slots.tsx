@@ -1,0 +1,4 @@
+import type { Slots } from '../shell/page.ts'
+import { BrowserSection } from './guide.tsx'
+
+export const slots: Slots = { sections: [{ place: 'clients', component: BrowserSection }] }
