@@ -11,7 +11,8 @@ import { hashOf, newSecret } from './secrets.ts'
 
 type Parts = Pick<Core, 'seals' | 'keychain' | 'clients' | 'audit'>
 
-const VIA = 'bearer token'
+/** No redirect target's host has a space, so no OAuth client has this. */
+const BEARER_VIA = 'bearer token'
 const storedSchema = z.object({ clientId: z.string(), hash: z.string(), issuedAt: z.number() })
 type Stored = z.infer<typeof storedSchema>
 
@@ -35,7 +36,13 @@ export class Bearers {
   }
 
   list(): BearerView[] {
-    return this.#stored.map(({ clientId, issuedAt }) => ({ clientId, issuedAt }))
+    return this.#parts.clients
+      .list()
+      .filter(({ id }) => this.#isBearerClient(id))
+      .map(({ id }) => ({
+        clientId: id,
+        issuedAt: this.#stored.find(({ clientId }) => clientId === id)?.issuedAt ?? null,
+      }))
   }
 
   verify(token: string): Bearer | null {
@@ -48,7 +55,7 @@ export class Bearers {
     const { clients } = this.#parts
     if (clients.list().some((client) => client.name === name && this.#isBearerClient(client.id)))
       throw new Failure('conflict', `A token is already named ${name}. Rotate it, or choose another name.`)
-    const origin = { kind: 'remote', via: VIA } as const
+    const origin = { kind: 'remote', via: BEARER_VIA } as const
     const { id } = clients.add(
       { id: newId('client'), name, origin, access: 'confined', network: true, pairedAt: null },
       by,
@@ -69,7 +76,7 @@ export class Bearers {
 
   #isBearerClient(id: string): boolean {
     const origin = this.#parts.clients.get(id)?.origin
-    return origin?.kind === 'remote' && origin.via === VIA
+    return origin?.kind === 'remote' && origin.via === BEARER_VIA
   }
 
   async #mint(clientId: string, summary: string, by: string): Promise<IssuedToken> {

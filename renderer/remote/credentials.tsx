@@ -1,0 +1,76 @@
+// In a remote client's card: how it proves who it is.
+import { type ReactNode, useState } from 'react'
+import type { ClientView } from '../../preload/contract/control.ts'
+import type { BearerView } from '../../preload/contract/remote.ts'
+import { Button } from '../components/button.tsx'
+import { Confirmation } from '../components/dialog.tsx'
+import { Inert } from '../components/inert.tsx'
+import { Facts } from '../components/layout.tsx'
+import { Callout } from '../components/states.tsx'
+import { RelativeTime } from '../components/time.tsx'
+import { send, useTask } from '../store/commands.ts'
+import { useApp } from '../store/state.ts'
+import { TokenDialog } from './bearer-tokens.tsx'
+
+function BearerToken({ client, bearer }: { client: ClientView; bearer: BearerView }): ReactNode {
+  const [isAsking, setAsking] = useState(false)
+  const [token, setToken] = useState<string | null>(null)
+  const rotating = useTask()
+  const done = (): void => {
+    setToken(null)
+    setAsking(false)
+  }
+  const rotate = async (): Promise<void> =>
+    setToken((await send('remote.rotateToken', { clientId: client.id })).token)
+  return (
+    <div className="cluster">
+      <span className="grow muted">
+        {bearer.issuedAt !== null ? (
+          <>
+            Its token was issued <RelativeTime at={bearer.issuedAt} />.
+          </>
+        ) : (
+          'It has no token that works now. Rotate to get one.'
+        )}
+      </span>
+      <Button size="small" onClick={() => setAsking(true)}>
+        Rotate token…
+      </Button>
+      {isAsking && !token && (
+        <Confirmation
+          title="Rotate this token?"
+          action="Rotate"
+          onConfirm={() => rotating.run(rotate)}
+          onClose={() => setAsking(false)}
+        >
+          The old token stops working at once. The client keeps its access, grants and jobs.
+          {rotating.error && <Callout tone="failure">{rotating.error}</Callout>}
+        </Confirmation>
+      )}
+      {token && <TokenDialog name={client.name} token={token} onClose={done} />}
+    </div>
+  )
+}
+
+export function Credentials({ client }: { client: ClientView }): ReactNode {
+  const signIn = useApp((state) => state.remoteSignIns.find(({ clientId }) => clientId === client.id))
+  const bearer = useApp((state) => state.remoteBearers.find(({ clientId }) => clientId === client.id))
+  if (client.origin.kind !== 'remote') return null
+  if (bearer) return <BearerToken client={client} bearer={bearer} />
+  if (!signIn)
+    return (
+      <Callout tone="warning" title="Signed out">
+        Its tokens cannot be read, as when the keychain is locked. Unlock it and restart Drawbridge, or forget
+        this client and connect it again.
+      </Callout>
+    )
+  return (
+    <Facts
+      rows={[
+        ['Signed in at', <Inert key="resource" text={signIn.resource} mono />],
+        ['Returned to', <Inert key="redirect" text={signIn.redirectUri} mono />],
+        ['Last refreshed', <RelativeTime key="time" at={signIn.refreshedAt} />],
+      ]}
+    />
+  )
+}
