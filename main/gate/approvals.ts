@@ -20,7 +20,7 @@ interface Parts {
 export interface Approval {
   readonly planned: Planned
   readonly hash: string
-  /** Null if a rule or a grant came to cover the plan while it waited. */
+  /** Null if the policy changed while it waited, so that the plan is decided afresh. */
   readonly answer: Promise<Answer | null>
   /** Whether the answer itself allows the plan, and not just through a grant that it gave. */
   allowsPlan: boolean
@@ -31,7 +31,7 @@ export interface Approval {
 
 interface Entry extends Approval {
   opened?: Opened
-  isCovered: boolean
+  isOvertaken: boolean
   /** Set once it is answered: until then, a retry can collect the answer. */
   keptUntil?: number
 }
@@ -55,7 +55,7 @@ export class Approvals {
   ask(planned: Planned, ask: Ask): Approval {
     const hash = hashOf(planned)
     const { promise: answer, resolve, reject } = Promise.withResolvers<Answer | null>()
-    const entry: Entry = { planned, hash, answer, allowsPlan: false, waiting: 0, isCovered: false }
+    const entry: Entry = { planned, hash, answer, allowsPlan: false, waiting: 0, isOvertaken: false }
     this.#entries.set(keyOf(planned, hash), entry)
     this.#put(entry, ask).then(resolve, reject)
     answer.catch(() => this.forget(entry))
@@ -81,14 +81,17 @@ export class Approvals {
       if (entry.keptUntil !== undefined && entry.waiting === 0) this.forget(entry)
   }
 
-  /** Withdraws the requests that no longer need the user. */
+  /** Withdraws the requests that no longer need the user, or that offer what the policy no longer does. */
   reconsider(decideAgain: (planned: Planned) => Decision | undefined): void {
     for (const entry of this.#entries.values()) {
       if (!entry.opened || entry.keptUntil !== undefined) continue
       const decision = decideAgain(entry.planned)
-      if (!decision || decision.verdict === 'ask') continue
-      entry.isCovered = true
-      entry.opened.withdraw(`now decided by: ${decision.rule}`)
+      if (!decision) continue
+      const isOffered = (id: string): boolean =>
+        decision.verdict === 'ask' && decision.offers.some(({ choice }) => choice === id)
+      if (entry.opened.request.choices.every(({ id }) => isOffered(id))) continue
+      entry.isOvertaken = true
+      entry.opened.withdraw(`a change of policy (${decision.rule})`)
     }
   }
 
@@ -125,7 +128,7 @@ export class Approvals {
       answer.byUser && (answer.choice === 'deny' || (answer.choice === 'once' && entry.allowsPlan))
     if (!isForRetry && entry.waiting === 0) this.forget(entry)
     if (answer.choice !== 'deny') return answer
-    if (entry.isCovered) return null
+    if (entry.isOvertaken) return null
     this.#parts.refusals.add(
       planned,
       answer.byUser ? 'You denied it.' : `Not answered: ${answer.by}.`,

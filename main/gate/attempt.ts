@@ -43,6 +43,12 @@ export class Attempt {
     this.#stopped.reject(reason)
   }
 
+  /** A caller that was cut off will send the call again, so its action must not start now. */
+  throwIfUnwanted(): void {
+    this.signal.throwIfAborted()
+    if (!this.hasRun && this.#call.lost.aborted) throw new Cancelled()
+  }
+
   /** Waits for `work`, but throws as soon as the call is stopped. */
   unlessStopped<T>(work: T | Promise<T>): Promise<T> {
     return Promise.race([work, this.#stopped.promise])

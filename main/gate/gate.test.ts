@@ -135,6 +135,15 @@ describe('a request', () => {
     for (const { text } of calls) expect(await text).toMatch(/^run /)
   })
 
+  test('is asked afresh when its folder leaves the allowlist', async () => {
+    const { exec, settings, requests, settle } = start()
+    exec('make')
+    await settle()
+    settings.set(['allowlist', 'folders'], [], 'the user')
+    await settle()
+    expect(requests.list().map(({ reason }) => reason)).toEqual(['~/shop is outside the allowed folders.'])
+  })
+
   test('is denied with the reason when nobody can answer', async () => {
     expect(await start({ isAttended: false }).exec('make').text).toMatch(
       /^denied: .*no window and no terminal/,
@@ -228,6 +237,14 @@ describe('a call', () => {
     running.resolve()
     expect(await exec('make').text).toBe('run 1')
     expect(await exec('make').text).toBe('run 2')
+  })
+
+  test('whose caller is cut off while it is planned runs once, when it is sent again', async () => {
+    const { exec, world, settle } = start(lenient)
+    exec('make').lose()
+    await settle()
+    await exec('make').text
+    expect(world.ran).toHaveLength(1)
   })
 
   test('gets a frozen plan', async () => {

@@ -56,7 +56,7 @@ export class Passage {
     let planned = await step.plan()
     while (!isCurrent(planned)) planned = await step.plan()
     // Nothing is awaited from here to the record, so nothing can change between deciding and acting.
-    step.attempt.signal.throwIfAborted()
+    step.attempt.throwIfUnwanted()
     const decision = decide(planned.plan, planned.policy, grants.of(planned.client.id))
     if (decision.verdict === 'deny') {
       refusals.add(planned, decision.rule)
