@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { startAgents } from './agents/start.ts'
 import { startAudit } from './audit/start.ts'
 import { startBridge } from './bridge/start.ts'
+import { startBrowser } from './browser/start.ts'
 import { Clients } from './clients/clients.ts'
 import { identify } from './clients/identify.ts'
 import { startCommands } from './commands/start.ts'
@@ -97,12 +98,13 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
 
   tools.set('status', [statusTool(core)])
   startCommands(core)
-  startFiles(core)
+  const files = startFiles(core)
   startServers(core)
   auditLog.serve(core)
   const bridge = await startBridge(core)
   await startRemote(core, bridge)
   startAgents(core, bridge)
+  startBrowser(core, bridge, files)
   publishJsonSchema(paths.data)
 
   const close = async (): Promise<void> => {
