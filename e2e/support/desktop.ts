@@ -1,7 +1,7 @@
 // A desktop of the tests' own: a display, a session bus and a real, unlocked keychain.
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { chownSync, copyFileSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -11,13 +11,16 @@ export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin'
 
 export type Desktop = Awaited<ReturnType<typeof startDesktop>>
 
-export async function startDesktop() {
+/** @param user The `uid` and `gid` of the user whose desktop it is, if not the tests' own. */
+export async function startDesktop(user = {}) {
   if (process.platform !== 'linux') return { env: {}, async stop() {} }
   const home = mkdtempSync(join(tmpdir(), 'desktop-'))
+  chownSync(home, user.uid ?? -1, user.gid ?? -1)
+  copyFileSync(join(import.meta.dirname, 'session-bus.conf'), join(home, 'bus.conf'))
   const base = { PATH: SYSTEM_PATH, HOME: home, XDG_RUNTIME_DIR: home }
   const children = []
   const start = (program, args, env = base) => {
-    const child = spawn(program, args, { env, stdio: ['pipe', 'pipe', 'ignore'] })
+    const child = spawn(program, args, { ...user, env, stdio: ['pipe', 'pipe', 'ignore'] })
     children.push(child)
     return child
   }
@@ -29,7 +32,7 @@ export async function startDesktop() {
     ),
     firstLine(
       start('dbus-daemon', [
-        `--config-file=${join(import.meta.dirname, 'session-bus.conf')}`,
+        `--config-file=${home}/bus.conf`,
         `--address=unix:path=${home}/bus`,
         '--nofork',
         '--print-address',
@@ -39,6 +42,7 @@ export async function startDesktop() {
   const env = { DISPLAY: `:${display}`, DBUS_SESSION_BUS_ADDRESS: bus }
   const send = (...args) =>
     execFileSync('dbus-send', ['--session', '--print-reply', ...args], {
+      ...user,
       env: { ...base, ...env },
       encoding: 'utf8',
       stdio: 'pipe',
