@@ -1,0 +1,120 @@
+// Takes, reviews and restores checkpoints. It blocks, so the app runs it in a worker.
+import { join } from 'node:path'
+import type { Checkpoint, Restored, Review } from '../../preload/contract/checkpoints.ts'
+import { MAX_DIFF_CHARS } from '../files/limits.ts'
+import { diffOf } from '../files/text/diff.ts'
+import { newId } from '../ids.ts'
+import type { Paths } from '../paths.ts'
+import { type Comparison, compare, toReview } from './compare.ts'
+import { LIMITS, type Limits } from './limits.ts'
+import { loadLister } from './listing.ts'
+import { Restore, select } from './restore.ts'
+import { RuleBook } from './rules.ts'
+import { type Privacy, Scan, type ScanParts } from './scan.ts'
+import { type Contents, Store } from './store.ts'
+
+const MOST_PROBLEMS = 50
+
+export const STORE_NAME = 'checkpoints.db'
+
+/** What main knows at the time of a call. */
+export interface Situation {
+  privacy: Privacy
+  /** The checkpoints of live grants and runs, which no limit drops. */
+  inUse: readonly string[]
+}
+
+export interface RestoreOrder {
+  id: string
+  path?: string
+  acceptsLoss?: boolean
+}
+
+export class Checkpoints {
+  readonly #parts: ScanParts
+  readonly #store: Store
+
+  constructor({ data, native }: Pick<Paths, 'data' | 'native'>, limits: Limits = LIMITS) {
+    const list = loadLister(native)
+    this.#store = new Store(join(data, STORE_NAME))
+    this.#parts = { store: this.#store, list, limits }
+  }
+
+  take(about: Checkpoint, { privacy, inUse }: Situation): void {
+    const book = new RuleBook()
+    this.#store.atomically(() => {
+      const tree = new Scan(this.#parts, book, privacy).run(about.folder)
+      this.#store.save(about, { tree, rules: book.texts })
+    })
+    this.prune([...inUse, about.id])
+  }
+
+  markLate(id: string): void {
+    const { about, contents } = this.#store.open(id)
+    this.#store.save({ ...about, isLate: true }, contents)
+  }
+
+  list(): Checkpoint[] {
+    return this.#store.list()
+  }
+
+  about(id: string): Checkpoint {
+    return this.#store.open(id).about
+  }
+
+  review(id: string, { privacy, inUse }: Situation): Review {
+    const { about, contents } = this.#store.open(id)
+    // Before the pass, whose new content the diffs are about to need.
+    this.prune([...inUse, id])
+    return toReview(this.#compare(about.folder, contents, privacy), this.#parts.limits.fileBytes)
+  }
+
+  diff(path: string, before: string | null, after: string | null): { diff: string; isCut: boolean } {
+    const bytesOf = (hash: string | null): Buffer | null => (hash ? this.#store.get(hash) : null)
+    const diff = diffOf(path, bytesOf(before), bytesOf(after))
+    return { diff: diff.slice(0, MAX_DIFF_CHARS), isCut: diff.length > MAX_DIFF_CHARS }
+  }
+
+  restore({ id, path, acceptsLoss = false }: RestoreOrder, { privacy, inUse }: Situation): Restored {
+    const { about, contents } = this.#store.open(id)
+    const { folder } = about
+    const { tree, differences } = this.#compare(folder, contents, privacy)
+    const chosen = path === undefined ? differences : select(differences, [path])
+    if (chosen.length === 0) return { count: 0, undoId: null, problems: [], problemCount: 0 }
+
+    const undoId = newId('checkpoint')
+    this.#store.save(
+      { id: undoId, folder, at: Date.now(), cause: 'restore', client: '', isLate: false },
+      { tree, rules: contents.rules, only: chosen.map((each) => each.path) },
+    )
+    const restore = new Restore(this.#store, folder)
+    restore.run(chosen, acceptsLoss)
+    this.prune([...inUse, id, undoId])
+    const done = chosen.filter((each) => !restore.problems.has(each.path))
+    return {
+      count: toReview({ differences: done, leftOut: [] }, this.#parts.limits.fileBytes).changeCount,
+      undoId,
+      problems: [...restore.problems.values()].slice(0, MOST_PROBLEMS),
+      problemCount: restore.problems.size,
+    }
+  }
+
+  delete(id: string): void {
+    this.#store.drop([id])
+  }
+
+  prune(kept: readonly string[]): void {
+    this.#store.prune(this.#parts.limits, kept)
+  }
+
+  close(): void {
+    this.#store.close()
+  }
+
+  #compare(folder: string, contents: Contents, privacy: Privacy): Comparison & { tree: string } {
+    const scan = new Scan(this.#parts, new RuleBook(contents.rules), privacy)
+    const tree = this.#store.atomically(() => scan.run(folder))
+    const { differences, leftOut } = compare(this.#store, contents.tree, tree)
+    return { tree, leftOut, differences: contents.only ? select(differences, contents.only) : differences }
+  }
+}

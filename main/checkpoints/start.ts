@@ -1,0 +1,110 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Checkpoint, Restored } from '../../preload/contract/checkpoints.ts'
+import type { Agents } from '../agents/start.ts'
+import { fixedPaths } from '../confinement/places.ts'
+import type { Core } from '../core.ts'
+import { toFailure } from '../failure.ts'
+import { newId } from '../ids.ts'
+import { abbreviateHome } from '../paths.ts'
+import { Signal } from '../signal.ts'
+import { IN_WINDOW } from '../view/view.ts'
+import { type RestoreOrder, type Situation, STORE_NAME } from './checkpoints.ts'
+import { takeInTime } from './taking.ts'
+import { Thread } from './thread.ts'
+
+const TIDY_AFTER_MS = 60_000
+
+export function startCheckpoints(core: Core, agents: Agents): void {
+  const { audit, clients, grants, paths, settings, view } = core
+  const thread = new Thread(paths)
+  const changed = new Signal()
+  const taking = new Set<Checkpoint>()
+  /** By the id of the grant or the run. A resumed run keeps its first. */
+  const inUse = new Map<string, string>()
+  let revision = 0
+
+  function announce(): void {
+    revision++
+    changed.emit()
+  }
+
+  function situation(): Situation {
+    const { own, credentials } = fixedPaths(paths)
+    return {
+      privacy: { paths: [...own, ...credentials], folders: settings.folders },
+      inUse: [...inUse.values()],
+    }
+  }
+
+  async function take(about: Checkpoint): Promise<void> {
+    taking.add(about)
+    changed.emit()
+    try {
+      await thread.call('take', about, situation())
+    } finally {
+      taking.delete(about)
+      announce()
+    }
+  }
+
+  function takeFor(holder: string, terms: Pick<Checkpoint, 'folder' | 'cause' | 'client'>): Promise<void> {
+    const about = { ...terms, id: newId('checkpoint'), at: Date.now(), isLate: false }
+    if (!inUse.has(holder)) inUse.set(holder, about.id)
+    const markLate = (id: string): Promise<void> => thread.call('markLate', id).then(announce)
+    return takeInTime({ ...core, take, markLate }, about)
+  }
+
+  async function restore(order: RestoreOrder): Promise<Restored> {
+    const { folder, cause } = await thread.call('about', order.id)
+    const target = abbreviateHome(join(folder, order.path ?? ''), paths.home)
+    const summary =
+      cause === 'restore' ? `Undo a restore of ${target}` : `Restore ${target} from a checkpoint`
+    const callId = audit.record({ kind: 'user', summary, decidedBy: IN_WINDOW, detail: { ...order, folder } })
+    try {
+      const restored = await thread.call('restore', order, situation())
+      const outcome = restored.problemCount > 0 ? 'error' : 'ok'
+      audit.note({ kind: 'result', summary, callId, outcome, detail: { ...restored } })
+      return restored
+    } catch (error) {
+      const { code, message } = toFailure(error)
+      audit.note({ kind: 'result', summary, callId, outcome: code, detail: { error: message } })
+      throw error
+    } finally {
+      announce()
+    }
+  }
+
+  grants.given.on(({ id, clientId, scope }) => {
+    if (scope.kind !== 'folder') return
+    const client = clients.get(clientId)?.name ?? clientId
+    grants.beforeUse(id, takeFor(id, { folder: scope.path, cause: 'grant', client }))
+  })
+  agents.beforeStart(({ client, folder }) =>
+    takeFor(client.id, { folder, cause: 'run', client: client.name }),
+  )
+  grants.ended.on(({ id }) => inUse.delete(id))
+  clients.removed.on(({ id }) => inUse.delete(id))
+
+  view.slice('checkpoints', () => ({ revision, taking: [...taking].map(({ folder }) => folder) }), [changed])
+  view.handle('checkpoints.list', () => thread.call('list'))
+  view.handle('checkpoints.review', ({ id }) => thread.call('review', id, situation()))
+  view.handle('checkpoints.diff', ({ path, before, after }) => thread.call('diff', path, before, after))
+  view.handle('checkpoints.restore', restore)
+  view.handle('checkpoints.delete', async ({ id }) => {
+    const about = await thread.call('about', id)
+    const summary = `Delete a checkpoint of ${abbreviateHome(about.folder, paths.home)}`
+    audit.record({ kind: 'user', summary, decidedBy: IN_WINDOW, detail: { ...about } })
+    await thread.call('delete', id).finally(announce)
+  })
+
+  // The age limit also holds for someone who has stopped taking checkpoints.
+  const tidying = setTimeout(() => {
+    if (existsSync(join(paths.data, STORE_NAME)))
+      thread.call('prune', [...inUse.values()]).catch(console.error)
+  }, TIDY_AFTER_MS).unref()
+  core.onQuit(() => {
+    clearTimeout(tidying)
+    thread.close()
+  })
+}

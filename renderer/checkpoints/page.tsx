@@ -1,0 +1,10 @@
+import { FileDiff } from 'lucide-react'
+import { lazy } from 'react'
+import type { Page } from '../shell/page.ts'
+
+export const page: Page = {
+  label: 'Changes',
+  icon: FileDiff,
+  order: 75,
+  component: lazy(() => import('./changes.tsx')),
+}
