@@ -5,6 +5,7 @@ import { startAgents } from './agents/start.ts'
 import { startAudit } from './audit/start.ts'
 import { startBridge } from './bridge/start.ts'
 import { startBrowser } from './browser/start.ts'
+import { startCheckpoints } from './checkpoints/start.ts'
 import { Clients } from './clients/clients.ts'
 import { identify } from './clients/identify.ts'
 import { startCommands } from './commands/start.ts'
@@ -103,7 +104,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   auditLog.serve(core)
   const bridge = await startBridge(core)
   await startRemote(core, bridge)
-  startAgents(core, bridge)
+  startCheckpoints(core, startAgents(core, bridge))
   startBrowser(core, bridge, files)
   publishJsonSchema(paths.data)
 

@@ -3,6 +3,7 @@ import type { EntryView } from '../../preload/contract/control.ts'
 import type { Client } from '../clients/client.ts'
 import type { Core } from '../core.ts'
 import { warningFor } from '../gate/command-rules.ts'
+import { normalPattern } from '../gate/rules/site-pattern.ts'
 import type { Usage } from '../gate/usage.ts'
 import { allow } from '../settings/allow.ts'
 import { removeEntry, setInFolder } from '../settings/edits.ts'
@@ -16,6 +17,14 @@ const NEWLY_PAIRED: Client = {
   access: 'confined',
   network: true,
   pairedAt: 0,
+}
+
+const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
+  commands: warningFor,
+  sites: (value) =>
+    normalPattern(value) === null
+      ? 'This is no URL pattern, so it allows nothing. Write it like https://example.com/*.'
+      : null,
 }
 
 export function serveAllowlist({ view, paths, settings, clients, gate }: Core, usage: Usage): void {
@@ -35,7 +44,7 @@ export function serveAllowlist({ view, paths, settings, clients, gate }: Core, u
         entry: { list, value },
         hide: [],
         lastUsedAt: usage.lastUsed({ list, value }),
-        warning: list === 'commands' ? warningFor(value) : null,
+        warning: WARNINGS[list]?.(value) ?? null,
       })),
     )
     return [...folderViews, ...textViews]
