@@ -54,7 +54,7 @@ export class Configs {
 
   async preview(app: App, action: Action): Promise<Preview> {
     const { file, after, hash } = await this.#plan(app, action)
-    const options = { context: 2, headerOptions: OMIT_HEADERS }
+    const options = { context: 1, headerOptions: OMIT_HEADERS }
     return {
       path: app.path,
       target: file.target === app.path ? null : file.target,
