@@ -25,6 +25,7 @@ import { Notices } from './health/notices.ts'
 import type { Host } from './host.ts'
 import { Seals } from './keychain/seals.ts'
 import { SystemKeychain } from './keychain/system-keychain.ts'
+import { startOnboarding } from './onboarding/start.ts'
 import { makePrivateFolder, type Paths } from './paths.ts'
 import { startProcesses } from './processes/start.ts'
 import { startRemote } from './remote/start.ts'
@@ -106,6 +107,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   await startRemote(core, bridge)
   startCheckpoints(core, startAgents(core, bridge))
   startBrowser(core, bridge, files)
+  startOnboarding(core)
   publishJsonSchema(paths.data)
 
   const close = async (): Promise<void> => {
