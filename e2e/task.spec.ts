@@ -1,0 +1,141 @@
+import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync, readFileSync } from 'node:fs'
+import { createServer } from 'node:net'
+import { join } from 'node:path'
+import AxeBuilder from '@axe-core/playwright'
+import { expect } from '@playwright/test'
+import { test } from './support/test.ts'
+
+const GIT = 'git -c user.name=Test -c user.email=test@example.com'
+const PROJECT = {
+  '.gitignore': '*.log\n',
+  'NOTES.md': '# Notes\n',
+  'src/total.mjs': 'export const total = (prices) => prices.reduce((sum, price) => sum - price, 0)\n',
+  'test.mjs': `import assert from 'node:assert'
+import { total } from './src/total.mjs'
+assert.equal(total([2, 3]), 5)
+`,
+  'server.mjs': `import { createServer } from 'node:http'
+import { total } from './src/total.mjs'
+createServer((_, response) => response.end('total ' + total([2, 3]))).listen(process.argv[2], '127.0.0.1')
+`,
+}
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  const { port } = server.address()
+  await once(server.close(), 'close')
+  return port
+}
+
+test('a confined client does a whole task on one approval, and the user reviews it and takes it back', async ({
+  drawbridge,
+}, testInfo) => {
+  for (const [name, content] of Object.entries(PROJECT)) drawbridge.write(name, content)
+  const { project, home } = drawbridge
+  const own = (script) =>
+    execFileSync('/bin/sh', ['-ec', script], {
+      cwd: project,
+      env: { HOME: home, PATH: drawbridge.env.PATH },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    })
+  own(`git init -q; git add -A; ${GIT} commit -qm First`)
+  const diary = drawbridge.write(join(home, 'diary'), 'private')
+  const read = (name) => (existsSync(join(project, name)) ? readFileSync(join(project, name), 'utf8') : null)
+  const files = () => Object.fromEntries(Object.keys(PROJECT).map((name) => [name, read(name)]))
+  const mcp = await drawbridge.start()
+  const run = (command) => mcp.ok('shell_exec', { command })
+  const button = (name) => drawbridge.page.getByRole('button', { name, exact: true })
+  const rows = (hasText?) =>
+    drawbridge.page.getByRole('list', { name: 'Changed files' }).getByRole('listitem').filter({ hasText })
+  const restoreAll = async () => {
+    await button('Restore all').click()
+    await button('Restore folder').click()
+    await expect(drawbridge.page.getByText('Nothing differs from the checkpoint')).toBeVisible()
+  }
+
+  await test.step('it searches, runs the failing test, edits, and sees it pass', async () => {
+    expect((await mcp.call('fs_search', { path: project, pattern: 'reduce' })).text).toContain('total.mjs')
+    const failing = run('echo started >progress.txt; node test.mjs')
+    await drawbridge.answer('Allow this folder')
+    expect(await failing).toMatchObject({ exit_code: 1, stderr: expect.stringContaining('AssertionError') })
+    await mcp.ok('fs_edit', { path: 'src/total.mjs', old_text: 'sum - price', new_text: 'sum + price' })
+    expect(await run('node test.mjs >test.log')).toMatchObject({ exit_code: 0 })
+    expect(await run(`cat ${diary}`)).toMatchObject({ exit_code: 1, stdout: '' })
+  })
+
+  await test.step('it starts the server and waits for the port', async () => {
+    const port = await freePort()
+    const { job_id } = await mcp.ok('job_start', { command: `node server.mjs ${port}` })
+    expect(await mcp.ok('job_read', { job_id, wait_for_port: port, timeout_ms: 30_000 })).toMatchObject({
+      running: true,
+    })
+    const asked = await run(
+      `node -e "fetch('http://127.0.0.1:${port}').then((r) => r.text()).then(console.log)"`,
+    )
+    expect(asked.stdout).toBe('total 5\n')
+    await mcp.ok('job_kill', { job_id })
+  })
+
+  await test.step('it drives a full-screen editor, and commits', async () => {
+    const { pty_id } = await mcp.ok('pty_start', { command: 'vi -u NONE -N NOTES.md', wait_for: '# Notes' })
+    const write = (input) => mcp.ok('pty_write', { pty_id, timeout_ms: 30_000, ...input })
+    await write({ text: 'oTotals add up now.', keys: ['Escape'], wait_for: 'add up now' })
+    expect(await write({ text: ':wq\n', wait_for: 'never' })).toMatchObject({ exit_code: 0 })
+    expect(await run(`git add -A && ${GIT} commit -qm 'Add prices up'`)).toMatchObject({ exit_code: 0 })
+    expect(own('git log --format=%s; git status --short')).toBe('Add prices up\nFirst\n')
+  })
+
+  await test.step('the user reviews it all as one diff', async () => {
+    const { page } = drawbridge
+    await drawbridge.open('Changes')
+    await expect(rows()).toHaveText([
+      /NOTES\.md.*\+Totals add up now\./,
+      /progress\.txt.*Added.*\+started/,
+      /total\.mjs.*sum - price.*sum \+ price/,
+    ])
+    await expect(page.getByRole('list', { name: 'Left out' })).toContainText(/test\.log.*Ignored/)
+    await page.screenshot({ path: testInfo.outputPath('changes.png') })
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze()
+    expect(violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')).toEqual([])
+  })
+
+  await test.step('the user restores one file, undoes that, and restores the folder', async () => {
+    await rows('NOTES.md').getByRole('button', { name: 'Restore' }).click()
+    await expect(rows()).toHaveCount(2)
+    expect(read('NOTES.md')).toBe(PROJECT['NOTES.md'])
+    await button('Undo restore').click()
+    await expect(rows()).toHaveCount(3)
+    expect(read('NOTES.md')).toContain('add up now')
+    await restoreAll()
+    expect([files(), read('progress.txt')]).toEqual([PROJECT, null])
+    expect(own('git log --format=%s')).toBe('Add prices up\nFirst\n')
+    expect(
+      drawbridge
+        .events()
+        .filter(({ kind }) => kind === 'user')
+        .map(({ summary }) => summary),
+    ).toEqual([
+      'Restore ~/shop/NOTES.md from a checkpoint',
+      'Undo a restore of ~/shop',
+      'Restore ~/shop from a checkpoint',
+    ])
+  })
+
+  await test.step('after rm -rf, the kill switch and a restart, the folder still comes back', async () => {
+    await run('rm -rf ./* .gitignore; mkdir flood; cd flood; seq 3000 | xargs touch')
+    await button('Disable everything').click()
+    await expect(button('Enable')).toBeVisible()
+    await drawbridge.restart()
+    await drawbridge.open('Changes')
+    await expect(drawbridge.page.getByRole('heading', { name: /3,?005 changed files/ })).toBeVisible()
+    await drawbridge.page.getByLabel('Filter by path').fill('total')
+    await expect(rows()).toHaveText([/total\.mjs.*Deleted/])
+    await restoreAll()
+    expect([files(), existsSync(join(project, 'flood'))]).toEqual([PROJECT, false])
+    await drawbridge.page.screenshot({ path: testInfo.outputPath('restored.png') })
+  })
+})
