@@ -31,7 +31,9 @@ export async function framesOf(tab: Tab): Promise<[Frame, ...Frame[]]> {
   const trees = tab.sessions().map((session) =>
     command<{ frameTree: FrameTree }>(session, 'Page.getFrameTree').then(
       ({ frameTree }) => flatten(frameTree, session),
-      (error: unknown) => (session === tab.root ? Promise.reject(error) : []),
+      // A frame that is there but unknown could be neither left out of a picture nor kept from keys.
+      (error: unknown) =>
+        session.sessionId && !tab.children.has(session.sessionId) ? [] : Promise.reject(error),
     ),
   )
   const found = (await Promise.all(trees)).flat()

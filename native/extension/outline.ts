@@ -70,7 +70,8 @@ function describe(node: AxNode, role: string, name: string, annotations: Annotat
     ACTED_ON.has(role) || propertyOf(node, 'focusable') === true || annotations.isClickable(node)
   if (!isActedOn && WRAPPERS.has(role) && (!name || role.startsWith('Layout'))) return null
   const isSecret = annotations.isSecret(node)
-  const label = [isSecret ? 'password' : role.toLowerCase(), name && quote(name)].filter(Boolean).join(' ')
+  const kind = isSecret ? 'password' : role === 'generic' && isActedOn ? 'clickable' : role.toLowerCase()
+  const label = [kind, name && quote(name)].filter(Boolean).join(' ')
   const value = isSecret || propertyOf(node, 'editable') === 'richtext' ? '' : String(node.value?.value ?? '')
   const states = STATES.flatMap((state) => {
     const given = String(propertyOf(node, state) ?? false)
