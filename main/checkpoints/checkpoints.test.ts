@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import {
   chmodSync,
@@ -12,7 +13,7 @@ import {
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import * as fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { picture, setUp } from './checkpoints.fixture.ts'
 
 const COMMIT =
@@ -39,7 +40,7 @@ describe('a review', () => {
     expect(checkpoints.diff('a.txt', changes[0].before, changes[0].after).diff).toContain(' two\n+three\n')
   })
 
-  test('sees a deep edit that keeps the size and the modification time, when nothing is read again needlessly', async () => {
+  test('sees a deep edit that keeps the size and the modification time', async () => {
     const { take, sh, changes, root } = setUp({ 'a/b/c': 'old', 'a/d': 'd' }, { settleMs: 30 })
     await expect.poll(() => Date.now() - statSync(join(root, 'a/d')).ctimeMs).toBeGreaterThan(60)
     const id = take()
@@ -90,6 +91,16 @@ describe('a review', () => {
     sh('mkfifo pipe; rm big')
     writeFileSync(Buffer.concat([Buffer.from(`${root}/`), Buffer.of(0xff)]), '')
     expect(leftOut(id)).toEqual(['deleted large big', 'added special pipe', 'added name \uFFFD (ff)'])
+  })
+
+  test('says when a repository was emptied, and not when it gained a commit', () => {
+    const { take, sh, leftOut } = setUp({ a: 'a' })
+    sh('git init -q .')
+    const id = take()
+    sh(COMMIT)
+    expect(leftOut(id)).toEqual(['same git .git'])
+    sh('rm -rf .git/HEAD .git/objects .git/refs')
+    expect(leftOut(id)).toEqual(['changed git .git'])
   })
 
   test('cuts a huge diff, and says so', () => {
@@ -162,6 +173,24 @@ describe('a restore', () => {
     const later = open()
     later.restore({ id }, situation)
     later.close()
+    expect(picture(root)).toEqual(before)
+  })
+
+  test('reopens a folder that was closed, and fills one that was made read-only', () => {
+    const { take, restore, root, home, write, changes } = setUp({ 'closed/a': 'a', 'ro/b': 'b' })
+    // Permissions do not bind root.
+    if (process.getuid() === 0) {
+      execFileSync('chown', ['-R', '65534', home])
+      process.seteuid(65534)
+      onTestFinished(() => process.seteuid(0))
+    }
+    const [before, id] = [picture(root), take()]
+    for (const name of ['closed/a', 'ro/b', 'ro/c']) write(name, 'changed')
+    chmodSync(join(root, 'closed'), 0)
+    chmodSync(join(root, 'ro'), 0o555)
+    expect(restore(id).problems).toEqual([expect.stringContaining('only its mode was restored')])
+    expect(changes(id)).toEqual(['changed closed/a'])
+    restore(id)
     expect(picture(root)).toEqual(before)
   })
 

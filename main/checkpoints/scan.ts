@@ -1,6 +1,6 @@
 // One pass over a folder, which stores what is new and gives the hash of its tree. It runs no
 // program and follows no link. A folder whose listing is as it was last time costs one call.
-import { constants, readlinkSync, readSync } from 'node:fs'
+import { constants, existsSync, readlinkSync, readSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import type { Omission } from '../../preload/contract/checkpoints.ts'
 import type { Folder } from '../confinement/confinement.ts'
@@ -118,6 +118,8 @@ export class Scan {
     }
     const without = (why: Omission): Entry => ({ ...base, kind: 'left-out', why })
     const why = this.#omission(path, item, rules)
+    // A sandbox cannot delete .git/config, so `rm -rf` leaves a folder that would look untouched.
+    if (why === 'git' && type === S_IFDIR && !existsSync(join(path, 'HEAD'))) base.stamp = 'emptied'
     if (why) return without(why)
     if (type === S_IFDIR) {
       const hash = subtree(item.name)

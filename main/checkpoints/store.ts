@@ -3,7 +3,7 @@ import { hash } from 'node:crypto'
 import { closeSync, openSync } from 'node:fs'
 import { DatabaseSync, type StatementSync } from 'node:sqlite'
 import type { Checkpoint, Omission } from '../../preload/contract/checkpoints.ts'
-import { Failure } from '../failure.ts'
+import { Failure, messageOf } from '../failure.ts'
 import type { Limits } from './limits.ts'
 
 const VERSION = 1
@@ -60,7 +60,11 @@ export class Store {
       if (version === 0) this.#database.exec(SCHEMA)
     } catch (error) {
       this.close()
-      throw error
+      if (error instanceof Failure) throw error
+      throw new Failure(
+        'unavailable',
+        `${file} cannot be opened (${messageOf(error)}). If it is damaged, move it away.`,
+      )
     }
   }
 
