@@ -9,7 +9,7 @@ import { startDesktop } from './desktop/desktop.ts'
 import { createHost } from './desktop/host.ts'
 import { registerPageScheme } from './desktop/page-scheme.ts'
 import { messageOf } from './failure.ts'
-import { findPaths } from './paths.ts'
+import { findPaths, linkCommand } from './paths.ts'
 
 const paths = findPaths(homedir(), app.getAppPath())
 const hasDisplay = app.commandLine.getSwitchValue('ozone-platform') !== 'headless'
@@ -45,6 +45,12 @@ async function runApp(): Promise<void> {
   }
   process.on('uncaughtException', report).on('unhandledRejection', report)
 
+  try {
+    linkCommand(paths)
+  } catch (error) {
+    report(error)
+  }
+
   let isClosing = false
   app.on('before-quit', (event) => {
     event.preventDefault()
@@ -61,8 +67,19 @@ function fail(error: unknown): void {
   app.exit(1)
 }
 
+function refuse(reason: string): void {
+  console.error(`drawbridge: ${reason}`)
+  app.exit(2)
+}
+
 if (process.platform === 'win32') {
   fail('Drawbridge does not run on Windows yet.')
+} else if (app.isPackaged && app.commandLine.hasSwitch('remote-debugging-port')) {
+  // No fuse covers this port. It has no password, so a confined command could press the window's buttons.
+  app.commandLine.removeSwitch('remote-debugging-port')
+  refuse('--remote-debugging-port would let any program on this computer answer requests. Start without it.')
+} else if (app.isPackaged && !isCli && words.length > 0) {
+  refuse(`this is the app's own binary, which takes no commands. The command is ${paths.launcher}`)
 } else if (isCli) {
   app.dock?.hide()
   runCli(process.argv.slice(process.argv.indexOf('cli') + 1), paths, app.getVersion()).then(

@@ -40,7 +40,8 @@ export function findPaths(homeFolder: string, root: string): Paths {
   const home = realpathSync(homeFolder)
   const data = join(home, '.drawbridge')
   const isMac = process.platform === 'darwin'
-  const app = installFolderOf(root)
+  const app = root.replace(/\/(resources|Contents\/Resources)\/app\.asar$/, '')
+  const isCheckout = app === root && !root.includes('/node_modules/')
   const unpacked = root.replace(/\/app\.asar$/, '$&.unpacked')
   const launcher = join(unpacked, 'native/cli/drawbridge')
   const isOnSystem = existsSync(SYSTEM_COMMAND) && realpathSync(SYSTEM_COMMAND) === launcher
@@ -61,15 +62,8 @@ export function findPaths(homeFolder: string, root: string): Paths {
     extension: join(unpacked, 'dist/extension'),
     native: join(unpacked, 'dist/native'),
     launcher,
-    cli: app === root ? launcher : installedCommand,
+    cli: isCheckout ? launcher : installedCommand,
   }
-}
-
-function installFolderOf(root: string): string {
-  const packaged = /^(.*?)\/(?:resources|Contents\/Resources)\/app\.asar$/.exec(root)
-  // npm may put Electron and the native modules, which main loads, anywhere in node_modules.
-  const fromNpm = /^(.*?\/node_modules)\//.exec(root)
-  return (packaged ?? fromNpm)?.[1] ?? root
 }
 
 /**

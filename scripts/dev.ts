@@ -1,6 +1,7 @@
 // `npm run dev`: the window reloads as its source changes, and the app restarts as main's does.
 import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { rmSync } from 'node:fs'
 import { context } from 'esbuild'
 import { createServer } from 'vite'
 import { bundleOptions } from './build/bundles.ts'
@@ -10,12 +11,22 @@ await buildNative()
 const server = await (await createServer()).listen()
 let app: ChildProcess | undefined
 
+// This bundle trusts whatever answers at Vite's address, so it must not outlive Vite.
+process.on('exit', () => {
+  app?.kill()
+  rmSync('dist/main.cjs', { force: true })
+})
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit())
+
 async function restart(): Promise<void> {
-  if (app) {
+  if (app && app.exitCode === null && app.signalCode === null) {
     app.removeAllListeners('exit').kill()
     await once(app, 'exit')
   }
-  app = spawn('native/cli/drawbridge', { stdio: 'inherit' }).on('exit', (code) => process.exit(code ?? 1))
+  app = spawn('native/cli/drawbridge', { stdio: 'inherit' }).on('exit', (code) => {
+    if (code === 0) process.exit()
+    console.error('The app has failed. It starts again at the next change to main.')
+  })
 }
 
 const bundler = await context({

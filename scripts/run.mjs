@@ -1,5 +1,6 @@
 // What the npm scripts do. Each task sets the machine up first, so each works from a clean clone.
 import { delimiter, join } from 'node:path'
+import { forgetCallersOptions, isBuildWanted, undoLinkToClone } from './setup/calling-npm.mjs'
 import { ensureElectron, ensureNode } from './setup/fallbacks.mjs'
 import { ensureNodeModules } from './setup/node-modules.mjs'
 import { root, run, stop } from './setup/shell.mjs'
@@ -13,24 +14,35 @@ const build = ['node', 'scripts/build.ts']
 /** @type {Step[]} */
 const check = [['biome', 'check', '--error-on-warnings'], ['tsc']]
 
-/** @type {Record<string, { tests: boolean, steps: Step[] }>} */
+/** @type {Record<string, { needs: import('./setup/system-packages.mjs').Purpose, steps: Step[] }>} */
 const tasks = {
-  build: { tests: false, steps: [build] },
-  start: { tests: false, steps: [build, ['native/cli/drawbridge', ...args]] },
-  dev: { tests: false, steps: [['node', 'scripts/dev.ts']] },
-  check: { tests: false, steps: check },
-  format: { tests: false, steps: [['biome', 'check', '--write']] },
-  unit: { tests: true, steps: [build, ['vitest', 'run', ...args]] },
-  e2e: { tests: true, steps: [build, ['playwright', 'test', ...args]] },
-  test: { tests: true, steps: [...check, build, ['vitest', 'run'], ['playwright', 'test']] },
+  build: { needs: 'app', steps: [build] },
+  start: { needs: 'app', steps: [build, ['native/cli/drawbridge', ...args]] },
+  dev: { needs: 'app', steps: [['node', 'scripts/dev.ts']] },
+  check: { needs: 'compiler', steps: check },
+  format: { needs: 'compiler', steps: [['biome', 'check', '--write']] },
+  unit: { needs: 'tests', steps: [build, ['vitest', 'run', ...args]] },
+  e2e: { needs: 'tests', steps: [build, ['playwright', 'test', ...args]] },
+  test: { needs: 'tests', steps: [...check, build, ['vitest', 'run'], ['playwright', 'test']] },
+  install: { needs: 'tests', steps: [build, ['playwright', 'test', '--config=e2e/install', ...args]] },
+  bench: { needs: 'tests', steps: [build, ['node', 'e2e/bench/all.ts', ...args]] },
+  package: { needs: 'app', steps: [build, ['node', 'scripts/package.ts', ...args]] },
+  prepare: { needs: 'compiler', steps: [build, ['node', 'scripts/package/prepare.ts']] },
 }
 
 const task = tasks[name] ?? stop(`Unknown task "${name}". The tasks are: ${Object.keys(tasks).join(', ')}.`)
 if (process.platform === 'win32') stop('Drawbridge does not run on Windows yet.')
 
-ensureSystemPackages(task)
+if (name === 'prepare') {
+  if (!isBuildWanted()) process.exit()
+  undoLinkToClone()
+  forgetCallersOptions()
+}
+
+ensureSystemPackages(task.needs)
 ensureNode()
 ensureNodeModules()
-ensureElectron()
+const lack = task.needs === 'compiler' ? null : ensureElectron(root)
+if (lack) stop(lack)
 process.env.PATH = `${join(root, 'node_modules/.bin')}${delimiter}${process.env.PATH}`
 for (const [program, ...rest] of task.steps) run(program, rest)

@@ -28,8 +28,11 @@ function install() {
   }
   for (const file of ['native/cli/drawbridge', 'dist/native/relay']) cpSync(file, join(app, file))
   put(join(app, 'dist/main.cjs'), '')
-  put(join(app, '../electron/path.txt'), 'named')
-  put(join(app, '../electron/dist/named'), '#!/bin/sh\nprintf "%s\\n" "$@" ${ELECTRON_RUN_AS_NODE:+as-node}')
+  put(join(app, 'node_modules/electron/path.txt'), 'named')
+  put(
+    join(app, 'node_modules/electron/dist/named'),
+    '#!/bin/sh\nprintf "%s\\n" "$@" ${ELECTRON_RUN_AS_NODE:+as-node}',
+  )
   mkdirSync(join(home, 'bin'))
   symlinkSync('../lib/node_modules/drawbridge/native/cli/drawbridge', join(home, 'bin/relative'))
   symlinkSync(join(home, 'bin/relative'), join(home, 'drawbridge'))
@@ -46,7 +49,8 @@ test('the launcher finds the app through links and with no PATH, and starts Elec
   expect(run([], { DISPLAY: ':9', ELECTRON_RUN_AS_NODE: '1' }).lines).toEqual([...AS_ROOT, app])
   expect(run([]).lines).toEqual([...AS_ROOT, ...(process.platform === 'linux' ? [HEADLESS] : []), app])
   expect(run(['audit', 'a b'], { DISPLAY: ':9' }).lines).toEqual([
-    ...AS_ROOT,
+    '--no-sandbox',
+    '--log-level=3',
     HEADLESS,
     app,
     'cli',
@@ -60,7 +64,7 @@ test('the launcher finds the app through links and with no PATH, and starts Elec
 
 test('the launcher says what is missing', () => {
   const { app, run } = install()
-  rmSync(join(app, '../electron/dist'), { recursive: true })
+  rmSync(join(app, 'node_modules/electron/dist'), { recursive: true })
   expect(run(['status'])).toMatchObject({ status: 1, stderr: expect.stringContaining('Electron is not at') })
   expect(run(['connect', '--typo'])).toMatchObject({
     status: 2,

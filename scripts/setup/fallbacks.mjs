@@ -26,18 +26,19 @@ export function ensureNode() {
 
 /**
  * Where Electron cannot download its binary, takes the Electron 41 that a conda-forge package carries.
- * @returns {void}
+ * @param {string} folder Where npm has installed Electron's package.
+ * @returns {string | null} Why there is no Electron, or null if there is one.
  */
-export function ensureElectron() {
-  const home = join(root, 'node_modules/electron')
-  if (process.env.ELECTRON_OVERRIDE_DIST_PATH || existsSync(join(home, 'path.txt'))) return
-  if (output('node', [join(home, 'install.js')]) !== null) return
+export function ensureElectron(folder) {
+  const home = join(folder, 'node_modules/electron')
+  if (process.env.ELECTRON_OVERRIDE_DIST_PATH || existsSync(join(home, 'path.txt'))) return null
+  if (output('node', [join(home, 'install.js')]) !== null) return null
   if (process.platform !== 'linux' || process.arch !== 'x64' || !onPath('micromamba')) {
-    stop('Electron could not download its binary. To see why, run: node node_modules/electron/install.js')
+    return `Electron could not download its binary. To see why, run: node ${join(home, 'install.js')}`
   }
   console.log('Electron could not download its binary; taking Electron 41 from conda-forge.')
   const found = output('micromamba', ['search', '-c', 'conda-forge', ELECTRON_CARRIER, '--json'])
-  if (found === null) stop(`conda-forge did not offer ${ELECTRON_CARRIER}.`)
+  if (found === null) return `conda-forge did not offer ${ELECTRON_CARRIER}.`
   const prefix = join(root, '.cache/electron-carrier')
   rmSync(prefix, { recursive: true, force: true })
   // By address, because the package's dependencies do not solve.
@@ -55,7 +56,10 @@ export function ensureElectron() {
   const digest = createHash('sha256')
     .update(readFileSync(join(dist, 'electron')))
     .digest('hex')
-  if (digest !== ELECTRON_SHA256)
-    stop(`The Electron binary from conda-forge has the wrong SHA-256: ${digest}`)
+  if (digest !== ELECTRON_SHA256) {
+    rmSync(dist, { recursive: true })
+    return `The Electron binary from conda-forge has the wrong SHA-256: ${digest}`
+  }
   writeFileSync(join(home, 'path.txt'), 'electron')
+  return null
 }

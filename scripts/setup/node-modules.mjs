@@ -11,7 +11,7 @@ export function ensureNodeModules() {
   const installed = statSync(join(root, 'node_modules/.package-lock.json'), { throwIfNoEntry: false })
   const locked = statSync(join(root, 'package-lock.json'), { throwIfNoEntry: false })
   if (!installed || (locked && installed.mtimeMs < locked.mtimeMs - 5000))
-    run('npm', ['ci', '--ignore-scripts'])
+    run('npm', ['ci', '--ignore-scripts', '--include=dev'])
   const compiled = existsSync(join(root, 'node_modules/node-pty/build/Release/pty.node'))
   if (process.platform === 'linux' && !compiled) run('npm', ['rebuild', 'node-pty'])
 }

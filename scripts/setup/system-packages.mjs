@@ -1,10 +1,11 @@
 // The Debian packages that the app and its tests need.
 import { onPath, output, run, stop } from './shell.mjs'
 
+/** @typedef {'compiler' | 'app' | 'tests'} Purpose */
+
+const FOR_COMPILER = ['g++', 'make', 'python3']
 const FOR_APP = [
-  'g++',
-  'make',
-  'python3',
+  ...FOR_COMPILER,
   'git',
   'bubblewrap',
   'libsecret-1-0',
@@ -14,6 +15,7 @@ const FOR_APP = [
   'libgbm1',
 ]
 const FOR_TESTS = [
+  ...FOR_APP,
   'xvfb',
   'xdotool',
   'openbox',
@@ -25,17 +27,19 @@ const FOR_TESTS = [
   'x11-utils',
   'chromium',
   'caddy',
+  'openssl',
 ]
 
 /**
  * Installs what is missing as root or in CI. Anyone else is given the command to run.
- * @param {{ tests: boolean }} purpose
+ * @param {Purpose} purpose
  * @returns {void}
  */
-export function ensureSystemPackages({ tests }) {
+export function ensureSystemPackages(purpose) {
   if (process.platform !== 'linux' || !onPath('dpkg-query')) return
   const present = installedNames()
-  const missing = [...FOR_APP, ...(tests ? FOR_TESTS : [])].filter((name) => !present.has(name))
+  const needed = { compiler: FOR_COMPILER, app: FOR_APP, tests: FOR_TESTS }[purpose]
+  const missing = needed.filter((name) => !present.has(name))
   if (missing.length === 0) return
   const isRoot = process.getuid?.() === 0
   if (!isRoot && !process.env.CI)
