@@ -24,7 +24,7 @@ asarUnpack:
   - assets/**
   - dist/{native,extension}/**
   - native/**
-  - node_modules/**/{*.node,rg,spawn-helper}
+  - "**/{*.node,rg,spawn-helper}"
 extraResources:
   - { from: LICENSE, to: LICENSE }
   - { from: dist/THIRD-PARTY-LICENSES.txt, to: THIRD-PARTY-LICENSES.txt }

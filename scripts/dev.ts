@@ -6,8 +6,9 @@ import { context } from 'esbuild'
 import { createServer } from 'vite'
 import { bundleOptions } from './build/bundles.ts'
 import { buildNative } from './build/native.ts'
+import { buildExtension } from './extension.ts'
 
-await buildNative()
+await Promise.all([buildNative(), buildExtension()])
 const server = await (await createServer()).listen()
 let app: ChildProcess | undefined
 

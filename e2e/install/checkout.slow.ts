@@ -1,0 +1,60 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from '@playwright/test'
+import { makeClone } from './clone.ts'
+import { commandShownBy, doMainJob } from './main-job.ts'
+import { test } from './ordinary-user.ts'
+
+const SET_UP = { timeout: 900_000 }
+
+test('a clean clone sets itself up, starts, and reloads as it is edited', async ({ user }) => {
+  const cwd = await makeClone(user)
+  const launcher = join(cwd, 'native/cli/drawbridge')
+
+  await test.step('npm start', async () => {
+    const terminal = user.terminal('npm', ['start'], { cwd })
+    expect(await commandShownBy(terminal, SET_UP)).toBe(launcher)
+    await terminal.interrupt()
+    await expect.poll(async () => (await user.attempt(launcher, ['status'])).stdout).toContain('not running')
+    await doMainJob(user, launcher)
+    expect(await user.run('git', ['status', '--porcelain'], { cwd })).toBe('')
+  })
+
+  await test.step('npm run dev', async () => {
+    const terminal = user.terminal('npm', ['run', 'dev'], { cwd, env: user.desktopEnv })
+    const title = () => user.attempt('xdotool', ['search', '--name', '^Edited$'], { env: user.desktopEnv })
+    const hasWindow = () =>
+      user.run('xdotool', ['search', '--onlyvisible', '--name', 'Drawbridge'], { env: user.desktopEnv })
+    await expect(hasWindow).toPass(SET_UP)
+    const entry = /src="\.?\/?([^"]+\.tsx)"/.exec(readFileSync(join(cwd, 'renderer/index.html'), 'utf8'))[1]
+    appendFileSync(join(cwd, 'renderer', entry), "\nsetInterval(() => { document.title = 'Edited' }, 100)\n")
+    await expect.poll(title, { timeout: 120_000 }).toMatchObject({ code: 0 })
+
+    appendFileSync(
+      join(cwd, 'main/index.ts'),
+      "\nvoid app.whenReady().then(() => console.log('main was edited'))\n",
+    )
+    await terminal.sees('main was edited', { timeout: 120_000 })
+    await terminal.interrupt()
+    await expect.poll(() => existsSync(join(cwd, 'dist/main.cjs'))).toBe(false)
+  })
+})
+
+test('a clean clone takes a plain npm ci, and then electron and electron-builder by hand', async ({
+  user,
+}) => {
+  const cwd = await makeClone(user)
+  await user.run('npm', ['ci'], { cwd })
+  expect(existsSync(join(cwd, 'dist'))).toBe(false)
+  await user.run('npm', ['run', 'build'], { cwd })
+  const terminal = user.terminal('npx', ['electron', '.', '--ozone-platform=headless'], { cwd })
+  await commandShownBy(terminal)
+  await terminal.interrupt()
+  await user.run(
+    'npx',
+    ['electron-builder', '--linux', 'dir', '-c.electronDist=node_modules/electron/dist'],
+    { cwd },
+  )
+  const { version } = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'))
+  expect(await user.run(join(cwd, 'release/linux-unpacked/bin/drawbridge'), ['--version'])).toBe(version)
+})
