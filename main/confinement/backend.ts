@@ -29,6 +29,9 @@ export interface Enclosure extends Pick<Sandbox, 'argv' | 'input' | 'env'> {
   /** Checks and completes the sandbox that is now running. */
   finish(running: RunningSandbox): Promise<void>
   apply(running: RunningSandbox, measures: readonly Measure[]): Promise<void>
+  /** What hides the sockets that have started to listen since it was last asked. */
+  newSockets?(): Measure[]
+  nameTerminal?(running: RunningSandbox, descriptor: number): Promise<void>
 }
 
 export type Verdict = Pick<Check, 'state' | 'detail' | 'mend'>

@@ -1,14 +1,15 @@
 // Linux: bubblewrap builds the sandbox, and `keeper guard` then adds the protections from inside.
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, readlinkSync } from 'node:fs'
+import { closeSync, existsSync, fstatSync, openSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure } from '../failure.ts'
+import type { Captured, CaptureOptions } from '../processes/capture.ts'
 import { RESTRICTED } from '../processes/wire.ts'
 import { type Backend, type Blueprint, NoSandbox, type Verdict } from './backend.ts'
-import { lstatOf } from './guards.ts'
+import type { Wanted } from './guards.ts'
 import { CONFIG_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
-import { realOrSame } from './places.ts'
 import { type Measure, measuresFor } from './protection.ts'
 import type { RunningSandbox } from './sandbox.ts'
+import { Sockets } from './sockets-linux.ts'
 
 /** Never from PATH, where a folder may be an agent's to write. */
 const LOCATIONS = ['/usr/bin/bwrap', '/usr/local/bin/bwrap', '/bin/bwrap', '/run/current-system/sw/bin/bwrap']
@@ -45,15 +46,22 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
         ...[...sealed, ...(layout.isAllowed('/') ? [] : ['/'])].flatMap((target) => ['--remount-ro', target]),
       ]
 
-      const guard = async (running: RunningSandbox, records: string[]): Promise<void> => {
+      const enter = async (
+        running: RunningSandbox,
+        role: string,
+        { input, descriptors = [] }: Pick<CaptureOptions, 'input' | 'descriptors'>,
+      ): Promise<Captured> => {
         const namespace = await running.namespace()
-        const { exit, stderr } = await processes
-          .capture([join(paths.native, 'keeper'), 'guard'], {
+        return processes
+          .capture([join(paths.native, 'keeper'), role], {
             cwd: '/',
-            input: terminated(records),
-            descriptors: [namespace],
+            input,
+            descriptors: [namespace, ...descriptors],
           })
           .finally(() => closeSync(namespace))
+      }
+      const guard = async (running: RunningSandbox, records: string[]): Promise<void> => {
+        const { exit, stderr } = await enter(running, 'guard', { input: terminated(records) })
         if (exit.code === 0) return
         throw new Failure(
           'unavailable',
@@ -61,6 +69,9 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
         )
       }
       const recordOf = ({ kind, path }: Measure): string => LETTERS[kind] + path
+      const sockets = new Sockets()
+      const newSockets = (): Measure[] =>
+        measuresFor(hiddenIn(layout, ['system', 'toolchain', 'folder'], sockets.takeNew()))
       return {
         argv: [program, '--args', '4', KEEPER_INSIDE, 'confined'],
         input: terminated(args),
@@ -69,7 +80,13 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
           ? { NPM_CONFIG_USERCONFIG: `${CONFIG_INSIDE}/.npmrc` }
           : {}) as Record<string, string>,
         finish: (running) =>
-          guard(running, [...expected, ...standingMeasures(blueprint, layout).map(recordOf)]),
+          guard(running, [
+            ...expected,
+            ...[...standingMeasures(blueprint, layout), ...newSockets()].map(recordOf),
+          ]),
+        newSockets: () => newSockets().filter(({ path }) => layout.isAllowed(path)),
+        nameTerminal: async (running, descriptor) =>
+          void (await enter(running, 'terminal', { descriptors: [descriptor] })),
         apply: (running, measures) =>
           guard(running, measures.filter(({ path }) => layout.isAllowed(path)).map(recordOf)),
       }
@@ -103,15 +120,17 @@ function expectation(path: string): string {
   }
 }
 
-/** What no survey covers: secrets among the system's files and the toolchains, sockets, and the way to inner folders. */
+/** Those of `paths` that lie in a mount of one of these kinds. */
+function hiddenIn(layout: Layout, kinds: Entry['kind'][], paths: readonly string[]): Wanted[] {
+  return paths.flatMap((path) => {
+    const entry = layout.over(path)
+    const isShown = entry && kinds.includes(entry.kind) && 'source' in entry && entry.source === entry.target
+    return isShown && entry.target !== path ? { kind: 'hidden', path, within: entry.target } : []
+  })
+}
+
+/** What no survey covers: secrets among the system's files and the toolchains, and the way to inner folders. */
 function standingMeasures({ fixed }: Blueprint, layout: Layout): Measure[] {
-  const hiddenIn = (kinds: Entry['kind'][], paths: readonly string[]): Parameters<typeof measuresFor>[0] =>
-    paths.flatMap((path) => {
-      const entry = layout.over(path)
-      const isShown =
-        entry && kinds.includes(entry.kind) && 'source' in entry && entry.source === entry.target
-      return isShown && entry.target !== path ? { kind: 'hidden', path, within: entry.target } : []
-    })
   const inner = layout.entries.flatMap(({ kind, target, ...rest }) => {
     const outer = kind === 'folder' && target !== '/' ? layout.over(join(target, '..')) : undefined
     const isReadOnly = 'access' in rest && rest.access === 'read'
@@ -120,17 +139,10 @@ function standingMeasures({ fixed }: Blueprint, layout: Layout): Measure[] {
       : []
   })
   return measuresFor([
-    ...hiddenIn(['system', 'toolchain'], fixed.credentials),
-    ...hiddenIn(['system', 'toolchain', 'chosen'], fixed.own),
-    ...hiddenIn(['system', 'toolchain', 'folder'], listeningSockets()),
+    ...hiddenIn(layout, ['system', 'toolchain'], fixed.credentials),
+    ...hiddenIn(layout, ['system', 'toolchain', 'chosen'], fixed.own),
     ...inner,
   ])
-}
-
-/** A read-only mount does not keep anyone from connecting to a socket, and behind each is a program outside. */
-function listeningSockets(): string[] {
-  const paths = readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm) ?? []
-  return [...new Set(paths)].map(realOrSame).filter((path) => lstatOf(path)?.isSocket())
 }
 
 function judge(restrictions: number): Verdict {

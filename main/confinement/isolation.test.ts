@@ -3,7 +3,9 @@ import { closeSync, cpSync, existsSync, openSync, renameSync, symlinkSync } from
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { describe, expect, onTestFinished } from 'vitest'
+import { ReadStream } from 'node:tty'
+import * as pty from 'node-pty'
+import { describe, expect, onTestFinished, vi } from 'vitest'
 import { findPaths } from '../paths.ts'
 import { test } from './sandbox.fixture.ts'
 import { sandboxWorld } from './world.fixture.ts'
@@ -13,6 +15,19 @@ async function serve(address) {
   await once(server, 'listening')
   onTestFinished(() => void server.close())
   return server
+}
+
+/** Runs a command on a terminal of the test's own. */
+async function inTerminal(world, command, order = {}) {
+  const terminal = pty.native.open(80, 24)
+  const master = new ReadStream(terminal.master)
+  let screen = ''
+  master.on('error', () => {}).on('data', (data) => (screen += data))
+  onTestFinished(() => void master.destroy())
+  const stdio = [terminal.slave, terminal.slave, terminal.slave]
+  await world.start(command, { confinement: world.confinement, stdio, terminal: true, ...order })
+  closeSync(terminal.slave)
+  return { master, screen: () => screen }
 }
 
 const reach = (address) =>
@@ -92,6 +107,22 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
     }
   })
 
+  test('loses a socket that the user opens in its folder later, and keeps one of its own', async ({
+    world,
+  }) => {
+    const [late, own] = ['late.sock', 'own.sock'].map((name) => join(world.shop.path, name))
+    const isReached = async (path) => (await world.inside(reach({ path }))).output === 'reached'
+    await world.inside('true')
+    await serve({ path: late })
+    await expect.poll(() => isReached(late)).toBe(false)
+
+    const server = `node -e 'net.createServer((s) => s.end("reached")).listen("${own}", () => console.log("up"))'`
+    await expect.poll((await world.start(server, { confinement: world.confinement })).output).toBe('up\n')
+    const later = performance.now() + 60_000
+    using _clock = vi.spyOn(performance, 'now').mockReturnValue(later)
+    expect(await isReached(own)).toBe(true)
+  })
+
   test('reaches localhost unless its network is off', async ({ world }) => {
     const address = { host: '127.0.0.1', port: (await serve({ host: '127.0.0.1', port: 0 })).address().port }
     expect((await world.inside(reach(address))).output).toBe('reached')
@@ -162,6 +193,23 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
       /^type: Inappropriate ioctl/,
     )
     expect((await world.inside('ls /dev/pts')).output).toBe('ptmx\n')
+  })
+
+  test("has a terminal with a name, which cannot push input into another, nor see another client's", async ({
+    world,
+  }) => {
+    const reader = await inTerminal(world, 'tty | tee name; read line; echo "got $line"')
+    await expect.poll(reader.screen).toMatch(/^\/dev\/tty-\d+\r\n/)
+    const push = `python3 -c 'import fcntl, termios; fcntl.ioctl(open(open("name").read().strip()), termios.TIOCSTI, "x")'`
+    await expect.poll((await inTerminal(world, push)).screen).toContain('Operation not permitted')
+    await expect.poll((await inTerminal(world, push, { owner: 'other' })).screen).toContain('No such file')
+    reader.master.write('typed\n')
+    await expect.poll(reader.screen).toContain('got typed')
+
+    // Once it is closed, its name must not lead to whichever terminal gets its number next.
+    reader.master.destroy()
+    await inTerminal(world, 'sleep 120', { confinement: null })
+    expect((await world.inside(': < "$(cat name)"')).output).toMatch(/Input\/output error/)
   })
 
   test("with all of home allowed still cannot touch Drawbridge's files or credentials", async ({ world }) => {

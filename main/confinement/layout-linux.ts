@@ -77,7 +77,10 @@ export class Layout {
       this.#addUnlessAllowed(own('toolchain', join(cargoHome[0], 'bin')))
     for (const path of reach.toolchains) this.#addUnlessAllowed(own('toolchain', path))
     for (const path of reach.worktreeFiles) this.#addUnlessAllowed(own('folder', path))
-    for (const [name, source] of config.copies)
+    for (const [name, source] of [
+      ...config.copies,
+      ['.profile', config.profileWith(env.PATH ?? '')] as const,
+    ])
       this.#addUnlessAllowed({ kind: 'chosen', target: join(home, name), source, access: 'read' })
 
     this.#add({ kind: 'chosen', target: CONFIG_INSIDE, source: config.folder, access: 'read' })

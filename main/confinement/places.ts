@@ -1,6 +1,6 @@
 // What each path is to an agent, and where an owner's own /tmp and caches really are.
 import { realpathSync } from 'node:fs'
-import { join, relative } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import { isInside, type Paths } from '../paths.ts'
 import type { Folder, Nature, Places } from './confinement.ts'
 import { HooksPaths } from './git-layout.ts'
@@ -38,7 +38,8 @@ export function fixedPaths({ home, data, settings, profile, cache, app }: Paths)
     credentials: withReal([...inHome(CREDENTIALS), ...SYSTEM_CREDENTIALS]),
     executesLater: withReal([
       app,
-      process.execPath,
+      // Electron loads libraries from beside itself.
+      process.versions.electron ? dirname(process.execPath) : process.execPath,
       ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER, ...TOOLCHAINS]),
     ]),
   }

@@ -6,6 +6,8 @@ import type { Survey, Visit } from './survey.ts'
 
 /** The file system's clock runs behind the one that main reads. */
 const CLOCK_LAG_MS = 10
+/** The look takes as long as a short command, so a burst of commands shares one. */
+const LOOK_FOR_SOCKETS_EVERY_MS = 1000
 
 export interface Measure {
   kind: Guard['kind'] | 'pinned'
@@ -17,6 +19,7 @@ export interface ProtectionOptions {
   /** Every folder that the sandbox shows from the machine. */
   folders: readonly Folder[]
   apply(measures: Measure[]): Promise<void>
+  newSockets(): Measure[]
   /** Files that execute later, which appeared or changed while this sandbox could have written them. */
   report(paths: string[]): void
 }
@@ -36,6 +39,7 @@ export class Protection {
   #isBehind = true
   #firstBusyAt = Number.POSITIVE_INFINITY
   #lastBusyAt = 0
+  #socketsSeenAt = performance.now()
 
   constructor(options: ProtectionOptions) {
     this.#options = options
@@ -54,7 +58,17 @@ export class Protection {
 
   async prepare(cwd: string): Promise<void> {
     for (const survey of this.#options.surveys) await survey.catchUp(cwd)
+    this.#closeNewSockets()
     await (this.#isBehind ? this.#update(true) : this.#work)
+  }
+
+  /** Only while nothing runs inside: a socket could otherwise be the sandbox's own. */
+  #closeNewSockets(): void {
+    const isBusy = this.#lastBusyAt === Number.POSITIVE_INFINITY
+    if (isBusy || performance.now() - this.#socketsSeenAt < LOOK_FOR_SOCKETS_EVERY_MS) return
+    this.#socketsSeenAt = performance.now()
+    const measures = this.#options.newSockets()
+    if (measures.length > 0) this.#work = this.#work.then(() => this.#options.apply(measures))
   }
 
   /** Once one fails, so does every later one. */

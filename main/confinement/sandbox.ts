@@ -17,6 +17,8 @@ export interface Sandbox {
   attach(running: RunningSandbox): Promise<void>
   /** Brings the protections up to date for a command in `cwd`. If it cannot, it ends the sandbox and throws. */
   prepare(cwd: string): Promise<void>
+  /** Makes `tty` and its like find this terminal inside. Without that it works all the same. */
+  nameTerminal(descriptor: number): Promise<void>
   /** Whether a folder that it shows has been removed or replaced, so that it shows what is no longer there. */
   isOutdated(): boolean
   setBusy(isBusy: boolean): void

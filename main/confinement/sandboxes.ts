@@ -86,6 +86,7 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
       surveys: held,
       folders: [...reach.folders, ...reach.gitFolders],
       report: (files) => reportSlip(owner, files),
+      newSockets: () => enclosure.newSockets?.() ?? [],
       apply: async (due) => {
         const sandbox = await running.promise
         await enclosure.apply(sandbox, due).catch(async (error) => {
@@ -122,6 +123,7 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
         config.refreshIfChanged()
         return protection.prepare(cwd)
       },
+      nameTerminal: async (descriptor) => enclosure.nameTerminal?.(await running.promise, descriptor),
       isOutdated: () =>
         held.some((survey, index) => survey.identity !== identities[index]) ||
         absent.some(({ path }) => existsSync(path)),

@@ -62,6 +62,10 @@ describe.runIf(process.platform === 'linux')('work in a sandbox', () => {
     for (const tool of tools)
       expect((await world.inside(`~/${tool}; echo x > ~/${tool}`)).output).toMatch(/^ran\n.*Read-only/)
 
+    expect((await world.inside(`bash -lc 'echo $PATH'`)).output).toBe(
+      (await world.inside('echo $PATH')).output,
+    )
+
     await world.inside('echo kept | tee ~/.cache/a ~/.npm/a ~/.cargo/a')
     await world.processes.stopAll()
     expect((await world.inside('cat ~/.cache/a ~/.npm/a ~/.cargo/a ~/.cargo/cred* 2>/dev/null')).output).toBe(

@@ -118,6 +118,11 @@ export class UserConfig {
     }
   }
 
+  /** Stands in for ~/.profile. Debian's /etc/profile resets PATH, so `bash -lc` would lose the user's toolchains. */
+  profileWith(path: string): string {
+    return this.#write('.profile', `PATH='${path.replaceAll("'", "'\\''")}'\n`)
+  }
+
   #readStamp(): string {
     return [...GIT_CONFIGS, '.npmrc'].map((name) => stampOf(`${this.#home}/${name}`)).join()
   }

@@ -52,6 +52,8 @@ export class Keepers implements Processes {
       this.#inner.ready(owner, confinement, order.cwd),
       environment.forChild(confinement !== null),
     ])
+    const [input] = order.stdio
+    if (order.terminal && typeof input === 'number') await sandbox?.nameTerminal(input).catch(() => {})
     const child = await keeper.spawn({ ...order, env: { ...env, ...sandbox?.env, ...order.env } })
     if (!confinement) {
       const others = (this.#unconfined.get(owner) ?? []).filter((other) => other !== label)

@@ -14,10 +14,12 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define NAMESPACE 3
+#define TERMINAL 4
 
 static int make_read_only(const char *path) {
   struct statvfs now;
@@ -56,10 +58,30 @@ static bool is_expected(const char *record) {
          makedev(found.stx_dev_major, found.stx_dev_minor) == device;
 }
 
-int system_guard(void) {
+static void become_owner(void) {
   int owner = ioctl(NAMESPACE, NS_GET_USERNS);
-  // This fails for root, who may be in that user namespace already. The next call is the test.
+  // This fails for root, who may be in that user namespace already. The caller's next call is the test.
   if (owner >= 0) setns(owner, CLONE_NEWUSER);
+}
+
+// The sandbox has a /dev/pts of its own, so ttyname() finds the terminal only if /dev shows it.
+int system_name_terminal(void) {
+  enum { OPEN_TREE = 428, MOVE_MOUNT = 429, AS_COPY = 1, FROM_DESCRIPTOR = 4 };
+  char outside[64], inside[80];
+  if (ttyname_r(TERMINAL, outside, sizeof outside)) return 1;
+  snprintf(inside, sizeof inside, "/dev/tty-%s", strrchr(outside, '/') + 1);
+  become_owner();
+  // A mount can be copied only out of a namespace that the caller owns.
+  int copy = unshare(CLONE_NEWNS) < 0 ? -1 : syscall(OPEN_TREE, AT_FDCWD, outside, AS_COPY);
+  if (copy < 0 || setns(NAMESPACE, CLONE_NEWNS) < 0) return 1;
+  // What a closed terminal with this number has left.
+  umount2(inside, MNT_DETACH | UMOUNT_NOFOLLOW);
+  mknod(inside, S_IFREG | 0600, 0);
+  return syscall(MOVE_MOUNT, copy, "", AT_FDCWD, inside, FROM_DESCRIPTOR) < 0;
+}
+
+int system_guard(void) {
+  become_owner();
   if (setns(NAMESPACE, CLONE_NEWNS) < 0) return perror("entering the sandbox"), 1;
 
   char *record = NULL;

@@ -110,6 +110,7 @@ int main(int argc, char **argv) {
   if (!strcmp(role, "peek") && argc > 2) return system_can_peek(atoi(argv[2])) ? 0 : 3;
   system_shield();
   if (!strcmp(role, "guard")) return system_guard();
+  if (!strcmp(role, "terminal")) return system_name_terminal();
   if (!arrange_descriptors()) return 2;
   if (!strcmp(role, "confined")) restrictions = system_restrict();
   system_adopt_orphans();

@@ -47,3 +47,5 @@ int system_restrict(void) { return RESTRICTED_SCOPES | RESTRICTED_CALLS; }
 int system_namespace(void) { return errno = ENOTSUP, -1; }
 
 int system_guard(void) { return 1; }
+
+int system_name_terminal(void) { return 1; }

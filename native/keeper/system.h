@@ -33,6 +33,9 @@ int system_namespace(void);
 // The program `keeper guard`: adds protective mounts to a sandbox that is running.
 int system_guard(void);
 
+// The program `keeper terminal`: gives the terminal on descriptor 4 a name in that sandbox's /dev.
+int system_name_terminal(void);
+
 // The program `keeper peek PID`, for the sandbox's self-test: whether it can read that process's
 // arguments and environment.
 bool system_can_peek(int pid);
