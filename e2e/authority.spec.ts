@@ -1,8 +1,10 @@
 // An agent cannot widen its own authority, and failure closes.
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { expect } from '@playwright/test'
+import { processesUnder } from './fixtures/secret-scan.ts'
 import { startDesktop } from './support/desktop.ts'
 import { CLI } from './support/drawbridge.ts'
 import { test } from './support/test.ts'
@@ -94,6 +96,28 @@ test('nothing runs while the audit log cannot be written, and the kill switch st
   await expect
     .poll(() => drawbridge.events().map(({ kind }) => kind))
     .toEqual(expect.arrayContaining(['kill', 'enable']))
+
+  await test.step('doctor shows the state of the store and the socket', async () => {
+    chmodSync(join(drawbridge.data, 'audit.db'), 0o400)
+    const { code, stdout } = await drawbridge.cli('doctor')
+    expect(stdout).toMatch(/failed +Audit log: .*read-only/)
+    expect(stdout).toMatch(/ok +Local clients/)
+    expect(code).toBe(1)
+    chmodSync(join(drawbridge.data, 'audit.db'), 0o600)
+  })
+
+  await test.step('without its data folder the app stops its jobs and refuses calls', async () => {
+    const jobs = () => processesUnder(drawbridge.pid).filter(({ argv }) => argv === 'sleep 120')
+    await expect(() => mcp.ok('job_start', { command: 'sleep 120' })).toPass()
+    await expect.poll(jobs).toHaveLength(1)
+    // The audit log may put a file back meanwhile, and the folder then stays.
+    spawnSync('rm', ['-rf', drawbridge.data])
+    await expect(drawbridge.page.getByText(/was removed or replaced/).first()).toBeVisible()
+    expect((await mcp.call('fs_write', { path: 'a.txt', content: '' })).text).toMatch(
+      /^unavailable: .*restart/,
+    )
+    await expect.poll(jobs).toEqual([])
+  })
 })
 
 test('with no keychain the window says so, and clients still work', async ({ drawbridge }) => {
@@ -125,6 +149,17 @@ test('a locked keychain is shown, gives no full access, and causes no new key', 
     await expect.poll(access).toBe('full')
     expect(readdirSync(drawbridge.data).filter((name) => name.includes('rejected'))).toEqual([])
     expect((await drawbridge.cli('audit', 'verify')).code).toBe(0)
+
+    await test.step('Quit does not wait for a keychain that never answers', async () => {
+      const keyring = processesUnder(process.pid).find(
+        ({ name, environment }) =>
+          name.startsWith('gnome-keyring') && environment.includes(desktop.env.DBUS_SESSION_BUS_ADDRESS),
+      )
+      const main = drawbridge.app.process()
+      process.kill(keyring.pid, 'SIGSTOP')
+      await drawbridge.quit().finally(() => process.kill(keyring.pid, 'SIGCONT'))
+      expect([main.exitCode, main.signalCode]).toEqual([0, null])
+    })
   } finally {
     await drawbridge.quit()
     await desktop.stop()

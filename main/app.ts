@@ -20,6 +20,7 @@ import { Requests } from './gate/requests.ts'
 import { statusTool } from './gate/status-tool.ts'
 import { Tools } from './gate/tools.ts'
 import { Usage } from './gate/usage.ts'
+import { followDataFolder } from './health/data-folder.ts'
 import { Health } from './health/health.ts'
 import { Notices } from './health/notices.ts'
 import type { Host } from './host.ts'
@@ -49,7 +50,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const onQuit = (task: () => unknown): void => void quitTasks.push(task)
   const base = { paths, host, onQuit, view: new View(), health: new Health(), notices: new Notices() }
 
-  const keychain = await SystemKeychain.open(paths.data, (check) => base.health.report(check))
+  const keychain = await SystemKeychain.open(paths, (check) => base.health.report(check))
   const auditLog = await startAudit({ ...base, keychain })
   const audit = auditLog.recorder
   audit.note({ kind: 'system', summary: `Drawbridge ${host.version} started` })
@@ -67,7 +68,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
     audit,
     requests,
     killSwitch,
-    identify: (peer) => identify(peer, paths, processes),
+    identify: (peer) => identify(peer, processes),
   })
   const policies = new Policies({ paths, settings, clients, places })
   const tools = new Tools()
@@ -104,6 +105,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   startServers(core)
   auditLog.serve(core)
   const bridge = await startBridge(core)
+  followDataFolder(core)
   await startRemote(core, bridge)
   startCheckpoints(core, startAgents(core, bridge))
   startBrowser(core, bridge, files)

@@ -26,7 +26,7 @@ export async function runCli(args: string[], paths: Paths, version: string): Pro
 
 async function dispatch(args: string[], paths: Paths, version: string): Promise<number> {
   if (args[0] === 'audit') {
-    return auditCommand(args.slice(1), { paths, keychain: await SystemKeychain.open(paths.data, () => {}) })
+    return auditCommand(args.slice(1), { paths, keychain: await SystemKeychain.open(paths, () => {}) })
   }
   switch (args.join(' ')) {
     case 'status':

@@ -6,12 +6,15 @@ import { SystemKeychain } from '../keychain/system-keychain.ts'
 import type { Paths } from '../paths.ts'
 import { checkSettings } from '../settings/check.ts'
 import { readSettingsFile } from '../settings/settings-file.ts'
+import { checkAuditStore, checkSocket } from './checks.ts'
 
 /** Needs no running app. Exits with 1 if a check failed. */
 export async function doctor(paths: Paths): Promise<number> {
   const health = new Health()
   health.report(checkSettings(readSettingsFile(paths.settings).problem))
-  await SystemKeychain.open(paths.data, (check) => health.report(check))
+  health.report(checkAuditStore(paths))
+  health.report(await checkSocket(paths))
+  await SystemKeychain.open(paths, (check) => health.report(check))
   health.report(await checkConfinement(paths))
   health.report(checkGui(process.platform, process.env))
   console.log(health.list().map(checkText).join('\n'))

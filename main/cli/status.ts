@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs'
-import { connect } from 'node:net'
 import type { Paths } from '../paths.ts'
 import { readSettingsFile } from '../settings/settings-file.ts'
+import { checkSocket } from './checks.ts'
 
 /** The settings are the file's. A loosening that waits for confirmation is not yet in force. */
 export async function status(paths: Paths, version: string, asJson: boolean): Promise<number> {
   const { settings, problem } = readSettingsFile(paths.settings)
   const state = {
     version,
-    running: await isListening(paths.socket),
+    running: (await checkSocket(paths)).state === 'ok',
     disabled: existsSync(paths.latch),
     strict: settings?.strictApprovals ?? true,
     folders: settings?.allowlist.folders.map(({ path, access }) => ({ path, access })) ?? [],
@@ -23,13 +23,4 @@ export async function status(paths: Paths, version: string, asJson: boolean): Pr
   ]
   console.log(asJson ? JSON.stringify(state) : lines.join('\n'))
   return 0
-}
-
-function isListening(path: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    const socket = connect(path, () => {
-      socket.destroy()
-      resolve(true)
-    }).on('error', () => resolve(false))
-  })
 }

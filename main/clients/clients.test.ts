@@ -86,14 +86,14 @@ test.each([
     { executable: '/opt/editor/editor' },
   ],
 ])('the program behind the relay is found in %j', async (ancestors, program) => {
-  const chain = [['/relay', 'connect'], ...ancestors]
+  const chain = [['/opt/app/dist/native/relay', 'connect'], ...ancestors]
   const read = (pid) => ({
     parentPid: pid + 1,
     executable: chain[pid - 10][0],
     argv: chain[pid - 10],
     cwd: '/work',
   })
-  expect(await programBehind(10, '/relay', read)).toEqual(program)
+  expect(await programBehind(10, '/dist/native/relay', read)).toEqual(program)
 })
 
 test('an update in the same install folder is the same program, and its neighbour is not', () => {

@@ -1,14 +1,15 @@
-import { join } from 'node:path'
 import { Failure, messageOf } from '../failure.ts'
-import type { Paths } from '../paths.ts'
 import type { Processes } from '../processes/processes.ts'
 import type { Peer, Program } from './client.ts'
 import { programBehind, type ReadProcess } from './program.ts'
 import { readProcessDarwin } from './read-process-darwin.ts'
 import { readProcessLinux } from './read-process-linux.ts'
 
+/** Of any copy of the app, since a client keeps its relay across an update. */
+const RELAY = '/dist/native/relay'
+
 /** The program behind a connection to one of the user's sockets. Throws `denied` for one that may not be a client. */
-export async function identify(peer: Peer, paths: Paths, processes: Processes): Promise<Program> {
+export async function identify(peer: Peer, processes: Processes): Promise<Program> {
   if (peer.uid !== process.getuid?.())
     throw new Failure('denied', 'Only programs of the user who runs Drawbridge may connect.')
   // Otherwise an agent's command could connect under a paired client's name, and use its grants.
@@ -18,7 +19,7 @@ export async function identify(peer: Peer, paths: Paths, processes: Processes): 
   const read: ReadProcess =
     process.platform === 'darwin' ? (pid) => readProcessDarwin(pid, processes) : readProcessLinux
   try {
-    return await programBehind(peer.pid, join(paths.native, 'relay'), read)
+    return await programBehind(peer.pid, RELAY, read)
   } catch (error) {
     throw new Failure('denied', `Drawbridge cannot tell which program is connecting (${messageOf(error)}).`)
   }

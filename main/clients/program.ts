@@ -17,10 +17,13 @@ const TAKES_VALUE =
   /^(-r|--require|--import|--loader|--experimental-loader|-C|--conditions|-W|-X|-I|-cp|-classpath)$/
 const INLINE_CODE = /^(-e|--eval|-p|--print|-[a-z]*c)$/
 
-/** Looks past the relay, and past a `sh -c` that only launched it. */
+/**
+ * Looks past the relay, and past a `sh -c` that only launched it.
+ * @param relay How the relay's path ends. Empty, no program is looked past.
+ */
 export async function programBehind(pid: number, relay: string, read: ReadProcess): Promise<Program> {
   let facts = await read(pid)
-  if (facts.executable === relay) {
+  if (relay !== '' && facts.executable.endsWith(relay)) {
     do facts = await read(facts.parentPid)
     while (
       SHELL.test(basename(facts.executable)) &&

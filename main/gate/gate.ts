@@ -124,9 +124,11 @@ export class Gate {
     return { verdict, summary, rule }
   }
 
-  /** Stops the calls in flight, and refuses those that come while the app quits. */
-  close(): void {
-    this.#closed = new Failure('unavailable', 'Drawbridge is quitting. Ask the user to start it again.')
+  /** Stops the calls in flight, and refuses all that come later. */
+  close(
+    reason = new Failure('unavailable', 'Drawbridge is quitting. Ask the user to start it again.'),
+  ): void {
+    this.#closed = reason
     for (const attempt of this.#attempts) attempt.stop(this.#closed)
   }
 

@@ -3,6 +3,8 @@ import { createHash, randomBytes } from 'node:crypto'
 import type Keytar from 'keytar'
 import { messageOf } from '../failure.ts'
 import type { Check } from '../health/health.ts'
+import type { Paths } from '../paths.ts'
+import { loadDescriptors } from '../processes/descriptors.ts'
 import type { Keychain, KeychainState } from './keychain.ts'
 
 const SERVICE = 'Drawbridge'
@@ -15,6 +17,7 @@ export class SystemKeychain implements Keychain {
   readonly #known = new Map<string, string>()
   readonly #suffix: string
   readonly #report: (check: Check) => void
+  #unanswered = 0
 
   private constructor(dataFolder: string, report: (check: Check) => void) {
     // One keychain can serve several data folders, each with its own keys.
@@ -22,8 +25,10 @@ export class SystemKeychain implements Keychain {
     this.#report = report
   }
 
-  static async open(dataFolder: string, report: (check: Check) => void): Promise<SystemKeychain> {
-    const keychain = new SystemKeychain(dataFolder, report)
+  static async open(paths: Paths, report: (check: Check) => void): Promise<SystemKeychain> {
+    const keychain = new SystemKeychain(paths.data, report)
+    // Node would wait for keytar's thread, for as long as a password prompt stays open, and then abort.
+    process.once('exit', (code) => keychain.#unanswered > 0 && loadDescriptors(paths.native).exit(code))
     if (await keychain.#isUnlocked()) {
       report({
         id: 'keychain',
@@ -94,8 +99,12 @@ export class SystemKeychain implements Keychain {
       () => late.reject(new Error('it did not answer, and is probably locked')),
       ANSWER_WITHIN_MS,
     )
+    this.#unanswered++
+    const answer = import('keytar')
+      .then((keytar) => question(keytar.default))
+      .finally(() => this.#unanswered--)
     try {
-      return await Promise.race([import('keytar').then((keytar) => question(keytar.default)), late.promise])
+      return await Promise.race([answer, late.promise])
     } catch (error) {
       this.#fail(messageOf(error))
       return null

@@ -16,6 +16,8 @@ export interface Descriptors {
   parentOf(pid: number): number
   /** Those that are alive. */
   descendantsOf(pid: number): { pid: number; name: string }[]
+  /** Ends this process without waiting for its threads. */
+  exit(code: number): never
 }
 
 export function loadDescriptors(nativeFolder: string): Descriptors {

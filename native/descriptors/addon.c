@@ -1,5 +1,5 @@
 // What main needs of the kernel and Node does not offer: pipes, socket pairs, passing descriptors,
-// and the process table. A call that fails gives a negative errno. Typed in main/processes/descriptors.ts.
+// the process table, and _exit. A call that fails gives a negative errno. Typed in main/processes/descriptors.ts.
 #include "passing.h"
 #include "process-table.h"
 #include <errno.h>
@@ -111,6 +111,11 @@ static napi_value descendants_of(napi_env env, napi_callback_info info) {
   return list;
 }
 
+static napi_value exit_at_once(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  _exit(int_of(env, args[0]));
+}
+
 NAPI_MODULE_INIT() {
   const napi_property_descriptor functions[] = {
       {.utf8name = "pipe", .method = make_pipe},
@@ -119,6 +124,7 @@ NAPI_MODULE_INIT() {
       {.utf8name = "receive", .method = receive_descriptor},
       {.utf8name = "parentOf", .method = parent_of},
       {.utf8name = "descendantsOf", .method = descendants_of},
+      {.utf8name = "exit", .method = exit_at_once},
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);
   return exports;
