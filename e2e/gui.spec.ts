@@ -141,6 +141,15 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist: { apps: [XEV, XMESSAGE, rofi] } })
   const app = await desk.openRecorder()
   const act = (steps, window_id = app.id) => mcp.call('gui_act', { window_id, steps })
+  const beginTyping = async () => {
+    await app.settle()
+    app.output = ''
+    let ended
+    const result = act([{ type: `${'a\n'.repeat(900)}z` }])
+    result.then(({ text }) => (ended = text))
+    await expect.poll(() => ended ?? app.keys().includes('a')).toBe(true)
+    return { result }
+  }
   const typed = join(drawbridge.home, 'typed')
   const terminal = await desk.open('xterm', 'Other', ['-geometry', '40x5+700+500', '-e', `cat > ${typed}`])
   const read = () => (existsSync(typed) ? readFileSync(typed, 'utf8') : '')
@@ -193,8 +202,7 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
   })
 
   await test.step('the steps stop when the focus leaves', async () => {
-    const result = act([{ type: `${'a\n'.repeat(900)}z` }])
-    await expect.poll(app.keys).toContain('a')
+    const { result } = await beginTyping()
     desk.focus(terminal.id)
     expect((await result).text).toMatch(/^denied: The focus has left the app.*part of the next/)
     desk.run('xdotool', 'type', 'by the user\n')
@@ -209,21 +217,19 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
     expect((await result).isError).toBe(false)
     await expect.poll(read).toBe(`by the user\n${text}`)
     desk.run('xdotool', 'key', 'Caps_Lock')
+    // Waits until the window manager has caught up with the borrowed keys.
+    desk.focus(app.id)
   })
 
   await test.step('nothing is typed while another program holds the keyboard', async () => {
-    app.output = ''
-    const result = act([{ type: `${'a\n'.repeat(900)}z` }])
-    await expect.poll(app.keys).toContain('a')
+    const { result } = await beginTyping()
     const locker = await desk.grabKeyboard()
     expect((await result).text).toMatch(/^denied: Another program.* holds the keyboard/)
     expect(await locker.release()).toEqual([])
   })
 
   await test.step('a request suspends a running call, and turning Strict on ends it', async () => {
-    app.output = ''
-    const result = act([{ type: `${'a\n'.repeat(900)}z` }])
-    await expect.poll(app.keys).toContain('a')
+    const { result } = await beginTyping()
     await drawbridge.connect('Newcomer')
     await expect(drawbridge.requests()).toHaveCount(1)
     await app.settle()

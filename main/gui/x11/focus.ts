@@ -7,7 +7,8 @@ import { focusLineage, layersOf, managerOf } from './windows.ts'
 /** Window managers do not treat a pager's request as stealing the focus. */
 const FROM_PAGER = 2
 const REVERT_TO_PARENT = 2
-const PATIENCE_MS = 5000
+/** A window manager reloads the layout for every borrowed key, and can be behind by seconds. */
+const PATIENCE_MS = 15_000
 /** A window with a modal dialog passes the focus on to that. */
 const DIALOG_AFTER_MS = 1000
 
