@@ -216,3 +216,21 @@ test('an allowed folder counts once it exists, but not as a link that clients co
   settings.refresh()
   expect(settings.folders.map(({ path }) => path)).toEqual([shop, join(paths.home, 'later')])
 })
+
+test.each([
+  [
+    'a read-only folder inside, spelled another way',
+    (app) => ({ path: `${app.shop}/vendor`, access: 'read' }),
+  ],
+  ['the same folder with a hide pattern', (app) => ({ path: app.shop, hide: ['.env'] })],
+  ['a folder around it with a hide pattern', () => ({ path: '~', hide: ['.env'] })],
+])('removing %s waits for confirmation after an unconfined command', (_, limit) => {
+  const app = startGate({ file: null })
+  const kept = { path: `~${app.shop.slice(app.paths.home.length)}`, access: 'write' }
+  app.settings.set(['allowlist', 'folders'], [kept, limit(app)], 'the user')
+  app.settings.markExposed()
+  writeFileSync(app.paths.settings, JSON.stringify({ allowlist: { folders: [kept] } }))
+  const restarted = restart(app)
+  expect(restarted.settings.current.allowlist.folders).toHaveLength(2)
+  expect(restarted.requests.list()).toMatchObject([{ blocks: [{ text: expect.stringMatching(/^Lifts/) }] }])
+})

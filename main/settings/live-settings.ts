@@ -1,6 +1,7 @@
 // The settings in force, live in both directions. What tightens applies at once. What loosens is
 // recorded first, and waits for the user if an agent could have written it.
 import { createHash } from 'node:crypto'
+import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Recorder } from '../audit/entry.ts'
 import type { Folder } from '../confinement/confinement.ts'
@@ -10,13 +11,13 @@ import type { Opened, Requests } from '../gate/requests.ts'
 import type { Health } from '../health/health.ts'
 import type { Notices } from '../health/notices.ts'
 import type { Seals } from '../keychain/seals.ts'
-import { isInside, type Paths } from '../paths.ts'
+import { expandHome, isInside, type Paths } from '../paths.ts'
 import { Signal } from '../signal.ts'
 import { Accepted } from './accepted.ts'
 import { checkSettings } from './check.ts'
 import { describeChange } from './describe-change.ts'
 import { allOf, type Edit, setValue } from './edits.ts'
-import { folderOf, type ResolvedFolders, resolveFolders } from './folders.ts'
+import { folderOf, type ResolvedFolders, realFolder, resolveFolders } from './folders.ts'
 import { SCHEMA_FILE } from './json-schema.ts'
 import { findLoosenings, type Loosening } from './loosening.ts'
 import { defaultSettings, parseSettings } from './parse.ts'
@@ -99,7 +100,7 @@ export class LiveSettings {
       this.#file.write(saved)
       this.#reading = { text: saved, ...parseSettings(saved) }
     }
-    if (findLoosenings(this.current, edited(this.current, edit)).length > 0) {
+    if (this.#loosenings(this.current, edited(this.current, edit)).length > 0) {
       assertReadable()
       this.#accept(next, by, save)
     } else {
@@ -115,7 +116,7 @@ export class LiveSettings {
     const { settings, problem } = this.#reading ?? this.#reload()
     this.#parts.health.report(checkSettings(problem))
     this.#confirmation?.withdraw('settings.json changed again')
-    const loosenings = settings ? findLoosenings(this.#accepted.settings, settings) : []
+    const loosenings = settings ? this.#loosenings(this.#accepted.settings, settings) : []
     if (!settings) this.#publish()
     else if (loosenings.length === 0) this.#accept(settings, BY_FILE)
     else if (this.#isExposed()) this.#hold(settings, loosenings)
@@ -141,6 +142,13 @@ export class LiveSettings {
     return reading
   }
 
+  #loosenings(from: Settings, to: Settings): Loosening[] {
+    return findLoosenings(from, to, (typed) => {
+      const path = resolve(expandHome(typed, this.#parts.paths.home))
+      return realFolder(path) ?? path
+    })
+  }
+
   #isExposed(): boolean {
     // Linked into a writable allowed folder, the file is within reach of confined commands too.
     const { realPath } = this.#file
@@ -154,12 +162,12 @@ export class LiveSettings {
     const before = this.#accepted.settings
     const entry = { kind: 'settings', summary: describeChange(before, next), decidedBy: by } as const
     const differs = !isDeepStrictEqual(before, next)
-    const loosens = findLoosenings(before, next).length > 0
+    const loosens = this.#loosenings(before, next).length > 0
     if (loosens) this.#parts.audit.record(entry)
     save?.()
     if (differs) {
       const isOwed =
-        findLoosenings(next, this.#reading?.settings ?? next).length > 0 || Boolean(this.#reading?.problem)
+        this.#loosenings(next, this.#reading?.settings ?? next).length > 0 || Boolean(this.#reading?.problem)
       this.#accepted.replace(next, this.isUnconfinedAlive() || (isOwed && this.#accepted.exposed))
     }
     this.#publish()

@@ -1,5 +1,6 @@
 // Which differences between two versions of the settings give more access, and how to take each back.
 import { isDeepStrictEqual } from 'node:util'
+import { isInside } from '../paths.ts'
 import { type Edit, removeEntry, setInFolder, setValue } from './edits.ts'
 import type { Settings, TextList } from './schema.ts'
 
@@ -7,6 +8,8 @@ export interface Loosening {
   description: string
   undo: Edit
 }
+
+type Place = (typed: string) => string
 
 const LIST_WORDS: Record<TextList, string> = {
   commands: 'Allows the command',
@@ -18,14 +21,15 @@ const LIST_WORDS: Record<TextList, string> = {
   redirectUris: 'Vouches for the redirect target',
 }
 
-export function findLoosenings(from: Settings, to: Settings): Loosening[] {
+/** @param place Where a folder as typed really is, so that nesting shows under any spelling. */
+export function findLoosenings(from: Settings, to: Settings, place: Place = (typed) => typed): Loosening[] {
   const found: Loosening[] = []
   const key = (loosens: boolean, description: string, path: string[], before: unknown): void => {
     if (loosens) found.push({ description, undo: setValue(path, before) })
   }
 
   key(from.strictApprovals && !to.strictApprovals, 'Turns Strict approvals off', ['strictApprovals'], true)
-  found.push(...folderLoosenings(from, to))
+  found.push(...folderLoosenings(from, to, place))
   for (const list of Object.keys(LIST_WORDS) as TextList[]) {
     for (const value of new Set(to.allowlist[list]).difference(new Set(from.allowlist[list]))) {
       found.push({ description: `${LIST_WORDS[list]} ${value}`, undo: removeEntry({ list, value }) })
@@ -73,7 +77,7 @@ export function findLoosenings(from: Settings, to: Settings): Loosening[] {
   return found
 }
 
-function folderLoosenings(from: Settings, to: Settings): Loosening[] {
+function folderLoosenings(from: Settings, to: Settings, place: Place): Loosening[] {
   const found: Loosening[] = []
   for (const { path, access, hide } of to.allowlist.folders) {
     const before = from.allowlist.folders.filter((folder) => folder.path === path)
@@ -98,15 +102,14 @@ function folderLoosenings(from: Settings, to: Settings): Loosening[] {
       })
     }
   }
-  // An entry inside another allowed folder may be there to restrict it, so removing it can loosen.
+  // An entry may restrict a folder around it, or hide files in one inside it, so removing it can loosen.
   for (const gone of from.allowlist.folders) {
     if (to.allowlist.folders.some((folder) => folder.path === gone.path)) continue
-    const outer = to.allowlist.folders.filter((folder) =>
-      gone.path.startsWith(folder.path.replace(/\/*$/, '/')),
-    )
-    if (
-      outer.some((folder) => gone.hide.length > 0 || (gone.access === 'read' && folder.access === 'write'))
-    ) {
+    const limits = ({ path, access }: typeof gone): boolean =>
+      isInside(place(gone.path), place(path))
+        ? gone.hide.length > 0 || (gone.access === 'read' && access === 'write')
+        : gone.hide.length > 0 && isInside(place(path), place(gone.path))
+    if (to.allowlist.folders.some(limits)) {
       found.push({
         description: `Lifts the limits on ${gone.path}`,
         undo: setValue(['allowlist', 'folders', -1], gone),
