@@ -39,7 +39,8 @@ export type Nature =
 
 /** The one account of the file system that the sandbox, the gate and the file tools share. */
 export interface Places {
-  natureOf(realPath: string, folders: readonly Folder[]): Nature
+  /** Every owner's /tmp lies among Drawbridge's own files, and only `ownTmp` is an exception. */
+  natureOf(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
   /** Where a path that `owner`'s confined shell sees really is: its /tmp is its own. */
   hostPathOf(path: string, owner: string, folders: readonly Folder[]): string
   /** The real folder behind `owner`'s /tmp. */

@@ -77,6 +77,8 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
 
     const real = world.places.hostPathOf('/tmp/note', 'client', [world.shop])
     expect(world.user(`cat ${real}`)).toBe('shared\n')
+    const natureTo = (owner) => world.places.natureOf(real, [], world.places.tmpOf(owner))
+    expect(['client', 'other'].map(natureTo)).toEqual(['plain', 'own'])
   })
 
   test('with a private /tmp leaves nothing there that the machine can reach', async ({ world }) => {

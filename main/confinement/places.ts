@@ -69,7 +69,6 @@ function lineageOf(path: string): string[] {
 export function createPlaces(paths: Paths): Places {
   const hooksPaths = new HooksPaths(paths.home)
   const tmpByOwner = new Map<string, string>()
-  const tmps = new Set<string>()
   let fixed = new Map<string, Nature>()
   let resolvedAt = Number.NEGATIVE_INFINITY
 
@@ -85,13 +84,13 @@ export function createPlaces(paths: Paths): Places {
   }
 
   // The file tools ask this for every entry of a listing, a search or a copy.
-  function natureOf(path: string, folders: readonly Folder[]): Nature {
+  function natureOf(path: string, folders: readonly Folder[], ownTmp?: string): Nature {
     if (performance.now() - resolvedAt > RESOLVE_LINKS_EVERY_MS) resolveFixed()
     const lineage = lineageOf(path)
     const natures = lineage.map((each) => fixed.get(each))
     const holders = folders.filter((folder) => lineage.includes(folder.path))
 
-    const isInTmp = lineage.some((each) => tmps.has(each))
+    const isInTmp = ownTmp !== undefined && lineage.includes(ownTmp)
     if (natures.includes('own') && !isInTmp) return 'own'
     if (natures.includes('credentials')) return holders.length > 0 ? 'hidden' : 'credentials'
     if (holders.some(({ path: root, hide }) => hide.length > 0 && isHiddenBy(hide, relative(root, path))))
@@ -114,7 +113,6 @@ export function createPlaces(paths: Paths): Places {
   function tmpOf(owner: string): string {
     const tmp = tmpByOwner.get(owner) ?? openStore(paths, owner).tmp
     tmpByOwner.set(owner, tmp)
-    tmps.add(tmp)
     return tmp
   }
 
@@ -128,7 +126,6 @@ export function createPlaces(paths: Paths): Places {
   }
 
   function forget(owner: string): Promise<void> {
-    tmps.delete(tmpOf(owner))
     tmpByOwner.delete(owner)
     return removeStore(openStore(paths, owner).folder)
   }

@@ -91,10 +91,8 @@ export class Sight {
   }
 
   natureOf(real: string): Nature {
-    const { folders, own, tmp } = this.#context.policy
-    // Every client's /tmp lies among Drawbridge's own files, and only this client's is an exception.
-    if (!isInside(real, tmp) && own.some((folder) => isInside(real, folder))) return 'own'
-    return this.#places.natureOf(real, folders)
+    const { folders, tmp } = this.#context.policy
+    return this.#places.natureOf(real, folders, tmp)
   }
 
   /** The allowed folders, and the client's /tmp. */
