@@ -285,6 +285,13 @@ describe('a call', () => {
     expect(await later.text).toBe('run 1')
   })
 
+  test('from a paired browser profile is refused', async () => {
+    const { clients, call, answer } = start(lenient)
+    const { id } = await clients.meet({ pid: 7, uid: 0 }, 'Browser', 'browser')
+    await answer('pair')
+    expect(await call(id, 'exec', { command: 'make' }).text).toMatch(/^denied: A browser profile/)
+  })
+
   test('is stopped when its client is unpaired', async () => {
     const { exec, world, clients, settle } = start(lenient)
     world.finish = new Promise(() => {})

@@ -166,6 +166,8 @@ export class Gate {
   #caller({ clientId }: Attempt): Client {
     const client = this.#parts.clients.get(clientId)
     if (!client || client.pairedAt === null) throw unpairedFailure()
+    if (client.origin.kind === 'browser')
+      throw new Failure('denied', 'A browser profile carries out orders, and cannot call tools.')
     return client
   }
 
