@@ -1,7 +1,6 @@
 // The audit log with 10,000 events against 1,000,000, in the real app, and what recording costs.
-// Linux only. Build first. Usage: node e2e/bench/audit.bench.ts [events]
 import { randomBytes } from 'node:crypto'
-import { readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { Anchors } from '../../main/audit/anchors.ts'
 import { Chain } from '../../main/audit/chain.ts'
@@ -9,28 +8,17 @@ import { toDraft } from '../../main/audit/event.ts'
 import { redact } from '../../main/audit/redact.ts'
 import { Writer } from '../../main/audit/writer.ts'
 import { findPaths } from '../../main/paths.ts'
-import { startDesktop } from '../support/desktop.ts'
-import { Drawbridge, ROOT } from '../support/drawbridge.ts'
+import { ROOT } from '../support/drawbridge.ts'
+import { clocked, interleave, median, megabytes, quantile, timed } from './support/measure.ts'
 
-const SIZES = [10_000, Number(process.argv[2] ?? 1_000_000)]
+const SIZES = [10_000, 1_000_000]
 const DAY = 86_400_000
 const CLIENTS = ['Claude', 'Codex', 'Cursor'].map((name) => ({ id: `client_${name}`, name }))
 const COMMANDS = ['npm test', 'git status', 'git diff --stat', 'cargo build --release', 'make lint']
 const startedAt = Date.now()
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
-
-async function time(work) {
-  const before = performance.now()
-  await work()
-  return performance.now() - before
-}
-
-async function medianTime(work, rounds = 15) {
-  const times = []
-  while (times.length < rounds) times.push(await time(work))
-  return median(times)
-}
+const medianTime = async (work, rounds) =>
+  (await interleave({ work: clocked(work) }, { rounds, warmUp: 0 })).work
 
 function callOf(index) {
   const path = `/home/me/shop/src/module${index % 97}/file${index % 5003}.ts`
@@ -104,10 +92,6 @@ const QUESTIONS = {
   'summary: one client, 24 hours': ['audit.digest', { clientId: CLIENTS[0].id, since: startedAt - DAY }],
 }
 
-function memoryMb(drawbridge, field) {
-  return Number(readFileSync(`/proc/${drawbridge.pid}/status`, 'utf8').match(`${field}:\\s+(\\d+)`)[1]) / 1024
-}
-
 function openPage(page) {
   return page.evaluate(async () => {
     const before = performance.now()
@@ -120,30 +104,17 @@ function openPage(page) {
   })
 }
 
-async function prepare(desktop, count) {
-  const drawbridge = new Drawbridge(desktop.env)
+async function prepare(stage, count) {
+  const drawbridge = stage.machine()
   fill(drawbridge, count)
   await drawbridge.start({ strictApprovals: false })
-  const indexing = await time(() => drawbridge.send('audit.facets'))
+  const indexing = await timed(() => drawbridge.send('audit.facets'))
   await drawbridge.restart()
-  const results = { 'first opening, ms': await openPage(drawbridge.page) }
-  const verifying = await time(() =>
+  const opening = await openPage(drawbridge.page)
+  const verifying = await timed(() =>
     drawbridge.page.getByRole('button', { name: /^Integrity: Unkeyed/ }).waitFor({ timeout: 0 }),
   )
-  const mb = (name) => Math.round(statSync(join(drawbridge.data, name)).size / 1e6)
-  console.log(
-    `${count} events: log ${mb('audit.db')} MB, index ${mb('audit-index-1.db')} MB, indexed in ${Math.round(indexing)} ms, verified in ${Math.round(verifying)} ms`,
-  )
-  return { drawbridge, results }
-}
-
-/** The two apps take turns, so that a change in the machine's load falls on both. */
-async function compare(apps, name, measure) {
-  const times = apps.map(() => [])
-  for (let round = 0; round < 15; round++) {
-    for (const [index, { drawbridge }] of apps.entries()) times[index].push(await measure(drawbridge))
-  }
-  for (const [index, { results }] of apps.entries()) results[`${name}, ms`] = median(times[index])
+  return { drawbridge, indexing, opening, verifying }
 }
 
 async function underLoad(drawbridge) {
@@ -176,84 +147,117 @@ async function underLoad(drawbridge) {
   return { quiet, busy }
 }
 
-function table(names, first, second) {
-  const rows = Object.keys(first).map((name) => {
-    const figures = [first[name], second[name], second[name] / first[name]].map((value) =>
-      Number(value.toFixed(2)),
-    )
-    return [name, { [names[0]]: figures[0], [names[1]]: figures[1], ratio: figures[2] }]
-  })
-  console.table(Object.fromEntries(rows))
-}
+/** Text that would make a careless pattern backtrack. */
+const AWKWARD = [
+  'token',
+  'token="',
+  'a://b:',
+  '-eyJaaaaaaaaa',
+  ' --a',
+  'set ',
+  'mysql ',
+  'cookie:a',
+  ' -u a',
+  '-----BEGIN ',
+]
 
-async function recording() {
-  const scratch = new Drawbridge({})
-  const { writer } = writerIn(scratch, randomBytes(32))
+async function recording(stage) {
+  const { writer } = writerIn(stage.machine(), randomBytes(32))
   const times = []
   while (times.length < 20_000)
-    times.push(1000 * (await time(() => writer.append([toDraft(callOf(times.length), [])]))))
-  const sorted = times.toSorted((a, b) => a - b)
-  console.log(
-    `One signed event: median ${median(times).toFixed(0)} µs, 99th percentile ${sorted[19_800].toFixed(0)} µs, longest ${sorted.at(-1).toFixed(0)} µs`,
-  )
+    times.push(1000 * (await timed(() => writer.append([toDraft(callOf(times.length), [])]))))
   writer.close()
-  await scratch.dispose()
+  stage.report.add({ work: 'Recording one signed event', ours: median(times), unit: 'µs' })
+  stage.report.add({ work: 'The same, p99', ours: quantile(times, 0.99), unit: 'µs' })
 
-  const [small, large] = [{}, {}]
-  for (const piece of [
-    'token',
-    'token="',
-    'a://b:',
-    '-eyJaaaaaaaaa',
-    ' --a',
-    'set ',
-    'mysql ',
-    'cookie:a',
-    ' -u a',
-    '-----BEGIN ',
-  ]) {
-    const redacting = (size) => medianTime(() => redact(`token ${piece.repeat(size / piece.length)}`, []), 3)
-    small[piece] = await redacting(100_000)
-    large[piece] = await redacting(1_000_000)
-  }
-  table(['redact 100 kB, ms', 'redact 1 MB, ms'], small, large)
+  const redacting = (size) =>
+    medianTime(() => AWKWARD.map((piece) => redact(`token ${piece.repeat(size / piece.length)}`, [])), 3)
+  stage.report.add({
+    work: `Redacting ${AWKWARD.length} awkward texts of 1 MB`,
+    ours: await redacting(1_000_000),
+    against: ['100 kB', await redacting(100_000)],
+  })
 }
 
-await recording()
-const desktop = await startDesktop()
-const apps = []
-try {
-  for (const count of SIZES) apps.push(await prepare(desktop, count))
-  await compare(apps, 'opening', async (drawbridge) => {
+function ask(drawbridge, [command, filter]) {
+  return drawbridge.page.evaluate(
+    async ([command, filter]) => {
+      const before = performance.now()
+      const reply = await window.drawbridge.send(command, { filter })
+      if (!reply.ok) throw new Error(reply.message)
+      return performance.now() - before
+    },
+    [command, filter],
+  )
+}
+
+export default async function (stage) {
+  await recording(stage)
+  const [small, large] = [await prepare(stage, SIZES[0]), await prepare(stage, SIZES[1])]
+  const add = (work, figures, unit) =>
+    stage.report.add({
+      work: `A million events, ${work}`,
+      ours: figures.large,
+      against: ['10,000', figures.small],
+      unit,
+    })
+  const both = (figureOf) => ({ small: figureOf(small), large: figureOf(large) })
+  const compare = async (work, measure) =>
+    add(
+      work,
+      await interleave(
+        both(
+          ({ drawbridge }) =>
+            () =>
+              measure(drawbridge),
+        ),
+        { rounds: 15, warmUp: 0 },
+      ),
+    )
+
+  add(
+    'first opening of the page',
+    both((app) => app.opening),
+  )
+  await compare('opening it again', async (drawbridge) => {
     await drawbridge.open('Grants')
     await drawbridge.page.getByRole('listbox').waitFor({ state: 'detached' })
     return openPage(drawbridge.page)
   })
-  for (const [name, [command, filter]] of Object.entries(QUESTIONS)) {
-    await compare(apps, name, (drawbridge) =>
-      drawbridge.page.evaluate(
-        async ([command, filter]) => {
-          const before = performance.now()
-          const reply = await window.drawbridge.send(command, { filter })
-          if (!reply.ok) throw new Error(reply.message)
-          return performance.now() - before
-        },
-        [command, filter],
-      ),
-    )
-  }
-  for (const app of apps) {
-    app.results['memory of main, MB'] = memoryMb(app.drawbridge, 'VmRSS')
-    app.load = await underLoad(app.drawbridge)
-    app.results['its peak with export and verify, MB'] = memoryMb(app.drawbridge, 'VmHWM')
-  }
-  table(
-    SIZES.map((count) => `${count} events`),
-    apps[0].results,
-    apps[1].results,
+  for (const [name, question] of Object.entries(QUESTIONS))
+    await compare(name, (drawbridge) => ask(drawbridge, question))
+  add(
+    'verifying, unkeyed',
+    both((app) => app.verifying),
   )
-  table(['quiet, ms', 'searching, exporting and verifying, ms'], apps[1].load.quiet, apps[1].load.busy)
-} finally {
-  for (const { drawbridge } of apps) await drawbridge.dispose()
-  await desktop.stop()
+  add(
+    'indexing from nothing',
+    both((app) => app.indexing),
+  )
+  const sizeOf =
+    (file) =>
+    ({ drawbridge }) =>
+      statSync(join(drawbridge.data, file)).size / 1e6
+  add('size of the log', both(sizeOf('audit.db')), 'MB')
+  add('size of the index', both(sizeOf('audit-index-1.db')), 'MB')
+  add(
+    "main's memory",
+    both(({ drawbridge }) => megabytes(drawbridge.pid, 'VmRSS')),
+    'MB',
+  )
+
+  await underLoad(small.drawbridge)
+  const { quiet, busy } = await underLoad(large.drawbridge)
+  add(
+    'its peak with export and verify',
+    both(({ drawbridge }) => megabytes(drawbridge.pid, 'VmHWM')),
+    'MB',
+  )
+  for (const work of Object.keys(quiet)) {
+    stage.report.add({
+      work: `While searching, exporting and verifying them: ${work}`,
+      ours: busy[work],
+      against: ['quiet', quiet[work]],
+    })
+  }
 }

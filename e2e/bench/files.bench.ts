@@ -1,71 +1,46 @@
-// A 4 KB read and write through the real relay, interleaved with the reference filesystem server.
-// After `npm run build`: node e2e/bench/files.bench.ts
+// A read and a write of 4 KB, and the parts of the way that every call takes.
 import assert from 'node:assert/strict'
-import { cpus } from 'node:os'
-import { join } from 'node:path'
-import { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
-import { startDesktop } from '../support/desktop.ts'
-import { Drawbridge, ROOT } from '../support/drawbridge.ts'
+import { readFileSync } from 'node:fs'
+import { clocked, interleave } from './support/measure.ts'
+import { desktopCommander, referenceServer } from './support/peers.ts'
 
-const WARM_UP = 300
-const ROUNDS = 1000
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 const fourKilobytes = (round) => `${String(round).padEnd(63, '.')}\n`.repeat(64)
 
-const desktop = await startDesktop()
-const drawbridge = new Drawbridge(desktop.env)
-const reference = new Client({ name: 'Benchmark', version: '1.0.0' })
-try {
-  const { client } = await drawbridge.start({ strictApprovals: false })
-  // Closed, as it is while an agent works.
-  await drawbridge.page.close()
-  const server = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js')
-  await reference.connect(
-    new StdioClientTransport({
-      command: process.execPath,
-      args: [server, drawbridge.project],
-      env: { HOME: drawbridge.home },
-      stderr: 'ignore',
-    }),
-  )
-  const [ours, theirs] = ['ours', 'theirs'].map((name) =>
-    drawbridge.write(`src/${name}.txt`, fourKilobytes(-1)),
-  )
-
-  async function compare(label, ...sides) {
-    const times = sides.map(() => [])
-    for (let round = 0; round < WARM_UP + ROUNDS; round++) {
-      for (const [index, side] of sides.entries()) {
-        const start = performance.now()
-        const { isError } = await side(round)
-        if (round >= WARM_UP) times[index].push(performance.now() - start)
-        assert.ok(!isError)
-      }
-    }
-    const [own, other] = times.map(median)
-    console.log(
-      `${label}: ${(own / other).toFixed(2)} × the reference server (${own.toFixed(2)} ms against ${other.toFixed(2)} ms)`,
-    )
+export default async function (stage) {
+  const { drawbridge, ours } = await stage.working()
+  const servers = {
+    ours: [ours, 'fs_read', 'fs_write'],
+    reference: [await stage.server(referenceServer(drawbridge)), 'read_text_file', 'write_file'],
+    commander: [
+      await stage.server(desktopCommander(drawbridge)),
+      'read_file',
+      'write_file',
+      { mode: 'rewrite' },
+    ],
   }
+  const [reads, writes] = [{}, {}]
+  for (const [side, [server, read, write, rest]] of Object.entries(servers)) {
+    const path = drawbridge.write(`src/${side}.txt`, '')
+    await server.call(write, { path, content: fourKilobytes('first'), ...rest })
+    assert.equal(readFileSync(path, 'utf8'), fourKilobytes('first'))
+    assert.match((await server.call(read, { path })).content[0].text, /first\.+\n/)
+    reads[side] = clocked(() => server.call(read, { path }))
+    writes[side] = clocked((round) => server.call(write, { path, content: fourKilobytes(round), ...rest }))
+  }
+  const add = (work, { ours, reference, commander }, atMost) =>
+    stage.report.add({
+      work,
+      ours,
+      against: ['the reference server', reference],
+      atMost,
+      peers: { 'Desktop Commander': commander },
+    })
 
-  const read = () => reference.callTool({ name: 'read_text_file', arguments: { path: theirs } })
-  console.log(`${cpus().length} × ${cpus()[0].model}`)
-  await compare('read of 4 KB', () => client.callTool({ name: 'fs_read', arguments: { path: ours } }), read)
-  await compare(
-    'write of 4 KB',
-    (round) =>
-      client.callTool({ name: 'fs_write', arguments: { path: ours, content: fourKilobytes(round) } }),
-    (round) =>
-      reference.callTool({ name: 'write_file', arguments: { path: theirs, content: fourKilobytes(round) } }),
-  )
-  await compare(
-    'a call that touches no file, against its read',
-    () => client.callTool({ name: 'bridge_status' }),
-    read,
-  )
-} finally {
-  await reference.close()
-  await drawbridge.dispose()
-  await desktop.stop()
+  const parts = { status: clocked(() => ours.call('bridge_status')), ping: clocked(() => ours.ask('ping')) }
+  const read = await interleave({ ...reads, ...parts }, { rounds: 2100, streak: 20, slow: 'commander' })
+  add('Read of 4 KB', read, 1)
+  add('Write of 4 KB', await interleave(writes, { rounds: 900, streak: 20, slow: 'commander' }), 2)
+  const against = ["the reference server's read", read.reference]
+  stage.report.add({ work: '`bridge_status`: relay, child, gate and log', ours: read.status, against })
+  stage.report.add({ work: '`ping`: relay and child', ours: read.ping, against })
 }

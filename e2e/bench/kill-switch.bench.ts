@@ -1,32 +1,17 @@
-// How soon after Disable calls are refused and the last process is gone, against the targets.
-// After `npm run build`: node e2e/bench/kill-switch.bench.ts
-import { cpus } from 'node:os'
+// How soon after Disable calls are refused and the last process is gone.
 import { setTimeout } from 'node:timers/promises'
 import { ESCAPEES, escapees } from '../../main/processes/escapees.fixture.ts'
-import { startDesktop } from '../support/desktop.ts'
-import { Drawbridge } from '../support/drawbridge.ts'
 
 const ROUNDS = 7
 const CROWDS = 6
-const TARGET_MS = { refused: 50, gone: 500 }
-
-const desktop = await startDesktop()
-const drawbridge = new Drawbridge(desktop.env)
 
 async function until(isSo, since = performance.now()) {
   while (!(await isSo())) await setTimeout(1)
   return performance.now() - since
 }
 
-function print(label, times, target) {
-  const sorted = times.toSorted((a, b) => a - b)
-  const [median, worst] = [sorted[times.length >> 1], sorted.at(-1)]
-  console.log(
-    `${label}: ${(worst / target).toFixed(2)} × the ${target} ms target at worst (median ${median.toFixed(0)} ms, worst ${worst.toFixed(0)} ms)`,
-  )
-}
-
-try {
+export default async function (stage) {
+  const drawbridge = stage.machine()
   const crowds = Array.from({ length: CROWDS }, (_, index) => `sh crowd-${index}`)
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist: { unconfinedCommands: crowds } })
   const isRefused = async () => (await mcp.call('job_list')).text.startsWith('disabled:')
@@ -65,12 +50,10 @@ try {
   const start = performance.now()
   const [killed] = await Promise.all([until(isGone, start), drawbridge.quit('SIGKILL')])
 
-  console.log(`${cpus().length} × ${cpus()[0].model}, ${CROWDS * ESCAPEES} escapees`)
-  print('calls refused after Disable', times.refused, TARGET_MS.refused)
-  print('no survivor after Disable', times.gone, TARGET_MS.gone)
-  print('no survivor after `drawbridge disable`, main frozen', times.frozen, TARGET_MS.gone)
-  print('no survivor after SIGKILL of main', [killed], TARGET_MS.gone)
-} finally {
-  await drawbridge.dispose()
-  await desktop.stop()
+  const add = (work, all, atMost) => stage.report.add({ work, ours: Math.max(...all), atMost })
+  const gone = `${CROWDS * ESCAPEES} escaping processes gone`
+  add(`Calls refused after Disable, worst of ${ROUNDS}`, times.refused, 50)
+  add(`${gone} after Disable, worst of ${ROUNDS}`, times.gone, 500)
+  add(`The same after \`drawbridge disable\` with main frozen`, times.frozen, 500)
+  add('The same after SIGKILL of main, once', [killed], 500)
 }

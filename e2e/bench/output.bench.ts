@@ -1,82 +1,63 @@
 // What a flood of output costs: time against the bare command, main's memory, and another client's calls.
-// Linux only, after `npm run build`: node e2e/bench/output.bench.ts
 import assert from 'node:assert/strict'
 import { execFile } from 'node:child_process'
-import { readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { cpus } from 'node:os'
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
-import { startDesktop } from '../support/desktop.ts'
-import { Drawbridge } from '../support/drawbridge.ts'
+import { callsDuring, clocked, growthDuring, interleave, quantile, timed } from './support/measure.ts'
 
-const ROUNDS = 5
 const flood = (megabytes) =>
   `yes 'a line of a build log, about as long as they tend to be' | head -c ${megabytes}000000; echo LAST`
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)]
 
-async function timed(work) {
-  const start = performance.now()
-  await work()
-  return performance.now() - start
-}
-
-const desktop = await startDesktop()
-const drawbridge = new Drawbridge(desktop.env)
-try {
-  const mcp = await drawbridge.start({ strictApprovals: false })
-  const other = await drawbridge.pair('Other client')
-  const megabytesOf = (field) =>
-    Number(
-      new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${drawbridge.pid}/status`, 'utf8'))[1],
-    ) / 1024
+export default async function (stage) {
+  const drawbridge = stage.machine()
+  await drawbridge.start({ strictApprovals: false })
+  await stage.pair(drawbridge, 'Other client')
+  const { pid } = await stage.toTray(drawbridge)
+  const ours = await stage.connect(drawbridge)
+  const other = await stage.connect(drawbridge, 'Other client')
+  const fields = async (...call) => (await ours.call(...call)).structuredContent
 
   async function bridged(megabytes) {
-    const { stdout } = await mcp.ok('shell_exec', { command: flood(megabytes) })
-    assert.ok(stdout.endsWith('LAST\n'))
+    assert.ok((await fields('shell_exec', { command: flood(megabytes) })).stdout.endsWith('LAST\n'))
   }
-
-  async function growthDuring(work) {
-    // This resets the peak to the present size.
-    writeFileSync(`/proc/${drawbridge.pid}/clear_refs`, '5')
-    const before = megabytesOf('VmRSS')
-    await work()
-    return `${(megabytesOf('VmHWM') - before).toFixed(1)} MB`
+  async function bare() {
+    const file = join(drawbridge.project, 'flood')
+    const ms = await timed(() => promisify(execFile)('/bin/bash', ['-c', `{ ${flood(200)}; } >'${file}'`]))
+    rmSync(file)
+    return ms
   }
-
-  async function smallCallsDuring(work) {
-    const times = []
-    let busy = true
-    const finished = work().finally(() => (busy = false))
-    while (busy) times.push(await timed(() => other.ok('bridge_status')))
-    await finished
-    return `median ${quantile(times, 0.5).toFixed(1)} ms, p99 ${quantile(times, 0.99).toFixed(1)} ms of ${times.length}`
+  async function onTerminal() {
+    const { pty_id } = await fields('pty_start', { command: flood(20) })
+    assert.ok((await fields('pty_read', { pty_id, wait_for: 'LAST', timeout_ms: 45_000 })).matched)
   }
+  const addGrowth = async (what, work, atMost) =>
+    stage.report.add({
+      work: `Main's growth during ${what}`,
+      ours: await growthDuring(pid, work),
+      unit: 'MB',
+      atMost,
+    })
+  const addCalls = async (what, work, atMost) =>
+    stage.report.add({
+      work: `Another client's calls during ${what}, p99`,
+      ours: quantile(await callsDuring(work, () => other.call('bridge_status')), 0.99),
+      atMost,
+    })
 
   await bridged(1)
-  console.log(`${cpus().length} × ${cpus()[0].model}`)
-  console.log(`main grows, 200 MB: ${await growthDuring(() => bridged(200))}`)
-  console.log(`main grows, 1 GB: ${await growthDuring(() => bridged(1000))}`)
-
-  const ratios = []
-  const file = join(drawbridge.project, 'flood')
-  for (let round = 0; round < ROUNDS; round++) {
-    const bare = await timed(() => promisify(execFile)('/bin/bash', ['-c', `{ ${flood(200)}; } >'${file}'`]))
-    rmSync(file)
-    ratios.push((await timed(() => bridged(200))) / bare)
+  await addGrowth('200 MB of output', () => bridged(200), 30)
+  const times = await interleave({ bare, ours: clocked(() => bridged(200)) }, { rounds: 11, warmUp: 1 })
+  stage.report.add({
+    work: 'A command that prints 200 MB, end kept',
+    ours: times.ours,
+    against: ['writing to a file', times.bare],
+    atMost: 1.2,
+  })
+  const fiveFloods = async () => {
+    for (let round = 0; round < 5; round++) await bridged(200)
   }
-  console.log(`200 MB against the command writing to a file: ${quantile(ratios, 0.5).toFixed(2)} ×`)
-
-  const idle = () => mcp.ok('shell_exec', { command: 'sleep 2' })
-  console.log(`another client's calls, no flood: ${await smallCallsDuring(idle)}`)
-  console.log(`another client's calls, 1 GB: ${await smallCallsDuring(() => bridged(1000))}`)
-
-  const onTerminal = async () => {
-    const { pty_id } = await mcp.ok('pty_start', { command: flood(20) })
-    assert.ok((await mcp.ok('pty_read', { pty_id, wait_for: 'LAST', timeout_ms: 45_000 })).matched)
-  }
-  console.log(`another client's calls, 20 MB on a terminal: ${await smallCallsDuring(onTerminal)}`)
-  console.log(`main grows, 20 MB on a terminal: ${await growthDuring(onTerminal)}`)
-} finally {
-  await drawbridge.dispose()
-  await desktop.stop()
+  await addCalls('such floods', fiveFloods, 10)
+  await addGrowth('1 GB of output', () => bridged(1000))
+  await addCalls('20 MB on a terminal', onTerminal)
 }
