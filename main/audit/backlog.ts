@@ -1,4 +1,4 @@
-// Notes that wait to be stored: for one turn of the event loop, or for as long as the store is out of order.
+// Notes that wait to be stored: for a moment, or for as long as the store is out of order.
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import writeFileAtomic from 'write-file-atomic'
 import type { Chain } from './chain.ts'

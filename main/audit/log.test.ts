@@ -53,6 +53,16 @@ test('a note is stored without waiting for another event', async () => {
   await expect.poll(home.summaries).toEqual(['disabled'])
 })
 
+test('a result is stored with the next intent, or by itself', async () => {
+  const home = scratchHome()
+  const { recorder } = await home.start()
+  recorder.note({ kind: 'result', summary: 'first' })
+  recorder.record(call('second'))
+  expect(home.summaries()).toEqual(['first', 'second'])
+  recorder.note({ kind: 'result', summary: 'third' })
+  await expect.poll(home.summaries).toEqual(['first', 'second', 'third'])
+})
+
 test('any text reads back as it was hashed', async () => {
   const home = scratchHome()
   const { recorder, quit } = await home.start()

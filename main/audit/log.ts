@@ -9,6 +9,8 @@ import { type Draft, toDraft } from './event.ts'
 import type { Writer } from './writer.ts'
 
 const RETRY_EVERY_MS = 2000
+/** A result waits this long for another event, so that a run of calls takes one commit each and not two. */
+const RESULT_WAITS_MS = 20
 const CHECK = { id: 'audit', title: 'Audit log' }
 const MEND = 'Close the program that holds ~/.drawbridge/audit.db, make it writable, or free disk space.'
 
@@ -24,6 +26,7 @@ export class Log implements Recorder {
   readonly #parts: LogParts
   #fault: string | null = null
   #soon: NodeJS.Immediate | null = null
+  #later: NodeJS.Timeout | null = null
   #retry: NodeJS.Timeout | undefined
   #isClosed = false
 
@@ -38,14 +41,18 @@ export class Log implements Recorder {
 
   note(entry: AuditEntry): void {
     this.#parts.backlog.add(toDraft(entry, this.#parts.secrets()))
-    // After this turn of the loop, so that a call's answer leaves first.
-    if (this.#fault === null) this.#soon ??= setImmediate(() => this.flush())
+    if (this.#fault !== null) return
+    if (entry.kind === 'result') this.#later ??= setTimeout(() => this.flush(), RESULT_WAITS_MS)
+    // After this turn of the loop, so that a refusal or the kill switch's work goes first.
+    else this.#soon ??= setImmediate(() => this.flush())
   }
 
   /** Stores the waiting notes if it can. */
   flush(): void {
     if (this.#soon) clearImmediate(this.#soon)
+    if (this.#later) clearTimeout(this.#later)
     this.#soon = null
+    this.#later = null
     try {
       this.#write([])
     } catch {
