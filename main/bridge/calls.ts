@@ -16,6 +16,8 @@ export class Calls {
   readonly #gate: Core['gate']
   readonly #send: Send
   readonly #running = new Map<number, Running>()
+  /** Answers that the child has not passed on yet. They are lost too if it dies, or is killed for freezing. */
+  readonly #answered = new Map<number, AbortController>()
 
   constructor(gate: Core['gate'], send: Send) {
     this.#gate = gate
@@ -38,7 +40,9 @@ export class Calls {
         lost: lost.signal,
         progress: (update) => call.wantsProgress && this.#send({ type: 'progress', id, update }),
       })
-      return lost.signal.aborted ? null : result
+      if (lost.signal.aborted) return null
+      if (!cancelled.signal.aborted) this.#answered.set(id, lost)
+      return result
     } finally {
       if (lost.signal.aborted) setTimeout(() => this.#running.delete(id), CANCELLABLE_MS).unref()
       else this.#running.delete(id)
@@ -53,8 +57,13 @@ export class Calls {
     this.#running.get(id)?.lost.abort()
   }
 
+  passedOn(id: number): void {
+    this.#answered.delete(id)
+  }
+
   loseAll(): void {
     for (const id of this.#running.keys()) this.lose(id)
+    for (const lost of this.#answered.values()) lost.abort()
   }
 
   /** The ids of one connection's calls. */

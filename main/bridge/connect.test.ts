@@ -63,6 +63,20 @@ describe.each(ERAS)('a %s client behind the relay', (era) => {
     expect(session.errors).toEqual([])
   })
 
+  test('loses an answer that a frozen child never passed on, and none that it did', async () => {
+    const app = await startApp()
+    const session = await connectClient(era, throughRelay(app.paths))
+    await session.call('echo', { text: 'passed on' })
+    const waiting = session.call('wait')
+    const call = await app.call(1)
+    process.kill(app.bridge.pid, 'SIGSTOP')
+    call.finish('never passed on')
+    await new Promise(setImmediate)
+    process.kill(app.bridge.pid, 'SIGKILL')
+    expect(await waiting).toMatch(/^unavailable: .* may have run/)
+    await expect.poll(() => app.calls.map(({ lost }) => lost.aborted)).toEqual([false, true])
+  })
+
   test('gets a clear answer while the app is closed, and works once it is open', async () => {
     const paths = scratchPaths()
     const session = await connectClient(era, throughRelay(paths))

@@ -50,6 +50,7 @@ export const fromChildSchema = z.discriminatedUnion('type', [
   }),
   z.strictObject({ type: z.literal('cancel'), id }),
   z.strictObject({ type: z.literal('lose'), id }),
+  z.strictObject({ type: z.literal('passedOn'), id }),
   // One HTTP request to /mcp is one connection, which main opens if it accepts the token.
   z.strictObject({
     type: z.literal('verify'),

@@ -47,6 +47,9 @@ export class Switchboard {
         this.#calls.lose(message.id)
         this.#forwarded.get(message.id)?.abort()
         break
+      case 'passedOn':
+        this.#calls.passedOn(message.id)
+        break
       case 'list':
         this.#reply(message.id, this.#list(message.connection))
         break

@@ -26,7 +26,7 @@ function claimedName(message: JSONRPCMessage): string | undefined {
 
 export function serveMcpSocket(socket: Socket, connection: number, context: Context): void {
   const { main, version, toolsChanged } = context
-  const calls = new SocketCalls(context, connection, write)
+  const calls = new SocketCalls(context, connection, { write, whenFlushed })
   let server: Server | undefined
   let isModern = false
   let name: string | undefined
@@ -34,6 +34,9 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
   function write(message: unknown): void {
     // A client that does not read its answers is not read from either.
     if (socket.writable && !socket.write(`${JSON.stringify(message)}\n`)) socket.pause()
+  }
+  function whenFlushed(then: () => void): void {
+    setImmediate(() => (socket.writable && socket.writableLength > 0 ? socket.write('', then) : then()))
   }
   const transport: Transport = {
     start: async () => {},

@@ -33,21 +33,27 @@ const plainCallSchema = z.strictObject({
   }),
 })
 
+export interface Outlet {
+  write(message: unknown): void
+  /** Calls back once all that is written in this turn has left the process, or never will. */
+  whenFlushed(then: () => void): void
+}
+
 export class SocketCalls implements Tools {
   readonly announcesChanges = true
   readonly #context: Context
   readonly #connection: number
-  readonly #write: (message: unknown) => void
+  readonly #outlet: Outlet
   /** The id that main knows each direct call by. */
   readonly #direct = new Map<RequestId, number>()
   #running = 0
   /** Whether the SDK has let a request through, which settles the connection's era. */
   #isSettled = false
 
-  constructor(context: Context, connection: number, write: (message: unknown) => void) {
+  constructor(context: Context, connection: number, outlet: Outlet) {
     this.#context = context
     this.#connection = connection
-    this.#write = write
+    this.#outlet = outlet
   }
 
   list: Tools['list'] = () => {
@@ -77,7 +83,7 @@ export class SocketCalls implements Tools {
 
     const { progressToken } = meta
     const send = (body: object): void => {
-      if (this.#direct.get(id) === asked.id) this.#write({ jsonrpc: '2.0', ...body })
+      if (this.#direct.get(id) === asked.id) this.#outlet.write({ jsonrpc: '2.0', ...body })
     }
     const onProgress = (update: Progress): void =>
       send({ method: 'notifications/progress', params: { ...update, progressToken } })
@@ -112,7 +118,11 @@ export class SocketCalls implements Tools {
     }
     const { id, answer } = this.#context.main.call(this.#connection, call)
     this.#running++
-    return { id, answer: answer.finally(() => this.#running--) }
+    const end = (): void => {
+      this.#running--
+      this.#outlet.whenFlushed(() => this.#context.main.tell({ type: 'passedOn', id }))
+    }
+    return { id, answer: answer.finally(end) }
   }
 
   #stamp(result: CallToolResult): object {

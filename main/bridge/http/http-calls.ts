@@ -53,6 +53,7 @@ export class HttpCalls {
       delivered = !response.req.socket.destroyed
     })
     response.on('close', () => {
+      void answer.then(() => this.#main.tell({ type: 'passedOn', id }))
       if (delivered || cancelled) return
       this.#main.tell({ type: 'lose', id })
       const remnant: Remnant = { key: keyOf() }
