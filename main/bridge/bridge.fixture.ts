@@ -67,7 +67,12 @@ export async function startApp(paths = scratchPaths()) {
       },
     },
     gate: {
-      list: () => ['echo', 'wait'].map((name) => ({ name, inputSchema: { type: 'object' } })),
+      list: () =>
+        ['echo', 'wait'].map((name) => ({
+          name,
+          inputSchema: { type: 'object' },
+          annotations: { readOnlyHint: name === 'echo' },
+        })),
       call: (clientId, call) =>
         new Promise((resolve) => {
           const finish = (text) => resolve({ content: [{ type: 'text', text }] })

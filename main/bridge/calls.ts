@@ -41,7 +41,7 @@ export class Calls {
         progress: (update) => call.wantsProgress && this.#send({ type: 'progress', id, update }),
       })
       if (lost.signal.aborted) return null
-      if (!cancelled.signal.aborted) this.#answered.set(id, lost)
+      if (!cancelled.signal.aborted && !call.isHarmless) this.#answered.set(id, lost)
       return result
     } finally {
       if (lost.signal.aborted) setTimeout(() => this.#running.delete(id), CANCELLABLE_MS).unref()

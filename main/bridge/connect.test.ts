@@ -67,14 +67,16 @@ describe.each(ERAS)('a %s client behind the relay', (era) => {
     const app = await startApp()
     const session = await connectClient(era, throughRelay(app.paths))
     await session.call('echo', { text: 'passed on' })
+    await session.tools()
+    await session.call('echo', { text: 'known to be read-only' })
     const waiting = session.call('wait')
-    const call = await app.call(1)
+    const call = await app.call(2)
     process.kill(app.bridge.pid, 'SIGSTOP')
     call.finish('never passed on')
     await new Promise(setImmediate)
     process.kill(app.bridge.pid, 'SIGKILL')
     expect(await waiting).toMatch(/^unavailable: .* may have run/)
-    await expect.poll(() => app.calls.map(({ lost }) => lost.aborted)).toEqual([false, true])
+    await expect.poll(() => app.calls.map(({ lost }) => lost.aborted)).toEqual([false, false, true])
   })
 
   test('gets a clear answer while the app is closed, and works once it is open', async () => {

@@ -47,6 +47,8 @@ export const fromChildSchema = z.discriminatedUnion('type', [
     name: z.string(),
     arguments: z.unknown(),
     wantsProgress: z.boolean(),
+    /** No `passedOn` will follow, because it does no harm to run the call again. */
+    isHarmless: z.boolean(),
   }),
   z.strictObject({ type: z.literal('cancel'), id }),
   z.strictObject({ type: z.literal('lose'), id }),

@@ -51,6 +51,7 @@ export class MainLink {
   call(
     connection: number,
     { name, arguments: input = {}, onProgress }: ToolCall,
+    isHarmless = false,
   ): Asked<CallToolResult | null> {
     const id = ++this.#lastId
     if (isTooDeep(input)) {
@@ -59,7 +60,7 @@ export class MainLink {
     }
     const wantsProgress = onProgress !== undefined
     const answer = this.#ask<CallToolResult | null>(
-      { type: 'call', id, connection, name, arguments: input, wantsProgress },
+      { type: 'call', id, connection, name, arguments: input, wantsProgress, isHarmless },
       onProgress,
     )
     return { id, answer: answer.catch((error) => failed(messageOf(error))) }

@@ -77,7 +77,10 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
     },
     { transport },
   )
-  const unsubscribe = toolsChanged.on(() => server?.sendToolListChanged().catch(() => {}))
+  const unsubscribe = toolsChanged.on(() => {
+    calls.forgetList()
+    server?.sendToolListChanged().catch(() => {})
+  })
   socket.on('data', splitLines({ onLine, onTooLong: (head, tail) => write(refuseTooLong(head, tail)) }))
   socket.on('drain', () => socket.resume())
   socket.on('close', () => {

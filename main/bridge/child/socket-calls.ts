@@ -46,6 +46,8 @@ export class SocketCalls implements Tools {
   readonly #outlet: Outlet
   /** The id that main knows each direct call by. */
   readonly #direct = new Map<RequestId, number>()
+  /** The read-only tools of the latest list. */
+  #harmless = new Set<string>()
   #running = 0
   /** Whether the SDK has let a request through, which settles the connection's era. */
   #isSettled = false
@@ -56,9 +58,15 @@ export class SocketCalls implements Tools {
     this.#outlet = outlet
   }
 
-  list: Tools['list'] = () => {
+  list: Tools['list'] = async () => {
     this.#isSettled = true
-    return this.#context.main.list(this.#connection)
+    const tools = await this.#context.main.list(this.#connection)
+    this.#harmless = new Set(tools.filter((tool) => tool.annotations?.readOnlyHint).map(({ name }) => name))
+    return tools
+  }
+
+  forgetList(): void {
+    this.#harmless.clear()
   }
 
   call: Tools['call'] = (call, { signal }) => {
@@ -116,11 +124,12 @@ export class SocketCalls implements Tools {
       const text = `unavailable: ${MOST_CALLS} calls are running. Wait for some to end.`
       return { id: 0, answer: Promise.resolve(failed(text)) }
     }
-    const { id, answer } = this.#context.main.call(this.#connection, call)
+    const isHarmless = this.#harmless.has(call.name)
+    const { id, answer } = this.#context.main.call(this.#connection, call, isHarmless)
     this.#running++
     const end = (): void => {
       this.#running--
-      this.#outlet.whenFlushed(() => this.#context.main.tell({ type: 'passedOn', id }))
+      if (!isHarmless) this.#outlet.whenFlushed(() => this.#context.main.tell({ type: 'passedOn', id }))
     }
     return { id, answer: answer.finally(end) }
   }
