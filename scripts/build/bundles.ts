@@ -2,7 +2,17 @@
 // workers, the CLI), each to dist/NAME.cjs.
 import { globSync } from 'node:fs'
 import { basename } from 'node:path'
-import type { BuildOptions } from 'esbuild'
+import type { BuildOptions, Plugin } from 'esbuild'
+
+/** zod's messages in other languages would be a sixth of main, and are never shown. */
+const englishOnly: Plugin = {
+  name: 'english-only',
+  setup(build) {
+    build.onLoad({ filter: /\/zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js'",
+    }))
+  },
+}
 
 export function bundleOptions(devPage: string | null = null): BuildOptions {
   const entries = globSync('main/**/*.entry.ts').map((file) => ({
@@ -26,6 +36,11 @@ export function bundleOptions(devPage: string | null = null): BuildOptions {
     alias: { '@xterm/headless': '@xterm/headless/lib-headless/xterm-headless.js' },
     external: ['electron', 'keytar', 'node-pty', '@vscode/ripgrep'],
     define: { DEV_PAGE: JSON.stringify(devPage) },
+    // V8 keeps the source in memory, once for each thread that runs it. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    plugins: [englishOnly],
     logLevel: 'warning',
   }
 }
