@@ -53,6 +53,8 @@ export class Reader {
     const { dist, audit, data } = this.#paths
     const worker = new Worker(join(dist, 'audit-worker.cjs'), {
       workerData: { log: audit, index: join(data, INDEX_FILE) },
+      // Node's note that node:sqlite is experimental would land in the user's terminal.
+      execArgv: ['--no-warnings'],
       // Left alone, V8 lets a busy heap grow to several times what it needs.
       resourceLimits: { maxYoungGenerationSizeMb: 8 },
     })

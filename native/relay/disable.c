@@ -25,6 +25,8 @@ static int make_latch(const char *latch) {
 int run_disable(void) {
   char *folder = data_path(""), *latch = data_path("disabled");
   mkdir(folder, 0700);
+  // A folder that was made read-only must not keep the kill switch from working.
+  chmod(folder, 0700);
   int cause = make_latch(latch);
   if (cause) {
     fprintf(stderr, "drawbridge: NOT disabled: cannot create %s: %s. Quit or kill the app, which ends its processes too.\n",
