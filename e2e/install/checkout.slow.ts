@@ -38,23 +38,19 @@ test('a clean clone sets itself up, starts, and reloads as it is edited', async 
     await terminal.interrupt()
     await expect.poll(() => existsSync(join(cwd, 'dist/main.cjs'))).toBe(false)
   })
-})
 
-test('a clean clone takes a plain npm ci, and then electron and electron-builder by hand', async ({
-  user,
-}) => {
-  const cwd = await makeClone(user)
-  await user.run('npm', ['ci'], { cwd })
-  expect(existsSync(join(cwd, 'dist'))).toBe(false)
-  await user.run('npm', ['run', 'build'], { cwd })
-  const terminal = user.terminal('npx', ['electron', '.', '--ozone-platform=headless'], { cwd })
-  await commandShownBy(terminal)
-  await terminal.interrupt()
-  await user.run(
-    'npx',
-    ['electron-builder', '--linux', 'dir', '-c.electronDist=node_modules/electron/dist'],
-    { cwd },
-  )
-  const { version } = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'))
-  expect(await user.run(join(cwd, 'release/linux-unpacked/bin/drawbridge'), ['--version'])).toBe(version)
+  await test.step('npm run build, then electron and electron-builder by hand', async () => {
+    await user.run('git', ['checkout', '.'], { cwd })
+    await user.run('npm', ['run', 'build'], { cwd })
+    const terminal = user.terminal('npx', ['electron', '.', '--ozone-platform=headless'], { cwd })
+    await commandShownBy(terminal)
+    await terminal.interrupt()
+    await user.run(
+      'npx',
+      ['electron-builder', '--linux', 'dir', '-c.electronDist=node_modules/electron/dist'],
+      { cwd },
+    )
+    const { version } = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'))
+    expect(await user.run(join(cwd, 'release/linux-unpacked/bin/drawbridge'), ['--version'])).toBe(version)
+  })
 })

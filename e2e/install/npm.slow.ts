@@ -1,6 +1,5 @@
 import { join } from 'node:path'
-import { expect } from '@playwright/test'
-import { electronOverride, makeClone } from './clone.ts'
+import { electronOverride, makeClone, makeTarball } from './clone.ts'
 import { doMainJob } from './main-job.ts'
 import { test } from './ordinary-user.ts'
 
@@ -26,12 +25,7 @@ for (const [where, install] of Object.entries({
   globally: installGlobally,
 })) {
   test(`npm pack's tarball, installed ${where}, does the main job`, async ({ user }) => {
-    const clone = await makeClone(user)
-    const name = await user.run('npm', ['pack'], { cwd: clone })
-    expect(name).toMatch(/^drawbridge-[\d.]+\.tgz$/)
-    await user.run('mv', [join(clone, name), user.home])
-    await user.run('rm', ['-r', '-f', clone])
-    await install(user, join(user.home, name))
+    await install(user, makeTarball(user))
   })
 
   test(`a git URL, installed ${where}, does the main job`, async ({ user }) => {

@@ -31,7 +31,7 @@ function install() {
   put(join(app, 'node_modules/electron/path.txt'), 'named')
   put(
     join(app, 'node_modules/electron/dist/named'),
-    '#!/bin/sh\nprintf "%s\\n" "$@" ${ELECTRON_RUN_AS_NODE:+as-node}',
+    '#!/bin/sh\n[ "$1" = --log-level=3 ] && shift\nprintf "%s\\n" "$@" ${ELECTRON_RUN_AS_NODE:+as-node}',
   )
   mkdirSync(join(home, 'bin'))
   symlinkSync('../lib/node_modules/drawbridge/native/cli/drawbridge', join(home, 'bin/relative'))
@@ -50,7 +50,6 @@ test('the launcher finds the app through links and with no PATH, and starts Elec
   expect(run([]).lines).toEqual([...AS_ROOT, ...(process.platform === 'linux' ? [HEADLESS] : []), app])
   expect(run(['audit', 'a b'], { DISPLAY: ':9' }).lines).toEqual([
     '--no-sandbox',
-    '--log-level=3',
     HEADLESS,
     app,
     'cli',

@@ -11,9 +11,7 @@ export const root = fileURLToPath(new URL('../..', import.meta.url))
  * @returns {void}
  */
 export function run(program, args) {
-  // What `npm pack` prints is the tarball's name, which scripts read.
-  const stdout = process.env.npm_lifecycle_event === 'prepare' ? 2 : 1
-  const { status, error } = spawnSync(program, args, { cwd: root, stdio: [0, stdout, 2] })
+  const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit' })
   if (error) stop(`Cannot run ${program}: ${error.message}`)
   if (status !== 0) process.exit(status ?? 1)
 }
