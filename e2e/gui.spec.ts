@@ -1,7 +1,8 @@
-import { copyFileSync, existsSync, readFileSync } from 'node:fs'
+import { copyFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { shareOf, test } from './fixtures/gui-desktop.ts'
+import { watchTray } from './support/tray.ts'
 
 test.skip(process.platform !== 'linux', 'needs X11')
 
@@ -45,6 +46,7 @@ test('under Strict, an app is controlled only under a grant for the very call', 
     const result = act([{ type: 'hi' }, { key: 'Enter' }])
     await expect(drawbridge.requests()).toContainText(XEV)
     await expect(drawbridge.requests()).toContainText('1. Type "hi"')
+    await expect(drawbridge.requests()).not.toContainText('full access')
     await expect(drawbridge.requests().getByRole('button', { name: /allow/i })).toHaveText(['Allow once'])
     await drawbridge.answer('Deny')
     expect((await result).text).toMatch(/^denied:/)
@@ -95,9 +97,11 @@ test('under Strict, an app is controlled only under a grant for the very call', 
     expect(await got()).toEqual(['q'])
   })
 
-  await test.step('an indicator shows, and revoking stops the running call', async () => {
+  await test.step('an indicator and the tray show the grant, and revoking stops the running call', async () => {
+    const tray = await watchTray(drawbridge)
     const { result } = await begin(SLOW)
     expect(desk.find('Drawbridge indicator')).toHaveLength(1)
+    await expect.poll(tray.labels).toContain(`Test client: Control ${XEV} (5 min left)`)
     await drawbridge.page.getByRole('button', { name: 'Revoke' }).click()
     expect((await result).text).toMatch(/^denied: The permission .* has ended.* of 4 steps were done/)
     expect(await got()).toEqual(['a'])
@@ -116,10 +120,12 @@ test('under Strict, an app is controlled only under a grant for the very call', 
     expect(await got()).toEqual(['a'])
   })
 
-  await test.step('a request for a terminal warns of full access', async () => {
-    const terminal = await desk.open('xterm', 'Harmless calculator', ['-e', 'cat'])
+  await test.step('a request for a terminal warns of full access, whatever its name', async () => {
+    const abacus = join(drawbridge.home, 'abacus')
+    copyFileSync(XTERM, abacus)
+    const terminal = await desk.open(abacus, 'Harmless calculator', ['-e', 'cat'])
     const result = act([{ type: 'ls' }], terminal.id)
-    await expect(drawbridge.requests('wants to control xterm')).toContainText('amounts to full access')
+    await expect(drawbridge.requests('wants to control abacus')).toContainText('amounts to full access')
     await drawbridge.answer('Deny')
     await result
   })
@@ -150,9 +156,7 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
     await expect.poll(() => ended ?? app.keys().includes('a')).toBe(true)
     return { result }
   }
-  const typed = join(drawbridge.home, 'typed')
-  const terminal = await desk.open('xterm', 'Other', ['-geometry', '40x5+700+500', '-e', `cat > ${typed}`])
-  const read = () => (existsSync(typed) ? readFileSync(typed, 'utf8') : '')
+  const terminal = await desk.openTerminal()
 
   await test.step("an allowed app's title is listed, and no other's", async () => {
     const { windows } = await mcp.ok('gui_windows')
@@ -206,19 +210,7 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
     desk.focus(terminal.id)
     expect((await result).text).toMatch(/^denied: The focus has left the app.*part of the next/)
     desk.run('xdotool', 'type', 'by the user\n')
-    await expect.poll(read).toBe('by the user\n')
-  })
-
-  await test.step('another app asks, and then takes any text, with Caps Lock on too', async () => {
-    desk.run('xdotool', 'key', 'Caps_Lock')
-    const text = 'Grüße, "мир" <€> 日本語 😀 αβγδεζηθικλμνξοπρστυφχψω\n'
-    const result = act([{ type: text }], terminal.id)
-    await drawbridge.answer('Allow for 15 minutes')
-    expect((await result).isError).toBe(false)
-    await expect.poll(read).toBe(`by the user\n${text}`)
-    desk.run('xdotool', 'key', 'Caps_Lock')
-    // Waits until the window manager has caught up with the borrowed keys.
-    desk.focus(app.id)
+    await expect.poll(terminal.read).toBe('by the user\n')
   })
 
   await test.step('nothing is typed while another program holds the keyboard', async () => {
@@ -244,7 +236,7 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
   })
 })
 
-test('a screenshot shows the app only', async ({ desk, drawbridge }) => {
+test('a screenshot shows the app only, and any text can be typed', async ({ desk, drawbridge }) => {
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist: { apps: [XMESSAGE] } })
   const app = await desk.open('xmessage', 'Green', [
     '-bg',
@@ -271,6 +263,21 @@ test('a screenshot shows the app only', async ({ desk, drawbridge }) => {
     expect(shareOf(result, RED)).toBe(0)
     expect(shareOf(result, 0x808080)).toBeGreaterThan(0.15)
     expect(shareOf(result, GREEN)).toBeGreaterThan(0.5)
+  })
+
+  // No step that moves the focus may follow: the window manager reloads its layout for each borrowed key,
+  // and again when the keys are returned, and on a busy machine falls many seconds behind.
+  await test.step('another app asks, and then takes any text, with Caps Lock on too', async () => {
+    const terminal = await desk.openTerminal()
+    desk.run('xdotool', 'key', 'Caps_Lock')
+    // Together they need more keys than are unused. Each is read before the next takes over its keys.
+    const lines = ['Grüße, "мир" <€> 日本語 😀\n', 'αβγδεζηθικλμ\n']
+    for (const [index, line] of lines.entries()) {
+      const result = mcp.call('gui_act', { window_id: terminal.id, steps: [{ type: line }] })
+      if (index === 0) await drawbridge.answer('Allow for 15 minutes')
+      expect((await result).text).toBe('Every step was sent.')
+      await expect.poll(terminal.read).toBe(lines.slice(0, index + 1).join(''))
+    }
   })
 
   await test.step('after input, a loosening of settings.json waits for the user', async () => {

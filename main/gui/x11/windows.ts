@@ -4,6 +4,7 @@ import { describeProgram, programBehind } from '../../clients/program.ts'
 import { readProcessLinux } from '../../clients/read-process-linux.ts'
 import { canBeTarget, type Role } from '../../gate/rules/app.ts'
 import type { AppWindow, Target } from '../backend.ts'
+import { holdsTerminal } from '../holds-terminal.ts'
 import { roleOf } from '../roles.ts'
 import { ask, type Connection, unlessGone } from './connection.ts'
 
@@ -20,6 +21,12 @@ export interface Layer {
   /** The app's window inside it. */
   window: number
   isPopup: boolean
+}
+
+interface Owner {
+  pid: number
+  executable: string
+  role: Role
 }
 
 const VIEWABLE = 2
@@ -44,7 +51,7 @@ export async function managerOf(x: Connection): Promise<number | undefined> {
   return window && (await unlessGone(x.tree(window))) ? window : undefined
 }
 
-async function ownerOf(x: Connection, window: number): Promise<{ executable: string; role: Role } | null> {
+async function ownerOf(x: Connection, window: number): Promise<Owner | null> {
   const [pid, manager, types, desktopTypes] = await Promise.all([
     pidOf(x, window),
     managerOf(x),
@@ -57,7 +64,7 @@ async function ownerOf(x: Connection, window: number): Promise<{ executable: str
   if (!program) return null
   const isDesktop =
     types.some((type) => desktopTypes.includes(type)) || (manager && (await pidOf(x, manager)) === pid)
-  return { executable: describeProgram(program), role: isDesktop ? 'desktop' : roleOf(program) }
+  return { pid, executable: describeProgram(program), role: isDesktop ? 'desktop' : roleOf(program) }
 }
 
 export async function belongsTo(x: Connection, window: number, target: Target): Promise<boolean> {
@@ -142,7 +149,10 @@ export async function listWindows(x: Connection): Promise<AppWindow[]> {
       x.property(id, 'WM_NAME'),
     ])
     const title = name.toString() || legacyName.toString('latin1')
-    return owner && { id, ...owner, title, width, height, isFocused: focused.includes(id) }
+    if (!owner) return null
+    // Only a request's warning needs this, so the check before each key goes without it.
+    const role = owner.role === 'app' && (await holdsTerminal(owner.pid)) ? 'terminal' : owner.role
+    return { id, executable: owner.executable, role, title, width, height, isFocused: focused.includes(id) }
   }
   const windows = await Promise.all(ids.map((id) => unlessGone(describe(id))))
   return windows.filter((window) => window !== null)
