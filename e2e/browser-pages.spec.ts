@@ -30,6 +30,15 @@ test('an agent works on real pages in the background, and sees no more than its 
     }, content[0].data)
   }
 
+  /** Clicks, and gives the match in this or a later answer: the browser tells of some effects only afterwards. */
+  const clickUntilTold = async (label, pattern) => {
+    let told = await tab.act('click', label)
+    await expect
+      .poll(async () => (pattern.test(told) ? told : (told += (await tab.call('browser_snapshot')).text)))
+      .toMatch(pattern)
+    return pattern.exec(told)
+  }
+
   await test.step('a React form', async () => {
     expect(await tab.act('fill', 'textbox "Name"', { text: 'Zoë 😀' })).toContain('= "Zoë 😀"')
     await tab.act('press', undefined, { text: '!' })
@@ -51,7 +60,8 @@ test('an agent works on real pages in the background, and sees no more than its 
     expect(tab.snapshot).toContain('Inline frame')
     for (const host of ['shop.test', 'cdn.shop.test', 'pay.test']) {
       await tab.act('fill', `Note for ${host}`, { text: 'hello' })
-      expect(await tab.act('click', `Send to ${host}`)).toContain(`"${host} got hello"`)
+      const wait_for = `${host} got hello`
+      expect(await tab.act('click', `Send to ${host}`, { wait_for })).toContain(`"${wait_for}"`)
     }
     expect(await tab.act('press', 'Note for pay.test', { text: 'x' })).toContain('= "hellox"')
     await tab.act('fill', 'Shadow field', { text: 'boo' })
@@ -95,13 +105,15 @@ test('an agent works on real pages in the background, and sees no more than its 
     expect(await tab.act('dismiss')).toContain('confirmed false')
     await tab.act('click', 'button "Name"')
     expect(await tab.act('accept', undefined, { text: 'Ada' })).toContain('named Ada')
-    await tab.act('click', 'Later')
-    expect((await tab.call('browser_snapshot', { wait_for: 'It is ready' })).fields.found).toBe(true)
+    expect(await tab.act('click', 'Later')).not.toContain('It is ready')
+    const waiting = tab.call('browser_snapshot', { wait_for: 'It is ready' })
+    site.finishWork()
+    expect((await waiting).fields.found).toBe(true)
     expect((await tab.call('browser_snapshot', { wait_for: 'Never', timeout_ms: 0 })).fields.found).toBe(
       false,
     )
 
-    expect(await tab.go(shop('/long'))).not.toContain('Row 1499')
+    expect(await tab.go(shop('/long'))).not.toContain('Row 199')
     const { next_offset } = (await tab.call('browser_snapshot')).fields
     expect((await tab.call('browser_snapshot', { offset: next_offset })).fields.snapshot).toMatch(
       new RegExp(`^"Row ${next_offset - 3} `),
@@ -150,10 +162,7 @@ test('an agent works on real pages in the background, and sees no more than its 
     const foreign = transfer('download', 'Foreign report', 'foreign.dat')
     await drawbridge.answer('Deny', 'follow a page to')
     expect(await foreign).toMatch(/^denied: /)
-    let told = await tab.act('click', 'link "Report"')
-    await expect
-      .poll(async () => (told += (await tab.call('browser_snapshot')).text))
-      .toContain('was discarded')
+    await clickUntilTold('link "Report"', /was discarded/)
     const downloads = join(drawbridge.home, 'Downloads')
     await expect.poll(() => chromium.inWorker(() => chrome.downloads.search({}))).toEqual([])
     await expect.poll(() => (existsSync(downloads) ? readdirSync(downloads) : [])).toEqual([])
@@ -163,10 +172,10 @@ test('an agent works on real pages in the background, and sees no more than its 
   await test.step('popups join its group, and the user keeps their tab', async () => {
     await tab.go(shop('/'))
     for (const label of ['Form in a new tab', 'Own popup']) {
-      const [, tab_id] = /The page opened (\S+)\./.exec(await tab.act('click', label))
+      const [, tab_id] = await clickUntilTold(label, /The page opened (\S+)\./)
       expect((await mcp.ok('browser_snapshot', { tab_id, wait_for: 'Gift' })).found).toBe(true)
     }
-    const [, foreign] = /The page opened (\S+)\./.exec(await tab.act('click', 'Foreign popup'))
+    const [, foreign] = await clickUntilTold('Foreign popup', /The page opened (\S+)\./)
     await expect.poll(async () => (await mcp.call('browser_tabs')).text).toContain('login.test')
     expect((await mcp.call('browser_tabs')).text).not.toContain('Private matters')
     const reading = mcp.call('browser_snapshot', { tab_id: foreign })

@@ -1,9 +1,11 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { EXTENSION_ID } from '../main/browser/protocol.ts'
 import { openGranted, tabOf, test } from './fixtures/browsing.ts'
 import { processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { COOKIE } from './fixtures/shop-site.ts'
+import { watchTray } from './support/tray.ts'
 
 const browserTools = async (mcp) =>
   (await mcp.client.listTools()).tools.filter(({ name }) => name.startsWith('browser_'))
@@ -31,6 +33,8 @@ test('the browser is used only as far and as long as a grant says', async ({
     await expect.poll(calls).toBeGreaterThan(before)
     return { call }
   }
+  // Without a text to wait for, the call could end before the page has begun to leave.
+  const signIn = () => tab.act('click', 'Sign in elsewhere', { wait_for: 'Private matters' })
   let tab
 
   await test.step('refused without a grant', async () => {
@@ -47,6 +51,8 @@ test('the browser is used only as far and as long as a grant says', async ({
   await test.step('some addresses are refused without asking', async () => {
     for (const never of [
       'chrome://settings',
+      drawbridge.page.url(),
+      `chrome-extension://${EXTENSION_ID}/manifest.json`,
       `file://${drawbridge.settingsPath}`,
       'javascript:alert(1)',
       `view-source:${url}`,
@@ -60,11 +66,13 @@ test('the browser is used only as far and as long as a grant says', async ({
   })
 
   await test.step('working with one, as the signed-in user', async () => {
+    const tray = await watchTray(drawbridge)
     tab = await openGranted(drawbridge, mcp, { url })
+    await expect.poll(tray.labels).toContain(`Test client: Use your browser on ${url}* (15 min left)`)
     expect(tab.snapshot).toContain('heading "Signed in"')
     await tab.act('click', 'Buy')
     await expect.poll(() => site.hits).toContain('shop.test/bought')
-    expect(await chromium.badge()).toBe('ON')
+    await expect.poll(() => chromium.badge()).toBe('ON')
     await drawbridge.open('Grants')
     await expect(drawbridge.page.getByText(`Use your browser on ${site.at('shop.test', '/*')}`)).toBeVisible()
   })
@@ -95,7 +103,7 @@ test('the browser is used only as far and as long as a grant says', async ({
 
   await test.step('refused outside its scope, before any request is sent there', async () => {
     await denied(tab.go(site.at('shop.test.evil.test', '/private')), 'shop.test.evil.test')
-    await denied(tab.act('click', 'Sign in elsewhere'), `follow a page to ${site.at('login.test', '')}`)
+    await denied(signIn(), `follow a page to ${site.at('login.test', '')}`)
     const redirect = site.at('shop.test', `/go?to=${site.at('login.test', '/private')}`)
     await denied(mcp.call('browser_open', { url: redirect }), 'follow a page')
     expect(site.hits.filter((hit) => /^(login|shop\.test\.evil)/.test(hit))).toEqual([])
@@ -104,7 +112,7 @@ test('the browser is used only as far and as long as a grant says', async ({
   })
 
   await test.step('a paused tab goes on for the user who switches to it, unseen by the client', async () => {
-    const clicking = tab.act('click', 'Sign in elsewhere')
+    const clicking = signIn()
     await expect(drawbridge.requests('its tab is paused')).toBeVisible()
     const activate = (id) => chromium.inWorker((id) => chrome.tabs.update(id, { active: true }), id)
     await activate(Number(tab.id.split('-')[1]))
@@ -116,7 +124,7 @@ test('the browser is used only as far and as long as a grant says', async ({
   })
 
   await test.step('a paused tab goes on once the user grants the site', async () => {
-    const clicking = tab.act('click', 'Sign in elsewhere')
+    const clicking = signIn()
     await drawbridge.answer('Allow for 15 minutes', 'follow a page')
     expect(await clicking).toContain('Private matters of login.test')
   })
@@ -168,12 +176,14 @@ test('the window sets a profile up, and it comes back after each kind of restart
   chromium,
   site,
 }) => {
+  test.slow()
   const url = site.at('shop.test', '/form')
-  const http = { port: Number(new URL(url).port) }
+  const http = { port: Number(new URL(url).port), publicUrl: 'https://bridge.test' }
   mkdirSync(join(drawbridge.home, '.config/chromium'), { recursive: true })
-  const allowlist = { sites: [site.at('shop.test', '/*'), site.at('localhost', '/*')] }
+  const allowlist = { sites: [site.at('shop.test', '/*'), site.at('localhost', '/*'), 'bridge.test'] }
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist, http })
   const isReady = () => expect.poll(async () => (await browserTools(mcp)).length, { timeout: 60_000 }).toBe(7)
+  const hosts = () => processesUnder(chromium.pid).flatMap(({ name, pid }) => (name === 'relay' ? [pid] : []))
   let tab
 
   await test.step('the guide installs the host, and tools appear only once the profile is paired', async () => {
@@ -210,27 +220,29 @@ test('the window sets a profile up, and it comes back after each kind of restart
     expect(drawbridge.readSettings().allowlist.sites).toContain(site.at('login.test', '/*'))
   })
 
-  await test.step("Drawbridge's own port is refused although it is listed, also behind a redirect", async () => {
-    const own = site.at('localhost', '/private')
-    for (const target of [own, site.at('shop.test', `/go?to=${own}`)])
+  await test.step("Drawbridge's own port and public address are refused although listed, also behind a redirect", async () => {
+    const own = [site.at('localhost', '/private'), `${http.publicUrl}/authorize`]
+    for (const target of own.flatMap((page) => [page, site.at('shop.test', `/go?to=${page}`)]))
       expect(await tab.go(target)).toMatch(/^denied: .*Drawbridge's own pages/)
     await tab.go(url)
   })
 
   await test.step('the host holds no secret in its argv or environment', async () => {
-    const pids = processesUnder(chromium.pid).flatMap(({ name, pid }) => (name === 'relay' ? [pid] : []))
+    const pids = hosts()
     expect(pids).toHaveLength(1)
     const secrets = { cookie: COOKIE, "the browser's socket": 'browser.sock' }
     expect(await scanForSecrets(drawbridge, { pids, secrets })).toEqual([])
   })
 
   await test.step('the service worker restarts', async () => {
+    const [host] = hosts()
     await chromium.stopWorker()
-    await expect.poll(() => browserTools(mcp)).toEqual([])
+    // The tools may be back at once, if the worker's alarm is due.
+    await expect.poll(hosts).not.toContain(host)
     // Any event wakes it, and so spares this test the wait for its alarm.
     await chromium.send('Target.createTarget', { url: 'about:blank' })
-    await isReady()
-    expect((await tab.call('browser_snapshot')).text).toContain('Gift')
+    const read = async () => (await tab.call('browser_snapshot')).text
+    await expect.poll(read, { timeout: 60_000 }).toContain('Gift')
     expect(await tab.go(site.at('shop.test'))).toContain('Signed in')
   })
 
