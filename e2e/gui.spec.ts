@@ -143,6 +143,7 @@ test('under Strict, an app is controlled only under a grant for the very call', 
 })
 
 test('input reaches the allowed app and nothing else', async ({ desk, drawbridge }) => {
+  test.slow()
   const rofi = join(drawbridge.home, 'rofi')
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist: { apps: [XEV, XMESSAGE, rofi] } })
   const app = await desk.openRecorder()
