@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
 import { keychainSecrets, processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { ROOT } from './support/drawbridge.ts'
@@ -80,6 +81,7 @@ test('a trusted server whose script is edited and whose process is killed waits 
     await expect(drawbridge.page.getByRole('list', { name: 'Tools' })).toContainText('kid__echo')
     await rowOf(drawbridge, 'kid').getByText('Output').click()
     await expect(drawbridge.page.getByRole('log')).toContainText('a new line')
+    expect((await new AxeBuilder({ page: drawbridge.page }).setLegacyMode().analyze()).violations).toEqual([])
   })
   await test.step('the page stops, starts and restarts it', async () => {
     await rowOf(drawbridge, 'kid').getByRole('button', { name: 'Stop' }).click()

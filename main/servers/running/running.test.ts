@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, globSync } from 'node:fs'
+import { existsSync, globSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
@@ -101,6 +101,25 @@ test('a server from outside the allowed folders finds its own code, behind a lin
   await expect
     .poll(async () => (await world.send('server.details', { id: world.server('python').id })).log)
     .toContain('found its module')
+})
+
+test("a workspace's server finds the packages above its folder and behind a link, and nothing else by that name", async () => {
+  const world = startWorld()
+  const { home } = world.paths
+  writeIn(home, 'node_modules/hoisted/index.js', '')
+  writeIn(home, 'store/node_modules/linked/index.js', '')
+  const diary = writeIn(home, 'diary/today', 'private')
+  world.write('part/server.mjs', `import 'hoisted'\nimport 'linked'\n${CHILD}`)
+  symlinkSync(join(home, 'store/node_modules'), join(world.shop, 'node_modules'))
+  symlinkSync(join(home, 'diary'), join(world.shop, 'part/node_modules'))
+  await world.trusted({ command: 'node', args: ['part/server.mjs'] })
+  expect(await world.use('kid__read', { path: diary })).toContain('ENOENT')
+
+  // Nobody reviews what the user's own server reads, and an agent could have made the link.
+  world.settings.set(['mcpServers'], { mine: { ...KID, cwd: '~/shop' } }, 'the test')
+  await world.until('running', 'mine')
+  const path = join(home, 'store/node_modules/linked/index.js')
+  expect(await world.use('mine__read', { path })).toContain('ENOENT')
 })
 
 test('a client is offered a server only if it holds all that the server does', async () => {
