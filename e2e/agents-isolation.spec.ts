@@ -145,7 +145,12 @@ test('a run has its own sign-in and the ports that it was given, and nothing els
   drawbridge.write(join(drawbridge.home, '.scripted/history'), 'private')
   drawbridge.write(join(drawbridge.home, 'notes.txt'), 'private')
   mkdirSync(join(drawbridge.project, 'part'))
-  const mcp = await drawbridge.start({ strictApprovals: false, agents: { scripted } })
+  const server = {
+    command: 'node',
+    args: [join(import.meta.dirname, 'fixtures/child-server.mjs')],
+    cwd: '~/shop',
+  }
+  const mcp = await drawbridge.start({ strictApprovals: false, agents: { scripted }, mcpServers: { server } })
   const runs = watchRuns(drawbridge)
   const order = { agent: 'scripted', cwd: drawbridge.project, prompt: 'Hello' }
   const { run_id } = await mcp.ok('agent_start', order)
@@ -194,6 +199,23 @@ test('a run has its own sign-in and the ports that it was given, and nothing els
     await mcp.ok('agent_stop', { run_id })
     expect(usersOwn()).toEqual({ refresh: 'second', url: 'mine' })
     expect(existsSync(join(runs.folderOf(run_id), 'home/.scripted/auth.json'))).toBe(false)
+  })
+
+  await test.step("a model's port does not bring a server that has the network, and is passed on to a worker", async () => {
+    const started = (internet) =>
+      drawbridge.send('run.start', {
+        agent: 'scripted',
+        folder: drawbridge.project,
+        prompt: 'Hello',
+        internet,
+      })
+    const [online, offline] = [await started(true), await started(false)]
+    await expect
+      .poll(() => runs.tell(online, steps({ tools: true })))
+      .toEqual([expect.stringContaining('server__echo')])
+    const [tools] = await runs.tell(offline, steps({ tools: true }, { call: ['agent_start', order] }))
+    expect(tools).not.toContain('server__echo')
+    expect((await runs.all()).at(-1).setup.scope).toMatchObject({ internet: false, ports: [given.port] })
   })
 
   await test.step('a starter that loses the network takes it from its runs, and gives none to new ones', async () => {

@@ -83,7 +83,7 @@ test('an opencode lead has a worker edit a file, and nothing else can be or driv
   drawbridge.write('part/opencode.json', declaration)
   drawbridge.write('AGENTS.md', 'Prices are in cents.')
   const greeting = drawbridge.write('part/greeting.txt', 'Helo\n')
-  const agents = { 'over-acp': { command, args: ['acp', '--port', `${await freePort()}`] } }
+  const agents = { 'over-acp': { command, args: ['acp', '--port', `${await freePort()}`], internet: false } }
   const mcp = await drawbridge.start({ strictApprovals: false, agents })
   const runs = watchRuns(drawbridge)
   const lastPrompt = () => textOf(model.requests.at(-1).messages.findLast(({ role }) => role === 'user'))
@@ -196,7 +196,9 @@ test('an opencode lead has a worker edit a file, and nothing else can be or driv
     expect(lastPrompt()).toContain('[From the user, in the Drawbridge window]\nWhere were we?')
     expect(JSON.stringify(model.requests.at(-1))).toContain('The typo is mended.')
     expect(readFileSync(join(project, 'password'), 'utf8')).not.toBe(leadPassword)
-    const holders = await run('grep', ['-rlF', leadPassword, drawbridge.data]).catch(({ stdout }) => stdout)
+    // A checkpoint copies the project, where this test's own wrapper has put the password.
+    const grep = ['-rlF', '--exclude=checkpoints.db*', leadPassword, drawbridge.data]
+    const holders = await run('grep', grep).catch(({ stdout }) => stdout)
     expect(holders).toBe('')
     expect(drawbridge.log).not.toContain(leadPassword)
   })

@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
 import { SCRIPTED, steps, watchRuns } from './fixtures/runs.ts'
+import { scanForSecrets } from './fixtures/secret-scan.ts'
 import { test } from './support/test.ts'
 
 const agents = { scripted: SCRIPTED }
@@ -65,9 +67,16 @@ test('the user starts, answers, directs, stops and resumes a run on the Agents p
     await say('And then this')
     await expect(transcript()).toContainText('You · waiting')
     await expect.poll(() => runs.text(id)).toMatch(/allow_once[\s\S]*reject_once/)
+    expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([])
     await page.getByRole('button', { name: 'Interrupt' }).click()
     await expect(panel()).toContainText('Idle')
     await expect(transcript()).not.toContainText('waiting')
+  })
+
+  await test.step("its processes hold no secret, and it is told to leave the workspace's hooks alone", async () => {
+    const [, opening] = await runs.tell(id, steps({ tools: true }, { opening: true }))
+    expect(await scanForSecrets(drawbridge, { secrets: { 'its socket': 'run.sock' } })).toEqual([])
+    expect(JSON.parse(opening)._meta.claudeCode.options.settingSources).toEqual(['user'])
   })
 
   await test.step('Stop withdraws its question, unpairs it and lets the machine sleep', async () => {
@@ -104,7 +113,15 @@ test("a client's runs pass the gate, keep to their scope and end with their allo
   drawbridge,
 }) => {
   const broken = { command: '/bin/sh', args: ['-c', 'echo no such model >&2; exit 7'], internet: false }
-  const mcp = await drawbridge.start({ agents: { ...agents, broken, gone: { command: 'not-installed' } } })
+  const inHome = (name, text, mode?) => drawbridge.write(join(drawbridge.home, name), text, { mode })
+  inHome('code/package.json', '{}')
+  inHome('code/agent.mjs', readFileSync(SCRIPTED.args[0]))
+  inHome('node_modules/library/index.js', '')
+  inHome('code/main.mjs', "import 'library'\nimport './agent.mjs'")
+  inHome('.wrapped/start', `#!/bin/sh\nexec node ${drawbridge.home}/code/main.mjs`, 0o755)
+  const wrapped = { command: '~/.wrapped/start', internet: false }
+  const gone = { command: 'not-installed' }
+  const mcp = await drawbridge.start({ agents: { ...agents, broken, gone, wrapped } })
   const runs = watchRuns(drawbridge)
   const { project } = drawbridge
   const order = (more = {}) => ({ agent: 'scripted', cwd: project, prompt: 'Hello', ...more })
@@ -150,6 +167,10 @@ test("a client's runs pass the gate, keep to their scope and end with their allo
     expect(await refusal({ cwd: '/tmp' })).toMatch(/^denied/)
     expect(await refusal({ prompt: ' ' })).toMatch(/^invalid_input/)
     expect(await refusal({ worktree: true })).toMatch(/^conflict: A worktree needs/)
+  })
+
+  await test.step('an agent behind a wrapper finds its own files and packages', async () => {
+    await mcp.ok('agent_stop', { run_id: await start({ agent: 'wrapped' }) })
   })
 
   await test.step('a read-only run writes neither by itself nor through Drawbridge', async () => {

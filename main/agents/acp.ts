@@ -7,6 +7,14 @@ import type { Driver, Listener } from './driver.ts'
 const LARGEST_MESSAGE_BYTES = 16 << 20
 const STATUSES = { pending: 'pending', in_progress: 'pending', completed: 'done', failed: 'failed' } as const
 const OPTION_KINDS = { once: 'allow_once', always: 'allow_always', deny: 'reject_once' } as const
+/**
+ * Claude's adapter would start the hooks and servers that a workspace declares, which have no receipt. Turning
+ * those off also drops the workspace's instructions. Other agents ignore these keys.
+ */
+const SESSION_META = {
+  claudeCode: { options: { settingSources: ['user'], strictMcpConfig: true } },
+  systemPrompt: { append: 'If the working folder has a CLAUDE.md, read it first.' },
+}
 
 export class AcpDriver implements Driver {
   readonly channel = 'acp'
@@ -50,7 +58,7 @@ export class AcpDriver implements Driver {
   /** Starts a conversation, or takes up an earlier one. Gives its id. */
   async open(cwd: string, mcpServers: Acp.McpServer[], earlier: string | null): Promise<string> {
     const { agent } = this.#connection
-    const place = { cwd, mcpServers }
+    const place = { cwd, mcpServers, _meta: SESSION_META }
     if (earlier === null) {
       const { sessionId }: Acp.NewSessionResponse = await agent.request('session/new', place)
       this.#sessionId = sessionId

@@ -1,13 +1,14 @@
 // The agents that can be started: the known ones on PATH, and those in settings.json.
-import { constants } from 'node:fs'
-import { access, stat } from 'node:fs/promises'
-import { basename, isAbsolute, join } from 'node:path'
+import { basename } from 'node:path'
 import type { Core } from '../core.ts'
 import { Failure } from '../failure.ts'
 import { expandHome } from '../paths.ts'
+import { findProgram } from '../servers/receipts/files.ts'
+import type { Reference } from '../servers/receipts/references.ts'
 import type { Settings } from '../settings/schema.ts'
 import { Signal } from '../signal.ts'
-import { localModelPorts, parseConfig, readModelSettings } from './opencode/config.ts'
+import { type Config, localModelPorts, readModelSettings } from './opencode/config.ts'
+import { filesOfProgram } from './program.ts'
 
 type Entry = Settings['agents'][string]
 
@@ -15,7 +16,11 @@ export interface Agent extends Entry {
   name: string
   /** Null if the command is not to be found. */
   executable: string | null
+  /** What its command runs. */
+  files: readonly Reference[]
   isOpencode: boolean
+  /** For opencode, what a run gets of the user's configuration. */
+  models: Config
   /** Variables that name a folder under the run's home. */
   homeVariables: Readonly<Record<string, string>>
 }
@@ -52,13 +57,13 @@ export class Catalog {
   async refresh(): Promise<void> {
     const env = await this.#core.processes.environment()
     const own = this.#core.settings.current.agents
-    const describe = (name: string, entry: Entry): Promise<Agent> => this.#describe(name, entry, env)
+    const describe = (name: string, entry: Entry): Agent => this.#describe(name, entry, env)
     const known = KNOWN.filter(({ name }) => !Object.hasOwn(own, name)).map(({ name, command, args }) =>
       describe(name, { command, args, ports: [], internet: true, signIn: [] }),
     )
     this.agents = [
-      ...(await Promise.all(known)).filter(({ executable }) => executable),
-      ...(await Promise.all(Object.entries(own).map(([name, entry]) => describe(name, entry)))),
+      ...known.filter(({ executable }) => executable),
+      ...Object.entries(own).map(([name, entry]) => describe(name, entry)),
     ]
     this.changed.emit()
   }
@@ -75,20 +80,25 @@ export class Catalog {
     return { ...agent, executable: agent.executable }
   }
 
-  async #describe(name: string, entry: Entry, env: Readonly<Record<string, string>>): Promise<Agent> {
-    const { home } = this.#core.paths
-    const known = KNOWN.find(({ command }) => command === basename(entry.command, '.exe'))
+  #describe(name: string, entry: Entry, env: Readonly<Record<string, string>>): Agent {
+    const { paths, settings } = this.#core
+    const args = entry.args.map((arg) => expandHome(arg, paths.home))
+    const executable = findProgram(expandHome(entry.command, paths.home), paths.home, env.PATH ?? '') ?? null
+    const files = executable ? filesOfProgram([executable, ...args], env, settings.folders) : []
+    // Behind a wrapper script, a known agent needs its sign-in and its models all the same.
+    const programs = [entry.command, ...files.flatMap(({ path, isCode }) => (isCode ? [path] : []))]
+    const known = KNOWN.find(({ command }) => programs.some((path) => basename(path, '.exe') === command))
     const isOpencode = known?.name === 'opencode'
-    const configs = isOpencode
-      ? [readModelSettings(home), parseConfig(env.OPENCODE_CONFIG_CONTENT ?? '')]
-      : []
+    const models = isOpencode ? readModelSettings(paths.home, env) : {}
     return {
       ...entry,
       name,
-      args: entry.args.map((arg) => expandHome(arg, home)),
-      executable: await findProgram(expandHome(entry.command, home), env.PATH ?? ''),
+      args,
+      executable,
+      files,
       isOpencode,
-      ports: [...new Set([...entry.ports, ...configs.flatMap(localModelPorts)])],
+      models,
+      ports: [...new Set([...entry.ports, ...(isOpencode ? localModelPorts(models, env) : [])])],
       signIn: [...new Set([...(known ? [known.signIn] : []), ...entry.signIn])],
       homeVariables: known?.homeVariables ?? {},
     }
@@ -97,16 +107,4 @@ export class Catalog {
 
 export function missingProgram({ name, command }: Agent): string {
   return `${command} was not found. Install it, or give its absolute path under agents.${name} in settings.json.`
-}
-
-async function findProgram(command: string, path: string): Promise<string | null> {
-  const candidates = isAbsolute(command) ? [command] : path.split(':').map((folder) => join(folder, command))
-  for (const candidate of candidates) {
-    const isProgram = await access(candidate, constants.X_OK).then(
-      async () => (await stat(candidate)).isFile(),
-      () => false,
-    )
-    if (isProgram) return candidate
-  }
-  return null
 }

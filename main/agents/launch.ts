@@ -1,8 +1,6 @@
 // Builds a run's sandbox, starts its agent there, and opens the conversation.
 import { randomBytes, randomInt } from 'node:crypto'
-import { realpathSync } from 'node:fs'
 import type { Socket } from 'node:net'
-import { isAbsolute } from 'node:path'
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Bridge } from '../bridge/bridge.ts'
@@ -20,6 +18,7 @@ import { OpencodeApi } from './opencode/api.ts'
 import { PASSWORD_VARIABLE } from './opencode/config.ts'
 import { configureOpencode, importConversation } from './opencode/setup.ts'
 import { TwoChannels } from './opencode/two-channels.ts'
+import { asSeenInside, mountsOfProgram } from './program.ts'
 import type { Scope } from './record.ts'
 import type { Life, Run } from './run.ts'
 import { RunFolder } from './run-folder.ts'
@@ -50,8 +49,8 @@ export async function launch(parts: LaunchParts, given: Launch): Promise<void> {
   life.signal.throwIfAborted()
   const folder = new RunFolder(paths, run.id, life)
   folder.furnishHome(agent, life)
-  folder.showProgram(agent, parts.core.settings.folders)
-  const own = agent.isOpencode ? configureOpencode(folder, paths.home, run.record.folder) : {}
+  const own = agent.isOpencode ? configureOpencode(folder, agent.models, run.record.folder) : {}
+  folder.mounts.push(...mountsOfProgram(agent.files, folder.mounts, parts.core))
   const { confinement, env } = await enclose(parts, given, folder)
   const order = {
     owner: run.id,
@@ -61,7 +60,12 @@ export async function launch(parts: LaunchParts, given: Launch): Promise<void> {
     label: run.client.name,
   }
   if (imported)
-    await importConversation(processes, order, agent.executable, folder.write('import.json', imported))
+    await importConversation(
+      processes,
+      order,
+      asSeenInside(agent.executable),
+      folder.write('import.json', imported),
+    )
 
   // Every agent gets one: behind a wrapper, any of them may be opencode, which opens a port unasked.
   const password = randomBytes(24).toString('hex')
@@ -74,7 +78,7 @@ export async function launch(parts: LaunchParts, given: Launch): Promise<void> {
     : agent.args
   const acp = await startAgent(parts.core, given, {
     ...order,
-    argv: [agent.executable, ...args].map(realIfPresent),
+    argv: [agent.executable, ...args].map(asSeenInside),
     env: { ...order.env, [PASSWORD_VARIABLE]: password },
   })
 
@@ -159,13 +163,4 @@ async function startAgent(
     .then(explain)
     .then(() => life.signal.aborted || run.end('the agent stopped answering', true))
   return acp
-}
-
-/** A link to the program may be in a folder that the sandbox does not show. */
-function realIfPresent(path: string): string {
-  try {
-    return isAbsolute(path) ? realpathSync(path) : path
-  } catch {
-    return path
-  }
 }

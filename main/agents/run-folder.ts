@@ -1,12 +1,11 @@
 // A run's own folder, which only its sandbox mounts:
 //   link/  read-only: its socket, the relay and the agent's configuration. Gone when the run ends.
 //   home/  the agent's own state, such as the conversation. Kept, so that the run can be resumed.
-import { copyFileSync, existsSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
-import type { Folder, Mount } from '../confinement/confinement.ts'
+import { copyFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative, resolve } from 'node:path'
+import type { Mount } from '../confinement/confinement.ts'
 import { Failure } from '../failure.ts'
 import { expandHome, isInside, makePrivateFolder, type Paths } from '../paths.ts'
-import { folderOf } from '../settings/folders.ts'
 import type { Agent } from './catalog.ts'
 import type { Life } from './run.ts'
 import { lendSignIn } from './sign-in.ts'
@@ -94,22 +93,6 @@ export class RunFolder {
     )) {
       const overlaps = folders.some((other) => isInside(other, place) || isInside(place, other))
       if (!overlaps) this.standIn(place, 'write')
-    }
-  }
-
-  /** Shows the agent's program, and the scripts that its arguments name, wherever they are installed. */
-  showProgram({ executable, args }: Agent & { executable: string }, allowed: readonly Folder[]): void {
-    // An agent could turn a file in a writable folder into a link to any other.
-    const isSafe = (path: string): boolean =>
-      [path, realpathSync(dirname(path))].every((each) => folderOf(each, allowed)?.access !== 'write')
-    const files = [executable, ...args].filter((path) => isAbsolute(path) && existsSync(path) && isSafe(path))
-    for (const file of files.filter((path) => statSync(path).isFile())) {
-      const real = realpathSync(file)
-      // A package needs the packages beside it.
-      const packages = /^.*?\/node_modules(?=\/)/.exec(real)?.[0]
-      const source = packages ?? real
-      if (isSafe(real) && !this.#isOwn(source) && !this.mounts.some((mount) => mount.source === source))
-        this.mounts.push({ source, target: source, access: 'read' })
     }
   }
 

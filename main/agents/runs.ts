@@ -47,9 +47,11 @@ export class Runs {
     if (starterId === undefined) return { network: true }
     const client = this.#parts.core.clients.get(starterId)
     const setup = this.#parts.store.get(starterId)?.record.setup
+    const lead = setup?.kind === 'confined' ? setup.scope : undefined
     return {
-      network: client?.network === true && this.ceilingOf(client.parentId).network,
-      lead: setup?.kind === 'confined' ? setup.scope : undefined,
+      // A lead without the internet may still have ports to pass on.
+      network: !!client && (client.network || !!lead) && this.ceilingOf(client.parentId).network,
+      lead,
     }
   }
 
@@ -143,9 +145,9 @@ export class Runs {
 
     const start = async (): Promise<void> => {
       const origin = { kind: 'run', folder: record.folder, readOnly: scope.readOnly } as const
-      const network = scope.internet || scope.ports.length > 0
+      // A model's port is not the network: with that, the run would be offered servers that reach everything.
       const client = core.clients.add(
-        { ...run.client, origin, access: 'confined', network, parentId, pairedAt: null },
+        { ...run.client, origin, access: 'confined', network: scope.internet, parentId, pairedAt: null },
         by,
       )
       for (const hook of this.hooks) await hook({ client, folder: record.folder })

@@ -58,8 +58,17 @@ test("of opencode's configuration, as people save it, a run gets the models and 
   const provider = JSON.stringify({ local, hosted: { options: { baseURL: 'https://models.test:8443' } } })
   const text = `\uFEFF// Mine\r\n{ "model": "local/m", "mcp": { "a": {} }, "plugin": ["b"], "provider": ${provider}, }\r\n`
   writeFileSync(join(home, '.config/opencode/opencode.jsonc'), text)
-  const settings = readModelSettings(home)
+  const settings = readModelSettings(home, {})
   expect(Object.keys(settings)).toEqual(['model', 'provider'])
   expect(settings.provider.local.options.apiKey).toBe('the "key"')
-  expect(localModelPorts(settings)).toEqual([11434])
+  expect(localModelPorts(settings, {})).toEqual([11434])
+
+  const at = (name, baseURL) => JSON.stringify({ provider: { [name]: { options: { baseURL } } } })
+  writeFileSync(join(home, 'more.json'), at('named', '{env:MODEL_URL}/v1'))
+  const env = {
+    OPENCODE_CONFIG: join(home, 'more.json'),
+    OPENCODE_CONFIG_CONTENT: at('inline', 'http://0.0.0.0:8080'),
+    MODEL_URL: 'http://127.0.0.1:1234',
+  }
+  expect(localModelPorts(readModelSettings(home, env), env)).toEqual([11434, 1234, 8080])
 })

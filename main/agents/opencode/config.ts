@@ -11,20 +11,22 @@ export const CONFIG_FOLDER = '.config/opencode'
 
 const FILES = ['config.json', 'opencode.json', 'opencode.jsonc']
 const KEPT = ['model', 'small_model', 'provider', 'enabled_providers', 'disabled_providers', 'permission']
-const LOOPBACK = ['localhost', '127.0.0.1', '[::1]']
+const LOOPBACK = ['localhost', '127.0.0.1', '0.0.0.0', '[::1]']
 
 export type Config = Record<string, unknown>
 
 const configSchema = z.record(z.string(), z.unknown()).catch({})
 const providerSchema = z.object({ options: z.object({ baseURL: z.string() }) })
 
-export function parseConfig(text: string): Config {
+function parseConfig(text: string): Config {
   return configSchema.parse(parse(text.trimStart(), [], { allowTrailingComma: true }))
 }
 
-export function readModelSettings(home: string): Config {
-  const configs = FILES.map((name) => {
-    const file = join(home, CONFIG_FOLDER, name)
+/** @param env What commands get, which may name one more file. */
+export function readModelSettings(home: string, env: Readonly<Record<string, string>>): Config {
+  const files = FILES.map((name) => join(home, CONFIG_FOLDER, name))
+  if (env.OPENCODE_CONFIG) files.push(resolve(home, env.OPENCODE_CONFIG))
+  const configs = files.map((file) => {
     const kept = Object.entries(parseConfig(readSmallFile(file))).filter(([key]) => KEPT.includes(key))
     // A key may be kept in a file of its own, which the run cannot see.
     const text = JSON.stringify(Object.fromEntries(kept)).replace(/\{file:([^}"]+)\}/g, (_, path) =>
@@ -37,9 +39,13 @@ export function readModelSettings(home: string): Config {
 }
 
 /** The ports of the models that the user serves on this machine. */
-export function localModelPorts({ provider }: Config): number[] {
-  return Object.values(configSchema.parse(provider)).flatMap((entry) => {
-    const url = URL.parse(providerSchema.safeParse(entry).data?.options.baseURL ?? '')
+export function localModelPorts(config: Config, env: Readonly<Record<string, string>>): number[] {
+  const providers = [config, parseConfig(env.OPENCODE_CONFIG_CONTENT ?? '')].flatMap(({ provider }) =>
+    Object.values(configSchema.parse(provider)),
+  )
+  return providers.flatMap((entry) => {
+    const address = providerSchema.safeParse(entry).data?.options.baseURL ?? ''
+    const url = URL.parse(address.replace(/\{env:(\w+)\}/g, (_, name) => env[name] ?? ''))
     if (!url || !LOOPBACK.includes(url.hostname)) return []
     return [Number(url.port) || (url.protocol === 'https:' ? 443 : 80)]
   })

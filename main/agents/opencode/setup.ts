@@ -6,18 +6,18 @@ import { Failure } from '../../failure.ts'
 import { capture } from '../../processes/capture.ts'
 import type { Processes, SpawnOrder } from '../../processes/processes.ts'
 import type { RunFolder } from '../run-folder.ts'
-import { CONFIG_FOLDER, PASSWORD_PLUGIN, PASSWORD_VARIABLE, readModelSettings } from './config.ts'
+import { CONFIG_FOLDER, type Config, PASSWORD_PLUGIN, PASSWORD_VARIABLE } from './config.ts'
 
 /** Longer than any call to Drawbridge takes. */
 const TOOL_TIMEOUT_MS = 60_000
 
 /** Gives the variables that opencode needs. */
-export function configureOpencode(folder: RunFolder, home: string, cwd: string): Record<string, string> {
+export function configureOpencode(folder: RunFolder, models: Config, cwd: string): Record<string, string> {
   // Where it can write its own, opencode first installs packages there.
   writeFileSync(join(folder.standIn(CONFIG_FOLDER, 'read'), '.gitignore'), '')
   const { command, args } = folder.relay
   const config = {
-    ...readModelSettings(home),
+    ...models,
     autoupdate: false,
     share: 'disabled',
     // Turning off the workspace's configuration also drops its instructions, which start nothing.
