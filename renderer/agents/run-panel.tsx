@@ -1,4 +1,4 @@
-import { Play, Square, Trash2 } from 'lucide-react'
+import { CircleStop, Play, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { RunView } from '../../preload/contract/agents.ts'
 import { Button } from '../components/button.tsx'
@@ -36,7 +36,7 @@ export function RunPanel({ run }: { run: RunView }): ReactNode {
               <RunStatus run={run} />
             </span>
             {!isAttached && !ended && (
-              <Button size="small" icon={Square} onClick={() => void act('run.stop', { id })}>
+              <Button size="small" icon={CircleStop} onClick={() => void act('run.stop', { id })}>
                 Stop
               </Button>
             )}

@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronUp, Eye, Play, RotateCw, Server, Square, Trash2 } from 'lucide-react'
+import { ChevronDown, ChevronUp, CircleStop, Eye, Play, RotateCw, Server, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { ServerState, ServerView } from '../../preload/contract/servers.ts'
 import { Badge, Status, type Tone } from '../components/badge.tsx'
@@ -102,7 +102,7 @@ function Controls({ server: { id, state, heldCount } }: { server: ServerView }):
       )}
       {isAlive && <IconButton icon={RotateCw} label="Restart" onClick={start} />}
       {(isAlive || state.kind === 'asking') && (
-        <Button size="small" icon={Square} onClick={() => act('server.stop', { id })}>
+        <Button size="small" icon={CircleStop} onClick={() => act('server.stop', { id })}>
           Stop
         </Button>
       )}
