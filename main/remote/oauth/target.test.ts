@@ -5,6 +5,8 @@ test.each([
   ['https://chatgpt.com/connector_platform_oauth_redirect', 'known', 'chatgpt.com'],
   ['https://chatgpt.com/connector/oauth/Ab_1', 'known', 'chatgpt.com'],
   ['https://claude.ai/api/mcp/auth_callback', 'known', 'claude.ai'],
+  ['https://claude.com/api/mcp/auth_callback', 'known', 'claude.com'],
+  ['https://insiders.vscode.dev/redirect', 'known', 'insiders.vscode.dev'],
   ['cursor://anysphere.cursor-mcp/oauth/callback', 'known', 'cursor://anysphere.cursor-mcp'],
   ['https://mine.example/back', 'allowlisted', 'mine.example'],
   ['http://localhost:5000/mine', 'allowlisted', 'localhost:5000'],

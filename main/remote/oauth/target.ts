@@ -7,12 +7,12 @@ import { isLoopback, isWeb, matchesRedirect } from './redirects.ts'
 
 const KNOWN_TARGETS: readonly (readonly [owner: string, target: RegExp])[] = [
   ['ChatGPT', /^https:\/\/chatgpt\.com\/(connector_platform_oauth_redirect|connector\/oauth\/[\w-]+)$/],
-  ['Claude', /^https:\/\/claude\.ai\/api\/mcp\/auth_callback$/],
-  ['VS Code', /^https:\/\/vscode\.dev\/redirect$/],
+  ['Claude', /^https:\/\/claude\.(ai|com)\/api\/mcp\/auth_callback$/],
+  ['VS Code', /^https:\/\/(insiders\.)?vscode\.dev\/redirect$/],
   ['Cursor', /^cursor:\/\/anysphere\.cursor-mcp\/oauth\/callback$/],
 ]
 const LATIN_LOOKING = /[\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Armenian}\p{sc=Cherokee}]/u
-export const KNOWN_HOSTS = ['chatgpt.com', 'claude.ai', 'vscode.dev']
+export const KNOWN_HOSTS = ['chatgpt.com', 'claude.ai', 'claude.com', 'vscode.dev', 'insiders.vscode.dev']
 
 export function judgeTarget(redirectUri: string, allowlisted: readonly string[]): Target {
   const url = new URL(redirectUri)
@@ -58,7 +58,7 @@ export function nameWarnings(name: string): string[] {
 
 function resembles(hostname: string, known: string): boolean {
   const read = domainToUnicode(hostname)
-  return read !== known && (read.includes(known) || distance(read, known) <= 2)
+  return !KNOWN_HOSTS.includes(read) && (read.includes(known) || distance(read, known) <= 2)
 }
 
 function foreignLetters(what: string, text: string): string[] {
