@@ -45,8 +45,9 @@ export class Codes {
     return code
   }
 
-  isUnused(code: string): boolean {
-    return this.#byHash.get(hashOf(code))?.isUsed === false
+  isRedeemable(code: string): boolean {
+    const found = this.#byHash.get(hashOf(code))
+    return found !== undefined && !found.isUsed && found.expiresAt > Date.now()
   }
 
   /** A request that proves nothing leaves the code alone, so that seeing one is not enough to spoil it. */

@@ -52,7 +52,7 @@ export class Consents {
     return this.#byId.get(id)
   }
 
-  /** Joins the same request if it is waiting, or if its code has yet to be used. */
+  /** Joins the same request if it is waiting, or if its code can still be used. */
   open(authorization: Authorization, source: string): Consent {
     const { registration, redirectUri, state, challenge, resource } = authorization
     const id = this.#derive(
@@ -60,7 +60,8 @@ export class Consents {
       JSON.stringify([registration.id, redirectUri, state, challenge, resource]),
     )
     const known = this.#byId.get(id)
-    if (known && (known.stage.kind !== 'authorized' || this.#codes.isUnused(known.stage.code))) return known
+    if (known && (known.stage.kind !== 'authorized' || this.#codes.isRedeemable(known.stage.code)))
+      return known
     if (known) this.forget(known)
 
     const form = consentForm(authorization, shortCode(this.#derive('short code', id)), source)

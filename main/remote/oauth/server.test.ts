@@ -133,13 +133,14 @@ test('a code needs its client, verifier, redirect and resource, and works once',
   expect(works(access_token)).toBe(false)
 })
 
-test('a code expires, and leaves no client', async () => {
+test('a code expires and leaves no client, and its page then asks again', async () => {
   const { begin, core } = startOAuth()
   const flow = await begin()
   const code = await flow.consent()
   vi.setSystemTime(Date.now() + CODE_LASTS_MS)
   expect((await flow.exchange(code)).json.error).toBe('invalid_grant')
   expect(core.clients.list()).toEqual([])
+  expect([(await flow.load()).status, core.requests.count]).toEqual([200, 1])
 })
 
 test('a client that registered for a secret must give it', async () => {
