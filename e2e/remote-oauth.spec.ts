@@ -158,6 +158,7 @@ test('consent holds up against a disguised client, a flood, and a browser withou
         await expect(place.locator('strong', { hasText: /^xn--laude-0ye\.ai$/ })).toBeVisible()
       }
       await expect(drawbridge.requests()).toContainText('Drawbridge does not know this target')
+      await expect(drawbridge.requests()).not.toContainText('exists already')
       await drawbridge.open('Clients')
       const { violations } = await new AxeBuilder({ page: drawbridge.page }).setLegacyMode().analyze()
       expect(violations.filter(({ impact }) => ['serious', 'critical'].includes(impact))).toEqual([])
@@ -185,6 +186,7 @@ test('consent holds up against a disguised client, a flood, and a browser withou
       const { clients, grants } = await drawbridge.state()
       expect(clients).toMatchObject([{ name: 'Notes app', access: 'confined', origin: { kind: 'remote' } }])
       expect(grants).toEqual([])
+      await expect(drawbridge.requests().first()).toContainText('A remote client of this name exists already')
     })
 
     await test.step('the kill switch ends the waiting sign-ins, and lets no new one ask', async () => {

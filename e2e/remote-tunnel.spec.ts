@@ -95,6 +95,7 @@ test('the tunnel is set up in the window, watched, and closed by the kill switch
     await expect.poll(runs).toHaveLength(2)
     await expect(section).toContainText(`https://${quickHost()}/mcp`)
     expect((await drawbridge.state()).clients).toEqual([])
+    await expect(drawbridge.page.getByText('Signed out with it: Hosted client.')).toBeVisible()
   })
 
   await test.step('a named tunnel says what it lacks, and what cloudflared makes of a bad token', async () => {
@@ -191,6 +192,15 @@ test('a client signs in and works through a real TLS reverse proxy', async ({ dr
     expect(await statusWith(local, oauth.saved.tokens.access_token), 'a token is bound to its address').toBe(
       401,
     )
+
+    await test.step('its card says so when that address is no longer served', async () => {
+      await drawbridge.open('Clients')
+      const warning = drawbridge.page.getByText('Its address is no longer served')
+      await expect(drawbridge.page.getByText('Signed in at')).toBeVisible()
+      await expect(warning).toHaveCount(0)
+      await drawbridge.send('settings.set', { path: ['http', 'publicUrl'], value: 'https://next.example' })
+      await expect(warning).toBeVisible()
+    })
   } finally {
     await oauth.close()
     await browser.close()

@@ -33,10 +33,19 @@ export async function keepReachable(core: Core, listener: Listener, signIns: Sig
   function followAddress(): void {
     const url = publicUrl()
     listener.setPublicAddress({ publicUrl: url, streaming: url === null || !isQuickAddress(url) })
-    signIns.endWhere(
+    const names = signIns.endWhere(
       ({ resource }) => isQuickAddress(resource) && !(url && resource === mcpAt(url)),
       'the end of its quick tunnel',
     )
+    if (names.length === 0 || isQuitting) return
+    core.notices.show({
+      tone: 'warning',
+      title: 'The quick tunnel’s address is gone',
+      lines: [
+        `Signed out with it: ${names.join(', ')}.`,
+        'To go on, give each client the new address from Remote access on the Clients page. A named tunnel keeps its address.',
+      ],
+    })
   }
 
   function followSettings(): Promise<void> {

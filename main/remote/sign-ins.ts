@@ -138,8 +138,13 @@ export class SignIns {
     this.#parts.clients.remove(clientId, by)
   }
 
-  endWhere(matches: (signIn: SignIn) => boolean, by: string): void {
-    for (const { clientId } of this.#stored.filter(matches)) this.end(clientId, by)
+  /** Gives the names of the clients that it removed. */
+  endWhere(matches: (signIn: SignIn) => boolean, by: string): string[] {
+    const clients = this.#stored
+      .filter(matches)
+      .flatMap(({ clientId }) => this.#parts.clients.get(clientId) ?? [])
+    for (const { id } of clients) this.end(id, by)
+    return clients.map(({ name }) => name)
   }
 
   endForReuse(clientId: string, what: string): void {

@@ -55,6 +55,9 @@ export function ConsentForm({ request, onChange }: RequestFormProps): ReactNode 
   const folders = useApp((state) =>
     state.settings.allowlist.folders.filter(({ access }) => access === 'write'),
   )
+  const hasNamesake = useApp((state) =>
+    state.clients.some((client) => client.origin.kind === 'remote' && client.name === name),
+  )
   const [chosen, setChosen] = useState<Chosen>({ reach: 'confined', path: '', hours: '4' })
 
   function choose(change: Partial<Chosen>): void {
@@ -87,6 +90,12 @@ export function ConsentForm({ request, onChange }: RequestFormProps): ReactNode 
               <Inert text={warning} />
             </p>
           ))}
+        </Callout>
+      )}
+      {hasNamesake && (
+        <Callout>
+          A remote client of this name exists already. This adds another, and the earlier one keeps its access
+          until you forget it on the Clients page.
         </Callout>
       )}
       <Select label="Access" value={chosen.reach} options={REACHES} onChange={(reach) => choose({ reach })} />

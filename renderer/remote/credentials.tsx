@@ -1,7 +1,7 @@
 // In a remote client's card: how it proves who it is.
 import { type ReactNode, useState } from 'react'
 import type { ClientView } from '../../preload/contract/control.ts'
-import type { BearerView } from '../../preload/contract/remote.ts'
+import type { BearerView, SignInView } from '../../preload/contract/remote.ts'
 import { Button } from '../components/button.tsx'
 import { Confirmation } from '../components/dialog.tsx'
 import { Inert } from '../components/inert.tsx'
@@ -52,6 +52,30 @@ function BearerToken({ client, bearer }: { client: ClientView; bearer: BearerVie
   )
 }
 
+function SignIn({ signIn: { resource, redirectUri, refreshedAt } }: { signIn: SignInView }): ReactNode {
+  const isStranded = useApp(({ remoteListener: listener, remotePublicUrl }) => {
+    if (listener.kind !== 'listening') return false
+    return ![remotePublicUrl, listener.url, listener.url.replace('127.0.0.1', 'localhost')].includes(resource)
+  })
+  return (
+    <div className="stack">
+      {isStranded && (
+        <Callout tone="warning" title="Its address is no longer served">
+          Its tokens work only at the address where it signed in. Go back to that address, or forget this
+          client and connect it at the new one.
+        </Callout>
+      )}
+      <Facts
+        rows={[
+          ['Signed in at', <Inert key="resource" text={resource} mono />],
+          ['Returned to', <Inert key="redirect" text={redirectUri} mono />],
+          ['Last refreshed', <RelativeTime key="time" at={refreshedAt} />],
+        ]}
+      />
+    </div>
+  )
+}
+
 export function Credentials({ client }: { client: ClientView }): ReactNode {
   const signIn = useApp((state) => state.remoteSignIns.find(({ clientId }) => clientId === client.id))
   const bearer = useApp((state) => state.remoteBearers.find(({ clientId }) => clientId === client.id))
@@ -64,13 +88,5 @@ export function Credentials({ client }: { client: ClientView }): ReactNode {
         this client and connect it again.
       </Callout>
     )
-  return (
-    <Facts
-      rows={[
-        ['Signed in at', <Inert key="resource" text={signIn.resource} mono />],
-        ['Returned to', <Inert key="redirect" text={signIn.redirectUri} mono />],
-        ['Last refreshed', <RelativeTime key="time" at={signIn.refreshedAt} />],
-      ]}
-    />
-  )
+  return <SignIn signIn={signIn} />
 }

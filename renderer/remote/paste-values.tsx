@@ -8,10 +8,11 @@ import { useApp } from '../store/state.ts'
 import styles from './remote.module.css'
 
 const GUIDES = {
-  ChatGPT: 'In ChatGPT’s settings, under Apps, turn on developer mode and create an app with these values.',
+  ChatGPT:
+    'On ChatGPT’s Plugins page, choose + and then Add custom MCP server. If you have no such page, turn on Developer mode under Settings → Apps → Advanced settings, and choose Create app.',
   'claude.ai':
-    'In Claude’s settings, under Connectors, add a custom connector with these values, then connect it.',
-  Other: 'Add a remote MCP server of the kind Streamable HTTP, with these values.',
+    'Under Customize → Connectors, choose + and then Add custom connector. After adding it, choose Connect. On a Team or Enterprise plan, an owner must add it.',
+  Other: 'Add a remote MCP server of the kind Streamable HTTP.',
 }
 type Guide = keyof typeof GUIDES
 const OPTIONS = (Object.keys(GUIDES) as Guide[]).map((value) => ({ value, label: value }))
@@ -30,6 +31,7 @@ export function PasteValues(): ReactNode {
         <div className="stack">
           <ol className={styles.steps}>
             <li>{GUIDES[guide]}</li>
+            <li>Enter the values below.</li>
             <li>
               Your browser shows a short code. Check that the request here shows the same, and authorize it.
             </li>

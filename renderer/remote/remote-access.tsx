@@ -34,6 +34,23 @@ function HeldBack(): ReactNode {
   )
 }
 
+function PortFailure({ cause }: { cause: string }): ReactNode {
+  const port = useApp((state) => state.settings.http.port)
+  return (
+    <div className="stack">
+      <Callout tone="failure" actions={<Button onClick={() => act('remote.retry')}>Try again</Button>}>
+        {cause}
+      </Callout>
+      <SavedField
+        label="Port"
+        saved={String(port)}
+        action="Use this port"
+        onSave={(text) => send('settings.set', { path: ['http', 'port'], value: Number(text) || text })}
+      />
+    </div>
+  )
+}
+
 export function RemoteAccess(): ReactNode {
   const isOn = useApp((state) => state.settings.http.enabled)
   const listener = useApp((state) => state.remoteListener)
@@ -59,11 +76,7 @@ export function RemoteAccess(): ReactNode {
           }
         >
           {listener.kind === 'listening' && <CopyField label="local address" text={listener.url} />}
-          {listener.kind === 'failed' && (
-            <Callout tone="failure" actions={<Button onClick={() => act('remote.retry')}>Try again</Button>}>
-              {listener.cause}
-            </Callout>
-          )}
+          {listener.kind === 'failed' && <PortFailure cause={listener.cause} />}
         </Row>
         {isOn && (
           <>
