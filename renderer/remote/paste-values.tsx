@@ -11,7 +11,7 @@ const GUIDES = {
   ChatGPT:
     'On ChatGPT’s Plugins page, choose + and then Add custom MCP server. If you have no such page, turn on Developer mode under Settings → Apps → Advanced settings, and choose Create app.',
   'claude.ai':
-    'Under Customize → Connectors, choose + and then Add custom connector. After adding it, choose Connect. On a Team or Enterprise plan, an owner must add it.',
+    'Under Customize → Connectors, choose + and then Add custom connector. On a Team or Enterprise plan, an owner must add it.',
   Other: 'Add a remote MCP server of the kind Streamable HTTP.',
 }
 type Guide = keyof typeof GUIDES
@@ -31,7 +31,7 @@ export function PasteValues(): ReactNode {
         <div className="stack">
           <ol className={styles.steps}>
             <li>{GUIDES[guide]}</li>
-            <li>Enter the values below.</li>
+            <li>Enter the values below, then connect.</li>
             <li>
               Your browser shows a short code. Check that the request here shows the same, and authorize it.
             </li>
