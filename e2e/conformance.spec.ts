@@ -25,7 +25,7 @@ const NOT_APPLICABLE = {
   'It asks the user in its own window, and never asks a client for input, sampling or roots': [
     /^tools-call-(elicitation|sampling):/,
     /^elicitation-/,
-    /^input-required-result-/,
+    /^input-required-result-(?!unsupported-methods:)/,
     /^server-stateless:sep-2575-(server-rejects-undeclared-capability|missing-capability-http-400)/,
   ],
   'It never closes a stream in mid-call to have it resumed: a broken call is sent again': [
