@@ -93,8 +93,29 @@ describe('a review', () => {
     expect(leftOut(id)).toEqual(['deleted large big', 'added special pipe', 'added name \uFFFD (ff)'])
   })
 
-  test('says when a repository was emptied, and not when it gained a commit', () => {
-    const { take, sh, leftOut } = setUp({ a: 'a' })
+  test('covers what git tracks in spite of a rule, even once it is untracked', () => {
+    const { take, sh, changes, leftOut, restore, checkpoints } = setUp({
+      '.gitignore': 'dist\n*.log',
+      'a.log': 'a',
+      'dist/é/kept': 'k',
+      'dist/other': '',
+    })
+    sh('git init -q .')
+    const earlier = take()
+    sh('git add -fN a.log; git add -f dist/é/kept')
+    const id = take()
+    checkpoints.delete(earlier)
+    sh('rm .git/index a.log; echo new >dist/é/kept')
+    expect(changes(id)).toEqual(['deleted a.log', 'changed dist/é/kept'])
+    expect(leftOut(id)).toEqual(['same git .git', 'same ignored dist/other'])
+    const { undoId } = restore(id)
+    expect(sh('cat a.log dist/é/kept')).toBe('ak')
+    restore(undoId)
+    expect(sh('cat dist/é/kept')).toBe('new\n')
+  })
+
+  test('says when a repository that is too large to keep was emptied, and not when it gained a commit', () => {
+    const { take, sh, leftOut } = setUp({ a: 'a' }, { historyBytes: 10 })
     sh('git init -q .')
     const id = take()
     sh(COMMIT)
@@ -174,6 +195,26 @@ describe('a restore', () => {
     later.restore({ id }, situation)
     later.close()
     expect(picture(root)).toEqual(before)
+  })
+
+  test.each(['"$PWD"', '.git', '.git/[HIilor]*'])('brings back the history after rm -rf %s', (what) => {
+    const { take, sh, restore, changes, checkpoints } = setUp({ a: 'a' }, { fileBytes: 100 })
+    sh(`${COMMIT}; git gc -q; touch .git/index.lock`)
+    const id = take()
+    checkpoints.delete(take())
+    sh(`rm -rf ${what}`)
+    expect(changes(id)).toContain('deleted .git')
+    expect([restore(id).problems, changes(id)]).toEqual([[], []])
+    expect(sh('git fsck; git add -A; git status --short; git log --format=%s')).toBe('first\n')
+  })
+
+  test('puts no history where a link in place of .git leads', () => {
+    const { take, sh, restore, home } = setUp({ a: 'a' })
+    sh(COMMIT)
+    const id = take()
+    sh('rm -rf .git; mkdir ../out; ln -s ../out .git')
+    restore(id)
+    expect(picture(join(home, 'out'))).toEqual([])
   })
 
   test('reopens a folder that was closed, and fills one that was made read-only', () => {

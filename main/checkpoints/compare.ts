@@ -89,7 +89,10 @@ function noteOf({ before, after }: Difference, limit: number): string | null {
   return `A ${nounOf(entry, limit)}`
 }
 
-export function toReview({ differences, leftOut }: Comparison, fileLimit: number): Review {
+export function toReview(
+  { differences, leftOut }: Comparison,
+  fileLimit: number,
+): Omit<Review, 'keepsHistory'> {
   const parents = new Set(differences.map(({ path }) => dirname(path)))
   // A folder that came or went is told by its files.
   const told = differences.filter(({ path, before, after }) => (before && after) || !parents.has(path))

@@ -13,6 +13,7 @@ import type { Limits } from './limits.ts'
 import { type Listed, type Lister, parseListing, stampOf } from './listing.ts'
 import { isIgnored, type RuleBook, type Rules } from './rules.ts'
 import { type Entry, hashOf, type Store } from './store.ts'
+import type { Tracked } from './tracked.ts'
 
 const { S_IFMT, S_IFDIR, S_IFREG, S_IFLNK } = constants
 
@@ -31,19 +32,21 @@ export interface ScanParts {
 export class Scan {
   readonly #parts: ScanParts
   readonly #book: RuleBook
+  readonly #tracked: Tracked | undefined
   readonly #private: Set<string>
   readonly #hiding: readonly Folder[]
-  readonly #privacyDigest: string
+  readonly #termsDigest: string
   readonly #settledAt: number
   #entries = 0
   #bytes = 0
 
-  constructor(parts: ScanParts, book: RuleBook, privacy: Privacy) {
+  constructor(parts: ScanParts, book: RuleBook, privacy: Privacy, tracked?: Tracked) {
+    this.#tracked = tracked
     this.#parts = parts
     this.#book = book
     this.#private = new Set(privacy.paths)
     this.#hiding = privacy.folders.filter(({ hide }) => hide.length > 0)
-    this.#privacyDigest = hashOf(JSON.stringify([privacy.paths, this.#hiding]))
+    this.#termsDigest = hashOf(JSON.stringify([privacy.paths, this.#hiding, tracked?.digest]))
     this.#settledAt = Date.now() - parts.limits.settleMs
   }
 
@@ -65,7 +68,7 @@ export class Scan {
   #tree(folder: string, listing: Buffer, outer: Rules): string {
     const { store, limits } = this.#parts
     const rules = this.#book.within(folder, outer, listing)
-    const digest = `${hashOf(listing)} ${rules.digest} ${this.#privacyDigest}`
+    const digest = `${hashOf(listing)} ${rules.digest} ${this.#termsDigest}`
     const seen = store.seen(folder)
     const subtrees = new Map<string, string | null>()
     const subtree = (name: string): string | null => {
@@ -154,7 +157,8 @@ export class Scan {
     if (this.#private.has(path) || this.#hiding.some(hides)) return 'private'
     if (name === '.git') return 'git'
     // A file of rules that ignores itself would otherwise change unseen.
-    if (name !== '.gitignore' && isIgnored(rules, path, type === S_IFDIR)) return 'ignored'
+    if (name !== '.gitignore' && isIgnored(rules, path, type === S_IFDIR) && !this.#tracked?.has(path))
+      return 'ignored'
     if (type === S_IFREG) return size > this.#parts.limits.fileBytes ? 'large' : null
     return type === S_IFDIR || type === S_IFLNK ? null : 'special'
   }

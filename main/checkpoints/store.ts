@@ -26,6 +26,10 @@ export interface Contents {
   tree: string
   /** The text of the ignore rules that it was taken under, by the folder that held them. */
   rules: Record<string, string>
+  /** The object that names the paths which git tracked. */
+  tracked?: string
+  /** The tree of the folder's .git, if that was kept. */
+  history?: string
   /** If set, it covers only these paths. */
   only?: string[]
 }
@@ -143,8 +147,9 @@ export class Store {
     this.atomically(() => {
       for (const id of ids) this.#sql('DELETE FROM checkpoints WHERE id = ?').run(id)
       // A file can hold the very bytes of a tree, so being needed does not mean having been walked.
-      const trees = new Set(this.list().map(({ id }) => this.open(id).contents.tree))
-      const contents = new Set<string>()
+      const kept = this.list().map(({ id }) => this.open(id).contents)
+      const trees = new Set(kept.flatMap(({ tree, history }) => (history ? [tree, history] : tree)))
+      const contents = new Set(kept.flatMap(({ tracked }) => tracked ?? []))
       for (const tree of trees)
         for (const entry of this.tree(tree))
           if (entry.kind !== 'left-out') (entry.kind === 'folder' ? trees : contents).add(entry.hash)

@@ -43,6 +43,8 @@ export interface Review {
   changeCount: number
   leftOut: LeftOut[]
   leftOutCount: number
+  /** Whether the folder's own .git can come back if it is deleted. */
+  keepsHistory: boolean
 }
 
 export interface Restored {

@@ -10,7 +10,7 @@ const FIRST = 10
 const MORE = 100
 const REASONS: Record<Omission, string> = {
   ignored: 'Ignored by git’s rules',
-  git: 'Git’s own data: commits, branches and the index',
+  git: 'Git’s history. This checkpoint has no copy of it',
   private: 'Credentials, a hidden path or Drawbridge’s own files',
   large: 'Too large',
   full: 'There was no room for it',
@@ -18,8 +18,13 @@ const REASONS: Record<Omission, string> = {
   name: 'Its name is not UTF-8',
   unreadable: 'Could not be read',
 }
+const KEPT_HISTORY = 'Git’s history. A copy is kept, and comes back only if it is deleted'
 
-export function LeftOutList({ review: { leftOut, leftOutCount } }: { review: Review }): ReactNode {
+export function LeftOutList({
+  review: { leftOut, leftOutCount, keepsHistory },
+}: {
+  review: Review
+}): ReactNode {
   const [limit, setLimit] = useState(FIRST)
   if (leftOutCount === 0) return null
   return (
@@ -33,7 +38,7 @@ export function LeftOutList({ review: { leftOut, leftOutCount } }: { review: Rev
             <Row
               key={path}
               title={<Inert text={path} mono />}
-              detail={REASONS[why]}
+              detail={keepsHistory && path === '.git' ? KEPT_HISTORY : REASONS[why]}
               meta={status && <StatusBadge status={status} />}
             />
           ))}
