@@ -57,6 +57,16 @@ test('a linked config is changed in place with its mode, backed up privately, an
   expect(JSON.stringify(events)).not.toContain('hunter2')
 })
 
+test('a client keeps five spare backups, and the one that its Undo needs', async () => {
+  const { paths, write, read, make } = setUp()
+  write(ORIGINAL)
+  for (let round = 0; round < 4; round++) for (const action of ['connect', 'undo']) await make(action)
+  await make('connect')
+  expect(fs.readdirSync(join(paths.data, 'backups'))).toHaveLength(6)
+  await make('undo')
+  expect(read()).toBe(ORIGINAL)
+})
+
 test('a file that changed after it was shown is left alone', async () => {
   const { configs, app, write, read } = setUp()
   write(ORIGINAL)

@@ -1,7 +1,7 @@
 // Adds Drawbridge to a client's config and takes it out again: shown first, backed up, and recorded.
 import { hash } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { writeFile } from 'node:fs/promises'
+import { readdir, rm, stat, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { createPatch, OMIT_HEADERS } from 'diff'
@@ -13,6 +13,8 @@ import { makePrivateFolder } from '../paths.ts'
 import type { App } from './apps.ts'
 import { type ConfigFile, readConfig, replaceConfig } from './config-file.ts'
 import type { Progress } from './progress.ts'
+
+const SPARE_BACKUPS = 5
 
 type Action = Change['action']
 
@@ -91,7 +93,21 @@ export class Configs {
     const { [app.path]: _earlier, ...edits } = progress.current.edits
     if (action === 'connect') edits[app.path] = { backup, written: digest(after) }
     progress.update({ edits })
+    await this.#prune(app).catch(console.error)
     return backup && join(backups, backup)
+  }
+
+  /** Keeps a client's newest backups, and any that an Undo needs. */
+  async #prune({ id }: App): Promise<void> {
+    const { backups, progress } = this.#parts
+    const needed = Object.values(progress.current.edits).map(({ backup }) => backup)
+    const spare = await Promise.all(
+      (await readdir(backups))
+        .filter((name) => name.startsWith(`${id}_`) && !needed.includes(name))
+        .map(async (name) => ({ name, at: (await stat(join(backups, name))).mtimeMs })),
+    )
+    for (const { name } of spare.sort((a, b) => b.at - a.at).slice(SPARE_BACKUPS))
+      await rm(join(backups, name))
   }
 
   async #plan(app: App, action: Action): Promise<Plan> {
