@@ -91,7 +91,8 @@ test('a confined client does a whole task on one approval, and the user reviews 
 
   await test.step('the user reviews it all as one diff', async () => {
     const { page } = drawbridge
-    await drawbridge.open('Changes')
+    await drawbridge.open('Grants')
+    await button('Review').click()
     await expect(rows()).toHaveText([
       /NOTES\.md.*\+Totals add up now\./,
       /progress\.txt.*Added.*\+started/,
@@ -126,16 +127,17 @@ test('a confined client does a whole task on one approval, and the user reviews 
   })
 
   await test.step('after rm -rf, the kill switch and a restart, the folder still comes back', async () => {
-    await run('rm -rf ./* .gitignore; mkdir flood; cd flood; seq 3000 | xargs touch')
+    await run('rm -rf ./* .git .gitignore; mkdir flood; cd flood; seq 3000 | xargs touch')
     await button('Disable everything').click()
     await expect(button('Enable')).toBeVisible()
     await drawbridge.restart()
     await drawbridge.open('Changes')
-    await expect(drawbridge.page.getByRole('heading', { name: /3,?005 changed files/ })).toBeVisible()
+    await expect(drawbridge.page.getByRole('heading', { name: /3,?006 changed files/ })).toBeVisible()
     await drawbridge.page.getByLabel('Filter by path').fill('total')
     await expect(rows()).toHaveText([/total\.mjs.*Deleted/])
     await restoreAll()
     expect([files(), existsSync(join(project, 'flood'))]).toEqual([PROJECT, false])
+    expect(own('git fsck --no-dangling; git log --format=%s')).toBe('First\n')
     await drawbridge.page.screenshot({ path: testInfo.outputPath('restored.png') })
   })
 })

@@ -52,6 +52,16 @@ test('every page is accessible in light and dark, fits a small window, and keeps
     })
   }
 
+  await test.step('keys open a page by its number, and Settings by a comma', async () => {
+    for (const [key, name] of [
+      ['2', 'Allowlist'],
+      [',', 'Settings'],
+    ]) {
+      await drawbridge.page.keyboard.press(`Control+${key}`)
+      await expect(drawbridge.page.getByRole('heading', { name, level: 1 })).toBeVisible()
+    }
+  })
+
   await test.step('a dialog covers neither the kill switch nor a request', async () => {
     await page.setViewportSize({ width: 1200, height: 800 })
     await drawbridge.open('Clients')

@@ -1,5 +1,5 @@
 // What the rows of jobs and of terminals share.
-import { ChevronDown, ChevronUp, type LucideIcon, Square } from 'lucide-react'
+import { ChevronDown, ChevronUp, CircleStop, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { TaskView } from '../../preload/contract/activity.ts'
 import { Badge, Status, type Tone } from '../components/badge.tsx'
@@ -48,7 +48,7 @@ export function TaskRow({ task, icon, open, onOpen, onStop, actions, children }:
           {task.endedAt === null && (
             <Button
               size="small"
-              icon={Square}
+              icon={CircleStop}
               disabled={stopping.busy}
               onClick={() => void stopping.run(onStop)}
             >

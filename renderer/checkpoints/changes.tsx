@@ -8,6 +8,7 @@ import { Path } from '../components/inert.tsx'
 import { Card, PageHeader } from '../components/layout.tsx'
 import { Callout, Empty, ErrorState, Loading } from '../components/states.tsx'
 import { act, useQuery } from '../store/commands.ts'
+import { useRoute } from '../store/route.ts'
 import { useApp } from '../store/state.ts'
 import { ReviewOf } from './review.tsx'
 
@@ -23,8 +24,13 @@ export default function Changes(): ReactNode {
   const { value: all, error, reload } = useQuery('checkpoints.list', {}, revision)
   const [chosenId, choose] = useState<string>()
   const [isDeleting, setDeleting] = useState(false)
+  const wanted = useRoute((route) => route.params.folder)
+  const starts = all?.filter(({ cause }) => cause !== 'restore')
   const chosen =
-    all?.find(({ id }) => id === chosenId) ?? all?.find(({ cause }) => cause !== 'restore') ?? all?.[0]
+    all?.find(({ id }) => id === chosenId) ??
+    starts?.find(({ folder }) => folder === wanted) ??
+    starts?.[0] ??
+    all?.[0]
   // A checkpoint that arrives later must not take the place of the one under the user's pointer.
   if (chosen && chosen.id !== chosenId) choose(chosen.id)
 

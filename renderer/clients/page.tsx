@@ -1,20 +1,28 @@
-import { Plug } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { Plug, Plus } from 'lucide-react'
+import { type ReactNode, useRef } from 'react'
+import { Button } from '../components/button.tsx'
 import { Card, PageHeader } from '../components/layout.tsx'
 import { Callout, Empty } from '../components/states.tsx'
 import type { Page } from '../shell/page.ts'
 import { Slot } from '../shell/slot.tsx'
 import { useApp } from '../store/state.ts'
 import { ClientCard } from './client-card.tsx'
-import { ConnectSection } from './connect.tsx'
 
 function Clients(): ReactNode {
   const clients = useApp((state) => state.clients)
+  const adding = useRef<HTMLHRElement>(null)
   return (
     <>
       <PageHeader
         title="Clients"
         description="The programs that you have paired, and how far each one reaches."
+        actions={
+          clients.length > 0 && (
+            <Button icon={Plus} onClick={() => adding.current?.scrollIntoView()}>
+              New client
+            </Button>
+          )
+        }
       />
       <div className="stack">
         <Callout title="A client’s own shell is not covered">
@@ -33,8 +41,8 @@ function Clients(): ReactNode {
           </Card>
         )}
       </div>
+      <hr ref={adding} />
       <Slot place="clients" />
-      <ConnectSection />
     </>
   )
 }

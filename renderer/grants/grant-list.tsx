@@ -33,9 +33,10 @@ const ICONS = {
 
 function GrantRow({ grant }: { grant: GrantView }): ReactNode {
   const home = useApp((state) => state.app.home)
+  const { scope } = grant
   return (
     <Row
-      icon={ICONS[grant.scope.kind]}
+      icon={ICONS[scope.kind]}
       tone="info"
       title={<Inert text={shortenHome(grant.description, home)} limit={300} />}
       detail={
@@ -46,9 +47,20 @@ function GrantRow({ grant }: { grant: GrantView }): ReactNode {
         </>
       }
       actions={
-        <Button size="small" onClick={() => act('grant.revoke', { id: grant.id })}>
-          Revoke
-        </Button>
+        <>
+          {scope.kind === 'folder' && (
+            <Button
+              size="small"
+              variant="ghost"
+              onClick={() => navigate('checkpoints', { folder: scope.path })}
+            >
+              Review
+            </Button>
+          )}
+          <Button size="small" onClick={() => act('grant.revoke', { id: grant.id })}>
+            Revoke
+          </Button>
+        </>
       }
     />
   )

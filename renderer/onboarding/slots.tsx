@@ -33,7 +33,7 @@ function LocalApps(): ReactNode {
 export const slots: Slots = {
   sections: [
     { place: 'overview.top', component: Guide },
-    { place: 'clients', component: LocalApps, order: -1 },
+    { place: 'clients', component: LocalApps, order: -2 },
   ],
   clientDetails: ClientOwnTools,
 }

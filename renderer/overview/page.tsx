@@ -5,10 +5,12 @@ import { Section } from '../components/layout.tsx'
 import { GrantList } from '../grants/grant-list.tsx'
 import type { Page } from '../shell/page.ts'
 import { Slot } from '../shell/slot.tsx'
+import { useApp } from '../store/state.ts'
 import { ClientSummary } from './client-summary.tsx'
 import { StateCard } from './state-card.tsx'
 
 function Overview(): ReactNode {
+  const hasClients = useApp((state) => state.clients.length > 0)
   return (
     <>
       <h1 className="visually-hidden">Overview</h1>
@@ -23,7 +25,7 @@ function Overview(): ReactNode {
         </Section>
       </div>
       <Slot place="overview.bottom" />
-      <ConnectSection />
+      {!hasClients && <ConnectSection />}
     </>
   )
 }

@@ -20,12 +20,13 @@ export function Shell(): ReactNode {
 
   useTopic('window.show', (shown) => navigate(shown.page))
   useEffect(() => {
-    function openByNumber(event: KeyboardEvent): void {
-      const numbered = (event.ctrlKey || event.metaKey) && pages[Number(event.key) - 1]
-      if (numbered) navigate(numbered.id)
+    function openByKey(event: KeyboardEvent): void {
+      if (!event.ctrlKey && !event.metaKey) return
+      const id = event.key === ',' ? 'settings' : pages[Number(event.key) - 1]?.id
+      if (id) navigate(id)
     }
-    window.addEventListener('keydown', openByNumber)
-    return () => window.removeEventListener('keydown', openByNumber)
+    window.addEventListener('keydown', openByKey)
+    return () => window.removeEventListener('keydown', openByKey)
   }, [])
 
   if (error) return <ErrorState title="The window cannot reach Drawbridge" message={error} />
