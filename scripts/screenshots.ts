@@ -21,10 +21,9 @@ async function shoot(name: string, link: string, colorScheme: 'light' | 'dark', 
   await drawbridge.open(link)
   await page.mouse.move(0, 0)
   await page.waitForTimeout(SETTLE_MS)
+  await page.getByText(/^(Verifying|Comparing)/).waitFor({ state: 'hidden' })
   await page.screenshot({
     path: join(review ?? join(ROOT, 'assets/screenshots'), `${name}.png`),
-    // The README leaves out the configuration to copy, which names the folder of this checkout.
-    style: review ? '' : 'section:has(> .copy-field) { display: none }',
   })
 }
 
@@ -44,7 +43,7 @@ try {
     await shoot('requests-small', 'Overview', 'light', SMALL)
   } else {
     await shoot('allowlist', 'Allowlist', 'light')
-    await shoot('clients', 'Clients', 'light')
+    await shoot('changes', 'Changes', 'light')
     await shoot('activity', 'Activity', 'dark')
     await shoot('audit-log', 'Audit log', 'dark')
     await day.ask()
