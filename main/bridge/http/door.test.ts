@@ -118,6 +118,7 @@ test('a flood is refused, and locks out neither a client with its address nor a 
   ])
   expect(real.map(({ status }) => status)).toEqual([401, 200, 200, 200])
   await noise
+  await expect.poll(() => statuses(100, () => send({ token: 'ann', headers }))).toContain(429)
 })
 
 test('strangers who hold every connection lose the oldest, and a client keeps its stream', async () => {

@@ -116,7 +116,10 @@ export class Door {
       token,
       origin: arrival.origin,
     })
-    if (clientId === null) return refused
+    if (clientId === null) {
+      this.#familiar.delete(tokenHash)
+      return refused
+    }
 
     this.#familiar.set(tokenHash, true)
     const release = this.#seats.reserve(request.socket)
