@@ -9,6 +9,8 @@ export type Pair = [number, number]
 export interface Descriptors {
   /** The read end, then the write end. */
   pipe(): Pair | number
+  /** Does nothing where the system cannot, or will not. */
+  widenPipe(pipe: number, bytes: number): void
   socketPair(): Pair | number
   /** Gives how many bytes were sent. The descriptors go with the first. */
   send(socket: number, bytes: Buffer, descriptors: readonly number[]): number

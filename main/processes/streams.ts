@@ -4,20 +4,26 @@ import { Socket } from 'node:net'
 import { type Descriptors, orFail, type Pair } from './descriptors.ts'
 import type { SpawnOrder } from './processes.ts'
 
+/** A read this long found the pipe nearly full: the command writes faster than main wakes up. */
+const FLOOD_BYTES = 48 * 1024
+/** Only for a flood, because all of a user's pipes share one allowance. */
+const WIDE_PIPE_BYTES = 256 * 1024
 // Larger than a pipe, so that every read is a short one, after which Node lets other work run.
-const buffer = Buffer.allocUnsafeSlow(256 * 1024)
+const buffer = Buffer.allocUnsafeSlow(2 * WIDE_PIPE_BYTES)
 /** Enough to empty the largest pipe, and a bound when a process in the background keeps filling it. */
-const MOST_DRAINING_READS = 4
+const MOST_DRAINING_READS = 2
 
 export class Streams {
   /** What the command gets, by descriptor. */
   readonly theirs: number[] = []
+  readonly #system: Descriptors
   readonly #onOutput: SpawnOrder['onOutput']
   readonly #lent: number[] = []
   readonly #ours: (number | null)[] = []
   readonly #outputs: { socket: Socket; descriptor: number; index: 1 | 2 }[] = []
 
   constructor(system: Descriptors, { stdio, onOutput }: Pick<SpawnOrder, 'stdio' | 'onOutput'>) {
+    this.#system = system
     this.#onOutput = onOutput
     try {
       for (const [index, kind] of stdio.entries()) {
@@ -66,7 +72,12 @@ export class Streams {
   }
 
   #listen(descriptor: number, index: 1 | 2): null {
+    let isWide = false
     const callback = (length: number): boolean => {
+      if (!isWide && length >= FLOOD_BYTES) {
+        isWide = true
+        this.#system.widenPipe(descriptor, WIDE_PIPE_BYTES)
+      }
       this.#onOutput?.(index, buffer.subarray(0, length))
       return true
     }

@@ -48,6 +48,14 @@ static napi_value make_pipe(napi_env env, napi_callback_info info) {
 #endif
 }
 
+static napi_value widen_pipe(napi_env env, napi_callback_info info) {
+  ARGUMENTS(2);
+#ifdef F_SETPIPE_SZ
+  fcntl(int_of(env, args[0]), F_SETPIPE_SZ, int_of(env, args[1]));
+#endif
+  return NULL;
+}
+
 static napi_value make_socket_pair(napi_env env, napi_callback_info info) {
   (void)info;
   int ends[2];
@@ -119,6 +127,7 @@ static napi_value exit_at_once(napi_env env, napi_callback_info info) {
 NAPI_MODULE_INIT() {
   const napi_property_descriptor functions[] = {
       {.utf8name = "pipe", .method = make_pipe},
+      {.utf8name = "widenPipe", .method = widen_pipe},
       {.utf8name = "socketPair", .method = make_socket_pair},
       {.utf8name = "send", .method = send_bytes},
       {.utf8name = "receive", .method = receive_descriptor},
