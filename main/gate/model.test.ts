@@ -18,6 +18,11 @@ const ROWS = [
   'unconfined',
   'exact unconfined',
   'server tool',
+  'always allowed server tool',
+  'site',
+  'listed site',
+  'app',
+  'listed app',
 ]
 const step = oneof(
   {
@@ -51,12 +56,19 @@ function expected(model, { client, row }) {
     unconfined: runsIf(!model.strict && model.full.has(client)),
     'exact unconfined': runsIf(!model.strict),
     'server tool': runsIf(!model.strict || has(row)),
+    'always allowed server tool': 'runs',
+    site: runsIf(has(row)),
+    'listed site': runsIf(!model.strict || has(row)),
+    app: runsIf(has(row)),
+    'listed app': runsIf(!model.strict),
   }[row]
 }
 
 function actionOf(row, { shop, paths }) {
   const touch = (path, access, nature = 'plain') => ({ kind: 'files', touches: [{ path, access, nature }] })
   const command = (text, confined) => ({ kind: 'command', as: 'command', command: text, cwd: shop, confined })
+  const site = (url) => ({ kind: 'site', url, patterns: [] })
+  const app = (executable) => ({ kind: 'app', executable, role: 'app', call: 'the same steps' })
   return {
     read: touch(join(shop, 'a'), 'read'),
     write: touch(join(shop, 'a'), 'write'),
@@ -69,6 +81,11 @@ function actionOf(row, { shop, paths }) {
     unconfined: command('npm test', false),
     'exact unconfined': command('git push', false),
     'server tool': { kind: 'server-tool', tool: 'notes__add' },
+    'always allowed server tool': { kind: 'server-tool', tool: 'notes__find' },
+    site: site('https://bank.test/'),
+    'listed site': site('https://docs.test/a'),
+    app: app('/usr/bin/inkscape'),
+    'listed app': app('/usr/bin/gimp'),
   }[row]
 }
 
@@ -80,7 +97,16 @@ test('the gate agrees with the table after any sequence of changes', async () =>
     { path: '~/shop', access: 'write' },
     { path: '~/blog', access: 'read' },
   ]
-  const file = { allowlist: { folders, commands: ['npm test'], unconfinedCommands: ['git push'] } }
+  const file = {
+    allowlist: {
+      folders,
+      commands: ['npm test'],
+      unconfinedCommands: ['git push'],
+      serverTools: ['notes__find'],
+      sites: ['https://docs.test/*'],
+      apps: ['/usr/bin/gimp'],
+    },
+  }
 
   const play = async (steps) => {
     const real = startGate({ file })
@@ -94,6 +120,8 @@ test('the gate agrees with the table after any sequence of changes', async () =>
         await real.settle()
         const [request] = real.requests.list()
         expect(request ? 'asks' : real.world.ran.length > before ? 'runs' : 'refused').toBe(verdict)
+        if (request && model.strict && next.row.endsWith('app'))
+          expect(request.choices.map(({ id }) => id)).toEqual(['once'])
         const answer = request?.choices.some(({ id }) => id === next.answer) ? next.answer : 'deny'
         if (request) await real.answer(answer)
         if (answer === 'folder') model.grants.set(`${next.client} folder`, Date.now() + 240 * MINUTE)
@@ -102,6 +130,8 @@ test('the gate agrees with the table after any sequence of changes', async () =>
         expect(real.world.ran.length - before).toBe(verdict === 'runs' || answer !== 'deny' ? 1 : 0)
       } else if (next.is === 'strict') {
         model.strict = next.on
+        // Strict would never have given these.
+        if (next.on) for (const name of ['a', 'b']) model.grants.delete(`${name} app`)
         real.settings.set(['strictApprovals'], next.on, 'the user')
       } else if (next.is === 'full access') {
         model.full[next.on ? 'add' : 'delete'](next.client)
