@@ -22,7 +22,8 @@ const stage = new Stage()
 const made = {}
 let calls = 0
 let isStopped = false
-process.on('SIGTERM', () => (isStopped = true))
+// Playwright answers SIGTERM by closing the app.
+process.on('SIGUSR2', () => (isStopped = true))
 
 async function call(client, tool, input, refusal?: RegExp) {
   calls++

@@ -43,7 +43,8 @@ async function play(fault, round) {
 
 let stage = new Stage()
 let isStopped = false
-process.on('SIGTERM', () => (isStopped = true))
+// Playwright answers SIGTERM by closing the app.
+process.on('SIGUSR2', () => (isStopped = true))
 
 try {
   await stage.open()
