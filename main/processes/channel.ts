@@ -59,9 +59,9 @@ export class Channel {
     return { id, answer: answer.promise }
   }
 
-  /** Does nothing if that order has had its answer. */
-  abandon(id: number, why: Failure): void {
-    this.#unanswered.get(id)?.reject(why)
+  /** Does nothing if that order has had its answer, as nearly all have. So the error, which is costly, is made only if needed. */
+  abandon(id: number, why: () => Failure): void {
+    this.#unanswered.get(id)?.reject(why())
     if (this.#unanswered.delete(id)) this.#resetWatchdog()
   }
 

@@ -106,7 +106,7 @@ export class Keeper {
     }
     this.#running.delete(id)
     // Whoever kills a warden takes its last words away.
-    this.#channel.abandon(id, new Failure('unavailable', 'The command was killed as it started.'))
+    this.#channel.abandon(id, () => new Failure('unavailable', 'The command was killed as it started.'))
     running?.exited.resolve(KILLED)
     running?.ended.resolve({ count: a, isForLatch: b === 1 })
   }
