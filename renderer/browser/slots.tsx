@@ -1,4 +1,4 @@
 import type { Slots } from '../shell/page.ts'
 import { BrowserSection } from './guide.tsx'
 
-export const slots: Slots = { sections: [{ place: 'clients', component: BrowserSection }] }
+export const slots: Slots = { sections: [{ place: 'clients', order: 10, component: BrowserSection }] }
