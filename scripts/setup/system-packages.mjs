@@ -25,6 +25,8 @@ const FOR_TESTS = [
   'vim-tiny',
   'xterm',
   'x11-utils',
+  'xfonts-base',
+  'libnotify4',
   'chromium',
   'caddy',
   'openssl',
