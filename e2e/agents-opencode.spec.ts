@@ -3,10 +3,11 @@ import { existsSync, readFileSync, readlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
-import { freePort, OPENCODE, PORT_PROBE, setUpModel, startOwnServer } from './fixtures/opencode.ts'
+import { OPENCODE, PORT_PROBE, setUpModel, startOwnServer } from './fixtures/opencode.ts'
 import { KNOCK, serve, watchRuns } from './fixtures/runs.ts'
 import { textOf } from './fixtures/scripted-model.ts'
 import { keychainSecrets, processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
+import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
 
 test.describe.configure({ timeout: 400_000 })

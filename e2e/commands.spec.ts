@@ -1,18 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readdirSync } from 'node:fs'
-import { connect, createServer } from 'node:net'
+import { connect } from 'node:net'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
-}
 
 test('commands that break other bridges get the right result, confined', async ({ drawbridge }) => {
   const { home, project } = drawbridge

@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test'
-import { freePort } from './fixtures/remote.ts'
 import { keychainSecrets, processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
+import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
 
 test.skip(process.platform !== 'linux', 'The scan reads /proc.')

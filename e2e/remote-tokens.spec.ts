@@ -4,8 +4,9 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { expect } from '@playwright/test'
-import { freePort, statusWith } from './fixtures/remote.ts'
+import { statusWith } from './fixtures/remote.ts'
 import { keychainSecrets, scanForSecrets } from './fixtures/secret-scan.ts'
+import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
 
 test('HTTP is turned on in the window, and a bearer token is shown once and rotated', async ({

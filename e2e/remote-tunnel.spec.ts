@@ -4,16 +4,10 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { getCACertificates, setDefaultCACertificates } from 'node:tls'
 import { expect } from '@playwright/test'
-import {
-  freePort,
-  launchChromium,
-  launchWithHttp,
-  oauthClient,
-  onPath,
-  statusWith,
-} from './fixtures/remote.ts'
+import { launchChromium, launchWithHttp, oauthClient, onPath, statusWith } from './fixtures/remote.ts'
 import { processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { ROOT } from './support/drawbridge.ts'
+import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
 
 const TOKEN = Buffer.from('{"a":"account","t":"tunnel","s":"a secret for the stand-in"}').toString('base64')

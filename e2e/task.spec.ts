@@ -1,10 +1,9 @@
 import { execFileSync } from 'node:child_process'
-import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { join } from 'node:path'
 import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
+import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
 
 const GIT = 'git -c user.name=Test -c user.email=test@example.com'
@@ -20,14 +19,6 @@ assert.equal(total([2, 3]), 5)
 import { total } from './src/total.mjs'
 createServer((_, response) => response.end('total ' + total([2, 3]))).listen(process.argv[2], '127.0.0.1')
 `,
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
 }
 
 test('a confined client does a whole task on one approval, and the user reviews it and takes it back', async ({

@@ -1,10 +1,11 @@
 // The machine of a fault run: the real app under Strict, with its clients, a child server and a user.
+
 import { execFileSync } from 'node:child_process'
 import { closeSync, constants, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { freePort } from '../fixtures/remote.ts'
 import { type Desktop, startDesktop } from '../support/desktop.ts'
 import { Drawbridge, ROOT } from '../support/drawbridge.ts'
+import { freePort } from '../support/free-port.ts'
 import { LIFELINE, SECRET } from './actions.ts'
 import { mountSmallDisk } from './small-disk.ts'
 import { until } from './until.ts'
