@@ -45,8 +45,6 @@ export interface ActivityState {
   terminals: readonly TerminalView[]
 }
 
-export type ActivityTopics = Record<never, never>
-
 const byId = z.strictObject({ id: z.string() })
 
 // The window asks for each next piece, so a flood never queues more than the page can draw.

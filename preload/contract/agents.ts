@@ -38,8 +38,6 @@ export interface AgentsState {
   runs: readonly RunView[]
 }
 
-export type AgentsTopics = Record<never, never>
-
 const byId = z.strictObject({ id: z.string() })
 const password = z.string().max(1000)
 

@@ -99,8 +99,6 @@ export interface AuditState {
   }
 }
 
-export type AuditTopics = Record<never, never>
-
 const nothing = z.undefined()
 const filtered = z.strictObject({ filter: filterSchema })
 

@@ -15,8 +15,6 @@ export interface BrowserGuide {
   browsers: BrowserFolder[]
 }
 
-export type BrowserState = Record<never, never>
-export type BrowserTopics = Record<never, never>
 export const browserCommands = {
   'browser.guide': query<BrowserGuide>()(z.undefined()),
   /** Writes or removes the host's manifest in a user data folder, and gives the manifest's path. */

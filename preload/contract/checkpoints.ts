@@ -59,7 +59,6 @@ export interface Restored {
 export interface CheckpointsState {
   checkpoints: { revision: number; taking: string[] }
 }
-export type CheckpointsTopics = Record<never, never>
 
 const id = z.string().max(64)
 const path = z.string().max(8192)

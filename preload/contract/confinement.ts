@@ -9,6 +9,4 @@ export interface EnvironmentNames {
   withheld: string[]
 }
 
-export type ConfinementState = Record<never, never>
-export type ConfinementTopics = Record<never, never>
 export const confinementCommands = { 'environment.names': query<EnvironmentNames>()(z.undefined()) }

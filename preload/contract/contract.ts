@@ -1,41 +1,29 @@
 // Everything that passes between main and the window: state down, commands up.
 import type { z } from 'zod'
-import { type ActivityState, type ActivityTopics, activityCommands } from './activity.ts'
-import { type AgentsState, type AgentsTopics, agentsCommands } from './agents.ts'
-import { type AuditState, type AuditTopics, auditCommands } from './audit.ts'
-import { type BrowserState, type BrowserTopics, browserCommands } from './browser.ts'
-import { type CheckpointsState, type CheckpointsTopics, checkpointsCommands } from './checkpoints.ts'
-import { type ConfinementState, type ConfinementTopics, confinementCommands } from './confinement.ts'
+import { type ActivityState, activityCommands } from './activity.ts'
+import { type AgentsState, agentsCommands } from './agents.ts'
+import { type AuditState, auditCommands } from './audit.ts'
+import { browserCommands } from './browser.ts'
+import { type CheckpointsState, checkpointsCommands } from './checkpoints.ts'
+import { confinementCommands } from './confinement.ts'
 import { type ControlState, controlCommands } from './control.ts'
-import { type FilesState, type FilesTopics, filesCommands } from './files.ts'
-import { type OnboardingState, type OnboardingTopics, onboardingCommands } from './onboarding.ts'
-import { type RemoteState, type RemoteTopics, remoteCommands } from './remote.ts'
-import { type ServersState, type ServersTopics, serversCommands } from './servers.ts'
+import { filesCommands } from './files.ts'
+import { type OnboardingState, onboardingCommands } from './onboarding.ts'
+import { type RemoteState, remoteCommands } from './remote.ts'
+import { type ServersState, serversCommands } from './servers.ts'
 
 /** Sent whole once, then a slice at a time as each changes. */
 export type State = ControlState &
   ActivityState &
   AgentsState &
   AuditState &
-  BrowserState &
   CheckpointsState &
-  ConfinementState &
-  FilesState &
   OnboardingState &
   RemoteState &
   ServersState
 
 /** Streams that are not state, such as a terminal's output. */
-export type Topics = { 'window.show': { page: string } } & ActivityTopics &
-  AgentsTopics &
-  AuditTopics &
-  BrowserTopics &
-  CheckpointsTopics &
-  ConfinementTopics &
-  FilesTopics &
-  OnboardingTopics &
-  RemoteTopics &
-  ServersTopics
+export type Topics = { 'window.show': { page: string } }
 
 export const commands = {
   ...controlCommands,

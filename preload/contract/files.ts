@@ -17,8 +17,6 @@ export interface ChangeView {
 
 const change = z.strictObject({ id: z.string().max(64) })
 
-export type FilesState = Record<never, never>
-export type FilesTopics = Record<never, never>
 export const filesCommands = {
   /** Fails with `not_found` once the undo store has dropped the change. */
   'change.get': query<ChangeView>()(change),

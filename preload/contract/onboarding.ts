@@ -38,8 +38,6 @@ export interface OnboardingState {
   testRequest: TestRequest
 }
 
-export type OnboardingTopics = Record<never, never>
-
 const change = z.strictObject({ id: appId, action: z.enum(['connect', 'undo']) })
 export type Change = z.infer<typeof change>
 

@@ -82,7 +82,6 @@ export interface RemoteState {
   /** How many sign-ins wait without a card of their own. */
   remoteHeldBack: number
 }
-export type RemoteTopics = Record<never, never>
 export const remoteCommands = {
   /** Adds a confined remote client of that name. `client.unpair` revokes it. */
   'remote.issueToken': query<IssuedToken>()(z.strictObject({ name: z.string().trim().min(1).max(80) })),

@@ -65,8 +65,6 @@ export interface ServersState {
   receipts: readonly ReceiptView[]
 }
 
-export type ServersTopics = Record<never, never>
-
 const byId = z.strictObject({ id: z.string() })
 const secretName = byId.extend({ name: z.string() })
 
