@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { clickArmed } from './support/click-armed.ts'
 import { test } from './support/test.ts'
 
 /** Starts a command, and waits for its request. */
@@ -138,7 +139,19 @@ test('requests are answered by keyboard or as a group, and none slides under the
     await expect(drawbridge.requests().nth(1)).toContainText('echo lone')
     await expect(lone.card).toBeInViewport()
 
-    await page.getByRole('button', { name: 'Allow 5 without warnings' }).click()
+    // Scrolling is the user's own move, also when the list is drawn again before it hears of the scroll.
+    await expect(page.locator('article button:disabled')).toHaveCount(0)
+    const disarmed = await page.locator('.dock-scroll').evaluate(async (list) => {
+      let count = 0
+      new MutationObserver(() => count++).observe(list, { subtree: true, attributeFilter: ['disabled'] })
+      list.scrollTop = 200
+      list.dispatchEvent(new KeyboardEvent('keydown', { key: 'F6', bubbles: true }))
+      await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))
+      return count
+    })
+    expect(disarmed).toBe(0)
+
+    await clickArmed(page.getByRole('button', { name: 'Allow 5 without warnings' }))
     const outputs = await Promise.all(burst.map(async ({ result }) => (await result).fields.stdout))
     expect(outputs.join('')).toBe('burst-a\nburst-b\nburst-c\nburst-d\nburst-e\n')
     await expect(drawbridge.requests()).toHaveCount(2)

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { _electron, type ElectronApplication, expect, type Page } from '@playwright/test'
+import { clickArmed } from './click-armed.ts'
 import { SYSTEM_PATH } from './desktop.ts'
 import { connectMcp } from './mcp.ts'
 
@@ -111,12 +112,8 @@ export class Drawbridge {
 
   /** Clicks a button of the first request that has it, and waits until that request is answered. */
   async answer(label: string, hasText?: string | RegExp) {
-    const button = await this.requests(hasText)
-      .getByRole('button', { name: label, exact: true })
-      .first()
-      .elementHandle()
-    await button.click()
-    await button.waitForElementState('hidden')
+    const buttons = this.requests(hasText).getByRole('button', { name: label, exact: true })
+    await (await clickArmed(buttons.first())).waitForElementState('hidden')
   }
 
   /** Goes to a page by its navigation link. */

@@ -2,9 +2,24 @@ import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef, use
 
 const ARMING_MS = 500
 
-function placeOf(element: HTMLElement | null): string {
-  const box = element?.getBoundingClientRect()
-  return box ? [box.left, box.top, box.width, box.height].map(Math.round).join() : ''
+interface Place {
+  inWindow: string
+  /** What scrolling leaves as it is: the place in the scrolled content, and how far that can scroll. */
+  inContent: string
+}
+
+function placeOf(element: HTMLElement): Place {
+  const { left, top, width, height } = element.getBoundingClientRect()
+  let scrolled = 0
+  let scrollable = 0
+  for (let above = element.parentElement; above; above = above.parentElement) {
+    scrolled += above.scrollTop
+    scrollable += above.scrollHeight - above.clientHeight
+  }
+  return {
+    inWindow: [left, top, width, height].map(Math.round).join(),
+    inContent: [left, top + scrolled, width, height, scrollable].map(Math.round).join(),
+  }
 }
 
 /**
@@ -13,17 +28,21 @@ function placeOf(element: HTMLElement | null): string {
  */
 export function useArmed(element: RefObject<HTMLElement | null>, subject: string): boolean {
   const [armed, setArmed] = useState(false)
-  const place = useRef('')
+  const place = useRef<Place>(null)
   const timer = useRef(0)
 
   const disarm = useEffectEvent(() => {
-    place.current = placeOf(element.current)
     setArmed(false)
     clearTimeout(timer.current)
     timer.current = window.setTimeout(() => setArmed(true), ARMING_MS)
   })
   const disarmIfMoved = useEffectEvent(() => {
-    if (placeOf(element.current) !== place.current) disarm()
+    if (!element.current) return
+    const before = place.current
+    const now = placeOf(element.current)
+    place.current = now
+    // Scrolling is the user's own move.
+    if (now.inWindow !== before?.inWindow && now.inContent !== before?.inContent) disarm()
   })
 
   useLayoutEffect(() => disarm(), [subject])
@@ -32,11 +51,7 @@ export function useArmed(element: RefObject<HTMLElement | null>, subject: string
   useEffect(() => {
     const listening = new AbortController()
     const options = { capture: true, signal: listening.signal }
-    // Scrolling is the user's own move.
-    const follow = (): void => {
-      place.current = placeOf(element.current)
-    }
-    window.addEventListener('scroll', follow, options)
+    window.addEventListener('scroll', () => disarmIfMoved(), options)
     window.addEventListener('resize', () => disarmIfMoved(), options)
     document.addEventListener('visibilitychange', () => disarm(), options)
     return () => {
