@@ -13,7 +13,7 @@ test('a window gets one snapshot, then numbered changes, and nothing is read whi
   expect(view.attach((event) => events.push(event))).toEqual({ sequence: 0, state: { notices: [] } })
   changed.emit()
   changed.emit()
-  await expect.poll(() => events).toEqual([{ kind: 'state', sequence: 1, changes: { notices: [] } }])
+  await expect.poll(() => events).toEqual([{ sequence: 1, changes: { notices: [] } }])
 })
 
 test('a command is checked against its schema before its handler runs', async () => {

@@ -8,7 +8,6 @@ import {
   type Reply,
   type Snapshot,
   type State,
-  type Topics,
   type WindowEvent,
 } from '../../preload/contract/contract.ts'
 import { Failure, toFailure } from '../failure.ts'
@@ -46,10 +45,6 @@ export class View {
     handler: (input: ParsedInputOf<Name>) => OutputOf<Name> | Promise<OutputOf<Name>>,
   ): void {
     this.#handlers.set(name, handler)
-  }
-
-  publish<Topic extends keyof Topics>(topic: Topic, payload: Topics[Topic]): void {
-    this.#deliver?.({ kind: 'topic', topic, payload } as WindowEvent)
   }
 
   attach(deliver: (event: WindowEvent) => void): Snapshot {
@@ -91,6 +86,6 @@ export class View {
     const keys = [...this.#stale]
     this.#stale.clear()
     this.#flushedAt = performance.now()
-    this.#deliver?.({ kind: 'state', sequence: ++this.#sequence, changes: this.#read(keys) })
+    this.#deliver?.({ sequence: ++this.#sequence, changes: this.#read(keys) })
   }
 }

@@ -22,9 +22,6 @@ export type State = ControlState &
   RemoteState &
   ServersState
 
-/** Streams that are not state, such as a terminal's output. */
-export type Topics = { 'window.show': { page: string } }
-
 export const commands = {
   ...controlCommands,
   ...activityCommands,
@@ -52,9 +49,10 @@ export interface Snapshot {
   state: State
 }
 
-export type WindowEvent =
-  | { kind: 'state'; sequence: number; changes: Partial<State> }
-  | { [Topic in keyof Topics]: { kind: 'topic'; topic: Topic; payload: Topics[Topic] } }[keyof Topics]
+export interface WindowEvent {
+  sequence: number
+  changes: Partial<State>
+}
 
 /** `window.drawbridge` */
 export interface DrawbridgeApi {

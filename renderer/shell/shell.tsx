@@ -5,7 +5,7 @@ import { Boundary } from '../components/boundary.tsx'
 import { ErrorState, Loading } from '../components/states.tsx'
 import { RequestDock } from '../requests/dock.tsx'
 import { navigate, useRoute } from '../store/route.ts'
-import { useMirror, useTopic } from '../store/state.ts'
+import { useMirror } from '../store/state.ts'
 import { Banners } from './banners.tsx'
 import { pages } from './pages.ts'
 import { Sidebar } from './sidebar.tsx'
@@ -18,7 +18,6 @@ export function Shell(): ReactNode {
   const wanted = useRoute((route) => route.page)
   const page = pages.find(({ id }) => id === wanted) ?? pages[0]
 
-  useTopic('window.show', (shown) => navigate(shown.page))
   useEffect(() => {
     function openByKey(event: KeyboardEvent): void {
       if (!event.ctrlKey && !event.metaKey) return

@@ -11,7 +11,7 @@ function follow() {
         return snapshots.at(-1).promise
       },
       listen: (listener) => {
-        main.change = (sequence, changes) => listener({ kind: 'state', sequence, changes })
+        main.change = (sequence, changes) => listener({ sequence, changes })
       },
     },
     (mirror) => {

@@ -1,8 +1,6 @@
 // Keeps a copy of main's state: one snapshot, then numbered changes, and a new snapshot after a gap.
 import type { DrawbridgeApi, State, WindowEvent } from '../../preload/contract/contract.ts'
 
-type Change = Extract<WindowEvent, { kind: 'state' }>
-
 export interface Mirror {
   state: State | null
   /** Why there is no state, if main refused the snapshot. */
@@ -15,9 +13,9 @@ export function mirrorState(
 ): void {
   let current: { sequence: number; state: State } | null = null
   /** Changes that overtook the snapshot's reply. */
-  let early: Change[] = []
+  let early: WindowEvent[] = []
 
-  function apply(change: Change): void {
+  function apply(change: WindowEvent): void {
     if (!current) return void early.push(change)
     if (change.sequence <= current.sequence) return
     if (change.sequence > current.sequence + 1) return void resync()
@@ -38,6 +36,6 @@ export function mirrorState(
     for (const change of waiting) apply(change)
   }
 
-  api.listen((event) => event.kind === 'state' && apply(event))
+  api.listen(apply)
   void resync()
 }

@@ -1,7 +1,6 @@
-import { useEffect, useEffectEvent } from 'react'
 import { create } from 'zustand'
 import { useShallow } from 'zustand/react/shallow'
-import type { DrawbridgeApi, State, Topics } from '../../preload/contract/contract.ts'
+import type { DrawbridgeApi, State } from '../../preload/contract/contract.ts'
 import { type Mirror, mirrorState } from './mirror.ts'
 
 declare global {
@@ -20,19 +19,4 @@ export function followMain(): void {
 export function useApp<Value>(select: (state: State) => Value): Value {
   // The shell renders nothing that calls this until the snapshot is in.
   return useMirror(useShallow(({ state }) => select(state as State)))
-}
-
-/** Calls `listener` with each payload of a topic while the component is mounted. */
-export function useTopic<Topic extends keyof Topics>(
-  topic: Topic,
-  listener: (payload: Topics[Topic]) => void,
-): void {
-  const deliver = useEffectEvent(listener)
-  useEffect(
-    () =>
-      window.drawbridge.listen((event) => {
-        if (event.kind === 'topic' && event.topic === topic) deliver(event.payload as Topics[Topic])
-      }),
-    [topic],
-  )
 }
