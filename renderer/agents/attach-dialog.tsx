@@ -1,6 +1,5 @@
-import { type ReactNode, useId, useState } from 'react'
-import { Button } from '../components/button.tsx'
-import { Dialog } from '../components/dialog.tsx'
+import { type ReactNode, useState } from 'react'
+import { FormDialog } from '../components/dialog.tsx'
 import { TextField } from '../components/fields.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
@@ -8,7 +7,6 @@ import { send, useTask } from '../store/commands.ts'
 import { showRun } from './route.ts'
 
 export function AttachDialog({ onClose }: { onClose(): void }): ReactNode {
-  const formId = useId()
   const [port, setPort] = useState('4096')
   const [password, setPassword] = useState('')
   const attaching = useTask()
@@ -17,54 +15,40 @@ export function AttachDialog({ onClose }: { onClose(): void }): ReactNode {
     onClose()
   }
   return (
-    <Dialog
+    <FormDialog
       title="Attach an opencode server"
       onClose={onClose}
-      actions={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button variant="primary" type="submit" form={formId} disabled={attaching.busy}>
-            Attach
-          </Button>
-        </>
-      }
+      action="Attach"
+      isReady={!attaching.busy}
+      onSubmit={() => attaching.run(attach)}
     >
-      <form
-        id={formId}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault()
-          void attaching.run(attach)
-        }}
-      >
-        <p className="muted">
-          Follow and direct the latest conversation of a server that you started with{' '}
-          <span className="mono">opencode serve</span>. Drawbridge does not confine it, and no client can
-          reach it through Drawbridge.
-        </p>
-        <TextField
-          label="Port"
-          type="number"
-          required
-          min={1}
-          max={65535}
-          autoFocus
-          value={port}
-          onChange={setPort}
-        />
-        <TextField
-          label="Password"
-          type="password"
-          hint="Its OPENCODE_SERVER_PASSWORD, which is kept in the keychain. Leave it empty if there is none."
-          value={password}
-          onChange={setPassword}
-        />
-        {attaching.error && (
-          <Callout tone="failure">
-            <Inert text={attaching.error} />
-          </Callout>
-        )}
-      </form>
-    </Dialog>
+      <p className="muted">
+        Follow and direct the latest conversation of a server that you started with{' '}
+        <span className="mono">opencode serve</span>. Drawbridge does not confine it, and no client can reach
+        it through Drawbridge.
+      </p>
+      <TextField
+        label="Port"
+        type="number"
+        required
+        min={1}
+        max={65535}
+        autoFocus
+        value={port}
+        onChange={setPort}
+      />
+      <TextField
+        label="Password"
+        type="password"
+        hint="Its OPENCODE_SERVER_PASSWORD, which is kept in the keychain. Leave it empty if there is none."
+        value={password}
+        onChange={setPassword}
+      />
+      {attaching.error && (
+        <Callout tone="failure">
+          <Inert text={attaching.error} />
+        </Callout>
+      )}
+    </FormDialog>
   )
 }

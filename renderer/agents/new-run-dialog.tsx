@@ -1,6 +1,5 @@
 import { type ReactNode, useId, useState } from 'react'
-import { Button } from '../components/button.tsx'
-import { Dialog } from '../components/dialog.tsx'
+import { FormDialog } from '../components/dialog.tsx'
 import { Select, TextArea, TextField } from '../components/fields.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
@@ -27,7 +26,7 @@ export function NewRunDialog({
 }): ReactNode {
   const agents = useApp((state) => state.agents)
   const allowed = useApp((state) => state.settings.allowlist.folders)
-  const formId = useId()
+  const foldersId = useId()
   const [name, setName] = useState(preselected)
   const agent = agents.find((each) => each.name === name) ?? agents[0]
   const [folder, setFolder] = useState(
@@ -56,77 +55,58 @@ export function NewRunDialog({
     onClose(await send('run.start', { agent: agent.name, folder, prompt, ...scope }))
 
   return (
-    <Dialog
+    <FormDialog
       title="New run"
       onClose={() => onClose()}
-      actions={
-        <>
-          <Button onClick={() => onClose()}>Cancel</Button>
-          <Button
-            variant="primary"
-            type="submit"
-            form={formId}
-            disabled={starting.busy || !prompt.trim() || !folder.trim() || !arePorts}
-          >
-            Start
-          </Button>
-        </>
-      }
+      action="Start"
+      isReady={!starting.busy && prompt.trim() !== '' && folder.trim() !== '' && arePorts}
+      onSubmit={() => starting.run(start)}
     >
-      <form
-        id={formId}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault()
-          void starting.run(start)
-        }}
-      >
-        <div className={styles.pair}>
-          <Select
-            label="Agent"
-            value={agent.name}
-            options={agents.map((each) => ({ value: each.name, label: each.name }))}
-            error={agent.problem}
-            onChange={setName}
-          />
-          <TextField
-            label="Folder"
-            mono
-            list={`${formId}-folders`}
-            hint={allowed.length === 0 && 'Add one on the Allowlist page first.'}
-            value={folder}
-            onChange={setFolder}
-          />
-          <datalist id={`${formId}-folders`}>
-            {allowed.map(({ path }) => (
-              <option key={path} value={path} />
-            ))}
-          </datalist>
-        </div>
-        <TextArea label="Task" autoFocus rows={4} value={prompt} onChange={setPrompt} />
-        <div className={styles.options}>
-          <Checkbox label="Own git worktree" checked={worktree} onChange={setWorktree} />
-          <Checkbox label="Read-only" checked={readOnly} onChange={setReadOnly} />
-          <Checkbox label="Internet" checked={internet} onChange={setInternet} />
-        </div>
-        <div className={styles.pair}>
-          <Select label="Deadline" value={minutes} options={DEADLINES} onChange={setMinutes} />
-          <Select label="Workers" value={workers} options={WORKERS} onChange={setWorkers} />
-        </div>
-        <TextField
-          label="Local ports"
-          mono
-          hint="The only ports of this machine that the run can reach, such as a local model's."
-          error={arePorts ? null : 'Give numbers from 1 to 65535, with commas between them.'}
-          value={portsText}
-          onChange={setPorts}
+      <div className={styles.pair}>
+        <Select
+          label="Agent"
+          value={agent.name}
+          options={agents.map((each) => ({ value: each.name, label: each.name }))}
+          error={agent.problem}
+          onChange={setName}
         />
-        {starting.error && (
-          <Callout tone="failure">
-            <Inert text={starting.error} multiline />
-          </Callout>
-        )}
-      </form>
-    </Dialog>
+        <TextField
+          label="Folder"
+          mono
+          list={foldersId}
+          hint={allowed.length === 0 && 'Add one on the Allowlist page first.'}
+          value={folder}
+          onChange={setFolder}
+        />
+        <datalist id={foldersId}>
+          {allowed.map(({ path }) => (
+            <option key={path} value={path} />
+          ))}
+        </datalist>
+      </div>
+      <TextArea label="Task" autoFocus rows={4} value={prompt} onChange={setPrompt} />
+      <div className={styles.options}>
+        <Checkbox label="Own git worktree" checked={worktree} onChange={setWorktree} />
+        <Checkbox label="Read-only" checked={readOnly} onChange={setReadOnly} />
+        <Checkbox label="Internet" checked={internet} onChange={setInternet} />
+      </div>
+      <div className={styles.pair}>
+        <Select label="Deadline" value={minutes} options={DEADLINES} onChange={setMinutes} />
+        <Select label="Workers" value={workers} options={WORKERS} onChange={setWorkers} />
+      </div>
+      <TextField
+        label="Local ports"
+        mono
+        hint="The only ports of this machine that the run can reach, such as a local model's."
+        error={arePorts ? null : 'Give numbers from 1 to 65535, with commas between them.'}
+        value={portsText}
+        onChange={setPorts}
+      />
+      {starting.error && (
+        <Callout tone="failure">
+          <Inert text={starting.error} multiline />
+        </Callout>
+      )}
+    </FormDialog>
   )
 }

@@ -88,3 +88,38 @@ export function Confirmation({
     </Dialog>
   )
 }
+
+/** Enter submits it, as the main button does. */
+export function FormDialog({
+  action,
+  isReady,
+  onSubmit,
+  children,
+  ...dialog
+}: Omit<DialogProps, 'actions'> & { action: string; isReady: boolean; onSubmit(): unknown }): ReactNode {
+  const formId = useId()
+  return (
+    <Dialog
+      {...dialog}
+      actions={
+        <>
+          <Button onClick={dialog.onClose}>Cancel</Button>
+          <Button variant="primary" type="submit" form={formId} disabled={!isReady}>
+            {action}
+          </Button>
+        </>
+      }
+    >
+      <form
+        id={formId}
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault()
+          onSubmit()
+        }}
+      >
+        {children}
+      </form>
+    </Dialog>
+  )
+}

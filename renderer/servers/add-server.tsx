@@ -1,6 +1,5 @@
-import { type ReactNode, useId, useState } from 'react'
-import { Button } from '../components/button.tsx'
-import { Dialog } from '../components/dialog.tsx'
+import { type ReactNode, useState } from 'react'
+import { FormDialog } from '../components/dialog.tsx'
 import { TextArea, TextField } from '../components/fields.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
@@ -30,7 +29,6 @@ const WORDS = {
 }
 
 export function AddServer({ onClose }: { onClose(): void }): ReactNode {
-  const formId = useId()
   const [name, setName] = useState('')
   const [transport, setTransport] = useState<'stdio' | 'http'>('stdio')
   const [target, setTarget] = useState('')
@@ -44,68 +42,48 @@ export function AddServer({ onClose }: { onClose(): void }): ReactNode {
   }
 
   return (
-    <Dialog
+    <FormDialog
       title="Add a server"
       onClose={onClose}
-      actions={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" form={formId} variant="primary" disabled={busy || !name || !target}>
-            Add and start
-          </Button>
-        </>
-      }
+      action="Add and start"
+      isReady={!busy && name !== '' && target !== ''}
+      onSubmit={add}
     >
-      <form
-        id={formId}
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault()
-          void add()
-        }}
-      >
-        <div>
-          <Segmented label="Kind" value={transport} options={TRANSPORTS} onChange={setTransport} />
-        </div>
-        <TextField
-          label="Name"
-          value={name}
-          onChange={setName}
-          autoFocus
-          hint={`Its tools are named ${name || 'name'}__tool.`}
-        />
-        <TextField
-          label={words.target}
-          mono
-          placeholder={words.example}
-          value={target}
-          onChange={setTarget}
-        />
-        <TextArea
-          label={words.variables}
-          mono
-          rows={2}
-          placeholder={words.variable}
-          hint={words.hint}
-          value={variables}
-          onChange={setVariables}
-        />
-        {transport === 'stdio' && (
-          <Checkbox label="Confine it to the allowed folders" checked={confined} onChange={setConfined} />
-        )}
-        {transport === 'stdio' && !confined && (
-          <Callout tone="warning">
-            It can do whatever you can, and so can any client that may call its tools.
+      <div>
+        <Segmented label="Kind" value={transport} options={TRANSPORTS} onChange={setTransport} />
+      </div>
+      <TextField
+        label="Name"
+        value={name}
+        onChange={setName}
+        autoFocus
+        hint={`Its tools are named ${name || 'name'}__tool.`}
+      />
+      <TextField label={words.target} mono placeholder={words.example} value={target} onChange={setTarget} />
+      <TextArea
+        label={words.variables}
+        mono
+        rows={2}
+        placeholder={words.variable}
+        hint={words.hint}
+        value={variables}
+        onChange={setVariables}
+      />
+      {transport === 'stdio' && (
+        <Checkbox label="Confine it to the allowed folders" checked={confined} onChange={setConfined} />
+      )}
+      {transport === 'stdio' && !confined && (
+        <Callout tone="warning">
+          It can do whatever you can, and so can any client that may call its tools.
+        </Callout>
+      )}
+      {error && (
+        <div role="alert">
+          <Callout tone="failure">
+            <Inert text={error} />
           </Callout>
-        )}
-        {error && (
-          <div role="alert">
-            <Callout tone="failure">
-              <Inert text={error} />
-            </Callout>
-          </div>
-        )}
-      </form>
-    </Dialog>
+        </div>
+      )}
+    </FormDialog>
   )
 }
