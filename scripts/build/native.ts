@@ -20,6 +20,8 @@ export const C_FLAGS = [
   '-Inode_modules/node-api-headers/include',
 ]
 const RELEASE_FLAGS = ['-O2', '-fstack-protector-strong', '-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
+// Symbols are bound at the start, and then read-only. Each forked warden would otherwise look its own up again.
+const LINK_FLAGS = process.platform === 'linux' ? ['-Wl,-z,relro,-z,now'] : []
 
 /** A source named *-linux.c or *-darwin.c is compiled for that system only, and *.test.c never. */
 export function nativeTargets(platform: string = process.platform): NativeTarget[] {
@@ -46,7 +48,15 @@ export async function buildNative(): Promise<void> {
       const out = join('dist/native', name)
       const built = existsSync(out) ? statSync(out).mtimeMs : 0
       if ([...sources, ...headers].every((file) => statSync(file).mtimeMs < built)) return
-      const args = [...C_FLAGS, ...RELEASE_FLAGS, ...(isAddon ? shared : []), ...sources, '-o', out]
+      const args = [
+        ...C_FLAGS,
+        ...RELEASE_FLAGS,
+        ...LINK_FLAGS,
+        ...(isAddon ? shared : []),
+        ...sources,
+        '-o',
+        out,
+      ]
       const { stderr } = await promisify(execFile)(process.env.CC ?? 'cc', args)
       process.stderr.write(stderr)
     }),
