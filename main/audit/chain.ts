@@ -1,6 +1,6 @@
 // The chain. An event's hash covers the hash before it, and its MAC signs that hash. Keeping the two apart
 // lets a signed event vouch for earlier ones that were written without the key, or under a lost one.
-import { createHmac, hash } from 'node:crypto'
+import { createHmac, createSecretKey, hash, type KeyObject } from 'node:crypto'
 import { type Draft, HASHED_COLUMNS, type StoredEvent } from './event.ts'
 
 /** A place in the chain. */
@@ -17,10 +17,10 @@ export const KEY_NAME = 'audit-chain'
 
 export class Chain {
   readonly keyId: string | null
-  readonly #key: Uint8Array | null
+  readonly #key: KeyObject | null
 
   constructor(key: Uint8Array | null) {
-    this.#key = key
+    this.#key = key && createSecretKey(key)
     this.keyId = this.sign('key', '')?.slice(0, 8) ?? null
   }
 
