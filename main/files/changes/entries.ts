@@ -2,7 +2,7 @@
 import { type BigIntStats, readlinkSync } from 'node:fs'
 import { Failure } from '../../failure.ts'
 import { chunksAt, hashOf, readAt } from '../disk/bytes.ts'
-import { at, modeOf, openFile, statOf } from '../disk/pinned.ts'
+import { at, modeOf, openFile, openIfThere, statOf } from '../disk/pinned.ts'
 import { MAX_TEXT_BYTES, sizeInWords } from '../limits.ts'
 import type { Entry, Step } from './change.ts'
 
@@ -13,8 +13,8 @@ export interface WholeFile {
 
 /** Null if there is no such file. */
 export async function readWhole(path: string): Promise<WholeFile | null> {
-  if (!statOf(path)) return null
-  using file = openFile(path)
+  using file = openIfThere(path)
+  if (!file) return null
   if (file.size > MAX_TEXT_BYTES) {
     throw new Failure(
       'too_large',

@@ -6,7 +6,6 @@ import {
   fchownSync,
   ftruncateSync,
   mkdirSync,
-  renameSync,
   rmdirSync,
   symlinkSync,
   unlinkSync,
@@ -22,6 +21,7 @@ import {
   modeOf,
   type OpenFile,
   openFile,
+  replaceWith,
   setMode,
   stampOf,
   statOf,
@@ -143,7 +143,7 @@ export class Writer {
     } else if (step.after?.kind === 'file') {
       if (!this.#staged.has(step)) return this.#overwrite(step, step.after)
       const staging = this.#stagingOf(step, index)
-      if (step.before) at(path, (alias) => renameSync(join(dirname(alias), basename(staging)), alias))
+      if (step.before) replaceWith(basename(staging), path)
       else addon.renameExclusive(staging, path)
     } else if (step.before?.kind !== 'folder') at(path, unlinkSync)
     else {

@@ -57,13 +57,17 @@ export function at<T>(path: string, use: (alias: string) => T): T {
   }
 }
 
-export function statOf(path: string): BigIntStats | undefined {
+function unlessMissing<T>(use: () => T): T | undefined {
   try {
-    return at(path, (alias) => lstatSync(alias, { bigint: true, throwIfNoEntry: false }))
+    return use()
   } catch (error) {
     if (causedBy(error, 'ENOENT')) return undefined
     throw error
   }
+}
+
+export function statOf(path: string): BigIntStats | undefined {
+  return unlessMissing(() => at(path, (alias) => lstatSync(alias, { bigint: true, throwIfNoEntry: false })))
 }
 
 export function statOfExisting(path: string): BigIntStats {
@@ -82,6 +86,11 @@ export function modeOf(stats: BigIntStats): number {
 
 export function setMode(path: string, mode: number): void {
   at(path, (alias) => system.chmod(alias, mode))
+}
+
+/** Renames a file of the same folder over `path`. */
+export function replaceWith(name: string, path: string): void {
+  at(path, (alias) => system.replace(`${dirname(alias)}/${name}`, alias))
 }
 
 export function isWritable(path: string): boolean {
@@ -119,4 +128,8 @@ export function openFile(path: string, flags: number = constants.O_RDONLY, mode?
     throw notAFile(path, stats)
   }
   return { descriptor, stats, size: Number(stats.size), [Symbol.dispose]: () => closeSync(descriptor) }
+}
+
+export function openIfThere(path: string): OpenFile | undefined {
+  return unlessMissing(() => openFile(path))
 }

@@ -1,6 +1,6 @@
 // Untested. macOS has no path for a descriptor's children, so only `open` is free of races here:
 // a rename, a removal or a listing follows its folder's check by some microseconds.
-import { closeSync, constants, fchmodSync, openSync } from 'node:fs'
+import { closeSync, constants, fchmodSync, openSync, renameSync } from 'node:fs'
 import type { System } from './system.ts'
 
 /** Refuses a symlink anywhere in the path. macOS 11 and later. */
@@ -12,6 +12,7 @@ export const darwin: System = {
     return use(folder)
   },
   noFollow: O_NOFOLLOW_ANY,
+  replace: renameSync,
   chmod(path, mode) {
     const descriptor = openSync(path, constants.O_NONBLOCK | O_NOFOLLOW_ANY)
     try {

@@ -1,4 +1,13 @@
-import { chmodSync, closeSync, constants, fstatSync, openSync, readlinkSync } from 'node:fs'
+import {
+  chmodSync,
+  close,
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readlinkSync,
+  renameSync,
+} from 'node:fs'
 import { type System, systemError } from './system.ts'
 
 /** Names a file without opening it, so it needs no permission and wakes no device. */
@@ -20,6 +29,15 @@ export const linux: System = {
       return use(alias)
     }),
   noFollow: constants.O_NOFOLLOW,
+  replace(from, to) {
+    // Whoever lets go of a file last frees its blocks, which takes longer than the rename, and long for a large one.
+    const old = openSync(to, O_PATH | constants.O_NOFOLLOW)
+    try {
+      renameSync(from, to)
+    } finally {
+      close(old, () => {})
+    }
+  },
   chmod: (path, mode) =>
     holding(path, constants.O_NOFOLLOW, (alias, descriptor) => {
       if (fstatSync(descriptor).isSymbolicLink()) throw systemError('ELOOP')

@@ -8,6 +8,8 @@ export interface System {
   inFolder<T>(folder: string, use: (alias: string) => T): T
   /** The flag that makes `open` refuse a symlink. */
   noFollow: number
+  /** Renames one file over another. */
+  replace(from: string, to: string): void
   /** Sets a mode, never that of a symlink's target. */
   chmod(alias: string, mode: number): void
 }
