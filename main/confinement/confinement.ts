@@ -41,6 +41,8 @@ export type Nature =
 export interface Places {
   /** Every owner's /tmp lies among Drawbridge's own files, and only `ownTmp` is an exception. */
   natureOf(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
+  /** The same for a path that is only read, to which what executes later is plain. It is much quicker. */
+  natureToReader(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
   /** Where a path that `owner`'s confined shell sees really is: its /tmp is its own. */
   hostPathOf(path: string, owner: string, folders: readonly Folder[]): string
   /** The real folder behind `owner`'s /tmp. */

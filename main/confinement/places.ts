@@ -83,24 +83,30 @@ export function createPlaces(paths: Paths): Places {
     resolvedAt = performance.now()
   }
 
-  // The file tools ask this for every entry of a listing, a search or a copy.
-  function natureOf(path: string, folders: readonly Folder[], ownTmp?: string): Nature {
+  // The file tools ask this for every entry of a listing or a search, so it leaves the disk alone.
+  function natureToReader(path: string, folders: readonly Folder[], ownTmp?: string): Nature {
     if (performance.now() - resolvedAt > RESOLVE_LINKS_EVERY_MS) resolveFixed()
     const lineage = lineageOf(path)
     const natures = lineage.map((each) => fixed.get(each))
     const holders = folders.filter((folder) => lineage.includes(folder.path))
 
-    const isInTmp = ownTmp !== undefined && lineage.includes(ownTmp)
-    if (natures.includes('own') && !isInTmp) return 'own'
+    if (natures.includes('own') && !(ownTmp && lineage.includes(ownTmp))) return 'own'
     if (natures.includes('credentials')) return holders.length > 0 ? 'hidden' : 'credentials'
-    if (holders.some(({ path: root, hide }) => hide.length > 0 && isHiddenBy(hide, relative(root, path))))
-      return 'hidden'
-    if (isInTmp) return 'plain'
+    const hides = ({ path: root, hide }: Folder): boolean =>
+      hide.length > 0 && isHiddenBy(hide, relative(root, path))
+    return holders.some(hides) ? 'hidden' : 'plain'
+  }
+
+  function natureOf(path: string, folders: readonly Folder[], ownTmp?: string): Nature {
+    const toReader = natureToReader(path, folders, ownTmp)
+    const lineage = lineageOf(path)
+    if (toReader !== 'plain' || (ownTmp && lineage.includes(ownTmp))) return toReader
+    const holders = folders.filter((folder) => lineage.includes(folder.path))
 
     // A folder that was allowed by name inside one of these, such as ~/.config/nvim, is meant to be written.
     const isOverruled = (guarded: string): boolean =>
       guarded !== paths.app && holders.some((folder) => isInside(folder.path, guarded))
-    const isFixed = lineage.some((each, index) => natures[index] && !isOverruled(each))
+    const isFixed = lineage.some((each) => fixed.has(each) && !isOverruled(each))
     if (isFixed || NAMED_TO_EXECUTE.test(path)) return 'executes-later'
     const projects = lineage.slice(
       1,
@@ -130,5 +136,5 @@ export function createPlaces(paths: Paths): Places {
     return removeStore(openStore(paths, owner).folder)
   }
 
-  return { natureOf, hostPathOf, tmpOf, forget }
+  return { natureOf, natureToReader, hostPathOf, tmpOf, forget }
 }

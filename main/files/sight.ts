@@ -78,9 +78,9 @@ export class Sight {
         'File tools do not open /proc, where they would see Drawbridge itself. Use the shell.',
       )
     }
-    const nature = this.natureOf(real)
+    const nature = this.natureOf(real, access)
     // Whatever a hook or a profile links to is run in its place.
-    const standsIn = nature === 'plain' && real !== named && this.natureOf(named) === 'executes-later'
+    const standsIn = nature === 'plain' && real !== named && this.natureOf(named, access) === 'executes-later'
     return { path: real, access, nature: standsIn ? 'executes-later' : nature }
   }
 
@@ -90,9 +90,9 @@ export class Sight {
     return { ...touch, isFolder: peek(touch.path)?.isDirectory() ?? false }
   }
 
-  natureOf(real: string): Nature {
+  natureOf(real: string, access: Touch['access'] = 'write'): Nature {
     const { folders, tmp } = this.#context.policy
-    return this.#places.natureOf(real, folders, tmp)
+    return this.#places[access === 'read' ? 'natureToReader' : 'natureOf'](real, folders, tmp)
   }
 
   /** The allowed folders, and the client's /tmp. */

@@ -15,7 +15,10 @@ const MAX_RULES_BYTES = 256 * 1024
 export async function rulesIn(folder: string, sight: Sight): Promise<IgnoreFile[]> {
   const found: IgnoreFile[] = []
   for (const path of RULE_FILES.map((name) => join(folder, name))) {
-    if (!peek(path)?.isFile() || !sight.isOpen({ path, access: 'read', nature: sight.natureOf(path) }))
+    if (
+      !peek(path)?.isFile() ||
+      !sight.isOpen({ path, access: 'read', nature: sight.natureOf(path, 'read') })
+    )
       continue
     try {
       using file = openFile(path)

@@ -80,7 +80,7 @@ export function listTool({ places, worker }: Parts): Tool {
       try {
         for (const child of await childrenOf(path, pace)) {
           await pace.step()
-          if (!isConcealed(sight.natureOf(child.path), root)) visible.push(child)
+          if (!isConcealed(sight.natureOf(child.path, 'read'), root)) visible.push(child)
         }
       } catch (error) {
         if (level === 1 || !(error instanceof Failure) || signal.aborted) throw error

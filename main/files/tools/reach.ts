@@ -58,7 +58,7 @@ export async function reachOf(
   const sensitive: string[] = []
   let concealed = 0
   const nodes = await walk(source.path, pace, ({ path }) => {
-    const nature = sight.natureOf(path)
+    const nature = sight.natureOf(path, source.access)
     if (isConcealed(nature, source)) {
       if (isTaken) throw outOfReach(sight, source.path)
       concealed++

@@ -115,7 +115,8 @@ export function searchTool({ places, processes }: Parts): Tool {
       const onLine = (printed: string): boolean => {
         const [, found, line, mark, text = ''] = /^([^\0]+)\0(\d+)([:-])(.*?)\r?$/s.exec(printed) ?? []
         if (file && !found) isBinary ||= printed.includes('binary file matches')
-        if (!found || (!file && isConcealed(sight.natureOf(join(root.path, found)), root))) return true
+        if (!found || (!file && isConcealed(sight.natureOf(join(root.path, found), 'read'), root)))
+          return true
         const hit = { path: file ? name : join(found), line: Number(line), text, isMatch: mark === ':' }
         room -= lineOf(hit).length + 1
         if (room < 0 || (hit.isMatch && count === MAX_MATCHES)) return false
