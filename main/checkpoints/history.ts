@@ -12,6 +12,8 @@ export const GIT = '.git'
 /** Without any of these, git takes a folder for no repository. */
 const VITAL = ['objects', 'refs', 'HEAD']
 
+type Listings = Map<string, Buffer>
+
 export class History {
   readonly #parts: ScanParts
   readonly #path: string
@@ -27,7 +29,8 @@ export class History {
   /** Gives its tree, or nothing if there is no repository, or one that is too large or cannot be read. */
   keep(): string | undefined {
     try {
-      return this.#works() && this.#fits() ? this.#scan() : undefined
+      const listings = this.#works() && this.#listIfItFits()
+      return listings ? this.#scan(listings) : undefined
     } catch {
       // The folder's files are worth a checkpoint without it.
       return undefined
@@ -57,22 +60,26 @@ export class History {
   }
 
   /** Measured first, or each checkpoint of a large repository would read up to the limit in vain. */
-  #fits(): boolean {
+  #listIfItFits(): Listings | null {
     const { list, limits } = this.#parts
     const folders = [this.#path]
+    const listings: Listings = new Map()
     let [bytes, count] = [0, 0]
     for (const folder of folders) {
-      for (const { name, mode, size } of parseListing(list(folder))) {
+      const listing = list(folder)
+      listings.set(folder, listing)
+      for (const { name, mode, size } of parseListing(listing)) {
         if ((mode & constants.S_IFMT) === constants.S_IFDIR) folders.push(join(folder, name))
         else bytes += size
-        if (bytes > limits.historyBytes || ++count > limits.historyEntries) return false
+        if (bytes > limits.historyBytes || ++count > limits.historyEntries) return null
       }
     }
-    return true
+    return listings
   }
 
-  #scan(): string {
-    const scan = new Scan(this.#parts, new RuleBook({}), this.#privacy)
+  #scan(listings?: Listings): string {
+    const list = (folder: string): Buffer => listings?.get(folder) ?? this.#parts.list(folder)
+    const scan = new Scan({ ...this.#parts, list }, new RuleBook({}), this.#privacy)
     return this.#parts.store.atomically(() => scan.run(this.#path))
   }
 }

@@ -9,8 +9,8 @@ import { hashOf } from './store.ts'
 
 const MAX_RULES_BYTES = 256 * 1024
 const RULE_FILES = [
-  { marker: '.git\0', name: '.git/info/exclude' },
-  { marker: '.gitignore\0', name: '.gitignore' },
+  { marker: Buffer.from('.git\0'), name: '.git/info/exclude' },
+  { marker: Buffer.from('.gitignore\0'), name: '.gitignore' },
 ]
 
 /** The rules in force in one folder, the innermost first. */
