@@ -6,26 +6,15 @@ import { promisify } from 'node:util'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { findPaths } from '../../main/paths.ts'
 import { realProcesses } from '../../main/processes/processes.fixture.ts'
-import { C_FLAGS, nativeTargets } from '../../scripts/build/native.ts'
+import { compileSanitized, sourcesOf } from '../sanitized.fixture.ts'
 
 const run = promisify(execFile)
 const scratch = mkdtempSync(join(tmpdir(), 'sanitized-'))
 afterAll(() => rmSync(scratch, { recursive: true }))
 
-const compile = (sources, out) =>
-  run('cc', [
-    ...C_FLAGS,
-    '-g',
-    '-fsanitize=address,undefined',
-    '-fno-sanitize-recover=all',
-    ...sources,
-    '-o',
-    out,
-  ])
-
 test('the parser takes whole, cut and damaged frames without a memory error', async () => {
   const fuzzer = join(scratch, 'fuzzer')
-  await compile(['native/keeper/orders.c', 'native/keeper/orders.test.c'], fuzzer)
+  await compileSanitized(['native/keeper/orders.c', 'native/keeper/orders.test.c'], fuzzer)
   const { stdout } = await run(fuzzer, ['20240607', '200000'])
   expect(Math.min(...JSON.parse(stdout))).toBeGreaterThan(10_000)
 })
@@ -34,7 +23,7 @@ test('the keeper starts, signals and kills without a memory error', async () => 
   mkdirSync(join(scratch, 'home'))
   const paths = findPaths(join(scratch, 'home'), join(scratch, 'app'))
   cpSync('dist/native/descriptors.node', join(paths.native, 'descriptors.node'))
-  await compile(nativeTargets().find(({ name }) => name === 'keeper').sources, join(paths.native, 'keeper'))
+  await compileSanitized(sourcesOf('keeper'), join(paths.native, 'keeper'))
   const world = realProcesses({ paths })
   onTestFinished(() => world.close())
   await world.tried
