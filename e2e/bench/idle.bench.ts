@@ -1,49 +1,83 @@
 // The app in the tray against an Electron app that does nothing. One runs at a time, since PSS
 // divides a page among the processes that share it, and neither has a debugger attached.
+
+import { execFile } from 'node:child_process'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { ELECTRON } from '../support/drawbridge.ts'
-import { pssOfTree, wakeUpsOfTree } from './support/measure.ts'
+import { promisify } from 'node:util'
+import { expect } from '@playwright/test'
+import { CLI, ELECTRON } from '../support/drawbridge.ts'
+import { pssOfTree, wakeUpsDuring } from './support/measure.ts'
 
 /** Long enough for V8 to give back what the start has used. */
 const SETTLE_MS = 15_000
 const WATCH_MS = 5000
-const FLOOR = 'an empty app with no window'
+const LOOK_MS = 2000
+const ONE_WINDOW = `const { app, BrowserWindow } = require('electron')
+app.on('window-all-closed', () => {})
+app.whenReady().then(async () => {
+  const window = new BrowserWindow({ width: 1200, height: 800 })
+  await window.loadURL('about:blank')
+  setTimeout(() => window.close(), ${LOOK_MS})
+})`
 
 async function idle({ pid, end }) {
   await setTimeout(SETTLE_MS)
-  const before = wakeUpsOfTree(pid)
-  await setTimeout(WATCH_MS)
-  const figures = { pss: pssOfTree(pid), wakeUps: (wakeUpsOfTree(pid) - before) / (WATCH_MS / 1000) }
+  const wakeUps = await wakeUpsDuring(pid, () => setTimeout(WATCH_MS))
+  const figures = { pss: pssOfTree(pid), wakeUps: wakeUps / (WATCH_MS / 1000) }
   await end()
   return figures
 }
 
+async function openAndClose({ env }, pid) {
+  const run = (program, ...args) => promisify(execFile)(program, args, { env })
+  await run(CLI)
+  const search = ['search', '--all', '--onlyvisible', '--pid', String(pid), '--name', 'Drawbridge']
+  await run('xdotool', ...search.toSpliced(1, 0, '--sync'))
+  await setTimeout(LOOK_MS)
+  await run('xdotool', ...search, 'windowactivate', '--sync')
+  await run('xdotool', 'key', 'alt+F4')
+  await expect.poll(() => run('xdotool', ...search).catch(() => 'closed')).toBe('closed')
+}
+
 export default async function (stage) {
-  const machine = stage.machine()
-  await machine.start({ strictApprovals: false })
-  const app = await stage.toTray(machine)
-  // A client stays connected, and its sandbox stays warm.
-  const client = await stage.connect(machine)
-  await client.call('fs_write', { path: 'notes.txt', content: 'hi\n' })
-  await client.call('shell_exec', { command: 'cat notes.txt' })
-  const ours = await idle(app)
-
-  const empty = dirname(machine.write(join(machine.home, 'empty/index.js'), "require('electron')"))
+  // A window is closed through its manager.
+  stage.process('openbox', [], stage.machine().env)
   const flags = process.getuid() === 0 ? ['--no-sandbox'] : []
-  const floor = await idle(stage.process(ELECTRON, [...flags, empty], machine.env))
 
-  stage.report.add({
-    work: 'Idle in the tray, PSS',
-    ours: ours.pss,
-    unit: 'MB',
-    against: [FLOOR, floor.pss],
-    atMost: 1.5,
-  })
-  stage.report.add({
-    work: 'Idle in the tray, wake-ups of all threads',
-    ours: ours.wakeUps,
-    unit: 'a second',
-    peers: { [FLOOR]: floor.wakeUps },
-  })
+  async function compare(state, floorName, floorScript, meanwhile) {
+    const machine = stage.machine()
+    await machine.start({ strictApprovals: false })
+    const app = await stage.toTray(machine)
+    // A client stays connected, and its sandbox stays warm.
+    const client = await stage.connect(machine)
+    await client.call('fs_write', { path: 'notes.txt', content: `${state}\n` })
+    await client.call('shell_exec', { command: 'cat notes.txt' })
+    await meanwhile?.(machine, app.pid)
+    const ours = await idle(app)
+
+    const empty = dirname(machine.write(join(machine.home, 'empty/index.js'), floorScript))
+    const floor = await idle(stage.process(ELECTRON, [...flags, empty], machine.env))
+    const { report } = stage
+    report.add({
+      work: `${state}, PSS`,
+      ours: ours.pss,
+      unit: 'MB',
+      against: [floorName, floor.pss],
+      atMost: 1.5,
+    })
+    report.add({
+      work: `${state}, wake-ups of all threads`,
+      ours: ours.wakeUps,
+      unit: 'a second',
+      peers: { [floorName]: floor.wakeUps },
+    })
+  }
+  await compare('Idle in the tray', 'an empty app with no window', "require('electron')")
+  await compare(
+    'Idle after the window was closed',
+    'an empty app that did the same',
+    ONE_WINDOW,
+    openAndClose,
+  )
 }

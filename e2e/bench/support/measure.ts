@@ -59,22 +59,30 @@ export async function growthDuring(pid, work) {
 
 const threadsOf = (pid) => readdirSync(`/proc/${pid}/task`).map((id) => `/proc/${pid}/task/${id}`)
 
-/** Sums over a process and all below it. One that ends meanwhile counts for nothing. */
-function overTree(pid, figureOf) {
+/** The entries of a process and of all below it. One that ends meanwhile has none. */
+function overTree(pid, entriesOf) {
   try {
     const children = threadsOf(pid).flatMap(
       (thread) => readFileSync(`${thread}/children`, 'utf8').match(/\d+/g) ?? [],
     )
-    return children.reduce((sum, child) => sum + overTree(child, figureOf), figureOf(pid))
+    return [...entriesOf(pid), ...children.flatMap((child) => overTree(child, entriesOf))]
   } catch {
-    return 0
+    return []
   }
 }
 
-export const pssOfTree = (root) => overTree(root, (pid) => field(`/proc/${pid}/smaps_rollup`, 'Pss') / 1024)
+const sum = (figures) => figures.reduce((total, figure) => total + figure, 0)
 
-/** How often its threads have gone to sleep, which each does once for each time that it was woken. */
-export const wakeUpsOfTree = (root) =>
-  overTree(root, (pid) =>
-    threadsOf(pid).reduce((sum, thread) => sum + field(`${thread}/status`, 'voluntary_ctxt_switches'), 0),
-  )
+export const pssOfTree = (root) =>
+  sum(overTree(root, (pid) => [field(`/proc/${pid}/smaps_rollup`, 'Pss')])) / 1024
+
+/** How often its threads go to sleep, which each does once for each time that it was woken. */
+export async function wakeUpsDuring(root, work) {
+  const sleeps = () =>
+    overTree(root, (pid) =>
+      threadsOf(pid).map((thread) => [thread, field(`${thread}/status`, 'voluntary_ctxt_switches')]),
+    )
+  const before = new Map(sleeps())
+  await work()
+  return sum(sleeps().map(([thread, count]) => count - (before.get(thread) ?? 0)))
+}
