@@ -29,6 +29,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # The host's AppArmor would refuse namespaces to the tests that run as an ordinary user, even in this container.
+      - run: echo 0 > /proc/sys/kernel/apparmor_restrict_unprivileged_userns
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: npm run ${{ matrix.script }}
       - uses: actions/upload-artifact@v4
