@@ -163,8 +163,18 @@ test('requests are answered by keyboard or as a group, and none slides under the
     expect((await lone.result).fields.stdout).toBe('lone\n')
   })
 
-  await test.step('a narrow window can fold the list away, and a new request opens it again', async () => {
+  await test.step('a diff keeps its first change in sight when the window shrinks', async () => {
+    const path = drawbridge.write('cart.txt', 'one\ntwo\nthree\nold\n')
+    const edit = mcp.call('fs_edit', { path, old_text: 'old', new_text: 'new' })
+    const removed = drawbridge.requests().locator('[data-kind="removed"]')
+    await expect(removed).toBeInViewport({ ratio: 0.9 })
     await page.setViewportSize({ width: 760, height: 520 })
+    await expect(removed).toBeInViewport({ ratio: 0.9 })
+    await drawbridge.answer('Deny')
+    await edit
+  })
+
+  await test.step('a narrow window can fold the list away, and a new request opens it again', async () => {
     const seen = await ask(drawbridge, mcp, 'echo seen')
     await page.getByRole('button', { name: 'Fold the list' }).click()
     await expect(drawbridge.requests()).toHaveCount(0)

@@ -74,13 +74,17 @@ export function Code({ text, ...frame }: BlockProps): ReactNode {
   )
 }
 
-/** Headers and context must not be all that a short block shows. */
-function revealFirstChange(diff: HTMLElement | null): void {
+/** Headers and context must not be all that a short block shows, also when it shrinks with the window. */
+function revealFirstChange(diff: HTMLElement | null): (() => void) | undefined {
   const change = diff?.querySelector<HTMLElement>('[data-kind="added"], [data-kind="removed"]')
   const scroller = diff?.parentElement
-  if (change && scroller && change.offsetTop > scroller.clientHeight / 2) {
-    scroller.scrollTop = change.offsetTop - scroller.clientHeight / 4
-  }
+  if (!change || !scroller) return undefined
+  const resizes = new ResizeObserver(() => {
+    if (scroller.scrollTop === 0 && change.offsetTop > scroller.clientHeight / 2)
+      scroller.scrollTop = change.offsetTop - scroller.clientHeight / 4
+  })
+  resizes.observe(scroller)
+  return () => resizes.disconnect()
 }
 
 /** Shows a unified diff. */
