@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
@@ -6,7 +7,7 @@ import { ROOT } from './support/drawbridge.ts'
 import { test } from './support/test.ts'
 import { watchTray } from './support/tray.ts'
 
-test('closing the window leaves the tray and the waiting request, and a second launch brings it back', async ({
+test('closing the window leaves the waiting request, a second launch brings it back, and it can quit', async ({
   drawbridge,
 }) => {
   const mcp = await drawbridge.start()
@@ -24,6 +25,15 @@ test('closing the window leaves the tray and the waiting request, and a second l
   await asked
   expect(readFileSync(join(drawbridge.project, 'a.txt'), 'utf8')).toBe('kept')
   for (const folder of ['', 'run']) expect(statSync(join(drawbridge.data, folder)).mode & 0o777).toBe(0o700)
+
+  const exited = once(app.process(), 'exit')
+  await page.getByRole('link', { name: 'Settings' }).click()
+  // The page may be gone before the click is reported.
+  await page
+    .getByRole('button', { name: 'Quit' })
+    .click()
+    .catch(() => {})
+  expect(await exited).toEqual([0, null])
 })
 
 test('the kill switch works from the shortcut, the tray and the CLI, and only the user enables again', async ({

@@ -43,6 +43,8 @@ export function startDesktop(core: Core): void {
     login.set(on)
     loginChanged.emit()
   })
+  // Some desktops show no tray.
+  view.handle('desktop.quit', () => app.quit())
   view.handle('desktop.copy', ({ text }) => clipboard.writeText(text))
   view.handle('desktop.chooseFolder', async () => {
     const options = {

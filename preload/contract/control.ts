@@ -155,5 +155,6 @@ export const controlCommands = {
   'desktop.chooseFolder': query<string | null>()(nothing),
   'desktop.copy': command(z.strictObject({ text: z.string() })),
   'desktop.editSettings': command(nothing),
+  'desktop.quit': command(nothing),
   'desktop.startAtLogin': command(z.strictObject({ on: z.boolean() })),
 }

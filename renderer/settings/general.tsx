@@ -54,6 +54,15 @@ export function General(): ReactNode {
           }
           actions={shortcut && <kbd>{shortcut.replace(/CommandOrControl|CmdOrCtrl/, modifier)}</kbd>}
         />
+        <Row
+          title="Quit Drawbridge"
+          detail="Ends every job, server, run and grant. Closing the window leaves them going."
+          actions={
+            <Button size="small" onClick={() => act('desktop.quit')}>
+              Quit
+            </Button>
+          }
+        />
       </Card>
     </Section>
   )
