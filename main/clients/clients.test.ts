@@ -28,6 +28,24 @@ test('pairings survive a restart, but full access needs the keychain', () => {
   expect(startGate({ paths, key: SAME_KEY }).clients.get('a').access).toBe('full')
 })
 
+test('pairing while the keychain is locked costs no earlier pairing, and unpairing then still lasts', () => {
+  const { paths } = withFullAccess()
+  const idsWith = (key) =>
+    startGate({ paths, key })
+      .clients.list()
+      .map(({ id }) => id)
+  startGate({ paths, key: null }).pair('b')
+  expect(idsWith(SAME_KEY)).toEqual(['a'])
+  startGate({ paths, key: null }).clients.remove('a', 'the user')
+  expect([idsWith(null), idsWith(SAME_KEY)]).toEqual([[], []])
+})
+
+test('a machine that never had a keychain keeps its pairings', () => {
+  const { paths, pair } = startGate({ key: null })
+  pair('a')
+  expect(startGate({ paths, key: null }).clients.get('a')).toBeDefined()
+})
+
 test('a forged pairing is not believed, and the user is told', () => {
   const { paths, file } = withFullAccess()
   writeFileSync(file, readFileSync(file, 'utf8').replace('/opt/a', '/opt/intruder'))

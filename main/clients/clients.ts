@@ -94,7 +94,8 @@ export class Clients {
       decidedBy: by,
       detail: { client },
     })
-    if (client.origin.kind !== 'run')
+    // While the keychain is locked a new pairing lasts until Quit, which is better than losing all the others.
+    if (client.origin.kind !== 'run' && !this.#file.wouldUnseal())
       this.#file.save([...this.#stored().filter(({ id }) => id !== client.id), client])
     this.#paired.set(client.id, client)
     this.changed.emit()

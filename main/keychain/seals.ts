@@ -15,6 +15,8 @@ export type Loaded<T> =
 
 export interface SealedFile<T> {
   load(): Loaded<T>
+  /** Whether saving would strip the file of a seal, for want of the key. It would then be rejected whole. */
+  wouldUnseal(): boolean
   /** Throws `unavailable` if it cannot be written. */
   save(value: T): void
   /** For tightening, which has already acted: tells the user if it cannot be written. */
@@ -56,12 +58,14 @@ export class Seals {
     const path = join(this.#folder, format.file)
     const isOff = format.needsKey === true && !this.#key
     let isLater = false
+    let hasSeal = false
 
     const load = (): Loaded<T> => {
       if (isOff) return { trust: 'missing', value: null }
       try {
         const { version, value, mac } = envelopeSchema.parse(JSON.parse(readFileSync(path, 'utf8')))
         isLater = version > format.version
+        hasSeal = mac !== null
         if (isLater) throw new Error(`it has version ${version}, from a later release`)
         if (mac !== null && mac === this.#mac(format, value))
           return { trust: 'sealed', value: format.schema.parse(value) }
@@ -89,6 +93,7 @@ export class Seals {
           2,
         )
         writeFileAtomic.sync(path, text, { mode: 0o600 })
+        hasSeal = this.hasKey
       } catch (error) {
         throw new Failure('unavailable', `Cannot write ${format.file}: ${messageOf(error)}`)
       }
@@ -101,7 +106,7 @@ export class Seals {
         this.#warn(`${format.file} was not saved`, error, 'The change is in force, but only until Quit.')
       }
     }
-    return { load, save, saveOrWarn }
+    return { load, save, saveOrWarn, wouldUnseal: () => hasSeal && !this.hasKey }
   }
 
   #mac({ file, version }: SealedFormat<unknown>, value: unknown): string | null {
