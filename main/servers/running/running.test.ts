@@ -20,11 +20,16 @@ test('results, errors, progress, schemas and cancellation pass through as they a
   const extra = [
     { name: 'typed', inputSchema },
     { name: 'faulty', inputSchema: { type: 'string' } },
+    { name: 'sound', outputSchema: inputSchema },
+    { name: 'python', outputSchema: { type: 'object', properties: { id: { pattern: '(?P<id>.)' } } } },
   ]
   world.write('server.mjs', CHILD.replace('extraTools = []', `extraTools = ${JSON.stringify(extra)}`))
   await world.trusted()
-  expect(world.gate.list('client').find(({ name }) => name === 'kid__typed').inputSchema).toEqual(inputSchema)
-  expect((await world.send('server.details', { id: world.server().id })).log).toContain('faulty is left out')
+  const listed = (tool) => world.gate.list('client').find(({ name }) => name === `kid__${tool}`)
+  expect([listed('typed').inputSchema, listed('sound').outputSchema]).toEqual([inputSchema, inputSchema])
+  expect(listed('python').outputSchema).toBeUndefined()
+  const { log } = await world.send('server.details', { id: world.server().id })
+  expect(log).toMatch(/faulty is left out.*\n.*output schema of python is left out: Invalid regular/)
 
   const result = {
     content: [

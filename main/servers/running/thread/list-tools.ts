@@ -1,5 +1,7 @@
 // Reads every page of a server's tools. A faulty tool is named, and does not hide the others.
 import { ToolSchema } from '@modelcontextprotocol/sdk/types.js'
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv'
+import { messageOf } from '../../../failure.ts'
 import { type ChildTool, childToolSchema } from '../../child-tool.ts'
 import type { Peer } from './peer.ts'
 
@@ -9,6 +11,7 @@ const MOST_DEPTH = 64
 
 export async function listTools(peer: Peer, complain: (text: string) => void): Promise<ChildTool[]> {
   const tools = new Map<string, ChildTool>()
+  const validator = new AjvJsonSchemaValidator()
   let [count, bytes] = [0, 0]
   for (let cursor: unknown, isLast = !peer.hasTools; !isLast; ) {
     const page = await peer.request('tools/list', cursor ? { cursor } : {}, { timeout: 600_000 })
@@ -25,6 +28,13 @@ export async function listTools(peer: Peer, complain: (text: string) => void): P
       const tool = childToolSchema.parse(raw)
       bytes += JSON.stringify(tool).length
       if (bytes > MOST_BYTES) throw new Error('Its list of tools is larger than 2 MB.')
+      try {
+        // The SDK's client compiles these as it lists, and loses every tool over one that does not compile.
+        if (tool.outputSchema) validator.getValidator(tool.outputSchema)
+      } catch (error) {
+        complain(`The output schema of ${tool.name} is left out: ${messageOf(error).slice(0, 200)}.`)
+        delete tool.outputSchema
+      }
       tools.set(tool.name, tool)
     }
     cursor = page.nextCursor

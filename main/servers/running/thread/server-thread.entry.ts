@@ -17,6 +17,9 @@ const RELIST_EVERY_MS = 500
 /** After this many updates of one call, one passes every 100 ms. */
 const UNTHROTTLED_UPDATES = 100
 
+// The schema compiler warns of each format that it does not know, in the server's own words.
+console.warn = () => {}
+
 const opening = workerData as Opening
 const tell = (message: FromThread): void => parentPort?.postMessage(message)
 const end = (error: unknown): void => tell({ type: 'ended', cause: causeOf(error) })
