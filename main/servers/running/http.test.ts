@@ -82,6 +82,22 @@ test('an address without secrets waits for Trust too, and its redirect to anothe
   expect([seen.connections > 0, elsewhere.seen.connections]).toEqual([true, 0])
 })
 
+test('an address that is no MCP endpoint is reported by what it answered', async () => {
+  const answers = {
+    gone: [404, `<!DOCTYPE html>${'<p>'.repeat(1000)}`, /^It answered HTTP 404\.$/],
+    busy: [503, 'Try later', /^It answered HTTP 503: Try later$/],
+    other: [200, '{"ok":true}', /^Its answer is not valid MCP\.$/],
+  }
+  const { url } = await listen((request, response) => {
+    const [status, body] = answers[request.url.split('?')[1]]
+    response.writeHead(status, { 'content-type': 'application/json' }).end(body)
+  })
+  const mcpServers = Object.fromEntries(Object.keys(answers).map((name) => [name, { url: `${url}?${name}` }]))
+  const world = startWorld({ settings: { mcpServers } })
+  for (const [name, [, , cause]] of Object.entries(answers))
+    await expect.poll(() => world.server(name).state.cause).toMatch(cause)
+})
+
 test('a server that speaks only the 2026 protocol works, over HTTP and over stdio', async () => {
   const make = () => withHello(new ModernServer({ name: 'modern', version: '1' }))
   const { url } = await listen(toNodeHandler(createMcpHandler(make, { legacy: 'reject' })))

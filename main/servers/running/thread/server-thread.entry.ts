@@ -112,8 +112,13 @@ async function probe(): Promise<void> {
 }
 
 function causeOf(error: unknown): string {
-  const { code, cause } = Object(error) as { code?: unknown; cause?: unknown }
+  const { code, cause, name } = Object(error) as { code?: unknown; cause?: unknown; name?: unknown }
   if (code === 401 || code === 403)
     return `It answered HTTP ${code}. Give it a token in "headers": Drawbridge does not sign in to servers.`
+  // The SDK's message leaves out the status, and quotes the body, which may be a whole page.
+  const body = /Error POSTing to endpoint: (.*)/s.exec(messageOf(error))?.[1]?.trim()
+  if (body !== undefined && typeof code === 'number')
+    return `It answered HTTP ${code}${/^(<|$)/.test(body) ? '.' : `: ${body}`}`.slice(0, 4000)
+  if (name === 'ZodError' || name === '$ZodError') return 'Its answer is not valid MCP.'
   return `${messageOf(error)}${cause instanceof Error ? ` (${cause.message})` : ''}`.slice(0, 4000)
 }
