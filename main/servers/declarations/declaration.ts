@@ -72,7 +72,7 @@ const entrySchema = z.object(
     confined: flag,
     network: flag,
     folders: z.array(text, 'must be a list of paths').nullish(),
-    startTimeoutMs: z.int('must be a whole number').min(100).max(600_000).nullish(),
+    startTimeoutMs: z.int('must be a whole number from 100 to 600000').min(100).max(600_000).nullish(),
   },
   'must be an object with "command" or "url"',
 )

@@ -6,7 +6,7 @@ import type { SecretUse } from '../../../preload/contract/servers.ts'
 import { readSmallFile } from '../../confinement/git-layout.ts'
 import { expandHome, isInside } from '../../paths.ts'
 import { realFolder } from '../../settings/folders.ts'
-import { findProgram, isFile } from '../receipts/files.ts'
+import { findProgram, firstLineOf, isFile } from '../receipts/files.ts'
 import {
   broken,
   type Declared,
@@ -59,14 +59,25 @@ export function resolveLaunch(entry: Declared, environment: Readonly<Variables>,
   const name = inPlainSight(declaration.command)
   const command = findProgram(name, cwd, env.PATH ?? environment.PATH ?? '')
   if (!command) {
+    if (name.includes('/') && isFile(resolve(cwd, name)))
+      throw broken(`${resolve(cwd, name)} is not executable. Run chmod +x on it, or name its interpreter.`)
     const hint = /\s/.test(name) ? ' Arguments belong in "args".' : ''
     throw broken(`There is no executable "${name}"${name.includes('/') ? '' : ' on the PATH'}.${hint}`)
   }
+  checkInterpreter(command)
   return { ...declaration, command, args: declaration.args.map(inPlainSight), cwd, env, envFile }
 }
 
 export function readEnvFile(path: string): Variables {
   return parseEnv(readSmallFile(path).trim()) as Variables
+}
+
+/** The system reports a missing interpreter as if the script itself were missing. */
+function checkInterpreter(script: string): void {
+  const [, interpreter] = /^#![ \t]*(\/[^ \t]+)/.exec(firstLineOf(script)) ?? []
+  if (!interpreter || isFile(interpreter)) return
+  if (interpreter.endsWith('\r')) throw broken(`${script} has Windows line ends. Save it with LF.`)
+  throw broken(`The first line of ${script} names ${interpreter}, which does not exist.`)
 }
 
 function checkHttp(launch: HttpDeclaration): HttpDeclaration {

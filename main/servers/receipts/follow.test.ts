@@ -164,6 +164,9 @@ test('what is too much to pin is refused, never cut short', async () => {
 test.each([
   [['no-such-program'], {}, 'no executable "no-such-program" on the PATH'],
   [['node x.js'], {}, 'Arguments belong in "args"'],
+  [['./x.js'], {}, 'x.js is not executable'],
+  [['./moved'], {}, 'names /gone/.venv/bin/python, which does not exist'],
+  [['./windows'], {}, 'Windows line ends'],
   [['node'], { cwd: '..' }, 'outside the workspace'],
   [['node'], { cwd: 'gone' }, 'does not exist'],
   [['node'], { envFile: '../.ssh/id' }, 'outside the workspace'],
@@ -176,7 +179,11 @@ test.each([
   ],
   [['node', '--key=${secret:key}'], {}, 'would show in the process list'],
 ])('a workspace cannot start %j with %j', async (command, more, cause) => {
-  const { paths, inspect } = workspace({})
+  const { paths, inspect } = workspace({
+    ...X,
+    moved: '#!/gone/.venv/bin/python\n',
+    windows: '#!/bin/sh\r\n',
+  })
   writeIn(paths.home, '.ssh/id', 'key')
   await expect(inspect(command, more)).rejects.toThrow(cause)
 })
