@@ -13,10 +13,16 @@ test('the form is read as a shell would read it, with placeholders left whole', 
   })
 })
 
+test('a pasted command of several lines, which the field has joined, gains no argument', () => {
+  const { args } = entryFrom({ ...form, target: 'npx -y \\   pkg \\ two\\ words' })
+  expect(args).toEqual(['-y', 'pkg', 'two words'])
+})
+
 test.each([
   [{ name: 'two words' }, 'A name has'],
   [{ target: 'a | b' }, 'one program'],
   [{ target: 'a "open' }, 'one program'],
+  [{ target: 'KEY=abc npx pkg' }, 'Put KEY under Environment'],
   [{ variables: 'A=1\njust words' }, 'Line 2'],
   [{ transport: 'http', target: 'example.com' }, 'must start with http'],
 ])('%j is refused with its cause', (fields, cause) => {

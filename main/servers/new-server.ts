@@ -21,10 +21,13 @@ export function entryFrom(form: ParsedInputOf<'server.add'>): Record<string, unk
 }
 
 function wordsFrom(line: string): string[] {
+  const [, assigned] = /^(\w+)=/.exec(line) ?? []
+  if (assigned) throw broken(`Put ${assigned} under Environment, and start the command with its program.`)
   // Placeholders look like a shell's variables, and are set aside while the line is split.
   const placeholders: string[] = []
   const masked = line.replace(/\$\{\w+(:[^{}]*)?\}/g, (text) => `\uE000${placeholders.push(text) - 1}\uE000`)
-  const [tokens, ...others] = simpleCommands(masked) ?? []
+  // The field turns a pasted line break into a space, which the backslash before it would make an argument.
+  const [tokens, ...others] = simpleCommands(masked.replaceAll(' \\ ', ' ')) ?? []
   if (!tokens || others.length > 0 || tokens.some(({ isVariable }) => isVariable))
     throw broken("Give one program and its arguments. For pipes or a shell's variables, use sh -c '…'.")
   return tokens.map(({ value, text }) =>
