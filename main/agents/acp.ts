@@ -60,13 +60,15 @@ export class AcpDriver implements Driver {
     const { agent } = this.#connection
     const place = { cwd, mcpServers, _meta: SESSION_META }
     if (earlier === null) {
-      const { sessionId }: Acp.NewSessionResponse = await agent.request('session/new', place)
+      const opened: Promise<Acp.NewSessionResponse> = agent.request('session/new', place)
+      const { sessionId } = await opened.catch(rethrow)
       this.#sessionId = sessionId
       return sessionId
     }
     const known = { ...place, sessionId: earlier }
-    if (this.#capabilities?.sessionCapabilities?.resume) await agent.request('session/resume', known)
-    else if (this.#capabilities?.loadSession) await agent.request('session/load', known)
+    if (this.#capabilities?.sessionCapabilities?.resume)
+      await agent.request('session/resume', known).catch(rethrow)
+    else if (this.#capabilities?.loadSession) await agent.request('session/load', known).catch(rethrow)
     else throw new Failure('unavailable', 'this agent cannot take up an earlier conversation')
     this.#sessionId = earlier
     return earlier
@@ -84,7 +86,7 @@ export class AcpDriver implements Driver {
       })
       .catch((error) => {
         if (!this.#connection.signal.aborted)
-          transcript.add({ kind: 'warning', text: `The agent reported an error: ${messageOf(error)}` })
+          transcript.add({ kind: 'warning', text: `The agent reported an error: ${causeOf(error)}` })
       })
       .finally(() => {
         this.#withdrawQuestions()
@@ -150,6 +152,18 @@ export class AcpDriver implements Driver {
     const option = signal.aborted ? undefined : options.find(({ kind }) => kind === OPTION_KINDS[verdict])
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } }
   }
+}
+
+/** Whatever an agent throws arrives as "Internal error", with its own words in `data`. */
+function causeOf(error: unknown): string {
+  const { data } = Object(error) as { data?: unknown }
+  const { details, message } = Object(data) as { details?: unknown; message?: unknown }
+  const words = [details, message, data].find((each) => typeof each === 'string')
+  return words && !messageOf(error).includes(words) ? `${messageOf(error)}: ${words}` : messageOf(error)
+}
+
+function rethrow(error: unknown): never {
+  throw new Failure('unavailable', causeOf(error))
 }
 
 function textOf(content: Acp.ContentBlock): string {
