@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from 'react'
 import { FormDialog } from '../components/dialog.tsx'
 import { TextField } from '../components/fields.tsx'
-import { Inert } from '../components/inert.tsx'
-import { Callout } from '../components/states.tsx'
+import { FormError } from '../servers/form-error.tsx'
 import { send, useTask } from '../store/commands.ts'
 import { showRun } from './route.ts'
 
@@ -44,11 +43,7 @@ export function AttachDialog({ onClose }: { onClose(): void }): ReactNode {
         value={password}
         onChange={setPassword}
       />
-      {attaching.error && (
-        <Callout tone="failure">
-          <Inert text={attaching.error} />
-        </Callout>
-      )}
+      <FormError error={attaching.error} />
     </FormDialog>
   )
 }

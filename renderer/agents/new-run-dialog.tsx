@@ -1,9 +1,8 @@
 import { type ReactNode, useId, useState } from 'react'
 import { FormDialog } from '../components/dialog.tsx'
 import { Select, TextArea, TextField } from '../components/fields.tsx'
-import { Inert } from '../components/inert.tsx'
-import { Callout } from '../components/states.tsx'
 import { Checkbox } from '../components/toggles.tsx'
+import { FormError } from '../servers/form-error.tsx'
 import { send, useTask } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
 import styles from './agents.module.css'
@@ -102,11 +101,7 @@ export function NewRunDialog({
         value={portsText}
         onChange={setPorts}
       />
-      {starting.error && (
-        <Callout tone="failure">
-          <Inert text={starting.error} multiline />
-        </Callout>
-      )}
+      <FormError error={starting.error} />
     </FormDialog>
   )
 }

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react'
 import { FormDialog } from '../components/dialog.tsx'
 import { TextArea, TextField } from '../components/fields.tsx'
-import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
 import { Checkbox, Segmented } from '../components/toggles.tsx'
 import { send, useTask } from '../store/commands.ts'
+import { FormError } from './form-error.tsx'
 
 const TRANSPORTS = [
   { value: 'stdio', label: 'Program' },
@@ -77,13 +77,7 @@ export function AddServer({ onClose }: { onClose(): void }): ReactNode {
           It can do whatever you can, and so can any client that may call its tools.
         </Callout>
       )}
-      {error && (
-        <div role="alert">
-          <Callout tone="failure">
-            <Inert text={error} />
-          </Callout>
-        </div>
-      )}
+      <FormError error={error} />
     </FormDialog>
   )
 }
