@@ -42,8 +42,8 @@ test('an agent works on real pages in the background, and sees no more than its 
   await test.step('a React form', async () => {
     expect(await tab.act('fill', 'textbox "Name"', { text: 'Zoë 😀' })).toContain('= "Zoë 😀"')
     await tab.act('press', undefined, { text: '!' })
-    await tab.act('fill', '"Size"', { text: 'Large' })
-    expect(await tab.act('fill', '"Day"', { text: 'tomorrow' })).toMatch(/^invalid_input: .*type date/)
+    await tab.act('fill', '"Size"', { text: 'Large (XL)' })
+    expect(await tab.act('fill', '"Day"', { text: 'tomorrow' })).toMatch(/^invalid_input: .*2030-12-31/)
     await tab.act('fill', '"Day"', { text: '2031-05-06' })
     expect(await tab.act('click', 'checkbox "Gift"')).toMatch(/"Gift" \[e\d+\] checked/)
     expect(await tab.act('press', 'textbox "Name"', { text: 'Enter', wait_for: 'Ordered' })).toContain(

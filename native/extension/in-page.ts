@@ -49,7 +49,12 @@ export function beginFill(this: HTMLElement, text: string): 'set' | 'type' | { r
   }
   if (this instanceof HTMLSelectElement) {
     const options = [...this.options].filter((option) => !option.disabled)
-    const option = options.find(({ label }) => label === text) ?? options.find(({ value }) => value === text)
+    // Pages indent and join labels with no-break spaces, which a snapshot trims or shows like plain ones.
+    const plain = (words: string): string => words.replace(/\s+/g, ' ').trim()
+    const option =
+      options.find(({ label }) => label === text) ??
+      options.find(({ value }) => value === text) ??
+      options.find(({ label }) => plain(label) === plain(text))
     if (!option) return { refusal: 'it has no such option' }
     option.selected = true
     return announce()
@@ -57,12 +62,21 @@ export function beginFill(this: HTMLElement, text: string): 'set' | 'type' | { r
   if (this instanceof HTMLInputElement) {
     if (/^(checkbox|radio|file|button|submit|reset|image)$/.test(this.type))
       return { refusal: `it is of type ${this.type}, which takes a click or an upload` }
-    if (/^(date|datetime-local|month|week|time|color|range)$/.test(this.type)) {
+    const example = {
+      date: '2030-12-31',
+      'datetime-local': '2030-12-31T23:59',
+      month: '2030-12',
+      week: '2030-W52',
+      time: '23:59',
+      color: '#ff8800',
+      range: this.value,
+    }[this.type]
+    if (example !== undefined) {
       const before = this.value
       this.value = text
       if (this.value.toLowerCase() === text.toLowerCase()) return announce()
       this.value = before
-      return { refusal: `that is no value for a field of type ${this.type}` }
+      return { refusal: `that is no value for a field of type ${this.type}, which takes one like ${example}` }
     }
   }
   const isField = this instanceof HTMLInputElement || this instanceof HTMLTextAreaElement
