@@ -22,6 +22,9 @@ export function translator(dialect: Dialect, root: string, home: string): (text:
   return (text) => {
     const foreign = (dialect === 'opencode' ? /\{file:[^{}]*\}/ : /\$\{(command|config):[^{}]*\}/).exec(text)
     if (foreign) throw broken(`${foreign[0]} is not supported. Write the value, or use \${secret:NAME}.`)
+    // It would otherwise reach the server as it is written, in place of the secret.
+    const misnamed = /\$\{(input|secret|secretFile):(?!\w[\w.-]{0,99}\})[^{}$]*\}/.exec(text)
+    if (misnamed) throw broken(`The name in ${misnamed[0]} may have only letters, digits, ".", "-" and "_".`)
     const spelled = dialect === 'opencode' ? text.replace(/\$?(\{env:\w+\})/g, '$$$1') : text
     return spelled
       .replaceAll('${input:', '${secret:')
