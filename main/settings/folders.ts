@@ -37,12 +37,21 @@ export function resolveFolders(listed: Allowlist['folders'], home: string): Reso
       byPath.set(real, {
         path: real,
         access: twin?.access === 'write' ? 'write' : access,
-        hide: [...(twin?.hide ?? []), ...hide],
+        hide: [...(twin?.hide ?? []), ...hide, ...fromWholePaths(hide, [typed, real], home)],
       })
       entries.set(path, { real })
     }
   }
   return { folders: [...byPath.values()], entries }
+}
+
+/** Patterns start at their folder, so one that spells the folder out would hide nothing, and nobody would know. */
+function fromWholePaths(patterns: readonly string[], roots: readonly string[], home: string): string[] {
+  return patterns.flatMap((pattern) => {
+    const path = expandHome(pattern, home).replace(/\/+$/, '')
+    const root = roots.find((each) => path.startsWith(`${each}/`))
+    return root ? path.slice(root.length) : []
+  })
 }
 
 export function realFolder(path: string): string | null {

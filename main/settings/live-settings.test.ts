@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { isHiddenBy } from '../confinement/hide-patterns.ts'
 import { SHOP, scratchPaths, startGate } from '../gate/gate.fixture.ts'
 import { allow } from './allow.ts'
 import { removeEntry } from './edits.ts'
@@ -206,6 +207,14 @@ describe('an edit that loosens', () => {
     await app.answer('deny')
     expect(lstatSync(paths.settings).isSymbolicLink()).toBe(true)
   })
+})
+
+test('a hide pattern may be a whole path, as the folder beside it is', () => {
+  const paths = scratchPaths()
+  const hide = ['~/shop/.env', join(paths.home, 'shop/keys/*')]
+  const { settings } = startGate({ paths, file: { allowlist: { folders: [{ path: '~/shop/', hide }] } } })
+  const hidden = ['.env', 'keys/a', 'api/.env'].filter((path) => isHiddenBy(settings.folders[0].hide, path))
+  expect(hidden).toEqual(['.env', 'keys/a'])
 })
 
 test('an allowed folder counts once it exists, but not as a link that clients could have planted', () => {
