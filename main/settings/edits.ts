@@ -65,7 +65,23 @@ function indexesOf(text: string, { list, value }: Pick<AllowlistEntry, 'list' | 
   )
 }
 
+/** `modify` adds right after the last entry, which would hand that line's comment to the new one. */
 function write(text: string, path: JSONPath, value: unknown): string {
+  const missing = path.findIndex((_, index) => !nodeAt(text, path.slice(0, index + 1)))
+  const entriesIn = (some: string): Node[] => nodeAt(some, path.slice(0, missing))?.children ?? []
+  const last = missing < 0 ? undefined : entriesIn(text).at(-1)
+  const end = last ? last.offset + last.length : text.length
+  const [, comma = '', comment] = /^([ \t]*,)?([ \t]*\/\/[^\r\n]*)/.exec(text.slice(end)) ?? []
+  if (!comment) return modified(text, path, value)
+
+  const bare = applyEdits(text, [{ offset: end + comma.length, length: comment.length, content: '' }])
+  const written = modified(bare, path, value)
+  const previous = entriesIn(written).at(-2)
+  const at = previous && commaAfter(written, previous)
+  return at ? applyEdits(written, [{ offset: at + 1, length: 0, content: comment }]) : written
+}
+
+function modified(text: string, path: JSONPath, value: unknown): string {
   const mark = text.startsWith('\uFEFF') ? '\uFEFF' : ''
   const body = text.slice(mark.length)
   const indent = /^[ \t]+(?=")/m.exec(body)?.[0] ?? '  '

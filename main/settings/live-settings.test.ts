@@ -27,6 +27,13 @@ describe('a change made in the app', () => {
     expect(textOf(app)).toBe(TYPED.replace('true', 'false').replace('\r\n\t\t\t"make",', ''))
   })
 
+  test.each([',', ''])('leaves a comment beside its own entry when another follows (%j)', (comma) => {
+    const fileWith = (lines) => `{\n  "allowlist": {\n    "commands": [\n${lines}\n    ]\n  }\n}\n`
+    const app = startGate({ file: fileWith(`      "ls"${comma} // harmless`) })
+    allow(app.settings, [{ list: 'commands', value: 'make' }], app.paths.home, 'the user')
+    expect(textOf(app)).toBe(fileWith(`      "ls", // harmless\n      "make"${comma}`))
+  })
+
   test.each(['a', 'b', 'c'])('removes %s from a list on one line', (value) => {
     const app = startGate({ file: '{"allowlist":{"commands":["a","b","c"]}}' })
     app.settings.edit(removeEntry({ list: 'commands', value }), 'the user')
