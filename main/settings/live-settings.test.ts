@@ -79,6 +79,8 @@ describe('an unreadable file', () => {
     ],
     ['{"strictApprovals": true, "strictApprovals": false}', 'column 27: "strictApprovals" is given twice'],
     ['{"version": 2, "strictApprovals": false}', 'this release reads version 1 only'],
+    ['{\n\u00a0 "version": 1\n}', 'line 2, column 1: invalid symbol U+00A0'],
+    [[...'{}'].join('\0'), 'save it as UTF-8'],
     ['['.repeat(200_000), 'nested too deeply'],
     [`${' '.repeat(3_000_000)}{}`, 'larger than 2 MB'],
   ])('means Strict on and the last good allowlist, and is never overwritten (%#)', async (text, problem) => {

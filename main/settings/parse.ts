@@ -32,7 +32,7 @@ export function parseSettings(text: string): Parsed {
   try {
     const errors: ParseError[] = []
     const tree = treeOf(text, errors)
-    if (errors[0]) return problemAt(errors[0].offset, inWords(printParseErrorCode(errors[0].error)))
+    if (errors[0]) return problemAt(errors[0].offset, describe(errors[0], text))
     const repeated = tree && findRepeatedKey(tree)
     if (repeated) return problemAt(repeated.offset, `"${repeated.value}" is given twice`)
 
@@ -66,6 +66,14 @@ function findRepeatedKey(node: Node): Node | undefined {
   return undefined
 }
 
-function inWords(code: string): string {
-  return code.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase()
+/** An editor shows nothing wrong at the place of UTF-16, a no-break space or a curly quote, so these are named. */
+function describe({ error, offset }: ParseError, text: string): string {
+  if (text.includes('\0')) return 'it has NUL bytes, as UTF-16 does; save it as UTF-8'
+  const words = printParseErrorCode(error)
+    .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
+    .toLowerCase()
+  const code = text.codePointAt(offset) ?? 0
+  return code < 0x80
+    ? words
+    : `${words} U+${code.toString(16).toUpperCase().padStart(4, '0')}, which is not ASCII`
 }
