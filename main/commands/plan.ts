@@ -9,6 +9,7 @@ import type { Policy } from '../gate/decision.ts'
 import type { Block } from '../gate/request.ts'
 import type { PlanContext, RunContext } from '../gate/tool.ts'
 import { abbreviateHome, expandHome, isInside } from '../paths.ts'
+import { startingFolder } from '../settings/folders.ts'
 import type { Launch } from './task.ts'
 
 const MAX_COMMAND_CHARS = 256 * 1024
@@ -85,7 +86,7 @@ export function previewCommand(plan: CommandPlan, { policy }: PlanContext): Bloc
 }
 
 function defaultFolder({ folders }: Policy): string {
-  const folder = folders.find(({ access }) => access === 'write') ?? folders[0]
+  const folder = startingFolder(folders)
   if (folder) return folder.path
   throw new Failure(
     'invalid_input',

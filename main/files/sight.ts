@@ -7,6 +7,7 @@ import { Failure } from '../failure.ts'
 import type { Touch } from '../gate/action.ts'
 import type { PlanContext } from '../gate/tool.ts'
 import { abbreviateHome, expandHome, isInside } from '../paths.ts'
+import { startingFolder } from '../settings/folders.ts'
 
 const MAX_LINKS = 40
 const MAX_PATH_CHARS = 4096
@@ -57,7 +58,7 @@ export class Sight {
   }
 
   /** The absolute path that the client means, before symlinks. */
-  spell(path: string, base = this.#context.policy.folders[0]?.path): string {
+  spell(path: string, base = startingFolder(this.#context.policy.folders)?.path): string {
     const expanded = expandHome(path, this.#context.policy.home)
     if (isAbsolute(expanded)) return resolve(expanded)
     if (base) return resolve(base, expanded)

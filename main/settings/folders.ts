@@ -62,6 +62,11 @@ export function realFolder(path: string): string | null {
   }
 }
 
+/** Where commands and relative paths start. */
+export function startingFolder(folders: readonly Folder[]): Folder | undefined {
+  return folders.find(({ access }) => access === 'write') ?? folders[0]
+}
+
 /** The innermost folder that holds the path: its access is the one that counts. */
 export function folderOf(path: string, folders: readonly Folder[]): Folder | undefined {
   let innermost: Folder | undefined

@@ -77,6 +77,12 @@ test('paths are found as the user means them', async () => {
   expect((await files.must('fs_list', { path: 'my notes/' })).text).toBe('a b.txt (6 bytes)')
 })
 
+test('a relative path starts where a command does, also if a folder for reading is listed first', async () => {
+  const files = fileTools({ a: 'shop', '../docs/a': 'docs' })
+  files.folders.unshift(files.world.folder('docs', 'read'))
+  expect((await files.must('fs_read', { path: 'a' })).content).toBe('shop')
+})
+
 test('bad arguments and missing files are named', async () => {
   const files = fileTools({ 'src/a': '' })
   symlinkSync('loop', files.path('loop'))
