@@ -9,7 +9,7 @@ import { TextWorker } from './text/text-worker.ts'
 import { editTool } from './tools/edit.ts'
 import { listTool } from './tools/list.ts'
 import { manageTool } from './tools/manage.ts'
-import type { Parts } from './tools/parts.ts'
+import { type Parts, withClientPaths } from './tools/parts.ts'
 import { patchTool } from './tools/patch.ts'
 import { readTool } from './tools/read.ts'
 import { searchTool } from './tools/search.ts'
@@ -27,7 +27,7 @@ export function startFiles(core: Core): Parts {
   const tools = [readTool, writeTool, editTool, patchTool, listTool, searchTool, manageTool, undoTool]
   core.tools.set(
     'files',
-    tools.map((tool) => tool(parts)),
+    tools.map((tool) => withClientPaths(tool(parts))),
   )
   serveWindow(core, parts)
   core.onQuit(() => worker.stop())

@@ -1,7 +1,8 @@
 // What the file tools share, and the one way in which they change anything.
 import type { Places } from '../../confinement/confinement.ts'
+import { Failure } from '../../failure.ts'
 import type { FilesAction } from '../../gate/action.ts'
-import type { RunContext } from '../../gate/tool.ts'
+import type { RunContext, Tool } from '../../gate/tool.ts'
 import type { Processes } from '../../processes/processes.ts'
 import { type Change, pathsOf, topsOf } from '../changes/change.ts'
 import type { Changes } from '../changes/changes.ts'
@@ -21,6 +22,24 @@ export interface Parts {
 
 export const READS = { readOnlyHint: true, openWorldHint: false }
 export const CHANGES = { destructiveHint: true, openWorldHint: false }
+
+/** The disk's errors give real paths, and a confined client cannot use the real path of its /tmp in a command. */
+export function withClientPaths(tool: Tool): Tool {
+  return {
+    ...tool,
+    async run(plan, context) {
+      try {
+        return await tool.run(plan, context)
+      } catch (error) {
+        const { access, tmp } = context.policy
+        // In place, because the gate tells a cancellation or a refusal by its class.
+        if (access === 'confined' && error instanceof Failure)
+          error.message = error.message.replaceAll(tmp, '/tmp')
+        throw error
+      }
+    },
+  }
+}
 
 export function outcomeOf(change: Change): { change_id: string; paths: string[] } {
   return { change_id: change.id, paths: topsOf(pathsOf(change.steps)).slice(0, MAX_RECORDED_PATHS) }

@@ -180,6 +180,7 @@ test.runIf(process.platform === 'linux')(
     expect((await files.call('fs_read', { path: '/tmp/notes/a' }, { clientId: 'another' })).code).toBe(
       'not_found',
     )
+    expect((await files.call('fs_read', { path: '/tmp/notes/b' })).text).toMatch(/^\/tmp\/notes\/b does not/)
     files.approves = true
     expect((await files.call('fs_read', { path: '/proc/self/status' })).code).toBe('denied')
   },
