@@ -21,6 +21,7 @@ test('a listing leaves out ignored files unless asked, and hidden ones always', 
   expect(await list({})).toEqual(['.gitignore', 'src'])
   expect(await list({ path: 'src' })).toEqual(['.gitignore', 'a.ts', 'kept.log'])
   expect(await list({ glob: '*.ts' })).toEqual(['src/a.ts'])
+  expect(await list({ glob: './src/*.ts' })).toEqual(['src/a.ts'])
   expect(await list({ path: 'dist' })).toEqual(['a.ts'])
   expect(await list({ include_ignored: true })).toEqual(['.git', '.gitignore', 'dist', 'node_modules', 'src'])
 })
@@ -46,6 +47,7 @@ test.each(['confined', 'full'])(
       'src/a.ts-1-one\nsrc/a.ts:2:needle\nsrc/a.ts-3-three',
     )
     expect(await search({ glob: '*.ts' })).toEqual(['src/a.ts'])
+    expect(await search({ glob: './src/a.*' })).toEqual(['src/a.ts'])
     expect(await search({ pattern: 'needle (', literal: true, ignore_case: true })).toEqual(['src/kept.log'])
     expect(await search({ path: 'src/debug.log' })).toEqual([files.path('src/debug.log')])
     files.save('src/.env', 'needle')

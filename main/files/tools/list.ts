@@ -41,6 +41,8 @@ interface Survey {
 export const globInput = z
   .string()
   .refine((glob) => /^[^\0\n]{1,200}$/.test(glob), 'must be one line of 1 to 200 characters')
+  // In the syntax of .gitignore, a leading ./ matches nothing.
+  .overwrite((glob) => glob.replace(/^(!?)\.\//, '$1/'))
 
 function describe({ path, kind }: Node, name: string): Listed {
   try {
