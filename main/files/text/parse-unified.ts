@@ -16,11 +16,22 @@ function nameIn(field: string): string {
   return Buffer.from(bytes, 'latin1').toString()
 }
 
-function namesIn(oldField: string, newField: string): Pick<FilePatch, 'from' | 'to'> {
+type Prefixes = readonly [string, string]
+const USUAL_PREFIXES: Prefixes = ['a/', 'b/']
+
+/** Git writes others under `diff.mnemonicPrefix`, and swaps the two for `-R`. */
+function prefixesIn(oldField: string, newField: string): Prefixes {
+  const [from, to] = [nameIn(oldField), nameIn(newField)]
+  const arePrefixed =
+    from !== to && from.slice(1) === to.slice(1) && [from, to].every((name) => /^[abciow]\//.test(name))
+  return arePrefixed ? [from.slice(0, 2), to.slice(0, 2)] : USUAL_PREFIXES
+}
+
+function namesIn(oldField: string, newField: string, prefixes: Prefixes): Pick<FilePatch, 'from' | 'to'> {
   const [from = null, to = null] = [oldField, newField]
     .map(nameIn)
     .map((name) => (name === '/dev/null' ? null : name))
-  const hasPrefixes = (from?.startsWith('a/') ?? true) && (to?.startsWith('b/') ?? true)
+  const hasPrefixes = (from?.startsWith(prefixes[0]) ?? true) && (to?.startsWith(prefixes[1]) ?? true)
   return hasPrefixes ? { from: from?.slice(2) ?? null, to: to?.slice(2) ?? null } : { from, to }
 }
 
@@ -84,6 +95,7 @@ function readGitHeader(line: string, file: FilePatch): void {
 export function parseUnified(lines: readonly string[]): FilePatch[] {
   const files: FilePatch[] = []
   let isInGitHeader = false
+  let prefixes = USUAL_PREFIXES
   /** The first line after the last hunk. */
   let afterHunk: number | undefined
   for (let index = 0; index < lines.length; index++) {
@@ -96,11 +108,14 @@ export function parseUnified(lines: readonly string[]): FilePatch[] {
       // Unless it is renamed, which later lines say, a file has one name twice.
       const both = line.slice('diff --git '.length)
       const middle = both.length >> 1
-      files.push({ ...namesIn(both.slice(0, middle), both.slice(middle + 1)), hunks: [] })
+      const fields = [both.slice(0, middle), both.slice(middle + 1)] as const
+      prefixes = prefixesIn(...fields)
+      files.push({ ...namesIn(...fields, prefixes), hunks: [] })
       isInGitHeader = true
       afterHunk = undefined
     } else if (startsFile(lines, index)) {
-      const names = namesIn(line.slice(4), (lines[++index] ?? '').slice(4))
+      if (!isInGitHeader) prefixes = USUAL_PREFIXES
+      const names = namesIn(line.slice(4), (lines[++index] ?? '').slice(4), prefixes)
       if (!isInGitHeader || !file) files.push({ ...names, hunks: [] })
       else if (!file.relation) Object.assign(file, names)
       isInGitHeader = false

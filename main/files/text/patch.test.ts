@@ -80,6 +80,8 @@ test("names are read from git's headers, with spaces, quotes and dates", () => {
       'diff --git a/old b/newer\nsimilarity index 100%\nrename from old\nrename to newer',
       'diff --git "a/caf\\303\\251" "b/caf\\303\\251"\nnew file mode 100644',
       'diff --git a/gone b/gone\ndeleted file mode 100644\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-x',
+      'diff --git c/n i/n\nnew file mode 100644\n--- /dev/null\n+++ i/n\n@@ -0,0 +1 @@\n+x',
+      'diff --git b/r a/r\nnew file mode 100644\n--- /dev/null\n+++ a/r\n@@ -0,0 +1 @@\n+x',
       '--- x y\t2024-01-01 10:00:00\n+++ x y\t2024-01-02 10:00:00\n@@ -1 +1 @@\n-a\n+b',
     ].join('\n'),
   )
@@ -88,6 +90,8 @@ test("names are read from git's headers, with spaces, quotes and dates", () => {
     { from: 'old', to: 'newer', relation: 'rename' },
     { from: null, to: 'café' },
     { from: 'gone', to: null },
+    { from: null, to: 'n' },
+    { from: null, to: 'r' },
     { from: 'x y', to: 'x y' },
   ])
 })
