@@ -15,6 +15,8 @@ export interface Blueprint {
   paths: Paths
   fixed: FixedPaths
   reach: Reach
+  /** The allowlist's folders as the user names them, which may be by way of a link. */
+  spellings: readonly { typed: string; real: string }[]
   mounts: readonly Mount[]
   network: boolean
   privateTmp: boolean

@@ -19,6 +19,7 @@ export async function checkConfinement(paths: Paths): Promise<Check> {
     settings: {
       current: settingsSchema.parse({}),
       folders: [],
+      folderEntries: new Map(),
       changed: new Signal(),
       markExposed: () => {},
     },

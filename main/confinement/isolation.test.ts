@@ -61,6 +61,15 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
     expect((await world.inside('cat file')).output).toBe('new\n')
   })
 
+  test('finds its folder by the link that the allowlist names it through', async ({ world }) => {
+    const blog = world.folder('code/blog')
+    symlinkSync('code', join(world.home, 'work'))
+    world.settings.folderEntries.set('~/work/shop', { real: world.shop.path })
+    world.settings.folderEntries.set('~/work/blog', { real: blog.path })
+    const { output } = await world.inside('cd ~/work/shop && pwd -P; ls ~/work')
+    expect(output).toBe(`${world.shop.path}\nshop\n`)
+  })
+
   test('is refused a folder that has become a link', async ({ world }) => {
     world.write('private/file', 'private')
     renameSync(world.shop.path, `${world.shop.path}-old`)

@@ -24,7 +24,7 @@ export type Entry =
 export class Layout {
   readonly #entries = new Map<string, Entry>()
 
-  constructor({ paths, reach, mounts, privateTmp, store, config, env }: Blueprint) {
+  constructor({ paths, reach, spellings, mounts, privateTmp, store, config, env }: Blueprint) {
     const { home } = paths
     const folders = [...reach.folders, ...reach.gitFolders]
     const own = (kind: 'system' | 'toolchain' | 'folder', path: string): Entry => ({
@@ -93,6 +93,14 @@ export class Layout {
       const isTheMachines = entry.kind !== 'chosen' || entry.source === entry.target
       if (entrance && isTheMachines && this.over(entrance)?.target === '/tmp' && !this.isAllowed('/tmp'))
         this.#add({ kind: 'empty', target: entrance })
+    }
+
+    // Only where nothing else is, so that no mount is made by way of such a link.
+    for (const { typed, real } of spellings) {
+      const isFree =
+        (this.over(typed)?.kind ?? 'empty') === 'empty' &&
+        !this.entries.some(({ target }) => isInside(target, typed))
+      if (isFree && this.isAllowed(real)) this.#add({ kind: 'link', target: typed, source: real })
     }
   }
 

@@ -1,10 +1,10 @@
 // Builds sandboxes with this system's back end. Where that fails, confined commands fail: there is no
 // other way for them to run.
 import { existsSync } from 'node:fs'
-import { relative } from 'node:path'
+import { relative, resolve } from 'node:path'
 import type { Core } from '../core.ts'
 import { Failure, messageOf } from '../failure.ts'
-import { isInside } from '../paths.ts'
+import { expandHome, isInside } from '../paths.ts'
 import type { Keepers } from '../processes/keepers.ts'
 import { APP_OWNER, type Processes } from '../processes/processes.ts'
 import { type Backend, NoSandbox, type Verdict } from './backend.ts'
@@ -27,7 +27,7 @@ const LAST_LOOK_MS = 100
 
 export interface SandboxesCore extends Pick<Core, 'paths' | 'health' | 'notices'> {
   audit: Pick<Core['audit'], 'note'>
-  settings: Pick<Core['settings'], 'folders'>
+  settings: Pick<Core['settings'], 'folders' | 'folderEntries'>
 }
 
 export function systemBackend(): Backend {
@@ -76,8 +76,11 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
       held.flatMap((survey) => [...survey.visits.values()].flatMap(({ guards }) => guards)),
     )
     const { mounts = [], network, privateTmp = false } = confinement
+    const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
+      'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
+    )
     const enclosure = await backend.enclose(
-      { paths, fixed, reach, mounts, network, privateTmp, store, config, env, measures },
+      { paths, fixed, reach, spellings, mounts, network, privateTmp, store, config, env, measures },
       processes,
     )
 

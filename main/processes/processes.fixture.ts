@@ -19,6 +19,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
   const settings = {
     current: settingsSchema.parse({}),
     folders: [],
+    folderEntries: new Map(),
     changed: new Signal(),
     exposures: 0,
     markExposed: () => void settings.exposures++,

@@ -13,7 +13,7 @@ import type { Processes } from './processes.ts'
 
 export interface ProcessesCore extends Pick<Core, 'paths' | 'health' | 'notices' | 'view' | 'onQuit'> {
   audit: Pick<Core['audit'], 'note'>
-  settings: Pick<Core['settings'], 'current' | 'folders' | 'changed' | 'markExposed'>
+  settings: Pick<Core['settings'], 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
 }
 
 export interface Surroundings {
