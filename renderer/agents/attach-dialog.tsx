@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import { FormDialog } from '../components/dialog.tsx'
 import { TextField } from '../components/fields.tsx'
-import { FormError } from '../servers/form-error.tsx'
 import { send, useTask } from '../store/commands.ts'
 import { showRun } from './route.ts'
 
@@ -18,6 +17,7 @@ export function AttachDialog({ onClose }: { onClose(): void }): ReactNode {
       title="Attach an opencode server"
       onClose={onClose}
       action="Attach"
+      error={attaching.error}
       isReady={!attaching.busy}
       onSubmit={() => attaching.run(attach)}
     >
@@ -43,7 +43,6 @@ export function AttachDialog({ onClose }: { onClose(): void }): ReactNode {
         value={password}
         onChange={setPassword}
       />
-      <FormError error={attaching.error} />
     </FormDialog>
   )
 }

@@ -2,7 +2,6 @@ import { type ReactNode, useId, useState } from 'react'
 import { FormDialog } from '../components/dialog.tsx'
 import { Select, TextArea, TextField } from '../components/fields.tsx'
 import { Checkbox } from '../components/toggles.tsx'
-import { FormError } from '../servers/form-error.tsx'
 import { send, useTask } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
 import styles from './agents.module.css'
@@ -58,6 +57,7 @@ export function NewRunDialog({
       title="New run"
       onClose={() => onClose()}
       action="Start"
+      error={starting.error}
       isReady={!starting.busy && prompt.trim() !== '' && folder.trim() !== '' && arePorts}
       onSubmit={() => starting.run(start)}
     >
@@ -101,7 +101,6 @@ export function NewRunDialog({
         value={portsText}
         onChange={setPorts}
       />
-      <FormError error={starting.error} />
     </FormDialog>
   )
 }

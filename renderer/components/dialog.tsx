@@ -3,6 +3,8 @@ import { X } from 'lucide-react'
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react'
 import { createPortal } from 'react-dom'
 import { Button, IconButton } from './button.tsx'
+import { Inert } from './inert.tsx'
+import { Callout } from './states.tsx'
 
 export interface DialogProps {
   title: ReactNode
@@ -89,14 +91,25 @@ export function Confirmation({
   )
 }
 
+/** In a small window, a form's end is out of sight while its button is not. */
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' })
+}
+
 /** Enter submits it, as the main button does. */
 export function FormDialog({
   action,
   isReady,
+  error,
   onSubmit,
   children,
   ...dialog
-}: Omit<DialogProps, 'actions'> & { action: string; isReady: boolean; onSubmit(): unknown }): ReactNode {
+}: Omit<DialogProps, 'actions'> & {
+  action: string
+  isReady: boolean
+  error: string | null
+  onSubmit(): unknown
+}): ReactNode {
   const formId = useId()
   return (
     <Dialog
@@ -119,6 +132,13 @@ export function FormDialog({
         }}
       >
         {children}
+        {error && (
+          <div role="alert" ref={reveal}>
+            <Callout tone="failure">
+              <Inert text={error} multiline />
+            </Callout>
+          </div>
+        )}
       </form>
     </Dialog>
   )

@@ -4,7 +4,6 @@ import { TextArea, TextField } from '../components/fields.tsx'
 import { Callout } from '../components/states.tsx'
 import { Checkbox, Segmented } from '../components/toggles.tsx'
 import { send, useTask } from '../store/commands.ts'
-import { FormError } from './form-error.tsx'
 
 const TRANSPORTS = [
   { value: 'stdio', label: 'Program' },
@@ -46,6 +45,7 @@ export function AddServer({ onClose }: { onClose(): void }): ReactNode {
       title="Add a server"
       onClose={onClose}
       action="Add and start"
+      error={error}
       isReady={!busy && name !== '' && target !== ''}
       onSubmit={add}
     >
@@ -77,7 +77,6 @@ export function AddServer({ onClose }: { onClose(): void }): ReactNode {
           It can do whatever you can, and so can any client that may call its tools.
         </Callout>
       )}
-      <FormError error={error} />
     </FormDialog>
   )
 }
