@@ -11,7 +11,7 @@ import { checkAuditStore, checkSocket } from './checks.ts'
 /** Needs no running app. Exits with 1 if a check failed. */
 export async function doctor(paths: Paths): Promise<number> {
   const health = new Health()
-  health.report(checkSettings(readSettingsFile(paths.settings).problem))
+  health.report(checkSettings(readSettingsFile(paths.settings)))
   health.report(checkAuditStore(paths))
   health.report(await checkSocket(paths))
   await SystemKeychain.open(paths, (check) => health.report(check))

@@ -252,3 +252,17 @@ test.each([
   expect(restarted.settings.current.allowlist.folders).toHaveLength(2)
   expect(restarted.requests.list()).toMatchObject([{ blocks: [{ text: expect.stringMatching(/^Lifts/) }] }])
 })
+
+test('a key that is nearly a known one is pointed out, and any other is not', () => {
+  const checkOf = (file) =>
+    startGate({ file })
+      .health.list()
+      .find(({ id }) => id === 'settings')
+  expect(checkOf({ allowlist: { folders: [{ path: '~/shop', hidden: ['.env'] }] } })).toMatchObject({
+    state: 'warning',
+    detail: expect.stringContaining('allowlist.folders.0.hidden'),
+    mend: expect.stringContaining('"hide"'),
+  })
+  expect(checkOf({ allowList: {} }).mend).toContain('"allowlist"')
+  expect(checkOf({ ...SHOP, $schema: '', theme: 'dark', allowlist2: {} }).state).toBe('ok')
+})

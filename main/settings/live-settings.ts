@@ -113,8 +113,9 @@ export class LiveSettings {
 
   /** Weighs the file against what was accepted, and asks again if a confirmation is owed. */
   reconsider(): void {
-    const { settings, problem } = this.#reading ?? this.#reload()
-    this.#parts.health.report(checkSettings(problem))
+    const reading = this.#reading ?? this.#reload()
+    const { settings } = reading
+    this.#parts.health.report(checkSettings(reading))
     this.#confirmation?.withdraw('settings.json changed again')
     const loosenings = settings ? this.#loosenings(this.#accepted.settings, settings) : []
     if (!settings) this.#publish()

@@ -51,7 +51,7 @@ export const settingsSchema = z.object({
       enabled: z.boolean().default(false).describe('Serve MCP over HTTP on 127.0.0.1.'),
       port: z.int().min(1).max(65535).default(7428),
       publicUrl: z
-        .url({ protocol: /^https$/ })
+        .url({ protocol: /^https$/, error: 'must be an address that starts with https://' })
         .nullable()
         .default(null)
         .describe('The HTTPS address of your own tunnel or proxy.'),

@@ -1,0 +1,36 @@
+// Unknown keys are allowed, but "hidden" for "hide" would leave a secret in sight with nobody told.
+import { distance } from 'fastest-levenshtein'
+import { getNodeValue } from 'jsonc-parser'
+import { treeOf } from './parse.ts'
+import type { Settings } from './schema.ts'
+
+const MOST_EDITS = 2
+
+export interface Misspelt {
+  path: string
+  meant: string
+}
+
+/** The unknown keys that are nearly a key which the file lacks. `settings` is what `text` parsed to. */
+export function findMisspelt(text: string, settings: Settings): Misspelt[] {
+  const tree = treeOf(text)
+  return [...compare(tree && getNodeValue(tree), settings, '')]
+}
+
+function* compare(typed: unknown, parsed: unknown, prefix: string): Generator<Misspelt> {
+  if (!isObject(typed) || !isObject(parsed)) return
+  let lacking: string[] | undefined
+  for (const [key, value] of Object.entries(typed)) {
+    if (Object.hasOwn(parsed, key)) {
+      if (key !== 'mcpServers') yield* compare(value, parsed[key], `${prefix}${key}.`)
+      continue
+    }
+    lacking ??= Object.keys(parsed).filter((known) => !(known in typed))
+    const meant = lacking.find((known) => distance(key.toLowerCase(), known.toLowerCase()) <= MOST_EDITS)
+    if (meant) yield { path: prefix + key, meant }
+  }
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null
+}
