@@ -1,6 +1,6 @@
 // Versioned JSON files in the data folder with a MAC under a keychain key, for what an agent must not forge.
 import { createHmac } from 'node:crypto'
-import { readFileSync, renameSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import { z } from 'zod'
@@ -12,6 +12,8 @@ export type Loaded<T> =
   | { trust: 'sealed' | 'unverified'; value: T }
   /** `rejected`: it is damaged, forged or of a later version, and the user has been told. */
   | { trust: 'missing' | 'rejected'; value: null }
+  /** It is there, and needs the key. */
+  | { trust: 'locked'; value: null }
 
 export interface SealedFile<T> {
   load(): Loaded<T>
@@ -61,7 +63,7 @@ export class Seals {
     let hasSeal = false
 
     const load = (): Loaded<T> => {
-      if (isOff) return { trust: 'missing', value: null }
+      if (isOff) return { trust: existsSync(path) ? 'locked' : 'missing', value: null }
       try {
         const { version, value, mac } = envelopeSchema.parse(JSON.parse(readFileSync(path, 'utf8')))
         isLater = version > format.version

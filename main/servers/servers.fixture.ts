@@ -88,10 +88,10 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
       if (!reply.ok) throw new Error(reply.message)
       return reply.value
     },
-    async restart(whileClosed = () => {}) {
+    async restart(whileClosed = () => {}, hasKey = options.key !== null) {
       await quit()
       whileClosed()
-      const key = options.key === null ? null : { bytes: Buffer.alloc(32, 1), isNew: false }
+      const key = hasKey ? { bytes: Buffer.alloc(32, 1), isNew: false } : null
       return startWorld({ paths: gate.paths, file: null, key, stored })
     },
   }

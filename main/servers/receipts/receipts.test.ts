@@ -190,6 +190,24 @@ test("the user's own server starts unasked, until a script that an agent could w
   await world.until('asking')
 })
 
+test.each([
+  ['is locked later', undefined, 'asking'],
+  ['was never there', null, 'running'],
+])(
+  "when the keychain %s, the user's own server does not start on an edited script",
+  async (_, key, safeState) => {
+    const first = startWorld({ key })
+    const safe = writeIn(first.paths.home, 'tools/server.mjs', CHILD)
+    const servers = { kid: { ...KID, cwd: '~/shop' }, safe: { command: 'node', args: [safe] } }
+    first.settings.set(['mcpServers'], servers, 'the test')
+    if (key === null) await first.answer('trust')
+    await Promise.all([first.until('running'), first.until('running', 'safe')])
+
+    const second = await first.restart(() => first.write('server.mjs', `${CHILD}// edited\n`), false)
+    await Promise.all([second.until('asking'), second.until(safeState, 'safe')])
+  },
+)
+
 test('a changed or new tool is held with a diff, while the others stay on offer', async () => {
   const world = startWorld()
   await world.trusted()

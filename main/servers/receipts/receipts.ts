@@ -40,6 +40,9 @@ export class Receipts {
     const before = records.of(entry).receipt
     const title = titleOf(entry, paths.home)
     const verb = launch.transport === 'http' ? 'contact' : 'start'
+    const whyAskFirst = entry.workspace
+      ? 'Anyone who can change this folder could have declared it.'
+      : 'Its receipt was revoked, or cannot be checked.'
     const answer = await questions.ask(
       entry.workspace,
       {
@@ -47,7 +50,7 @@ export class Receipts {
         wants: before ? `The server ${title} has changed` : `The server ${title} is waiting to start`,
         reason: before
           ? `It is no longer what was accepted, so Drawbridge will not ${verb} it until you have looked.`
-          : `Anyone who can change this folder could have declared it. Drawbridge will not ${verb} it without your word.`,
+          : `${whyAskFirst} Drawbridge will not ${verb} it without your word.`,
         blocks: describeServer(inspection, before, paths.home),
         hint: seals.hasKey
           ? 'Now and at every start, until its declaration or a pinned file changes.'
@@ -87,10 +90,14 @@ export class Receipts {
    * cover a later change to a file that an agent could have made.
    */
   #isVouchedFor({ entry, content }: Inspection): boolean {
-    const { records, inspector } = this.#parts
+    const { records, inspector, seals } = this.#parts
     const { receipt, isRevoked } = records.of(entry)
     if (entry.workspace) return false
-    if (!receipt) return !isRevoked
+    if (!receipt) {
+      // Without a key no pin is ever kept, so any start may follow such a change.
+      const mayHaveChanged = !seals.hasKey && content.pins.some((pin) => inspector.isWritable(pin))
+      return !isRevoked && !records.hasForgotten && !mayHaveChanged
+    }
     const changes = changedPins(receipt, content)
     const isNew = receipt.declarationDigest !== content.declarationDigest
     const isSuspect = changes.some(({ was, is }) =>

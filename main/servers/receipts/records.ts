@@ -31,13 +31,17 @@ type Subject = Pick<Origin, 'id' | 'name' | 'workspace'>
 
 export class Records {
   readonly changed = new Signal()
+  /** An earlier start kept records that cannot be used now, so a server without one may not be new. */
+  readonly hasForgotten: boolean
   readonly #file: SealedFile<Record<string, ServerRecord>>
   #records: Record<string, ServerRecord>
 
   constructor(seals: Seals) {
     const schema = z.record(z.string(), recordSchema)
     this.#file = seals.open({ file: 'servers.json', version: 1, schema, needsKey: true })
-    this.#records = this.#file.load().value ?? {}
+    const { trust, value } = this.#file.load()
+    this.#records = value ?? {}
+    this.hasForgotten = trust === 'locked' || trust === 'rejected'
   }
 
   all(): [id: string, record: ServerRecord][] {
