@@ -93,7 +93,13 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
     Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, translate(value)]))
   const startTimeoutMs = entry.startTimeoutMs ?? START_TIMEOUT_MS
 
-  if (transportOf(entry) === 'http') {
+  const isHttp = transportOf(entry) === 'http'
+  if (entry.network === false && (isHttp || entry.confined === false))
+    throw broken(
+      `"network": false needs a sandbox, so it cannot go with ${isHttp ? '"url"' : '"confined": false'}.`,
+    )
+
+  if (isHttp) {
     if (!entry.url) throw broken('"url" is missing.')
     return {
       transport: 'http',
