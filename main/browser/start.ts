@@ -6,6 +6,7 @@ import { messageOf } from '../failure.ts'
 import type { Parts as FileParts } from '../files/tools/parts.ts'
 import { IN_WINDOW } from '../view/view.ts'
 import { findBrowsers, hostManifest, installHost, removeHost } from './host-manifest.ts'
+import { goneFailure } from './profile.ts'
 import { Profiles } from './profiles.ts'
 import { Sites } from './sites.ts'
 import { actTool } from './tools/act.ts'
@@ -22,7 +23,11 @@ export function startBrowser(core: Core, bridge: Bridge, files: FileParts): void
   const offeredTo = (): boolean => profiles.paired.length > 0
   tools.set(
     'browser',
-    TOOLS.map((tool) => ({ ...tool({ profiles, sites, files }), offeredTo })),
+    TOOLS.map((tool) => ({
+      ...tool({ profiles, sites, files }),
+      offeredTo,
+      whyNotOffered: goneFailure().message,
+    })),
   )
   profiles.changed.on(() => tools.changed.emit())
   serveGuide(core)

@@ -42,6 +42,8 @@ export interface Tool<Input = unknown, Plan extends Action = Action> {
   annotations: ToolAnnotations
   /** Whether this client is offered the tool. Call `tools.changed.emit()` when the answer changes. */
   offeredTo?(client: Client): boolean
+  /** What a client is told when it calls the tool all the same. */
+  whyNotOffered?: string
   /** Plain JSON with real paths and the exact command. It has no effects, and may be called again. */
   plan(input: Input, context: PlanContext): Plan | Promise<Plan>
   /** Follows "NAME wants to", as in "write ~/code/shop/a.ts". It is called for every call, so keep it cheap. */

@@ -27,7 +27,11 @@ export class Tools {
   find(name: string, client: Client): Tool {
     const tool = this.#byName.get(name)
     if (tool && tool.offeredTo?.(client) !== false) return tool
-    if (tool) throw new Failure('unavailable', `${name} is not available to you now. List the tools again.`)
+    if (tool)
+      throw new Failure(
+        'unavailable',
+        tool.whyNotOffered ?? `${name} is not available to you now. List the tools again.`,
+      )
     const guess = nearest(
       name,
       this.listFor(client).map((listing) => listing.name),

@@ -16,7 +16,7 @@ export function startGui(core: Core, screen: Screen): void {
   const tools = guiTools(backend, new Control(core, backend, screen), core.grants)
   core.tools.set(
     'gui',
-    tools.map((tool) => ({ ...tool, offeredTo: () => check.state === 'ok' })),
+    tools.map((tool) => ({ ...tool, offeredTo: () => check.state === 'ok', whyNotOffered: check.detail })),
   )
   core.killSwitch.changed.on(() => screen.hideIndicator())
   core.onQuit(() => backend.close())
