@@ -96,6 +96,13 @@ test('after the client has rewritten its file, Undo brings back the earlier entr
   expect(JSON.parse(read())).toEqual({ mcpServers: { drawbridge: { command: 'old' } }, starts: 2 })
 })
 
+test('updating an entry keeps what the user has added to it', async () => {
+  const { app, write, read, make } = setUp()
+  write('{ "mcpServers": { "drawbridge": { "command": "old", "enabled": false, "timeout": 90 } } }')
+  await make('connect')
+  expect(JSON.parse(read()).mcpServers.drawbridge).toEqual({ ...app.entry, timeout: 90 })
+})
+
 test('Undo removes a file that Drawbridge made, but never one whose backup is lost', async () => {
   const { app, write, read, make } = setUp()
   expect(await make('connect')).toBeNull()

@@ -115,7 +115,7 @@ export class Configs {
       const file = await readConfig(app.path)
       const after =
         action === 'connect'
-          ? app.format.withEntry(file.text ?? '', app.entry)
+          ? app.format.withEntry(file.text ?? '', updated(app.format.entryOf(file.text ?? ''), app))
           : await this.#undone(app, file)
       return { file, after, hash: digest(JSON.stringify([file, after])) }
     } catch (error) {
@@ -141,6 +141,12 @@ function launches(entry: unknown, app: App): boolean {
     fields.enabled !== false &&
     Object.entries(app.entry).every(([key, value]) => isDeepStrictEqual(fields[key], value))
   )
+}
+
+/** What the user has added to an entry that launches a program, such as a timeout, stays. */
+function updated(entry: unknown, app: App): Record<string, unknown> {
+  const { enabled: _, ...fields }: Record<string, unknown> = Object(entry)
+  return 'command' in fields ? { ...fields, ...app.entry } : app.entry
 }
 
 function digest(text: string | null): string {
