@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { closeSync, existsSync, openSync, readdirSync, writeFileSync } from 'node:fs'
+import { getPriority, setPriority } from 'node:os'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import * as pty from 'node-pty'
@@ -29,6 +30,22 @@ test('many commands at once lose no output and leak no descriptor', async () => 
   const results = await Promise.all(Array.from({ length: 64 }, () => world.run('seq 1 20000')))
   expect(new Set(results.map(({ output }) => output.length))).toEqual(new Set([108894]))
   await expect.poll(() => readdirSync('/dev/fd').length).toBeLessThanOrEqual(before)
+})
+
+test("a command does not inherit main's raised priority", async ({ skip }) => {
+  const before = getPriority()
+  try {
+    setPriority(-5)
+  } catch {
+    skip('Raising a priority needs a privilege.')
+  }
+  const raised = realProcesses()
+  try {
+    expect((await raised.run('nice')).output).toBe('0\n')
+  } finally {
+    setPriority(before)
+    await raised.close()
+  }
 })
 
 test('an order larger than the socket holds arrives whole', async () => {

@@ -15,6 +15,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define UNWATCHED_LATCH_MS 100
@@ -113,6 +114,8 @@ int main(int argc, char **argv) {
   if (!strcmp(role, "terminal")) return system_name_terminal();
   if (!arrange_descriptors()) return 2;
   if (!strcmp(role, "confined")) restrictions = system_restrict();
+  // Where it may, Chromium raises the priority of main's thread. Commands must not outrank the user's own work.
+  if (getpriority(PRIO_PROCESS, 0) < 0) setpriority(PRIO_PROCESS, 0, 0);
   system_adopt_orphans();
   waiting_set_up();
 
