@@ -35,6 +35,11 @@ function namesIn(oldField: string, newField: string, prefixes: Prefixes): Pick<F
   return hasPrefixes ? { from: from?.slice(2) ?? null, to: to?.slice(2) ?? null } : { from, to }
 }
 
+/** `diff -N` names a file that is not there, and dates it at the epoch. */
+function isDatedAbsent(field: string): boolean {
+  return Date.parse(field.split('\t')[1] ?? '') === 0
+}
+
 function startsFile(lines: readonly string[], index: number): boolean {
   return Boolean(lines[index]?.startsWith('--- ') && lines[index + 1]?.startsWith('+++ '))
 }
@@ -115,7 +120,10 @@ export function parseUnified(lines: readonly string[]): FilePatch[] {
       afterHunk = undefined
     } else if (startsFile(lines, index)) {
       if (!isInGitHeader) prefixes = USUAL_PREFIXES
-      const names = namesIn(line.slice(4), (lines[++index] ?? '').slice(4), prefixes)
+      const [before, after, hunk = ''] = [line.slice(4), (lines[++index] ?? '').slice(4), lines[index + 1]]
+      const names = namesIn(before, after, prefixes)
+      if (isDatedAbsent(before) && hunk.startsWith('@@ -0,0 ')) names.from = null
+      if (isDatedAbsent(after) && hunk.includes(' +0,0 @@')) names.to = null
       if (!isInGitHeader || !file) files.push({ ...names, hunks: [] })
       else if (!file.relation) Object.assign(file, names)
       isInGitHeader = false

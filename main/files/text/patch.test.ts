@@ -127,3 +127,12 @@ test('the same diff keeps the encoding, the BOM and the line ends of the file', 
   )
   await fc.assert(property, { seed: 1, numRuns: 500 })
 })
+
+test('diff -N creates and deletes by its date, and a file that is only emptied stays', () => {
+  const [never, now] = ['1969-12-31 19:00:00.000000000 -0500', '2026-01-02 03:04:05.678901234 -0500']
+  const parsed = (before, after, hunk) => parsePatch(`--- a/f\t${before}\n+++ b/f\t${after}\n${hunk}`)[0]
+  expect(parsed(never, now, '@@ -0,0 +1 @@\n+a\n')).toMatchObject({ from: null, to: 'f' })
+  expect(parsed(now, never, '@@ -1 +0,0 @@\n-a\n')).toMatchObject({ from: 'f', to: null })
+  expect(parsed(now, now, '@@ -1 +0,0 @@\n-a\n')).toMatchObject({ from: 'f', to: 'f' })
+  expect(parsed(never, never, B)).toMatchObject({ from: 'f', to: 'f' })
+})
