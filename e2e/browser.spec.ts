@@ -266,7 +266,9 @@ test('the window sets a profile up, and it comes back after each kind of restart
   await test.step('forgetting the profile lets go of its tabs', async () => {
     const { id } = (await drawbridge.state()).clients.find(({ origin }) => origin.kind === 'browser')
     await drawbridge.send('client.unpair', { id })
-    expect((await mcp.call('browser_open', { url })).text).toMatch(/^unavailable: /)
+    expect((await mcp.call('browser_open', { url })).text).toMatch(
+      /^unavailable: The browser is not connected/,
+    )
     await expect.poll(() => chromium.badge()).toBe('!')
   })
 })
