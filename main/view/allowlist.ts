@@ -5,6 +5,7 @@ import type { Core } from '../core.ts'
 import { warningFor } from '../gate/command-rules.ts'
 import { normalPattern } from '../gate/rules/site-pattern.ts'
 import type { Usage } from '../gate/usage.ts'
+import { isInside } from '../paths.ts'
 import { allow } from '../settings/allow.ts'
 import { removeEntry, setInFolder } from '../settings/edits.ts'
 import type { TextList } from '../settings/schema.ts'
@@ -19,6 +20,9 @@ const NEWLY_PAIRED: Client = {
   pairedAt: 0,
 }
 
+const ALL_OF_HOME =
+  'This holds all of your home folder, where only the known credential stores are hidden. A project folder is safer.'
+
 const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
   commands: warningFor,
   sites: (value) =>
@@ -32,11 +36,12 @@ export function serveAllowlist({ view, paths, settings, clients, gate }: Core, u
     const { folders, ...lists } = settings.current.allowlist
     const folderViews = folders.map(({ path, access, hide }): EntryView => {
       const found = settings.folderEntries.get(path)
+      const holdsHome = found && 'real' in found && isInside(paths.home, found.real)
       return {
         entry: { list: 'folders', value: path, access },
         hide,
         lastUsedAt: found && 'real' in found ? usage.lastUsed({ list: 'folders', value: found.real }) : null,
-        warning: found && 'problem' in found ? found.problem : null,
+        warning: found && 'problem' in found ? found.problem : holdsHome ? ALL_OF_HOME : null,
       }
     })
     const textViews = (Object.keys(lists) as TextList[]).flatMap((list) =>

@@ -1,19 +1,27 @@
 import { FolderOpen } from 'lucide-react'
 import { type ReactNode, type SubmitEvent, useState } from 'react'
+import { warningOf } from '../allowlist/entry.tsx'
 import { Button } from '../components/button.tsx'
 import { TextField } from '../components/fields.tsx'
 import { Path } from '../components/inert.tsx'
 import { send, useTask } from '../store/commands.ts'
 import { navigate } from '../store/route.ts'
+import { useApp } from '../store/state.ts'
 
 export function ChosenFolders({ paths: [first = '', ...others] }: { paths: readonly string[] }): ReactNode {
+  const warning = useApp(
+    ({ allowlist }) => allowlist.find(({ entry }) => entry.value === first)?.warning ?? null,
+  )
   return (
-    <div className="cluster">
-      <Path path={first} />
-      {others.length > 0 && <span className="muted">and {others.length} more</span>}
-      <Button size="small" variant="ghost" onClick={() => navigate('allowlist')}>
-        Change
-      </Button>
+    <div className="stack">
+      <div className="cluster">
+        <Path path={first} />
+        {others.length > 0 && <span className="muted">and {others.length} more</span>}
+        <Button size="small" variant="ghost" onClick={() => navigate('allowlist')}>
+          Change
+        </Button>
+      </div>
+      {warningOf({ warning })}
     </div>
   )
 }
