@@ -96,7 +96,7 @@ export function Filters({ params, isSummary }: { params: Params; isSummary: bool
         type="search"
         label="Search the log"
         hideLabel
-        placeholder="Search commands, paths, sites…"
+        placeholder="Commands, paths or sites"
         maxLength={500}
         value={params.text ?? ''}
         onChange={(text) => select({ text })}
