@@ -1,5 +1,5 @@
 // Whether many calls leak memory, descriptors or processes: the end against a warm start. Linux only.
-// After `npm run build`: node e2e/bench/soak.bench.ts [--calls 100000]
+// After `npm run build`: node e2e/bench/soak.bench.ts [--calls 100000] [--one-menu]
 import { readdirSync, readFileSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
@@ -10,7 +10,7 @@ import { ASKER, WORKERS } from '../faults/user.ts'
 
 const { values } = parseArgs({
   allowPositionals: true,
-  options: { calls: { type: 'string', default: '100000' } },
+  options: { calls: { type: 'string', default: '100000' }, 'one-menu': { type: 'boolean' } },
 })
 const SAMPLES = 10
 const BATCH = Math.ceil(Number(values.calls) / SAMPLES)
@@ -108,6 +108,13 @@ async function measure() {
 
 try {
   await stage.open()
+  // Electron 41.1 never frees a tray menu that was replaced. This shows what grows besides.
+  if (values['one-menu']) {
+    await stage.drawbridge.app.evaluate(({ Menu }) => {
+      const empty = new Menu()
+      Menu.buildFromTemplate = () => empty
+    })
+  }
   stage.drawbridge.write('page', PAGE)
   await stage.serverIsUp()
   const samples = []
