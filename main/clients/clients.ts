@@ -32,6 +32,8 @@ export class Clients {
   readonly #parts: Parts
   readonly #file: SealedFile<Client[]>
   readonly #paired = new Map<string, Client>()
+  /** Runs, and clients paired under a locked keychain, where saving would cost all the others their seal. */
+  readonly #untilQuit = new Set<string>()
   readonly #connections = new Map<string, number>()
   readonly #pairings: Pairings
 
@@ -83,7 +85,7 @@ export class Clients {
     return this.#pairings.ask(id)
   }
 
-  /** Adds a client that the user has let in, or an agent run. A run is not kept across restarts. */
+  /** Adds a client that the user has let in, or an agent run. */
   add(draft: Client, by: string): Client {
     const client = { ...draft, pairedAt: draft.pairedAt ?? Date.now() }
     this.#parts.audit.record({
@@ -94,9 +96,10 @@ export class Clients {
       decidedBy: by,
       detail: { client },
     })
-    // While the keychain is locked a new pairing lasts until Quit, which is better than losing all the others.
-    if (client.origin.kind !== 'run' && !this.#file.wouldUnseal())
-      this.#file.save([...this.#stored().filter(({ id }) => id !== client.id), client])
+    const isStored = this.#stored().some(({ id }) => id === client.id)
+    if (client.origin.kind === 'run' || (this.#file.wouldUnseal() && !isStored))
+      this.#untilQuit.add(client.id)
+    else this.#file.save([...this.#stored().filter(({ id }) => id !== client.id), client])
     this.#paired.set(client.id, client)
     this.changed.emit()
     return client
@@ -121,14 +124,16 @@ export class Clients {
     if (hasMore(before, client))
       for (const affected of [client, ...this.#descendantsOf(id)]) this.narrowed.emit(affected)
     if (!widens) this.#parts.audit.note(entry)
-    this.#file.saveOrWarn(this.#stored())
+    if (!this.#untilQuit.has(id)) this.#file.saveOrWarn(this.#stored())
   }
 
   /** Removes the client and those below it. */
   remove(id: string, by: string): void {
     const client = this.#paired.get(id)
     if (!client) return
+    const wasStored = !this.#untilQuit.has(id)
     for (const gone of [client, ...this.#descendantsOf(id)]) {
+      this.#untilQuit.delete(gone.id)
       this.#paired.delete(gone.id)
       this.removed.emit(gone)
       this.#parts.audit.note({
@@ -139,7 +144,7 @@ export class Clients {
       })
     }
     this.changed.emit()
-    if (client.origin.kind !== 'run') this.#file.saveOrWarn(this.#stored())
+    if (wasStored) this.#file.saveOrWarn(this.#stored())
   }
 
   /** Counts a live connection until the returned function is called. */
@@ -169,7 +174,7 @@ export class Clients {
   }
 
   #stored(): Client[] {
-    return this.list().filter(({ origin }) => origin.kind !== 'run')
+    return this.list().filter(({ id }) => !this.#untilQuit.has(id))
   }
 }
 
