@@ -208,6 +208,17 @@ test.each([
   },
 )
 
+test("once its records were rejected, the user's own server asks until it is answered", async () => {
+  const first = startWorld({ settings: { mcpServers: { kid: { ...KID, cwd: '~/shop' } } } })
+  await first.until('running')
+  const second = await first.restart(() => writeIn(first.paths.data, 'servers.json', '{'))
+  await second.until('asking')
+  const third = await second.restart()
+  await third.until('asking')
+  await third.answer('trust')
+  await (await third.restart()).until('running')
+})
+
 test('a changed or new tool is held with a diff, while the others stay on offer', async () => {
   const world = startWorld()
   await world.trusted()

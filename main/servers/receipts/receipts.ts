@@ -25,7 +25,11 @@ export class Receipts {
 
   check(inspection: Inspection): 'trusted' | 'denied' | 'unknown' {
     const { entry, content } = inspection
-    const { receipt, denied } = this.#parts.records.of(entry)
+    const { records } = this.#parts
+    const { receipt, denied, isRevoked } = records.of(entry)
+    // Stored, or the next start would take the server for a new one.
+    if (records.hasForgotten && !entry.workspace && !receipt && !isRevoked)
+      records.tighten(entry, { isRevoked: true })
     if (receipt?.digest === content.digest) return 'trusted'
     if (denied.includes(content.digest)) return 'denied'
     if (!this.#isVouchedFor(inspection)) return 'unknown'
@@ -96,7 +100,7 @@ export class Receipts {
     if (!receipt) {
       // Without a key no pin is ever kept, so any start may follow such a change.
       const mayHaveChanged = !seals.hasKey && content.pins.some((pin) => inspector.isWritable(pin))
-      return !isRevoked && !records.hasForgotten && !mayHaveChanged
+      return !isRevoked && !mayHaveChanged
     }
     const changes = changedPins(receipt, content)
     const isNew = receipt.declarationDigest !== content.declarationDigest
