@@ -112,7 +112,7 @@ export function readTool({ places, sightings }: Parts): Tool {
   return defineTool({
     name: 'fs_read',
     description:
-      'Read a page of a file as numbered lines, or an image. offset is the first line, from 1; negative counts from the end. Relative paths in fs_* start at your first folder.',
+      'Read a page of a file as numbered lines, or an image. offset is the first line, from 1; negative counts from the end. Relative paths in fs_* start at your first writable folder.',
     input: z.strictObject({
       path: pathInput,
       offset: z.int().optional(),
