@@ -82,10 +82,11 @@ if (process.platform === 'win32') {
   refuse(`this is the app's own binary, which takes no commands. The command is ${paths.launcher}`)
 } else if (isCli) {
   app.dock?.hide()
-  runCli(process.argv.slice(process.argv.indexOf('cli') + 1), paths, app.getVersion()).then(
-    (code) => app.exit(code),
-    fail,
-  )
+  // Chromium changes the environment as it starts, which can crash the keychain's thread as that reads it.
+  app
+    .whenReady()
+    .then(() => runCli(process.argv.slice(process.argv.indexOf('cli') + 1), paths, app.getVersion()))
+    .then((code) => app.exit(code), fail)
 } else if (app.requestSingleInstanceLock()) {
   runApp().catch(fail)
 } else {
