@@ -12,7 +12,7 @@ export function checkSettings({ text, settings, problem }: Reading): Check {
       mend: 'Correct the file and save it. Drawbridge will not overwrite it.',
     }
   }
-  const [first] = findMisspelt(text ?? '', settings)
+  const first = findMisspelt(text ?? '', settings)
   if (!first) return { ...check, state: 'ok', detail: 'The file is readable.' }
   return {
     ...check,

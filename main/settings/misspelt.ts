@@ -11,21 +11,21 @@ export interface Misspelt {
   meant: string
 }
 
-/** The unknown keys that are nearly a key which the file lacks. `settings` is what `text` parsed to. */
-export function findMisspelt(text: string, settings: Settings): Misspelt[] {
+/** The first unknown key that is nearly a key which the file lacks. `settings` is what `text` parsed to. */
+export function findMisspelt(text: string, settings: Settings): Misspelt | undefined {
   const tree = treeOf(text)
-  return [...compare(tree && getNodeValue(tree), settings, '')]
+  const [first] = compare(tree && getNodeValue(tree), settings, '')
+  return first
 }
 
 function* compare(typed: unknown, parsed: unknown, prefix: string): Generator<Misspelt> {
   if (!isObject(typed) || !isObject(parsed)) return
-  let lacking: string[] | undefined
+  const lacking = Object.keys(parsed).filter((known) => !(known in typed))
   for (const [key, value] of Object.entries(typed)) {
     if (Object.hasOwn(parsed, key)) {
       if (key !== 'mcpServers') yield* compare(value, parsed[key], `${prefix}${key}.`)
       continue
     }
-    lacking ??= Object.keys(parsed).filter((known) => !(known in typed))
     const meant = lacking.find((known) => distance(key.toLowerCase(), known.toLowerCase()) <= MOST_EDITS)
     if (meant) yield { path: prefix + key, meant }
   }

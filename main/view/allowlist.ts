@@ -36,12 +36,13 @@ export function serveAllowlist({ view, paths, settings, clients, gate }: Core, u
     const { folders, ...lists } = settings.current.allowlist
     const folderViews = folders.map(({ path, access, hide }): EntryView => {
       const found = settings.folderEntries.get(path)
-      const holdsHome = found && 'real' in found && isInside(paths.home, found.real)
+      const real = found && 'real' in found ? found.real : null
+      const breadth = real && isInside(paths.home, real) ? ALL_OF_HOME : null
       return {
         entry: { list: 'folders', value: path, access },
         hide,
-        lastUsedAt: found && 'real' in found ? usage.lastUsed({ list: 'folders', value: found.real }) : null,
-        warning: found && 'problem' in found ? found.problem : holdsHome ? ALL_OF_HOME : null,
+        lastUsedAt: real ? usage.lastUsed({ list: 'folders', value: real }) : null,
+        warning: found && 'problem' in found ? found.problem : breadth,
       }
     })
     const textViews = (Object.keys(lists) as TextList[]).flatMap((list) =>

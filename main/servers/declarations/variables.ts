@@ -7,7 +7,9 @@ import { broken, type Variables } from './declaration.ts'
 export type Dialect = 'editor' | 'shell' | 'opencode'
 
 const ENV = /\$\{env:(\w+)(?::-([^{}]*))?\}/g
-const SECRET = /\$\{(secret|secretFile):(\w[\w.-]{0,99})\}/g
+const SECRET_NAME = String.raw`\w[\w.-]{0,99}`
+const SECRET = new RegExp(String.raw`\$\{(secret|secretFile):(${SECRET_NAME})\}`, 'g')
+const MISNAMED = new RegExp(String.raw`\$\{(input|secret|secretFile):(?!${SECRET_NAME}\})[^{}$]*\}`)
 
 export function translator(dialect: Dialect, root: string, home: string): (text: string) => string {
   const fixed = new Map([
@@ -23,7 +25,7 @@ export function translator(dialect: Dialect, root: string, home: string): (text:
     const foreign = (dialect === 'opencode' ? /\{file:[^{}]*\}/ : /\$\{(command|config):[^{}]*\}/).exec(text)
     if (foreign) throw broken(`${foreign[0]} is not supported. Write the value, or use \${secret:NAME}.`)
     // It would otherwise reach the server as it is written, in place of the secret.
-    const misnamed = /\$\{(input|secret|secretFile):(?!\w[\w.-]{0,99}\})[^{}$]*\}/.exec(text)
+    const misnamed = MISNAMED.exec(text)
     if (misnamed) throw broken(`The name in ${misnamed[0]} may have only letters, digits, ".", "-" and "_".`)
     const spelled = dialect === 'opencode' ? text.replace(/\$?(\{env:\w+\})/g, '$$$1') : text
     return spelled

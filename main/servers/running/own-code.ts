@@ -43,10 +43,7 @@ export class OwnCode {
   isSecret(path: string): boolean {
     const { places, settings } = this.#core
     const real = realOrSame(path)
-    return (
-      /^\/(proc|sys|dev)\//.test(real) ||
-      ['own', 'hidden', 'credentials'].includes(places.natureOf(real, settings.folders))
-    )
+    return /^\/(proc|sys|dev)\//.test(real) || places.natureToReader(real, settings.folders) !== 'plain'
   }
 
   /**
