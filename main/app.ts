@@ -68,7 +68,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
     audit,
     requests,
     killSwitch,
-    identify: (peer) => identify(peer, processes),
+    identify: (peer) => identify(peer, processes, paths.platform),
   })
   const policies = new Policies({ paths, settings, clients, places })
   const tools = new Tools()

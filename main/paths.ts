@@ -2,8 +2,11 @@
 // the environment.
 import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
+import { type Platform, runningPlatform } from './platform.ts'
 
 export interface Paths {
+  /** The system that these paths are laid out for, and whose rules every part follows. */
+  platform: Platform
   home: string
   /** ~/.drawbridge */
   data: string
@@ -36,10 +39,10 @@ const SYSTEM_COMMAND = '/usr/bin/drawbridge'
 const COMMAND_IN_DATA = 'bin/drawbridge'
 
 /** @param root The folder of package.json, which in a packaged app is app.asar. */
-export function findPaths(homeFolder: string, root: string): Paths {
+export function findPaths(homeFolder: string, root: string, platform: Platform = runningPlatform()): Paths {
   const home = realpathSync(homeFolder)
   const data = join(home, '.drawbridge')
-  const isMac = process.platform === 'darwin'
+  const isMac = platform === 'darwin'
   const app = root.replace(/\/(resources|Contents\/Resources)\/app\.asar$/, '')
   const isCheckout = app === root && !root.includes('/node_modules/')
   const unpacked = root.replace(/\/app\.asar$/, '$&.unpacked')
@@ -47,6 +50,7 @@ export function findPaths(homeFolder: string, root: string): Paths {
   const isOnSystem = existsSync(SYSTEM_COMMAND) && realpathSync(SYSTEM_COMMAND) === launcher
   const installedCommand = isOnSystem ? SYSTEM_COMMAND : join(data, COMMAND_IN_DATA)
   return {
+    platform,
     home,
     data,
     settings: join(data, 'settings.json'),

@@ -23,7 +23,6 @@ import type { Scope } from './record.ts'
 import type { Life, Run } from './run.ts'
 import { RunFolder } from './run-folder.ts'
 
-const HAS_PRIVATE_LOOPBACK = process.platform === 'linux'
 const LAST_WORDS = 600
 
 export interface Launch {
@@ -111,9 +110,10 @@ async function enclose(
   const { folders } = core.policies.of(client)
   if (folders.length === 0 || realFolder(run.record.folder) !== run.record.folder)
     throw new Failure('denied', `${run.record.folder} is no longer an allowed folder`)
-  if (!HAS_PRIVATE_LOOPBACK && !scope.internet)
+  const hasPrivateLoopback = core.paths.platform === 'linux'
+  if (!hasPrivateLoopback && !scope.internet)
     throw new Failure('unavailable', 'only Linux can run an agent without the internet')
-  const confinement = { folders, network: !HAS_PRIVATE_LOOPBACK, privateTmp: true, mounts: folder.mounts }
+  const confinement = { folders, network: !hasPrivateLoopback, privateTmp: true, mounts: folder.mounts }
   life.defer(await bridge.serveSocket(folder.socket, inboxes.doorOf(run), { atOnce: true }))
   life.signal.throwIfAborted()
 
@@ -125,7 +125,7 @@ async function enclose(
     `${folder.homeInside}/${path}`,
   ])
   const env = {
-    ...(HAS_PRIVATE_LOOPBACK && (await furnishLoopback(loopback))),
+    ...(hasPrivateLoopback && (await furnishLoopback(loopback))),
     ...Object.fromEntries(homes),
     HOME: folder.homeInside,
     // A workspace's opencode.json and .opencode would start programs with no receipt.

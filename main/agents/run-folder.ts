@@ -10,9 +10,6 @@ import type { Agent } from './catalog.ts'
 import type { Life } from './run.ts'
 import { lendSignIn } from './sign-in.ts'
 
-/** macOS has no mounts, so there a run uses the real paths. */
-const HAS_MOUNTS = process.platform === 'linux'
-
 export function folderOfRun(paths: Paths, id: string): string {
   return join(paths.cache, 'runs', id)
 }
@@ -23,16 +20,19 @@ export class RunFolder {
   /** The home folder as the agent sees it. */
   readonly homeInside: string
   readonly #paths: Paths
+  /** macOS has no mounts, so there a run uses the real paths. */
+  readonly #hasMounts: boolean
   readonly #link: string
   readonly #home: string
 
   constructor(paths: Paths, id: string, life: Life) {
     const root = folderOfRun(paths, id)
     this.#paths = paths
+    this.#hasMounts = paths.platform === 'linux'
     this.#link = join(root, 'link')
     this.#home = join(root, 'home')
     this.socket = join(this.#link, 'run.sock')
-    this.homeInside = HAS_MOUNTS ? paths.home : this.#home
+    this.homeInside = this.#hasMounts ? paths.home : this.#home
     const removeLink = (): void => rmSync(this.#link, { recursive: true, force: true })
     removeLink()
     for (const folder of [dirname(root), root, this.#link, this.#home]) makePrivateFolder(folder)
@@ -48,7 +48,7 @@ export class RunFolder {
 
   /** Where the agent finds a file of link/. */
   inside(name: string): string {
-    return join(HAS_MOUNTS ? '/run/drawbridge' : this.#link, name)
+    return join(this.#hasMounts ? '/run/drawbridge' : this.#link, name)
   }
 
   /** Writes a private file, and gives its path as the agent sees it. */

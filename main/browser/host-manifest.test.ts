@@ -12,7 +12,7 @@ function machine() {
   const below = process.platform === 'darwin' ? 'Library/Application Support/Chromium' : '.config/chromium'
   const folder = join(home, below)
   mkdirSync(join(folder, 'Default'), { recursive: true })
-  return { home, folder, cli: '/opt/drawbridge' }
+  return { home, folder, cli: '/opt/drawbridge', platform: process.platform }
 }
 
 test("the manifest admits only the id that follows from the extension's key", () => {

@@ -8,7 +8,7 @@ import { expandHome, type Paths } from '../paths.ts'
 import { realFolder } from '../settings/folders.ts'
 import { EXTENSION_ID, HOST_NAME } from './protocol.ts'
 
-type Where = Pick<Paths, 'home' | 'cli'>
+type Where = Pick<Paths, 'home' | 'cli' | 'platform'>
 
 const BROWSERS = [
   { name: 'Chrome', linux: 'google-chrome', darwin: 'Google/Chrome' },
@@ -32,7 +32,7 @@ export function hostManifest({ cli }: Where): string {
 /** The browsers that this user has run. */
 export function findBrowsers(where: Where): BrowserFolder[] {
   return BROWSERS.flatMap(({ name, linux, darwin }) => {
-    const below = process.platform === 'darwin' ? `Library/Application Support/${darwin}` : `.config/${linux}`
+    const below = where.platform === 'darwin' ? `Library/Application Support/${darwin}` : `.config/${linux}`
     const folder = join(where.home, below)
     if (!existsSync(folder)) return []
     const file = manifestIn(folder)

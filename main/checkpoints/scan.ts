@@ -1,5 +1,6 @@
 // One pass over a folder, which stores what is new and gives the hash of its tree. It runs no
 // program and follows no link. A folder whose listing is as it was last time costs one call.
+
 import { constants, existsSync, readlinkSync, readSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import type { Omission } from '../../preload/contract/checkpoints.ts'
@@ -9,6 +10,7 @@ import { Failure } from '../failure.ts'
 import { at, causedBy, openFile } from '../files/disk/pinned.ts'
 import { countOf, sizeInWords } from '../files/limits.ts'
 import { isInside } from '../paths.ts'
+import type { Platform } from '../platform.ts'
 import type { Limits } from './limits.ts'
 import { type Listed, type Lister, parseListing, stampOf } from './listing.ts'
 import { isIgnored, type RuleBook, type Rules } from './rules.ts'
@@ -19,6 +21,7 @@ const { S_IFMT, S_IFDIR, S_IFREG, S_IFLNK } = constants
 
 /** What is never read: Drawbridge's own files, credential stores, and what the allowlist hides. */
 export interface Privacy {
+  platform: Platform
   paths: readonly string[]
   folders: readonly Folder[]
 }
@@ -34,6 +37,7 @@ export class Scan {
   readonly #book: RuleBook
   readonly #tracked: Tracked | undefined
   readonly #private: Set<string>
+  readonly #platform: Platform
   readonly #hiding: readonly Folder[]
   readonly #termsDigest: string
   readonly #settledAt: number
@@ -45,6 +49,7 @@ export class Scan {
     this.#parts = parts
     this.#book = book
     this.#private = new Set(privacy.paths)
+    this.#platform = privacy.platform
     this.#hiding = privacy.folders.filter(({ hide }) => hide.length > 0)
     this.#termsDigest = hashOf(JSON.stringify([privacy.paths, this.#hiding, tracked?.digest]))
     this.#settledAt = Date.now() - parts.limits.settleMs
@@ -152,7 +157,7 @@ export class Scan {
   #omission(path: string, { name, isNameUtf8, mode, size }: Listed, rules: Rules): Omission | null {
     const type = mode & S_IFMT
     const hides = (folder: Folder): boolean =>
-      isInside(path, folder.path) && isHiddenBy(folder.hide, relative(folder.path, path))
+      isInside(path, folder.path) && isHiddenBy(folder.hide, relative(folder.path, path), this.#platform)
     if (!isNameUtf8) return 'name'
     if (this.#private.has(path) || this.#hiding.some(hides)) return 'private'
     if (name === '.git') return 'git'

@@ -32,7 +32,7 @@ export function startCheckpoints(core: Core, agents: Agents): void {
   function situation(): Situation {
     const { own, credentials } = fixedPaths(paths)
     return {
-      privacy: { paths: [...own, ...credentials], folders: settings.folders },
+      privacy: { platform: core.paths.platform, paths: [...own, ...credentials], folders: settings.folders },
       inUse: [...inUse.values()],
     }
   }

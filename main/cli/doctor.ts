@@ -16,7 +16,7 @@ export async function doctor(paths: Paths): Promise<number> {
   health.report(await checkSocket(paths))
   await SystemKeychain.open(paths, (check) => health.report(check))
   health.report(await checkConfinement(paths))
-  health.report(checkGui(process.platform, process.env))
+  health.report(checkGui(paths.platform, process.env))
   console.log(health.list().map(checkText).join('\n'))
   return health.list().some(({ state }) => state === 'failed') ? 1 : 0
 }

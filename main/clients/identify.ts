@@ -1,4 +1,5 @@
 import { Failure, messageOf } from '../failure.ts'
+import type { Platform } from '../platform.ts'
 import type { Processes } from '../processes/processes.ts'
 import type { Peer, Program } from './client.ts'
 import { programBehind, type ReadProcess } from './program.ts'
@@ -9,7 +10,7 @@ import { readProcessLinux } from './read-process-linux.ts'
 const RELAY = '/dist/native/relay'
 
 /** The program behind a connection to one of the user's sockets. Throws `denied` for one that may not be a client. */
-export async function identify(peer: Peer, processes: Processes): Promise<Program> {
+export async function identify(peer: Peer, processes: Processes, platform: Platform): Promise<Program> {
   if (peer.uid !== process.getuid?.())
     throw new Failure('denied', 'Only programs of the user who runs Drawbridge may connect.')
   // Otherwise an agent's command could connect under a paired client's name, and use its grants.
@@ -17,7 +18,7 @@ export async function identify(peer: Peer, processes: Processes): Promise<Progra
     throw new Failure('denied', 'A process that Drawbridge started cannot connect to it as a client.')
   }
   const read: ReadProcess =
-    process.platform === 'darwin' ? (pid) => readProcessDarwin(pid, processes) : readProcessLinux
+    platform === 'darwin' ? (pid) => readProcessDarwin(pid, processes) : readProcessLinux
   try {
     return await programBehind(peer.pid, RELAY, read)
   } catch (error) {

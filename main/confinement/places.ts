@@ -93,7 +93,7 @@ export function createPlaces(paths: Paths): Places {
     if (natures.includes('own') && !(ownTmp && lineage.includes(ownTmp))) return 'own'
     if (natures.includes('credentials')) return holders.length > 0 ? 'hidden' : 'credentials'
     const hides = ({ path: root, hide }: Folder): boolean =>
-      hide.length > 0 && isHiddenBy(hide, relative(root, path))
+      hide.length > 0 && isHiddenBy(hide, relative(root, path), paths.platform)
     return holders.some(hides) ? 'hidden' : 'plain'
   }
 
@@ -123,7 +123,7 @@ export function createPlaces(paths: Paths): Places {
   }
 
   function hostPathOf(path: string, owner: string, folders: readonly Folder[]): string {
-    if (process.platform !== 'linux' || !isInside(path, '/tmp')) return path
+    if (paths.platform !== 'linux' || !isInside(path, '/tmp')) return path
     const entrance = entranceInTmp(path)
     const isShown = (shown: string): boolean =>
       shown === '/tmp' || (!!entrance && entranceInTmp(shown) === entrance)

@@ -1,10 +1,12 @@
 // Builds sandboxes with this system's back end. Where that fails, confined commands fail: there is no
 // other way for them to run.
+
 import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
 import type { Core } from '../core.ts'
 import { Failure, messageOf } from '../failure.ts'
 import { expandHome, isInside } from '../paths.ts'
+import type { Platform } from '../platform.ts'
 import type { Keepers } from '../processes/keepers.ts'
 import { APP_OWNER, type Processes } from '../processes/processes.ts'
 import { type Backend, NoSandbox, type Verdict } from './backend.ts'
@@ -30,14 +32,14 @@ export interface SandboxesCore extends Pick<Core, 'paths' | 'health' | 'notices'
   settings: Pick<Core['settings'], 'folders' | 'folderEntries'>
 }
 
-export function systemBackend(): Backend {
-  return process.platform === 'darwin' ? seatbelt() : bubblewrap()
+export function systemBackend(platform: Platform): Backend {
+  return platform === 'darwin' ? seatbelt() : bubblewrap()
 }
 
 export function createSandboxes(core: SandboxesCore, processes: Processes, backend: Backend): BuildSandbox {
   const { paths, health, settings } = core
   const config = new UserConfig(paths, backend.configAt)
-  const surveys = new Surveys(paths.home)
+  const surveys = new Surveys(paths)
   const reportSlip = createSlipReporter(core)
   void pruneStores(paths)
 

@@ -1,10 +1,12 @@
 // Keeps track of what needs protecting below one allowed folder. It walks the folder once and then
 // follows changes, so a command costs a few stats. Sandboxes with the same folder share one.
+
 import { type Dirent, type FSWatcher, watch } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { join, relative } from 'node:path'
 import { Failure } from '../failure.ts'
 import { isInside } from '../paths.ts'
+import type { Platform } from '../platform.ts'
 import { Signal } from '../signal.ts'
 import { type HooksPaths, stampOf } from './git-layout.ts'
 import {
@@ -31,6 +33,7 @@ const SETTLE_MS = 25
 const VISITS_AT_ONCE = 16
 
 export interface SurveyOptions {
+  platform: Platform
   root: string
   hide: readonly string[]
   /** Whether to look for files that execute later, and how: `git` is for a git folder on its own. */
@@ -175,12 +178,12 @@ export class Survey {
   }
 
   #wantedIn(folder: string, entries: readonly Dirent[]): Wanted[] {
-    const { root, hide, code, fixed, hooksPaths } = this.#options
+    const { root, hide, code, fixed, hooksPaths, platform } = this.#options
     if (code === 'git')
       return codeInGitFolder(root).map((path) => ({ kind: 'read-only', path, within: root }))
     const hidden = (hide.length ? entries : [])
       .map(({ name }) => join(folder, name))
-      .filter((path) => isHiddenBy(hide, relative(root, path)))
+      .filter((path) => isHiddenBy(hide, relative(root, path), platform))
     return [
       ...hidden.map((path): Wanted => ({ kind: 'hidden', path, within: root })),
       ...(folder === root ? fixed : []),
@@ -189,12 +192,12 @@ export class Survey {
   }
 
   #isWorthEntering(folder: string, entry: Dirent): boolean {
-    const { root, hide, code, fixed } = this.#options
+    const { root, hide, code, fixed, platform } = this.#options
     if (!entry.isDirectory() || NEVER_ENTERED.has(entry.name)) return false
     const path = join(folder, entry.name)
     if (this.#visited.has(path) || ['/proc', '/sys', '/dev', '/run'].includes(path)) return false
     if (fixed.some((each) => each.path === path && (each.kind === 'hidden' || !hide.length))) return false
-    if (hide.length) return !isHiddenBy(hide, relative(root, path))
+    if (hide.length) return !isHiddenBy(hide, relative(root, path), platform)
     return code === 'project' && !BULKY.has(entry.name) && foldersBetween(root, path).length < LIMITS.depth
   }
 

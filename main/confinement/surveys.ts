@@ -1,5 +1,7 @@
 // Hands out surveys, one for each folder and purpose, for as long as a sandbox holds them.
-import { isInside } from '../paths.ts'
+
+import { isInside, type Paths } from '../paths.ts'
+import type { Platform } from '../platform.ts'
 import type { Folder } from './confinement.ts'
 import { HooksPaths } from './git-layout.ts'
 import type { Wanted } from './guards.ts'
@@ -7,10 +9,12 @@ import type { FixedPaths } from './places.ts'
 import { Survey, type SurveyOptions } from './survey.ts'
 
 export class Surveys {
+  readonly #platform: Platform
   readonly #hooksPaths: HooksPaths
   readonly #held = new Map<Survey, { key: string; holders: number }>()
 
-  constructor(home: string) {
+  constructor({ home, platform }: Paths) {
+    this.#platform = platform
     this.#hooksPaths = new HooksPaths(home)
   }
 
@@ -26,7 +30,7 @@ export class Surveys {
     ]
     const key = JSON.stringify([root, hide, code, fixed])
     const [survey, held] = [...this.#held].find(([, each]) => each.key === key) ?? [
-      new Survey({ root, hide, code, fixed, hooksPaths: this.#hooksPaths }),
+      new Survey({ root, hide, code, fixed, hooksPaths: this.#hooksPaths, platform: this.#platform }),
       { key, holders: 0 },
     ]
     held.holders++

@@ -22,7 +22,14 @@ export function startFiles(core: Core): Parts {
   const { paths, places, processes } = core
   const changes = new Changes(new UndoStore(paths.data), new Addon(paths.native))
   const worker = new TextWorker(join(paths.dist, 'file-text.cjs'))
-  const parts: Parts = { places, processes, changes, worker, sightings: new Sightings() }
+  const parts: Parts = {
+    platform: paths.platform,
+    places,
+    processes,
+    changes,
+    worker,
+    sightings: new Sightings(),
+  }
 
   const tools = [readTool, writeTool, editTool, patchTool, listTool, searchTool, manageTool, undoTool]
   core.tools.set(

@@ -7,13 +7,14 @@ import { guiTools } from './tools.ts'
 import { x11Backend } from './x11/backend.ts'
 
 export function startGui(core: Core, screen: Screen): void {
-  const check = checkGui(process.platform, process.env)
+  const { platform } = core.paths
+  const check = checkGui(platform, process.env)
   core.health.report(check)
   const backend =
-    process.platform === 'darwin'
+    platform === 'darwin'
       ? macosBackend(core.processes, core.paths)
       : x11Backend(core.paths.dist, process.env.DISPLAY ?? '')
-  const tools = guiTools(backend, new Control(core, backend, screen), core.grants)
+  const tools = guiTools(backend, new Control(core, backend, screen), core.grants, platform)
   core.tools.set(
     'gui',
     tools.map((tool) => ({ ...tool, offeredTo: () => check.state === 'ok', whyNotOffered: check.detail })),

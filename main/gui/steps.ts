@@ -1,5 +1,7 @@
 // The steps of a call: their schema, their words in a request, and the inputs that they come to.
+
 import { z } from 'zod'
+import type { Platform } from '../platform.ts'
 import type { Input } from './backend.ts'
 import { isDesktopChord, NAMED_KEYS, parseChord } from './keys.ts'
 
@@ -95,7 +97,7 @@ export function inputsOf(step: Step, charactersAtOnce: number): Input[] {
   )
 }
 
-export function isForDesktop(step: Step): boolean {
+export function isForDesktop(step: Step, platform: Platform): boolean {
   const chord = 'key' in step && parseChord(step.key)
-  return chord ? isDesktopChord(chord, process.platform) : false
+  return chord ? isDesktopChord(chord, platform) : false
 }

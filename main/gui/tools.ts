@@ -8,15 +8,16 @@ import { digest } from '../gate/planned.ts'
 import type { Block } from '../gate/request.ts'
 import { canBeTarget, decideApp } from '../gate/rules/app.ts'
 import { defineTool, type RunContext, reply, type Tool } from '../gate/tool.ts'
+import type { Platform } from '../platform.ts'
 import type { AppWindow, Backend } from './backend.ts'
 import type { Control, GuiPlan } from './control.ts'
 import { describeStep, isForDesktop, type Step, steps, windowId } from './steps.ts'
 
 const LARGEST_PICTURE = 8 << 20
 
-export function guiTools(backend: Backend, control: Control, grants: Grants): Tool[] {
+export function guiTools(backend: Backend, control: Control, grants: Grants, platform: Platform): Tool[] {
   async function plan(id: number, steps: Step[], screenshot: boolean): Promise<GuiPlan> {
-    const forDesktop = steps.find(isForDesktop)
+    const forDesktop = steps.find((step) => isForDesktop(step, platform))
     if (forDesktop) {
       throw new Failure(
         'denied',

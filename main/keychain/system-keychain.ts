@@ -1,32 +1,36 @@
 // The keychain through keytar, with every call under a deadline: a locked one may wait on a prompt.
+
 import { createHash, randomBytes } from 'node:crypto'
 import type Keytar from 'keytar'
 import { messageOf } from '../failure.ts'
 import type { Check } from '../health/health.ts'
 import type { Paths } from '../paths.ts'
+import type { Platform } from '../platform.ts'
 import { loadDescriptors } from '../processes/descriptors.ts'
 import type { Keychain, KeychainState } from './keychain.ts'
 
 const SERVICE = 'Drawbridge'
 /** macOS asks for the login password after each update of the app. */
-const ANSWER_WITHIN_MS = process.platform === 'darwin' ? 60_000 : 10_000
+const ANSWER_WITHIN_MS = { darwin: 60_000, linux: 10_000 }
 
 export class SystemKeychain implements Keychain {
   state: KeychainState = { kind: 'ready' }
   readonly secrets = new Set<string>()
   readonly #known = new Map<string, string>()
+  readonly #platform: Platform
   readonly #suffix: string
   readonly #report: (check: Check) => void
   #unanswered = 0
 
-  private constructor(dataFolder: string, report: (check: Check) => void) {
+  private constructor({ data, platform }: Paths, report: (check: Check) => void) {
+    this.#platform = platform
     // One keychain can serve several data folders, each with its own keys.
-    this.#suffix = createHash('sha256').update(dataFolder).digest('hex').slice(0, 12)
+    this.#suffix = createHash('sha256').update(data).digest('hex').slice(0, 12)
     this.#report = report
   }
 
   static async open(paths: Paths, report: (check: Check) => void): Promise<SystemKeychain> {
-    const keychain = new SystemKeychain(paths.data, report)
+    const keychain = new SystemKeychain(paths, report)
     // Node would wait for keytar's thread, for as long as a password prompt stays open, and then abort.
     process.once('exit', (code) => keychain.#unanswered > 0 && loadDescriptors(paths.native).exit(code))
     if (await keychain.#isUnlocked()) {
@@ -97,7 +101,7 @@ export class SystemKeychain implements Keychain {
     const late = Promise.withResolvers<never>()
     const timer = setTimeout(
       () => late.reject(new Error('it did not answer, and is probably locked')),
-      ANSWER_WITHIN_MS,
+      ANSWER_WITHIN_MS[this.#platform],
     )
     this.#unanswered++
     const answer = import('keytar')
@@ -121,7 +125,7 @@ export class SystemKeychain implements Keychain {
       state: 'warning',
       detail: `The keychain is unavailable (${cause}). New secrets, tokens and receipts last until Quit, and without its key the audit chain is unkeyed.`,
       mend:
-        process.platform === 'darwin'
+        this.#platform === 'darwin'
           ? 'Unlock the login keychain, then restart Drawbridge.'
           : 'Unlock your keyring, or install one such as gnome-keyring, then restart Drawbridge.',
     })

@@ -27,7 +27,7 @@ export function startOnboarding(core: Core): void {
 
   async function apps(): Promise<App[]> {
     const { PATH } = await processes.environment()
-    return knownApps({ ...paths, platform: process.platform, env: { ...process.env, PATH } })
+    return knownApps({ ...paths, env: { ...process.env, PATH } })
   }
   const appWith = async (id: AppId): Promise<App> => (await apps()).find((app) => app.id === id) as App
 

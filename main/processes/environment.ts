@@ -1,8 +1,10 @@
 // What a child finds in its environment: a small base, the login shell's PATH, and the names in
 // `allowlist.env`. Nothing else of the app's own environment is passed on.
+
 import { userInfo } from 'node:os'
 import { isAbsolute } from 'node:path'
 import type { EnvironmentNames } from '../../preload/contract/confinement.ts'
+import type { Platform } from '../platform.ts'
 
 export type Variables = Readonly<Record<string, string>>
 
@@ -15,6 +17,7 @@ const UNCONFINED_ONLY = ['SSH_AUTH_SOCK']
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
 
 export interface EnvironmentOptions {
+  platform: Platform
   home: string
   /** The app's own. */
   own: NodeJS.ProcessEnv
@@ -76,10 +79,10 @@ export class Environment {
   }
 
   #build(): Variables {
-    const { home, own } = this.#options
+    const { platform, home, own } = this.#options
     const { username, shell } = account()
     return {
-      LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
+      LANG: platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
       ...this.#pick(Object.keys({ ...own, ...this.#login }).filter((name) => LOCALE.test(name))),
       ...this.#pick(Object.keys(this.#login).filter((name) => TOOLCHAIN_HOMES.test(name))),
       HOME: home,

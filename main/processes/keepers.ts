@@ -91,7 +91,7 @@ export class Keepers implements Processes {
   ): Promise<void> {
     assertPort(port)
     // The port would be the machine's own, and open to every process on it.
-    if (confinement.network || process.platform !== 'linux')
+    if (confinement.network || this.#options.paths.platform !== 'linux')
       throw new Failure('unavailable', 'Only a Linux sandbox without network has a private loopback.')
     await (await this.#inner.ready(owner, confinement)).keeper.listen(port, onConnection)
   }
@@ -140,8 +140,6 @@ export class Keepers implements Processes {
 
   #reach(): { system: Descriptors; outer: OuterKeeper } {
     if (this.#isClosed) throw quitting()
-    if (process.platform === 'win32')
-      throw new Failure('unavailable', 'Drawbridge cannot run programs on Windows.')
     this.#system ??= loadDescriptors(this.#options.paths.native)
     this.#outer ??= new OuterKeeper({
       ...this.#options,

@@ -33,10 +33,15 @@ export interface Started {
 
 export function startProcesses(
   core: ProcessesCore,
-  { env = process.env, patienceMs = 10_000, backend = systemBackend() }: Partial<Surroundings> = {},
+  {
+    env = process.env,
+    patienceMs = 10_000,
+    backend = systemBackend(core.paths.platform),
+  }: Partial<Surroundings> = {},
 ): Started {
   const { paths, settings, health, notices, audit, view } = core
   const environment = new Environment({
+    platform: paths.platform,
     home: paths.home,
     own: env,
     allowedNames: () => settings.current.allowlist.env,

@@ -12,7 +12,7 @@ export function serveControls(core: Core, usage: Usage): void {
 
   view.slice('app', () => ({
     version: host.version,
-    platform: process.platform,
+    platform: paths.platform,
     home: paths.home,
     cli: paths.cli,
     settingsPath: paths.settings,

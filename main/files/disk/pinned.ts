@@ -7,6 +7,7 @@ import { systemError } from './system.ts'
 import { darwin } from './system-darwin.ts'
 import { linux } from './system-linux.ts'
 
+// These are the running kernel's own flags and paths, which no other system's could stand in for.
 const system = process.platform === 'darwin' ? darwin : linux
 
 const TROUBLE: Record<string, string> = {

@@ -1,8 +1,10 @@
 // What the file tools share, and the one way in which they change anything.
+
 import type { Places } from '../../confinement/confinement.ts'
 import { Failure } from '../../failure.ts'
 import type { FilesAction } from '../../gate/action.ts'
 import type { RunContext, Tool } from '../../gate/tool.ts'
+import type { Platform } from '../../platform.ts'
 import type { Processes } from '../../processes/processes.ts'
 import { type Change, pathsOf, topsOf } from '../changes/change.ts'
 import type { Changes } from '../changes/changes.ts'
@@ -13,6 +15,7 @@ import type { TextWorker } from '../text/text-worker.ts'
 const MAX_RECORDED_PATHS = 100
 
 export interface Parts {
+  platform: Platform
   places: Places
   processes: Processes
   changes: Changes

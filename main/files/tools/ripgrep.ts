@@ -4,18 +4,15 @@ import type { Confinement, Folder } from '../../confinement/confinement.ts'
 import { Failure } from '../../failure.ts'
 import type { RunContext } from '../../gate/tool.ts'
 import { isInside } from '../../paths.ts'
-import {
-  APP_OWNER,
-  type Child,
-  type Processes,
-  type SpawnOrder,
-  type Stdio,
-} from '../../processes/processes.ts'
+import { APP_OWNER, type Child, type SpawnOrder, type Stdio } from '../../processes/processes.ts'
+import type { Parts } from './parts.ts'
 
 /** Where a Linux sandbox shows the program. */
 const INSIDE = '/run/search/rg'
 const TIME_LIMIT_MS = 20_000
 const MAX_COMPLAINT_CHARS = 2000
+
+type Machine = Pick<Parts, 'platform' | 'processes'>
 
 export interface Run {
   args: readonly string[]
@@ -34,13 +31,13 @@ export interface Ending {
 }
 
 async function start(
-  processes: Processes,
+  { platform, processes }: Machine,
   run: Run,
   { client, policy }: RunContext,
   onOutput: SpawnOrder['onOutput'],
 ): Promise<Child> {
   const program = (await import('@vscode/ripgrep')).rgPath.replace('/app.asar/', '/app.asar.unpacked/')
-  const inside = process.platform === 'linux' ? INSIDE : program
+  const inside = platform === 'linux' ? INSIDE : program
   const folders = policy.folders.map((folder): Folder => ({ ...folder, access: 'read' }))
   if (run.approved) folders.push({ path: run.approved, access: 'read', hide: [] })
   const confinement: Confinement = {
@@ -61,13 +58,13 @@ async function start(
   }
 }
 
-export async function ripgrep(processes: Processes, run: Run, context: RunContext): Promise<Ending> {
+export async function ripgrep(machine: Machine, run: Run, context: RunContext): Promise<Ending> {
   const { promise: cut, resolve: cutShort } = Promise.withResolvers<Ending['cause']>()
   const decoder = new TextDecoder()
   let wantsMore = true
   let partial = ''
   let complaint = ''
-  const child = await start(processes, run, context, (descriptor, bytes) => {
+  const child = await start(machine, run, context, (descriptor, bytes) => {
     if (descriptor === 2) complaint = (complaint + Buffer.from(bytes)).slice(0, MAX_COMPLAINT_CHARS)
     if (descriptor === 2 || !wantsMore) return
     const lines = (partial + decoder.decode(bytes, { stream: true })).split('\n')

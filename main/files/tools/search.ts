@@ -77,7 +77,7 @@ function lineOf({ path, line, text, isMatch }: Hit): string {
   return [nameInDiff(path), line, text].join(isMatch ? ':' : '-')
 }
 
-export function searchTool({ places, processes }: Parts): Tool {
+export function searchTool({ platform, places, processes }: Parts): Tool {
   return defineTool({
     name: 'fs_search',
     description:
@@ -132,7 +132,7 @@ export function searchTool({ places, processes }: Parts): Tool {
             stdin: 'ignore' as const,
             approved: sight.isOpen(root) ? null : root.path,
           }
-      const { cause, complaint } = await ripgrep(processes, { ...where, onLine }, context)
+      const { cause, complaint } = await ripgrep({ platform, processes }, { ...where, onLine }, context)
       if (complaint && count === 0 && /regex|glob|not allowed/.test(complaint)) {
         const words = complaint.replace(/^rg: |\n+Consider enabling.*/gs, '').trim()
         throw new Failure('invalid_input', `${words}\nMend it, or set literal to search for plain text.`)

@@ -64,7 +64,7 @@ export class Secrets {
       values.set(name, value)
     }
 
-    const isMounted = launch.transport === 'stdio' && launch.confined && process.platform === 'linux'
+    const isMounted = launch.transport === 'stdio' && launch.confined && this.#core.paths.platform === 'linux'
     const mounts = new Map<string, Mount>()
     let folder: string | undefined
     const fill = (text: string): string =>
