@@ -36,6 +36,7 @@ import { LiveSettings } from './settings/live-settings.ts'
 import { serveAllowlist } from './view/allowlist.ts'
 import { serveControls } from './view/controls.ts'
 import { View } from './view/view.ts'
+import { Watches } from './watch.ts'
 
 export interface App {
   core: Core
@@ -48,7 +49,16 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   makePrivateFolder(paths.data)
   const quitTasks: (() => unknown)[] = []
   const onQuit = (task: () => unknown): void => void quitTasks.push(task)
-  const base = { paths, host, onQuit, view: new View(), health: new Health(), notices: new Notices() }
+  const health = new Health()
+  const base = {
+    paths,
+    host,
+    onQuit,
+    view: new View(),
+    health,
+    notices: new Notices(),
+    watches: new Watches(health),
+  }
 
   const keychain = await SystemKeychain.open(paths, (check) => base.health.report(check))
   const auditLog = await startAudit({ ...base, keychain })

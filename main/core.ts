@@ -1,4 +1,5 @@
 // The parts that every subject is handed. main/app.ts builds them.
+
 import type { Recorder } from './audit/entry.ts'
 import type { Clients } from './clients/clients.ts'
 import type { Places } from './confinement/confinement.ts'
@@ -17,6 +18,7 @@ import type { Paths } from './paths.ts'
 import type { Processes } from './processes/processes.ts'
 import type { LiveSettings } from './settings/live-settings.ts'
 import type { View } from './view/view.ts'
+import type { Watches } from './watch.ts'
 
 export interface Core {
   paths: Paths
@@ -24,6 +26,7 @@ export interface Core {
   view: View
   health: Health
   notices: Notices
+  watches: Watches
   keychain: Keychain
   seals: Seals
   audit: Recorder

@@ -1,11 +1,13 @@
 // A run's own folder, which only its sandbox mounts:
 //   link/  read-only: its socket, the relay and the agent's configuration. Gone when the run ends.
 //   home/  the agent's own state, such as the conversation. Kept, so that the run can be resumed.
+
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import type { Mount } from '../confinement/confinement.ts'
 import { Failure } from '../failure.ts'
 import { expandHome, isInside, makePrivateFolder, type Paths } from '../paths.ts'
+import type { Watches } from '../watch.ts'
 import type { Agent } from './catalog.ts'
 import type { Life } from './run.ts'
 import { lendSignIn } from './sign-in.ts'
@@ -67,7 +69,7 @@ export class RunFolder {
   }
 
   /** Gives the agent folders for its state, with a copy of the user's sign-in. */
-  furnishHome(agent: Agent, life: Life): void {
+  furnishHome(agent: Agent, life: Life, watches: Watches): void {
     const { home } = this.#paths
     const files = agent.signIn.map((file) => relative(home, resolve(home, expandHome(file, home))))
     const folders = files.map(dirname)
@@ -84,7 +86,7 @@ export class RunFolder {
     }
     for (const file of files) {
       this.standIn(dirname(file), 'write')
-      life.defer(lendSignIn(join(home, file), join(this.#home, file)))
+      life.defer(lendSignIn(join(home, file), join(this.#home, file), watches))
     }
     if (agent.isOpencode || !/^[\w-]+$/.test(agent.name)) return
     // Where an agent is likely to keep its conversations.

@@ -2,8 +2,12 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, wr
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { Health } from '../health/health.ts'
+import { Watches } from '../watch.ts'
 import { localModelPorts, readModelSettings } from './opencode/config.ts'
 import { lendSignIn, withRenewedTokens } from './sign-in.ts'
+
+const watches = new Watches(new Health())
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'sign-in-'))
@@ -30,7 +34,7 @@ test("the user's own new sign-in wins over the run's renewal", () => {
 test("one run's renewal reaches the user and the other runs", async () => {
   const [original, one, other] = ['user', 'one', 'other'].map((name) => join(scratch(), name))
   writeFileSync(original, signIn())
-  const returns = [lendSignIn(original, one), lendSignIn(original, other)]
+  const returns = [lendSignIn(original, one, watches), lendSignIn(original, other, watches)]
   expect(statSync(one).mode & 0o777).toBe(0o600)
   writeFileSync(one, signIn({ refresh: 'second' }))
   await expect.poll(() => refreshIn(other)).toBe('second')
@@ -43,7 +47,7 @@ test("a link in the copy's place is neither read nor written through", () => {
   writeFileSync(original, signIn())
   writeFileSync(target, signIn({ refresh: 'of another account' }))
   symlinkSync(target, copy)
-  const takeBack = lendSignIn(original, copy)
+  const takeBack = lendSignIn(original, copy, watches)
   rmSync(copy)
   symlinkSync(target, copy)
   takeBack()

@@ -1,5 +1,6 @@
 // Lends a run a copy of the user's sign-in for its agent. A provider may void the old refresh token when the
 // run renews it, so renewed tokens go back to the user's file. Nothing else that the run does to its copy does.
+
 import {
   closeSync,
   constants,
@@ -9,12 +10,11 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
-  watch,
   writeFileSync,
 } from 'node:fs'
-import { basename, dirname } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import { readSmallFile } from '../confinement/git-layout.ts'
+import type { Watches } from '../watch.ts'
 
 const RENEWABLE = /^((access|refresh|id)(_?token)?|expires(_?at)?|expiry_date|last_refresh)$/i
 const LARGEST_FILE = 1 << 20
@@ -22,7 +22,7 @@ const LARGEST_FILE = 1 << 20
 const WARY = constants.O_NOFOLLOW | constants.O_NONBLOCK
 
 /** Gives the function that takes the copy back. The run must not be able to replace the copy's folder. */
-export function lendSignIn(original: string, copy: string): () => void {
+export function lendSignIn(original: string, copy: string, watches: Watches): () => void {
   rmSync(copy, { force: true, recursive: true })
   if (!existsSync(original)) return () => {}
   let lent = readSmallFile(original)
@@ -39,11 +39,9 @@ export function lendSignIn(original: string, copy: string): () => void {
       // One of them is half written, and the rest of that write comes as another change.
     }
   }
-  const watchers = [realpathSync(original), copy].map((file) =>
-    watch(dirname(file), (_, name) => name === basename(file) && reconcile()).on('error', () => {}),
-  )
+  const stopWatching = watches.follow([realpathSync(original), copy], reconcile)
   return () => {
-    for (const watcher of watchers) watcher.close()
+    stopWatching()
     reconcile()
     // Not recursive: the agent may still be running, and could redirect a walk through folders.
     rmSync(copy, { force: true })

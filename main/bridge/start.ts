@@ -35,7 +35,7 @@ export async function startBridge(core: Core): Promise<Bridge> {
   core.host.resumed.on(() => supervisor.probe())
 
   makePrivateFolder(paths.run)
-  const removeRunFiles = keepRunFiles(paths.run, () => supervisor.probe())
+  const removeRunFiles = keepRunFiles(paths.run, core.watches, () => supervisor.probe())
   core.onQuit(() => {
     removeRunFiles()
     listeners.removeAll()

@@ -1,4 +1,5 @@
 // For `drawbridge doctor`: builds a real sandbox with keepers of its own, so it needs no running app.
+
 import { type Check, Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import type { Paths } from '../paths.ts'
@@ -6,6 +7,7 @@ import { startProcesses } from '../processes/start.ts'
 import { settingsSchema } from '../settings/schema.ts'
 import { Signal } from '../signal.ts'
 import { View } from '../view/view.ts'
+import { Watches } from '../watch.ts'
 import { CONFINEMENT_CHECK } from './sandboxes.ts'
 
 export async function checkConfinement(paths: Paths): Promise<Check> {
@@ -15,6 +17,7 @@ export async function checkConfinement(paths: Paths): Promise<Check> {
     health,
     notices: new Notices(),
     view: new View(),
+    watches: new Watches(health),
     audit: { note: () => {} },
     settings: {
       current: settingsSchema.parse({}),

@@ -1,4 +1,5 @@
 // The real gate, settings, clients and kill switch in a scratch home, with tools that only note that they ran.
+
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -12,6 +13,7 @@ import { Seals } from '../keychain/seals.ts'
 import { findPaths } from '../paths.ts'
 import { LiveSettings } from '../settings/live-settings.ts'
 import { Signal } from '../signal.ts'
+import { Watches } from '../watch.ts'
 import { followChanges } from './consequences.ts'
 import { Gate } from './gate.ts'
 import { Grants } from './grants.ts'
@@ -53,12 +55,14 @@ export function startGate({
   const nothingStopped = async () => ({ stopped: 0, survivors: [], unconfined: [] })
   const processes = { stopAll: nothingStopped, stopOwner: nothingStopped }
   const notices = new Notices()
+  const health = new Health()
   const base = {
     paths,
     audit,
     notices,
     processes,
-    health: new Health(),
+    health,
+    watches: new Watches(health),
     seals: new Seals(paths.data, key, notices),
     requests: new Requests(audit, isAttended),
     grants: new Grants(audit),

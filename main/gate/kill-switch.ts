@@ -1,13 +1,14 @@
 // Off means off. The latch file carries the state across restarts and lets `drawbridge disable` in,
 // but while the app runs only the user, through `enable`, turns it back on.
-import { type FSWatcher, lstatSync, rmSync, watch, writeFileSync } from 'node:fs'
-import { basename, dirname } from 'node:path'
+
+import { lstatSync, rmSync, writeFileSync } from 'node:fs'
 import type { Disabled } from '../../preload/contract/control.ts'
 import type { Recorder } from '../audit/entry.ts'
 import { Failure, messageOf } from '../failure.ts'
 import type { Notices } from '../health/notices.ts'
 import type { Processes } from '../processes/processes.ts'
-import { Signal } from '../signal.ts'
+import { Signal, type Unsubscribe } from '../signal.ts'
+import type { Watches } from '../watch.ts'
 import type { Grants } from './grants.ts'
 import type { Requests } from './requests.ts'
 
@@ -15,6 +16,7 @@ interface Parts {
   latch: string
   audit: Recorder
   notices: Notices
+  watches: Watches
   grants: Grants
   requests: Requests
   processes: Pick<Processes, 'stopAll'>
@@ -28,14 +30,12 @@ export class KillSwitch {
   /** Null while enabled. */
   state: Disabled | null = null
   readonly #parts: Parts
-  readonly #watcher: FSWatcher
+  readonly #stopWatching: Unsubscribe
   #stopping: Promise<void> = Promise.resolve()
 
   constructor(parts: Parts) {
     this.#parts = parts
-    this.#watcher = watch(dirname(parts.latch), (_event, name) => {
-      if (name === basename(parts.latch)) this.#followLatch()
-    }).on('error', () => this.#followLatch())
+    this.#stopWatching = parts.watches.follow([parts.latch], () => this.#followLatch())
     const latch = lstatSync(parts.latch, { throwIfNoEntry: false })
     if (latch) {
       const report = { stopped: 0, survivors: [], unconfined: [], grants: 0, requests: 0 }
@@ -94,7 +94,7 @@ export class KillSwitch {
   }
 
   close(): void {
-    this.#watcher.close()
+    this.#stopWatching()
   }
 
   #followLatch(): void {

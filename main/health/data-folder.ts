@@ -1,6 +1,6 @@
 // The socket and the watches on the latch and on settings.json all go with the data folder. An app
 // that has lost it would not hear `drawbridge disable`, so it stops working until it is restarted.
-import { closeSync, fstatSync, openSync, statSync, watch } from 'node:fs'
+import { closeSync, fstatSync, openSync, statSync } from 'node:fs'
 import type { Core } from '../core.ts'
 import { Failure } from '../failure.ts'
 
@@ -8,19 +8,19 @@ import { Failure } from '../failure.ts'
 const SETTLE_MS = 100
 const LOST = '~/.drawbridge was removed or replaced while Drawbridge was running'
 
-export function followDataFolder({ paths, gate, processes, requests, health, audit, onQuit }: Core): void {
+export function followDataFolder(core: Core): void {
+  const { paths, gate, processes, requests, health, audit, watches, onQuit } = core
   // Held open, so that no new folder can get the same inode.
   const held = [paths.data, paths.run].map((path) => ({ path, descriptor: openSync(path, 'r') }))
   const timer = setTimeout(look, SETTLE_MS).unref()
-  const watcher = watch(paths.data, (event) => event === 'rename' && timer.refresh())
-  watcher.on('error', () => timer.refresh())
+  const stopWatching = watches.follow([paths.run], () => timer.refresh())
   onQuit(() => {
     stop()
     for (const { descriptor } of held) closeSync(descriptor)
   })
 
   function stop(): void {
-    watcher.close()
+    stopWatching()
     clearTimeout(timer)
   }
 

@@ -1,4 +1,5 @@
 // Real keepers and sandboxes in plain Node, on a scratch home. Needs dist/native: run the build first.
+
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -8,6 +9,7 @@ import { findPaths, makePrivateFolder, type Paths } from '../paths.ts'
 import { settingsSchema } from '../settings/schema.ts'
 import { Signal } from '../signal.ts'
 import { View } from '../view/view.ts'
+import { Watches } from '../watch.ts'
 import type { SpawnOrder } from './processes.ts'
 import { type Surroundings, startProcesses } from './start.ts'
 
@@ -26,7 +28,16 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
   }
   const events = []
   const audit = { record: (entry) => events.push(entry), note: (entry) => void events.push(entry) }
-  const core = { paths, settings, audit, health: new Health(), notices: new Notices(), view: new View() }
+  const health = new Health()
+  const core = {
+    paths,
+    settings,
+    audit,
+    health,
+    watches: new Watches(health),
+    notices: new Notices(),
+    view: new View(),
+  }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
   const { processes, places, tried } = startProcesses({ ...core, onQuit: () => {} }, { ...options, env })
 

@@ -11,7 +11,8 @@ import { Keepers } from './keepers.ts'
 import { readLoginShell } from './login-shell.ts'
 import type { Processes } from './processes.ts'
 
-export interface ProcessesCore extends Pick<Core, 'paths' | 'health' | 'notices' | 'view' | 'onQuit'> {
+export interface ProcessesCore
+  extends Pick<Core, 'paths' | 'health' | 'notices' | 'view' | 'watches' | 'onQuit'> {
   audit: Pick<Core['audit'], 'note'>
   settings: Pick<Core['settings'], 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
 }

@@ -1,5 +1,6 @@
 // The settings in force, live in both directions. What tightens applies at once. What loosens is
 // recorded first, and waits for the user if an agent could have written it.
+
 import { createHash } from 'node:crypto'
 import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -13,6 +14,7 @@ import type { Notices } from '../health/notices.ts'
 import type { Seals } from '../keychain/seals.ts'
 import { expandHome, isInside, type Paths } from '../paths.ts'
 import { Signal } from '../signal.ts'
+import type { Watches } from '../watch.ts'
 import { Accepted } from './accepted.ts'
 import { checkSettings } from './check.ts'
 import { describeChange } from './describe-change.ts'
@@ -30,6 +32,7 @@ interface Parts {
   audit: Recorder
   health: Health
   notices: Notices
+  watches: Watches
   requests: Requests
 }
 
@@ -53,7 +56,7 @@ export class LiveSettings {
     this.#parts = parts
     this.#accepted = new Accepted(parts.seals)
     this.current = this.#accepted.settings
-    this.#file = new SettingsFile(parts.paths.settings, () => this.#reload())
+    this.#file = new SettingsFile(parts.paths.settings, parts.watches, () => this.#reload())
     this.#publish()
     this.#reload()
     if (this.#accepted.isFirstStart) parts.notices.dismiss(LOOSENED_NOTICE)

@@ -1,8 +1,10 @@
 // settings.json on disk: reading, writing and watching it, also where it is a link into a dotfiles folder.
-import { type FSWatcher, readFileSync, realpathSync, statSync, watch } from 'node:fs'
-import { basename, dirname } from 'node:path'
+
+import { readFileSync, realpathSync, statSync } from 'node:fs'
 import writeFileAtomic from 'write-file-atomic'
 import { errnoOf, Failure, messageOf } from '../failure.ts'
+import type { Unsubscribe } from '../signal.ts'
+import type { Watches } from '../watch.ts'
 import { MAX_SETTINGS_BYTES, type Parsed, parseSettings } from './parse.ts'
 
 /** An editor's save is several events, with the file empty or missing in between. */
@@ -31,10 +33,12 @@ export class SettingsFile {
   realPath: string
   readonly #path: string
   readonly #onChange: () => void
-  #watchers: FSWatcher[] = []
+  readonly #watches: Watches
+  #stopWatching: Unsubscribe | null = null
   #settling: NodeJS.Timeout | undefined
 
-  constructor(path: string, onChange: () => void) {
+  constructor(path: string, watches: Watches, onChange: () => void) {
+    this.#watches = watches
     this.#path = path
     this.realPath = path
     this.#onChange = onChange
@@ -62,22 +66,19 @@ export class SettingsFile {
 
   close(): void {
     clearTimeout(this.#settling)
-    for (const watcher of this.#watchers.splice(0)) watcher.close()
+    this.#stopWatching?.()
+    this.#stopWatching = null
   }
 
   #watch(): void {
     const realPath = this.#findRealPath()
-    if (realPath === this.realPath && this.#watchers.length > 0) return
+    if (realPath === this.realPath && this.#stopWatching) return
     this.close()
     this.realPath = realPath
-    // The folder and not the file, which editors replace.
-    this.#watchers = [...new Set([this.#path, realPath])].map((path) =>
-      watch(dirname(path), (_event, name) => {
-        if (name !== basename(path)) return
-        clearTimeout(this.#settling)
-        this.#settling = setTimeout(this.#onChange, SETTLE_MS)
-      }).on('error', this.#onChange),
-    )
+    this.#stopWatching = this.#watches.follow([this.#path, realPath], () => {
+      clearTimeout(this.#settling)
+      this.#settling = setTimeout(this.#onChange, SETTLE_MS)
+    })
   }
 
   #findRealPath(): string {

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Core } from '../../core.ts'
 import { Signal } from '../../signal.ts'
-import { originOf, readUserEntries, readWorkspace } from './config-files.ts'
+import { readUserEntries, readWorkspace } from './config-files.ts'
 import type { Declared, Entry } from './declaration.ts'
 import { isDrawbridge } from './itself.ts'
 import { WorkspaceWatcher } from './workspace-watcher.ts'
@@ -10,11 +10,11 @@ import { WorkspaceWatcher } from './workspace-watcher.ts'
 export class Sources {
   /** Also fires when the allowed folders may have changed. */
   readonly changed = new Signal()
-  readonly #core: Pick<Core, 'paths' | 'settings'>
+  readonly #core: Pick<Core, 'paths' | 'settings' | 'watches'>
   readonly #watchers = new Map<string, WorkspaceWatcher>()
   readonly #entries = new Map<string | null, Entry[]>()
 
-  constructor(core: Pick<Core, 'paths' | 'settings'>) {
+  constructor(core: Pick<Core, 'paths' | 'settings' | 'watches'>) {
     this.#core = core
   }
 
@@ -33,7 +33,10 @@ export class Sources {
     }
     this.#load(null)
     for (const workspace of workspaces.filter((each) => !this.#watchers.has(each))) {
-      this.#watchers.set(workspace, new WorkspaceWatcher(workspace, () => this.refresh(workspace)))
+      this.#watchers.set(
+        workspace,
+        new WorkspaceWatcher(workspace, this.#core.watches, () => this.refresh(workspace)),
+      )
       this.#load(workspace)
     }
     this.changed.emit()
@@ -57,12 +60,8 @@ export class Sources {
   }
 
   #load(workspace: string | null): Entry[] {
-    const problem = workspace && this.#watchers.get(workspace)?.renew()
+    if (workspace) this.#watchers.get(workspace)?.renew()
     const entries = this.#read(workspace)
-    if (workspace && problem) {
-      const cause = `Changes to this folder's config files are not noticed: ${problem}`
-      entries.push({ ...originOf({ workspace, file: workspace }, 'Watching'), kind: 'broken', cause })
-    }
     this.#entries.set(workspace, entries)
     return entries
   }
