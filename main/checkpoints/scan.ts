@@ -157,7 +157,8 @@ export class Scan {
   #omission(path: string, { name, isNameUtf8, mode, size }: Listed, rules: Rules): Omission | null {
     const type = mode & S_IFMT
     const hides = (folder: Folder): boolean =>
-      isInside(path, folder.path) && isHiddenBy(folder.hide, relative(folder.path, path), this.#platform)
+      isInside(path, folder.path) &&
+      isHiddenBy(folder.hide, relative(folder.path, path), this.#platform, type === S_IFDIR)
     if (!isNameUtf8) return 'name'
     if (this.#private.has(path) || this.#hiding.some(hides)) return 'private'
     if (name === '.git') return 'git'

@@ -89,7 +89,7 @@ test('a run has its folder only, never more than its parent, and goes with it', 
   )
   expect(policies.of(run)).toMatchObject({
     network: false,
-    folders: [{ path: folder, hide: expect.arrayContaining(['secret.json']) }],
+    folders: [{ path: folder, hide: [{ patterns: ['api/secret.json'], prefix: 'api' }] }],
   })
   clients.remove('a', 'the user')
   expect([clients.get('run'), policies.of(run).folders]).toEqual([undefined, []])

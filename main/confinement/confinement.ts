@@ -1,11 +1,12 @@
 // What a sandbox may reach, as plain data.
+import type { Hide } from './hide-patterns.ts'
 
 export interface Folder {
   /** A real path. */
   path: string
   access: 'read' | 'write'
   /** Patterns of files to hide, such as `.env`. */
-  hide: readonly string[]
+  hide: Hide
 }
 
 /** A file or folder of Drawbridge's choosing, shown inside at a neutral path. */

@@ -22,7 +22,7 @@ test.for([
   ['a/**/z', 'a/b/c/z', true],
   ['!keep', 'other', false],
 ])('the pattern %j hides %j: %j, on Linux and in a Seatbelt rule', ([pattern, path, expected]) => {
-  expect(isHiddenBy([pattern], path)).toBe(expected)
+  expect(isHiddenBy([pattern], path, 'linux')).toBe(expected)
   expect(new RegExp(hideRegex('/my (shop)', pattern), 's').test(`/my (shop)/${path}`)).toBe(expected)
 })
 

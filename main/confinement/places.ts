@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import { isInside, type Paths } from '../paths.ts'
+import { realFolder } from '../settings/folders.ts'
 import type { Folder, Nature, Places } from './confinement.ts'
 import { HooksPaths } from './git-layout.ts'
 import { isHiddenBy } from './hide-patterns.ts'
@@ -83,7 +84,7 @@ export function createPlaces(paths: Paths): Places {
     resolvedAt = performance.now()
   }
 
-  // The file tools ask this for every entry of a listing or a search, so it leaves the disk alone.
+  // The file tools ask this for every entry of a listing or a search, so it seldom looks at the disk.
   function natureToReader(path: string, folders: readonly Folder[], ownTmp?: string): Nature {
     if (performance.now() - resolvedAt > RESOLVE_LINKS_EVERY_MS) resolveFixed()
     const lineage = lineageOf(path)
@@ -92,8 +93,13 @@ export function createPlaces(paths: Paths): Places {
 
     if (natures.includes('own') && !(ownTmp && lineage.includes(ownTmp))) return 'own'
     if (natures.includes('credentials')) return holders.length > 0 ? 'hidden' : 'credentials'
-    const hides = ({ path: root, hide }: Folder): boolean =>
-      hide.length > 0 && isHiddenBy(hide, relative(root, path), paths.platform)
+    const hides = ({ path: root, hide }: Folder): boolean => {
+      if (hide.length === 0) return false
+      const [asFolder, asFile] = [true, false].map((isFolder) =>
+        isHiddenBy(hide, relative(root, path), paths.platform, isFolder),
+      )
+      return Boolean(asFolder !== asFile && realFolder(path) === path ? asFolder : asFile)
+    }
     return holders.some(hides) ? 'hidden' : 'plain'
   }
 

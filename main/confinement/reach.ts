@@ -8,6 +8,7 @@ import { TOOLCHAIN_HOMES, type Variables } from '../processes/environment.ts'
 import { folderOf } from '../settings/folders.ts'
 import type { Folder } from './confinement.ts'
 import { sharedGitFolderOf, worktreeFilesOf } from './git-layout.ts'
+import { mergeHide } from './hide-patterns.ts'
 import { SYSTEM, TOOLCHAINS } from './known-paths.ts'
 import { type FixedPaths, realOrSame } from './places.ts'
 
@@ -47,7 +48,7 @@ export function usableFolders(folders: readonly Folder[], paths: Paths, fixed: F
       )
     const twin = usable.get(path)
     const isReadOnly = isInside(path, paths.app) || twin?.access === 'read'
-    usable.set(path, { path, access: isReadOnly ? 'read' : access, hide: [...(twin?.hide ?? []), ...hide] })
+    usable.set(path, { path, access: isReadOnly ? 'read' : access, hide: mergeHide(twin?.hide ?? [], hide) })
   }
   return [...usable.values()]
 }

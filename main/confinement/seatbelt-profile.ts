@@ -5,6 +5,7 @@ import { Failure } from '../failure.ts'
 import { isInside } from '../paths.ts'
 import type { Blueprint } from './backend.ts'
 import { foldersBetween } from './guards.ts'
+import { listsOf } from './hide-patterns.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from './known-paths.ts'
 import { realOrSame } from './places.ts'
 
@@ -109,7 +110,11 @@ export function seatbeltProfile(blueprint: Blueprint): string {
     ...rule(
       'deny file-read-data file-write*',
       'regex',
-      folders.flatMap(({ path, hide }) => hide.map((each) => hideRegex(path, each))),
+      folders.flatMap(({ path, hide }) =>
+        listsOf(hide).flatMap(({ patterns, prefix }) =>
+          patterns.map((each) => hideRegex(prefix ? path.slice(0, -prefix.length - 1) : path, each)),
+        ),
+      ),
     ),
     ...rule('allow file-read*', 'subpath', [realOrSame(config.folder), ...chosen('read')]),
     ...rule('allow file-read* file-write*', 'subpath', [

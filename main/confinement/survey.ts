@@ -21,7 +21,7 @@ import {
   lstatOf,
   type Wanted,
 } from './guards.ts'
-import { isHiddenBy } from './hide-patterns.ts'
+import { type Hide, isHiddenBy } from './hide-patterns.ts'
 
 /** Without hide patterns, the walk stops here. The folders on the way to a command's own are always visited. */
 const LIMITS = { depth: 4, folders: 2000 }
@@ -35,7 +35,7 @@ const VISITS_AT_ONCE = 16
 export interface SurveyOptions {
   platform: Platform
   root: string
-  hide: readonly string[]
+  hide: Hide
   /** Whether to look for files that execute later, and how: `git` is for a git folder on its own. */
   code: 'project' | 'git' | 'none'
   /** Paths below the root that are guarded by name. */
@@ -182,8 +182,10 @@ export class Survey {
     if (code === 'git')
       return codeInGitFolder(root).map((path) => ({ kind: 'read-only', path, within: root }))
     const hidden = (hide.length ? entries : [])
+      .filter((entry) =>
+        isHiddenBy(hide, relative(root, join(folder, entry.name)), platform, entry.isDirectory()),
+      )
       .map(({ name }) => join(folder, name))
-      .filter((path) => isHiddenBy(hide, relative(root, path), platform))
     return [
       ...hidden.map((path): Wanted => ({ kind: 'hidden', path, within: root })),
       ...(folder === root ? fixed : []),
@@ -197,7 +199,7 @@ export class Survey {
     const path = join(folder, entry.name)
     if (this.#visited.has(path) || ['/proc', '/sys', '/dev', '/run'].includes(path)) return false
     if (fixed.some((each) => each.path === path && (each.kind === 'hidden' || !hide.length))) return false
-    if (hide.length) return !isHiddenBy(hide, relative(root, path), platform)
+    if (hide.length) return !isHiddenBy(hide, relative(root, path), platform, true)
     return code === 'project' && !BULKY.has(entry.name) && foldersBetween(root, path).length < LIMITS.depth
   }
 

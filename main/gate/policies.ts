@@ -1,7 +1,9 @@
 // The settings as they apply to each client. A policy stays the same object until something changes.
+import { relative } from 'node:path'
 import type { Client } from '../clients/client.ts'
 import type { Clients } from '../clients/clients.ts'
 import type { Folder, Places } from '../confinement/confinement.ts'
+import { hideBelow } from '../confinement/hide-patterns.ts'
 import { isInside, type Paths } from '../paths.ts'
 import { folderOf } from '../settings/folders.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
@@ -68,17 +70,7 @@ export function narrowTo(path: string, folders: readonly Folder[]): Folder[] {
   if (!holder) return []
   const hide = folders
     .filter((folder) => isInside(path, folder.path))
-    .flatMap((folder) => patternsBelow(folder, path))
+    .flatMap((folder) => hideBelow(folder.hide, relative(folder.path, path)))
   const below = folders.filter((folder) => folder.path !== path && isInside(folder.path, path))
   return [{ path, access: holder.access, hide }, ...below]
-}
-
-/** A pattern with a slash starts at its own folder. Below that folder it is widened to match anywhere, never dropped. */
-function patternsBelow(folder: Folder, path: string): readonly string[] {
-  if (folder.path === path) return folder.hide
-  const depth = path.slice(folder.path.length).split('/').length - 1
-  return folder.hide.flatMap((pattern) => {
-    const parts = pattern.split('/').filter(Boolean)
-    return [pattern, ...parts.slice(1, depth + 1).map((_part, index) => parts.slice(index + 1).join('/'))]
-  })
 }

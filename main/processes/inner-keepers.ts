@@ -104,7 +104,7 @@ export class InnerKeepers {
 function keyOf(owner: string, confinement: Confinement | null): string {
   if (!confinement) return JSON.stringify([owner])
   const folders = confinement.folders
-    .map(({ path, access, hide }) => [path, access, ...hide].join('\0'))
+    .map(({ path, access, hide }) => JSON.stringify([path, access, hide]))
     .sort()
   const mounts = (confinement.mounts ?? []).map(({ source, target, access }) => [source, target, access])
   return JSON.stringify([owner, confinement.network, !!confinement.privateTmp, folders, mounts])

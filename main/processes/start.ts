@@ -1,9 +1,9 @@
 import type { Backend } from '../confinement/backend.ts'
 import type { Confinement, Folder, Places } from '../confinement/confinement.ts'
+import { hidesMore } from '../confinement/hide-changes.ts'
 import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import type { Core } from '../core.ts'
-import { isInside } from '../paths.ts'
 import { folderOf } from '../settings/folders.ts'
 import { capture } from './capture.ts'
 import { Environment } from './environment.ts'
@@ -91,14 +91,10 @@ export function startProcesses(
 
 /** Whether the sandbox holds something that the allowlist gave before and gives no longer. */
 export function hasLostAccess(held: Confinement, before: readonly Folder[], now: readonly Folder[]): boolean {
-  const hides = (folders: readonly Folder[], path: string): string[] =>
-    folders.filter((folder) => isInside(path, folder.path)).flatMap((folder) => folder.hide)
-
   return [...held.folders, ...before, ...now].some(({ path }) => {
     const [holds, was, is] = [held.folders, before, now].map((folders) => folderOf(path, folders))
     if (!holds || !was) return false
     if (!is || (holds.access === 'write' && was.access === 'write' && is.access === 'read')) return true
-    const known = [...hides(held.folders, path), ...hides(before, path)]
-    return hides(now, path).some((pattern) => !known.includes(pattern))
+    return hidesMore(path, [...held.folders, ...before], now)
   })
 }

@@ -2,6 +2,7 @@
 import { realpathSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Folder } from '../confinement/confinement.ts'
+import { mergeHide } from '../confinement/hide-patterns.ts'
 import { expandHome, isInside } from '../paths.ts'
 import type { Allowlist } from './schema.ts'
 
@@ -37,7 +38,10 @@ export function resolveFolders(listed: Allowlist['folders'], home: string): Reso
       byPath.set(real, {
         path: real,
         access: twin?.access === 'write' ? 'write' : access,
-        hide: [...(twin?.hide ?? []), ...hide, ...fromWholePaths(hide, [typed, real], home)],
+        hide: mergeHide(
+          twin?.hide ?? [],
+          hide.flatMap((pattern) => spellingsOf(pattern, [typed, real], home)),
+        ),
       })
       entries.set(path, { real })
     }
@@ -45,13 +49,19 @@ export function resolveFolders(listed: Allowlist['folders'], home: string): Reso
   return { folders: [...byPath.values()], entries }
 }
 
-/** Patterns start at their folder, so one that spells the folder out would hide nothing, and nobody would know. */
-function fromWholePaths(patterns: readonly string[], roots: readonly string[], home: string): string[] {
-  return patterns.flatMap((pattern) => {
-    const path = expandHome(pattern, home).replace(/\/+$/, '')
-    const root = roots.find((each) => path.startsWith(`${each}/`))
-    return root ? path.slice(root.length) : []
-  })
+/**
+ * A hide pattern, and what else it must have meant. To git, a pattern that starts with `./` or with the
+ * folder's whole path matches nothing, so the user would believe in a protection that is not there.
+ * @param roots The folder as typed, and its real path.
+ */
+export function spellingsOf(pattern: string, roots: readonly string[], home: string): string[] {
+  const sign = pattern.startsWith('!') ? '!' : ''
+  // Settings are trimmed, which takes the space from a final `\ `.
+  const body = pattern.slice(sign.length).replace(/(?<!\\)(\\\\)*\\$/, '$& ')
+  const path = expandHome(body, home)
+  const root = ['.', ...roots].find((each) => path.startsWith(`${each}/`))
+  const rest = root === undefined ? [] : [path === `${root}/` ? '/*' : path.slice(root.length)]
+  return [body, ...rest].map((each) => sign + each)
 }
 
 export function realFolder(path: string): string | null {

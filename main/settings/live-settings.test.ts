@@ -222,7 +222,9 @@ test('a hide pattern may be a whole path, as the folder beside it is', () => {
   const paths = scratchPaths()
   const hide = ['~/shop/.env', join(paths.home, 'shop/keys/*')]
   const { settings } = startGate({ paths, file: { allowlist: { folders: [{ path: '~/shop/', hide }] } } })
-  const hidden = ['.env', 'keys/a', 'api/.env'].filter((path) => isHiddenBy(settings.folders[0].hide, path))
+  const hidden = ['.env', 'keys/a', 'api/.env'].filter((path) =>
+    isHiddenBy(settings.folders[0].hide, path, 'linux'),
+  )
   expect(hidden).toEqual(['.env', 'keys/a'])
 })
 
@@ -265,4 +267,17 @@ test('a key that is nearly a known one is pointed out, and any other is not', ()
   })
   expect(checkOf({ allowList: {} }).mend).toContain('"allowlist"')
   expect(checkOf({ ...SHOP, $schema: '', theme: 'dark', allowlist2: {} }).state).toBe('ok')
+})
+
+test.each([
+  ['a new negation', ['.env*', '!.env.example', '!.env']],
+  ['a negation that moves down', ['.env*', '*.example', '!.env.example']],
+])('%s loosens the hide patterns, and is held', async (_, hide) => {
+  const listing = (patterns) => ({ allowlist: { folders: [{ path: '~/shop', hide: patterns }] } })
+  const before = ['.env*', '!.env.example', '*.example']
+  const app = startGate({ file: listing(before) })
+  app.settings.markExposed()
+  app.save(listing(hide))
+  await expect.poll(() => app.requests.count).toBe(1)
+  expect(app.settings.current.allowlist.folders[0].hide).toEqual(before)
 })

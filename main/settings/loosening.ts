@@ -1,5 +1,6 @@
 // Which differences between two versions of the settings give more access, and how to take each back.
 import { isDeepStrictEqual } from 'node:util'
+import { isNegation, weakenedPatterns } from '../confinement/hide-changes.ts'
 import { isInside } from '../paths.ts'
 import { type Edit, removeEntry, setInFolder, setValue } from './edits.ts'
 import type { Settings, TextList } from './schema.ts'
@@ -79,11 +80,10 @@ export function findLoosenings(from: Settings, to: Settings, place: Place = (typ
 
 function folderLoosenings(from: Settings, to: Settings, place: Place): Loosening[] {
   const found: Loosening[] = []
-  for (const { path, access, hide } of to.allowlist.folders) {
+  for (const { path, access } of to.allowlist.folders) {
     const before = from.allowlist.folders.filter((folder) => folder.path === path)
-    const hiddenBefore = before.flatMap((folder) => folder.hide)
-    const hiddenNow = to.allowlist.folders.flatMap((folder) => (folder.path === path ? folder.hide : []))
-    const shown = hiddenBefore.filter((pattern) => !hiddenNow.includes(pattern))
+    const listsNow = to.allowlist.folders.flatMap((folder) => (folder.path === path ? [folder.hide] : []))
+    const shown = before.flatMap((folder) => weakenedPatterns(folder.hide, listsNow))
     if (before.length === 0) {
       found.push({
         description: `Allows clients to ${access} ${path}`,
@@ -96,9 +96,16 @@ function folderLoosenings(from: Settings, to: Settings, place: Place): Loosening
       })
     }
     if (shown.length > 0) {
+      const hiddenBefore = before.flatMap((folder) => folder.hide)
+      const isGone = (pattern: string): boolean => !listsNow.flat().includes(pattern)
+      const words = shown.map((pattern) => (isGone(pattern) ? pattern : `some of ${pattern}`))
+      // Undo gives every entry for this path the same list, where a negation could undo another's pattern.
+      const isAlone = before.length === 1 && listsNow.length === 1
+      const restored = hiddenBefore.filter((pattern) => !isNegation(pattern) || (isAlone && !isGone(pattern)))
+      const added = listsNow.flat().filter((pattern) => !isNegation(pattern) && !restored.includes(pattern))
       found.push({
-        description: `Stops hiding ${shown.join(', ')} in ${path}`,
-        undo: setInFolder(path, 'hide', [...hide, ...shown]),
+        description: `Stops hiding ${words.join(', ')} in ${path}`,
+        undo: setInFolder(path, 'hide', [...restored, ...added]),
       })
     }
   }
