@@ -73,7 +73,7 @@ function refuse(reason: string): void {
 }
 
 if (process.platform === 'win32') {
-  fail('Drawbridge does not run on Windows yet.')
+  fail('Drawbridge does not run on Windows itself. Run it in WSL 2, as docs/windows.md describes.')
 } else if (app.isPackaged && app.commandLine.hasSwitch('remote-debugging-port')) {
   // No fuse covers this port. It has no password, so a confined command could press the window's buttons.
   app.commandLine.removeSwitch('remote-debugging-port')

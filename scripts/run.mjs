@@ -31,7 +31,8 @@ const tasks = {
 }
 
 const task = tasks[name] ?? stop(`Unknown task "${name}". The tasks are: ${Object.keys(tasks).join(', ')}.`)
-if (process.platform === 'win32') stop('Drawbridge does not run on Windows yet.')
+if (process.platform === 'win32')
+  stop('Drawbridge does not run on Windows itself. Run it in WSL 2, as docs/windows.md describes.')
 
 if (name === 'prepare') {
   if (!isBuildWanted()) process.exit()

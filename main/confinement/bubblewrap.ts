@@ -141,6 +141,8 @@ function standingMeasures({ fixed }: Blueprint, layout: Layout): Measure[] {
   return measuresFor([
     ...hiddenIn(layout, ['system', 'toolchain'], fixed.credentials),
     ...hiddenIn(layout, ['system', 'toolchain', 'chosen'], fixed.own),
+    ...hiddenIn(layout, ['system', 'toolchain'], layout.windows.drives),
+    ...hiddenIn(layout, ['system', 'toolchain', 'folder'], layout.windows.services),
     ...inner,
   ])
 }

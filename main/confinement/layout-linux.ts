@@ -6,6 +6,7 @@ import type { Blueprint } from './backend.ts'
 import { foldersBetween, lstatOf } from './guards.ts'
 import { CACHES, SYSTEM } from './known-paths.ts'
 import { entranceInTmp, realOrSame } from './places.ts'
+import { WindowsPaths } from './wsl.ts'
 
 export const KEEPER_INSIDE = '/run/sandbox/keeper'
 export const CONFIG_INSIDE = '/run/sandbox/config'
@@ -22,6 +23,7 @@ export type Entry =
     }
 
 export class Layout {
+  readonly windows = new WindowsPaths()
   readonly #entries = new Map<string, Entry>()
 
   constructor({ paths, reach, spellings, mounts, privateTmp, store, config, env }: Blueprint) {
@@ -140,6 +142,8 @@ export class Layout {
   }
 
   #addUnlessAllowed(entry: Entry): void {
+    // WSL puts all of Windows' PATH on the user's.
+    if (entry.kind === 'toolchain' && this.windows.includes(realOrSame(entry.source))) return
     if (!this.isAllowed(entry.target)) this.#add(entry)
   }
 }

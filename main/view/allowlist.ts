@@ -1,6 +1,7 @@
 // The Allowlist page's state and commands.
 import type { EntryView } from '../../preload/contract/control.ts'
 import type { Client } from '../clients/client.ts'
+import { WindowsPaths } from '../confinement/wsl.ts'
 import type { Core } from '../core.ts'
 import { warningFor } from '../gate/command-rules.ts'
 import { normalPattern } from '../gate/rules/site-pattern.ts'
@@ -23,6 +24,9 @@ const NEWLY_PAIRED: Client = {
 const ALL_OF_HOME =
   'This holds all of your home folder, where only the known credential stores are hidden. A project folder is safer.'
 
+const ON_WINDOWS =
+  'On a Windows drive, hidden files and git hooks are not reliably protected. A folder in the Linux home is safer.'
+
 const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
   commands: warningFor,
   sites: (value) =>
@@ -34,15 +38,17 @@ const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
 export function serveAllowlist({ view, paths, settings, clients, gate }: Core, usage: Usage): void {
   const entries = (): EntryView[] => {
     const { folders, ...lists } = settings.current.allowlist
+    const windows = new WindowsPaths()
     const folderViews = folders.map(({ path, access, hide }): EntryView => {
       const found = settings.folderEntries.get(path)
       const real = found && 'real' in found ? found.real : null
       const breadth = real && isInside(paths.home, real) ? ALL_OF_HOME : null
+      const drive = real && windows.touchesDrive(real) ? ON_WINDOWS : null
       return {
         entry: { list: 'folders', value: path, access },
         hide,
         lastUsedAt: real ? usage.lastUsed({ list: 'folders', value: real }) : null,
-        warning: found && 'problem' in found ? found.problem : breadth,
+        warning: found && 'problem' in found ? found.problem : (breadth ?? drive),
       }
     })
     const textViews = (Object.keys(lists) as TextList[]).flatMap((list) =>

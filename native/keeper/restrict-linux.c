@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,19 +31,33 @@ static bool scope_sockets_and_signals(void) {
 #define ALLOW BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 #define REFUSE(error) BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (error))
 #define X32_BIT 0x40000000u
+#define IO_URING_SETUP 425
+#define SOCKETCALL_SOCKET 1
+#define NO_SUCH_CALL 0xffffffffu
+
+// Each of these expects the call's number to be loaded, and leaves it loaded for any other call.
+#define REFUSE_CALL(call) IF(call, 0, 1), REFUSE(ENOSYS)
+#define REFUSE_WITH(call, index, one, other)                                                                 \
+  IF(call, 0, 5), LOAD(args[index]), IF(one, 2, 0), IF(other, 1, 0), ALLOW, REFUSE(EPERM)
 
 // The kernel's keyrings hold the user's secrets, and TIOCSTI and TIOCLINUX type into a terminal.
-#define RULES(architecture, add_key, request_key, keyctl, ioctl, other_ioctl)                                \
-  LOAD(arch), IF(architecture, 0, 13), LOAD(nr), BPF_STMT(BPF_ALU | BPF_AND | BPF_K, ~X32_BIT),              \
-      IF(add_key, 9, 0), IF(request_key, 8, 0), IF(keyctl, 7, 0), IF(ioctl, 1, 0), IF(other_ioctl, 0, 3),    \
-      LOAD(args[1]), IF(TIOCSTI, 2, 0), IF(TIOCLINUX, 1, 0), ALLOW, REFUSE(EPERM), REFUSE(ENOSYS)
+// A vsock leads to the host of a virtual machine, which under WSL is Windows, whatever the network
+// namespace. io_uring and the 32-bit `socketcall` make sockets from arguments that a filter cannot read.
+#define CALL_RULES(add_key, request_key, keyctl, ioctl, other_ioctl, socket, socketcall)                     \
+  LOAD(nr), BPF_STMT(BPF_ALU | BPF_AND | BPF_K, ~X32_BIT), REFUSE_CALL(add_key), REFUSE_CALL(request_key),   \
+      REFUSE_CALL(keyctl), REFUSE_CALL(IO_URING_SETUP), REFUSE_WITH(ioctl, 1, TIOCSTI, TIOCLINUX),           \
+      REFUSE_WITH(other_ioctl, 1, TIOCSTI, TIOCLINUX), REFUSE_WITH(socket, 0, AF_VSOCK, AF_VSOCK),           \
+      REFUSE_WITH(socketcall, 0, SOCKETCALL_SOCKET, SOCKETCALL_SOCKET), ALLOW
+#define COUNT(...) (sizeof((struct sock_filter[]){__VA_ARGS__}) / sizeof(struct sock_filter))
+#define RULES(architecture, ...)                                                                             \
+  LOAD(arch), IF(architecture, 0, COUNT(CALL_RULES(__VA_ARGS__))), CALL_RULES(__VA_ARGS__)
 
 static bool filter_calls(void) {
   struct sock_filter rules[] = {
-      RULES(AUDIT_ARCH_X86_64, 248, 249, 250, 16, 514),
-      RULES(AUDIT_ARCH_I386, 286, 287, 288, 54, 54),
-      RULES(AUDIT_ARCH_AARCH64, 217, 218, 219, 29, 29),
-      RULES(AUDIT_ARCH_ARM, 309, 310, 311, 54, 54),
+      RULES(AUDIT_ARCH_X86_64, 248, 249, 250, 16, 514, 41, NO_SUCH_CALL),
+      RULES(AUDIT_ARCH_I386, 286, 287, 288, 54, NO_SUCH_CALL, 359, 102),
+      RULES(AUDIT_ARCH_AARCH64, 217, 218, 219, 29, NO_SUCH_CALL, 198, NO_SUCH_CALL),
+      RULES(AUDIT_ARCH_ARM, 309, 310, 311, 54, NO_SUCH_CALL, 281, NO_SUCH_CALL),
       REFUSE(ENOSYS),
   };
   struct sock_fprog program = {sizeof rules / sizeof *rules, rules};
