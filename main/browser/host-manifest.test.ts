@@ -35,3 +35,14 @@ test("a profile's folder stands for the one above it, and a manifest for another
   expect(findBrowsers(where)[0].hasHost).toBe(false)
   expect(() => installHost(where, 'profile')).toThrow('must start with')
 })
+
+test.each([
+  ['darwin', 'Library/Application Support', 'Google/Chrome'],
+  ['linux', '.config', 'BraveSoftware/Brave-Browser'],
+])("on %s, Brave's manifest goes where Brave reads it", (platform, settings, readFrom) => {
+  const where = { ...machine(), platform }
+  const folder = join(where.home, settings, 'BraveSoftware/Brave-Browser')
+  mkdirSync(folder, { recursive: true })
+  expect(installHost(where, folder)).toContain(join(where.home, settings, readFrom, 'NativeMessagingHosts'))
+  expect(findBrowsers(where)).toContainEqual({ name: 'Brave', folder, hasHost: true })
+})

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import type { BrowserFolder } from '../../preload/contract/browser.ts'
 import { Failure } from '../failure.ts'
-import { expandHome, type Paths } from '../paths.ts'
+import { expandHome, isInside, type Paths } from '../paths.ts'
 import { realFolder } from '../settings/folders.ts'
 import { EXTENSION_ID, HOST_NAME } from './protocol.ts'
 
@@ -35,21 +35,21 @@ export function findBrowsers(where: Where): BrowserFolder[] {
     const below = where.platform === 'darwin' ? `Library/Application Support/${darwin}` : `.config/${linux}`
     const folder = join(where.home, below)
     if (!existsSync(folder)) return []
-    const file = manifestIn(folder)
+    const file = manifestIn(where, folder)
     return [{ name, folder, hasHost: existsSync(file) && readFileSync(file, 'utf8') === hostManifest(where) }]
   })
 }
 
 /** Gives the file that it wrote. */
 export function installHost(where: Where, given: string): string {
-  const file = manifestIn(dataFolder(where, given))
+  const file = manifestIn(where, dataFolder(where, given))
   mkdirSync(dirname(file), { recursive: true })
   writeFileAtomic.sync(file, hostManifest(where))
   return file
 }
 
 export function removeHost(where: Where, given: string): string {
-  const file = manifestIn(dataFolder(where, given))
+  const file = manifestIn(where, dataFolder(where, given))
   rmSync(file, { force: true })
   return file
 }
@@ -66,6 +66,13 @@ function dataFolder({ home }: Where, given: string): string {
   )
 }
 
-function manifestIn(folder: string): string {
-  return join(folder, 'NativeMessagingHosts', `${HOST_NAME}.json`)
+function manifestIn({ home, platform }: Where, folder: string): string {
+  // On macOS, Brave looks in Chrome's folder whatever its own is (see its app/brave_main_delegate.cc).
+  const support = join(home, 'Library/Application Support')
+  const isBraveOnMac = platform === 'darwin' && isInside(folder, join(support, 'BraveSoftware'))
+  return join(
+    isBraveOnMac ? join(support, 'Google/Chrome') : folder,
+    'NativeMessagingHosts',
+    `${HOST_NAME}.json`,
+  )
 }
