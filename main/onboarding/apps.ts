@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import type { AppId } from '../../preload/contract/onboarding.ts'
+import { realOrSame } from '../confinement/places.ts'
+import { isInside } from '../paths.ts'
 import type { Format } from './format.ts'
 import { jsonFormat } from './json-format.ts'
 import { tomlFormat } from './toml-format.ts'
@@ -15,6 +17,7 @@ export interface App {
   traces: readonly string[]
   format: Format
   entry: Readonly<Record<string, unknown>>
+  cautions?: readonly string[]
 }
 
 export interface Machine {
@@ -23,6 +26,8 @@ export interface Machine {
   platform: string
   env: Readonly<Record<string, string | undefined>>
 }
+
+const GUARDED_BY_MACOS = ['Documents', 'Desktop', 'Downloads']
 
 export function knownApps({ home, cli, platform, env }: Machine): App[] {
   const folderFrom = (variable: string, fallback: string): string => {
@@ -41,6 +46,7 @@ export function knownApps({ home, cli, platform, env }: Machine): App[] {
   const codex = folderFrom('CODEX_HOME', '.codex')
   const opencodeWithComments = join(config, 'opencode/opencode.jsonc')
   const launch = { command: cli, args: ['connect'] }
+  const guardedFolder = isMac && GUARDED_BY_MACOS.find((name) => isInside(realOrSame(cli), join(home, name)))
 
   return [
     {
@@ -50,6 +56,14 @@ export function knownApps({ home, cli, platform, env }: Machine): App[] {
       traces: [join(support, 'Claude'), ...bundle('Claude'), ...onPath('claude-desktop')],
       format: jsonFormat('mcpServers'),
       entry: launch,
+      cautions: [
+        'Quit Claude Desktop first. While it runs, it can write its own copy of this file back.',
+        ...(guardedFolder
+          ? [
+              `macOS does not let Claude Desktop start a program in ${guardedFolder}. Move Drawbridge to another folder, such as Applications.`,
+            ]
+          : []),
+      ],
     },
     {
       id: 'claude-code',

@@ -149,3 +149,20 @@ test.skipIf(process.getuid() === 0)('a read-only config is not replaced', async 
   await expect(make('connect')).rejects.toThrow('permissions')
   expect(read()).toBe(ORIGINAL)
 })
+
+test('Claude Desktop is to be quit first, and on macOS cannot start a Drawbridge that is in Downloads', async () => {
+  const { paths, configs } = setUp()
+  const cautions = async (platform, folder) => {
+    const [desktop] = knownApps({
+      home: paths.home,
+      cli: join(paths.home, folder, 'drawbridge'),
+      platform,
+      env: {},
+    })
+    return (await configs.describe(desktop)).cautions
+  }
+  const quit = expect.stringContaining('Quit Claude Desktop')
+  expect(await cautions('darwin', 'Downloads/app')).toEqual([quit, expect.stringContaining('in Downloads')])
+  expect(await cautions('darwin', 'code')).toEqual([quit])
+  expect(await cautions('linux', 'Downloads/app')).toEqual([quit])
+})

@@ -41,7 +41,8 @@ export class Configs {
 
   /** Never throws, so that one broken config does not hide the other clients. */
   async describe(app: App): Promise<AppView> {
-    const view = { id: app.id, name: app.name, path: app.path, problem: null, canUndo: false }
+    const { id, name, path, cautions = [] } = app
+    const view = { id, name, path, cautions, problem: null, canUndo: false }
     try {
       const { text } = await readConfig(app.path)
       if (text === null) return { ...view, state: app.traces.some(existsSync) ? 'found' : 'absent' }

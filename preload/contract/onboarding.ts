@@ -16,6 +16,8 @@ export interface AppView {
   problem: string | null
   /** Whether Drawbridge made a change that it can take back. */
   canUndo: boolean
+  /** What to know before its config is changed. */
+  cautions: readonly string[]
 }
 
 export interface Preview {

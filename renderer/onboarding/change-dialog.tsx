@@ -16,7 +16,7 @@ interface Props {
   onClose(): void
 }
 
-export function ChangeDialog({ app: { id, name }, action, onClose }: Props): ReactNode {
+export function ChangeDialog({ app: { id, name, cautions }, action, onClose }: Props): ReactNode {
   const { value: preview, error, reload } = useQuery('apps.preview', { id, action })
   const saving = useTask()
   const isUndo = action === 'undo'
@@ -61,6 +61,11 @@ export function ChangeDialog({ app: { id, name }, action, onClose }: Props): Rea
               ? 'This takes back Drawbridge’s entry, and keeps whatever else has been saved since. A client that is paired stays paired until you forget it on the Clients page.'
               : `This tells ${name} how to reach Drawbridge. It holds no token, and you can undo it.`}
           </p>
+          {cautions.map((caution) => (
+            <Callout key={caution} tone="warning">
+              {caution}
+            </Callout>
+          ))}
           <Diff text={preview.diff} label={`Change to the config of ${name}`} maxHeight={300} />
           <Facts
             rows={[
