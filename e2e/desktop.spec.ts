@@ -14,6 +14,10 @@ test('closing the window leaves the waiting request, a second launch brings it b
   const { app } = drawbridge
   const asked = mcp.ok('fs_write', { path: 'a.txt', content: 'kept' })
   await expect(drawbridge.requests()).toHaveCount(1)
+  // This display shows no notification, and the window would open again in its place.
+  await expect
+    .poll(async () => (await drawbridge.state()).checks.map(({ id }) => id))
+    .toContain('notifications')
   await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close())
   await expect.poll(() => app.windows()).toEqual([])
   expect((await mcp.ok('bridge_status')).waiting).toHaveLength(1)

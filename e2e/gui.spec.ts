@@ -173,7 +173,7 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
     const panel = await desk.open('xmessage', 'Panel', ['panel'])
     const type = '_NET_WM_WINDOW_TYPE'
     desk.run('xprop', '-id', panel.id, '-f', type, '32a', '-set', type, `${type}_DOCK`)
-    for (const id of [desk.find('Drawbridge')[0], launcher.id, panel.id]) {
+    for (const id of [desk.find('Drawbridge( .[0-9]+ waiting.)?')[0], launcher.id, panel.id]) {
       expect((await act([{ key: 'Enter' }], id)).text).toMatch(/^denied: .*never a target/)
       expect((await mcp.call('gui_screenshot', { window_id: id })).text).toMatch(/never a target/)
     }

@@ -2,15 +2,16 @@
 import { execFileSync } from 'node:child_process'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
-import { build } from 'electron-builder'
 import { makeArchive } from './package/archive.ts'
 import { makeDeb } from './package/deb.ts'
+import { ACCEPTED_VARIABLE, electronToPack } from './package/electron-version.mjs'
 import { onPath, stop } from './setup/shell.mjs'
 
 const { values } = parseArgs({
   options: {
     out: { type: 'string', default: 'release' },
     only: { type: 'string' },
+    electron: { type: 'string' },
     // Larger files, made in seconds: for tests.
     quick: { type: 'boolean', default: false },
   },
@@ -19,7 +20,16 @@ if (![undefined, 'deb', 'archive'].includes(values.only)) stop('--only takes deb
 const out = resolve(values.out)
 const electronDist = process.env.ELECTRON_OVERRIDE_DIST_PATH
 
-await build({ config: { directories: { output: out }, ...(electronDist && { electronDist }) } })
+if (values.electron) process.env[ACCEPTED_VARIABLE] = values.electron
+const { packed } = await Promise.resolve(process.env)
+  .then(electronToPack)
+  .catch(({ message }: Error) => stop(message))
+console.log(`Packing Electron ${packed}.`)
+
+const { build } = await import('electron-builder')
+await build({
+  config: { directories: { output: out }, electronVersion: packed, ...(electronDist && { electronDist }) },
+})
 
 // The builder's own deb and tar.gz targets download their tools, which not every machine can.
 if (process.platform === 'linux') {
@@ -30,6 +40,8 @@ if (process.platform === 'linux') {
   if (values.only !== 'deb') console.log(makeArchive(unpacked, out, values))
   if (values.only !== 'archive')
     console.log(
-      onPath('dpkg-deb') ? makeDeb(unpacked, out, values) : 'No .deb was made: dpkg-deb is missing.',
+      onPath('dpkg-deb')
+        ? makeDeb(unpacked, out, { ...values, electron: packed })
+        : 'No .deb was made: dpkg-deb is missing.',
     )
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { commandShownBy, doMainJob } from './main-job.ts'
 import { test } from './ordinary-user.ts'
-import { makePackage } from './packages.ts'
+import { ELECTRON_VERSION, makePackage } from './packages.ts'
 
 test('the app in the .deb does the main job for an ordinary user, and after an update', async ({ user }) => {
   test.slow()
@@ -16,12 +16,15 @@ test('the app in the .deb does the main job for an ordinary user, and after an u
 
   await test.step('it declares what it needs, and holds what it should', async () => {
     expect(await user.run('dpkg-deb', ['--field', deb, 'Depends'])).toMatch(/bubblewrap.*libsecret-1-0/)
+    expect(await user.run('dpkg-deb', ['--field', deb, 'Electron-Version'])).toContain(ELECTRON_VERSION)
+    const record = JSON.parse(readFileSync(join(unpacked, '../build.json'), 'utf8'))
+    expect(record.electron.packed).toBe(ELECTRON_VERSION)
     const listing = await user.run('dpkg-deb', ['--contents', deb])
     expect(listing).toMatch(/^-rwsr-xr-x root\/root .*\/chrome-sandbox$/m)
     for (const file of ['native/keeper', 'native/relay', 'cli/drawbridge', 'bin/rg'])
       expect(listing).toMatch(new RegExp(`^-rwxr-xr-x root/root .*/${file}$`, 'm'))
     for (const file of [
-      'applications/drawbridge.desktop',
+      'applications/app.drawbridge.Drawbridge.desktop',
       'apps/drawbridge.png',
       'dist/extension/manifest.json',
     ])

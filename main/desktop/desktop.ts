@@ -2,11 +2,12 @@
 import { existsSync } from 'node:fs'
 import { app, clipboard, dialog, globalShortcut, Menu, shell } from 'electron'
 import type { Core } from '../core.ts'
-import { Failure } from '../failure.ts'
+import { Failure, messageOf } from '../failure.ts'
 import { startGui } from '../gui/start.ts'
 import { SETTINGS_VERSION } from '../settings/schema.ts'
 import { Signal } from '../signal.ts'
 import { IN_WINDOW } from '../view/view.ts'
+import { ensureDesktopEntry, isWayland } from './desktop-entry.ts'
 import { createGuiScreen } from './gui-screen.ts'
 import { loginItem } from './login-item.ts'
 import { MainWindow } from './main-window.ts'
@@ -28,7 +29,14 @@ export function startDesktop(core: Core): void {
   app.on('second-instance', showWindow).on('activate', showWindow)
   startTray(core, showWindow)
   startGui(core, createGuiScreen())
-  startNotifications(core, showWindow, () => window.current?.isFocused() === true)
+  startNotifications(core, window)
+  const isOnWayland = process.platform === 'linux' && isWayland(process.env)
+  try {
+    if (isOnWayland) ensureDesktopEntry(paths, process.env)
+  } catch (error) {
+    const title = "The kill switch's shortcut needs a desktop entry, which could not be written"
+    core.notices.show({ tone: 'warning', title, lines: [messageOf(error)] })
+  }
   const hasShortcut = globalShortcut.register(
     SHORTCUT,
     () => void killSwitch.disable('the user, with the shortcut'),
@@ -36,9 +44,15 @@ export function startDesktop(core: Core): void {
 
   const login = loginItem(paths)
   const loginChanged = new Signal()
-  view.slice('desktop', () => ({ shortcut: hasShortcut ? SHORTCUT : null, startAtLogin: login.isOn() }), [
-    loginChanged,
-  ])
+  view.slice(
+    'desktop',
+    () => ({
+      shortcut: hasShortcut ? SHORTCUT : null,
+      isShortcutCertain: !isOnWayland,
+      startAtLogin: login.isOn(),
+    }),
+    [loginChanged],
+  )
   view.handle('desktop.startAtLogin', ({ on }) => {
     login.set(on)
     loginChanged.emit()

@@ -1,8 +1,10 @@
 // Starting at login, hidden in the tray.
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { existsSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { app } from 'electron'
+import { Failure } from '../failure.ts'
 import type { Paths } from '../paths.ts'
+import { writeDesktopEntry } from './desktop-entry.ts'
 
 export interface LoginItem {
   isOn(): boolean
@@ -14,23 +16,23 @@ export function loginItem(paths: Paths): LoginItem {
   if (process.platform === 'darwin') {
     return {
       isOn: () => app.getLoginItemSettings().openAtLogin,
-      set: (openAtLogin) => app.setLoginItemSettings({ openAtLogin }),
+      set(openAtLogin) {
+        // macOS reports no error here, for example to an unsigned build, so the result is read back.
+        app.setLoginItemSettings({ openAtLogin })
+        const now = app.getLoginItemSettings()
+        if (now.openAtLogin !== openAtLogin)
+          throw new Failure(
+            'unavailable',
+            `macOS did not change the login item (${now.status}). Change it in System Settings, under General, Login Items.`,
+          )
+      },
       wasUsed: () => app.getLoginItemSettings().wasOpenedAtLogin,
     }
   }
   const file = join(paths.home, '.config/autostart/drawbridge.desktop')
-  // A desktop entry's command is unescaped twice: as a value, then as a quoted argument.
-  const command = paths.cli
-    .replace(/["`$\\]/g, '\\$&')
-    .replaceAll('\\', '\\\\')
-    .replaceAll('%', '%%')
   return {
     isOn: () => existsSync(file),
-    set(on) {
-      if (!on) return rmSync(file, { force: true })
-      mkdirSync(dirname(file), { recursive: true })
-      writeFileSync(file, `[Desktop Entry]\nType=Application\nName=Drawbridge\nExec="${command}" --hidden\n`)
-    },
+    set: (on) => (on ? writeDesktopEntry(file, paths.cli, '--hidden') : rmSync(file, { force: true })),
     wasUsed: () => process.argv.includes('--hidden'),
   }
 }

@@ -1,13 +1,15 @@
 // The one window. It is destroyed when closed, since all that it shows lives in main.
 import { join } from 'node:path'
-import { BrowserWindow, type IpcMainInvokeEvent, ipcMain, nativeTheme, session } from 'electron'
+import { app, BrowserWindow, type IpcMainInvokeEvent, ipcMain, nativeTheme, session } from 'electron'
 import { CHANNELS } from '../../preload/channels.ts'
 import type { Core } from '../core.ts'
+import { isWayland } from './desktop-entry.ts'
 import { PAGE, servePage } from './page-scheme.ts'
 
 export class MainWindow {
   readonly #core: Pick<Core, 'paths' | 'view'>
   #window: BrowserWindow | null = null
+  #title = 'Drawbridge'
 
   constructor(core: Pick<Core, 'paths' | 'view'>) {
     this.#core = core
@@ -32,11 +34,42 @@ export class MainWindow {
     return this.#window
   }
 
+  get isInFront(): boolean {
+    return this.#window?.isFocused() === true
+  }
+
   show(): void {
     this.#window ??= this.#create()
     if (this.#window.isMinimized()) this.#window.restore()
     this.#window.show()
     this.#window.focus()
+  }
+
+  /** Shows the number of waiting requests in the title and on the app's icon, which need no tray. */
+  setWaiting(count: number): void {
+    const title = count > 0 ? `Drawbridge (${count} waiting)` : 'Drawbridge'
+    if (title === this.#title) return
+    this.#title = title
+    this.#window?.setTitle(title)
+    app.setBadgeCount(count)
+    if (count === 0) this.#window?.flashFrame(false)
+  }
+
+  /**
+   * Marks the window in the taskbar or the Dock, and opens it first if it is closed. It neither takes the
+   * keyboard nor rises above other windows, where its armed buttons could catch a click meant for them.
+   */
+  askForAttention(openAs: 'in view' | 'minimized'): void {
+    if (this.isInFront) return
+    if (!this.#window) {
+      this.#window = this.#create()
+      // On Wayland the compositor alone decides about the focus, and Electron has no showInactive.
+      if (isWayland(process.env)) this.#window.show()
+      else this.#window.showInactive()
+      if (openAs === 'minimized') this.#window.minimize()
+    }
+    // A menu-bar app has no Dock icon that could bounce until it asks for one.
+    void Promise.resolve(app.dock?.show()).then(() => this.#window?.flashFrame(true))
   }
 
   #assertOwnPage({ sender, senderFrame }: IpcMainInvokeEvent): void {
@@ -50,7 +83,8 @@ export class MainWindow {
   #create(): BrowserWindow {
     const { paths, view } = this.#core
     const window = new BrowserWindow({
-      title: 'Drawbridge',
+      title: this.#title,
+      show: false,
       width: 1200,
       height: 800,
       minWidth: 760,
@@ -76,6 +110,8 @@ export class MainWindow {
       view.detach()
       setTimeout(load, 250)
     })
+    window.on('page-title-updated', (event) => event.preventDefault())
+    window.on('focus', () => window.flashFrame(false))
     window.on('unresponsive', () => webContents.forcefullyCrashRenderer())
     window.on('closed', () => {
       this.#window = null

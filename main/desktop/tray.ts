@@ -74,6 +74,7 @@ export function startTray(core: Core, showWindow: () => void): void {
       .flatMap((group) => [{ type: 'separator' } as const, ...group])
     tray.setImage(iconOf(state))
     tray.setToolTip(headline)
+    if (process.platform === 'darwin') tray.setTitle(state === 'waiting' ? String(requests.count) : '')
     tray.setContextMenu(Menu.buildFromTemplate(items.slice(1)))
     clearTimeout(countdown)
     if (grants.list().length > 0) countdown = setTimeout(redraw, 60_000)

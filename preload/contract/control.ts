@@ -86,8 +86,8 @@ export interface ControlState {
     cli: string
     settingsPath: string
   }
-  /** `shortcut` is the kill switch's, or null if the desktop refused it. */
-  desktop: { shortcut: string | null; startAtLogin: boolean }
+  /** `shortcut` is the kill switch's, or null if the desktop refused it. Wayland does not say when it refuses. */
+  desktop: { shortcut: string | null; isShortcutCertain: boolean; startAtLogin: boolean }
   disabled: Disabled | null
   /** The settings in force. */
   settings: Settings

@@ -9,10 +9,13 @@ import { navigate } from '../store/route.ts'
 import { useApp } from '../store/state.ts'
 
 export function General(): ReactNode {
-  const { shortcut, startAtLogin } = useApp((state) => state.desktop)
+  const { shortcut, isShortcutCertain, startAtLogin } = useApp((state) => state.desktop)
   const strict = useApp((state) => state.settings.strictApprovals)
   const entries = useApp((state) => state.allowlist.length)
   const modifier = useApp((state) => (state.app.platform === 'darwin' ? 'Cmd' : 'Ctrl'))
+  const reach = isShortcutCertain
+    ? 'Works in any program.'
+    : 'A Wayland desktop can refuse it without saying so. Try it once.'
   return (
     <Section title="General">
       <Card>
@@ -48,7 +51,7 @@ export function General(): ReactNode {
           title="Kill switch shortcut"
           detail={
             <>
-              {shortcut ? 'Works in any program.' : 'This desktop did not grant one.'} In a terminal,{' '}
+              {shortcut ? reach : 'This desktop did not grant one.'} In a terminal,{' '}
               <code>drawbridge disable</code> works even if the app hangs.
             </>
           }

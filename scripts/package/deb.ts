@@ -9,7 +9,7 @@ const COPIES = {
   'scripts/package/deb/postinst': 'DEBIAN/postinst',
   'scripts/package/deb/postrm': 'DEBIAN/postrm',
   'scripts/package/deb/apparmor-profile': `${FOLDER}/resources/apparmor-profile`,
-  'scripts/package/deb/drawbridge.desktop': 'usr/share/applications/drawbridge.desktop',
+  'scripts/package/deb/drawbridge.desktop': `usr/share/applications/${project.desktopName}`,
   'assets/icon.png': 'usr/share/icons/hicolor/512x512/apps/drawbridge.png',
   'assets/icon.svg': 'usr/share/icons/hicolor/scalable/apps/drawbridge.svg',
   LICENSE: 'usr/share/doc/drawbridge/copyright',
@@ -34,7 +34,11 @@ const read = (program: string, ...args: string[]): string =>
   execFileSync(program, args, { encoding: 'utf8' }).trim()
 
 /** Gives the path of the .deb. */
-export function makeDeb(unpacked: string, out: string, { quick }: { quick: boolean }): string {
+export function makeDeb(
+  unpacked: string,
+  out: string,
+  { quick, electron }: { quick: boolean; electron: string },
+): string {
   const stage = mkdtempSync(join(out, 'deb-'))
   const place = (path: string): string => {
     mkdirSync(dirname(join(stage, path)), { recursive: true })
@@ -47,7 +51,7 @@ export function makeDeb(unpacked: string, out: string, { quick }: { quick: boole
     const architecture = read('dpkg', '--print-architecture')
     writeFileSync(
       place('DEBIAN/control'),
-      control(architecture, Number.parseInt(read('du', '-sk', stage), 10)),
+      control(architecture, Number.parseInt(read('du', '-sk', stage), 10), electron),
     )
     read('chmod', '-R', 'u=rwX,go=rX', stage)
     // Chromium falls back on this helper where users may not make namespaces.
@@ -61,7 +65,7 @@ export function makeDeb(unpacked: string, out: string, { quick }: { quick: boole
   }
 }
 
-function control(architecture: string, kilobytes: number): string {
+function control(architecture: string, kilobytes: number, electron: string): string {
   // The C code was linked against this machine's C library.
   const libc = read('getconf', 'GNU_LIBC_VERSION').replace('glibc ', '')
   return `Package: drawbridge
@@ -71,6 +75,7 @@ Maintainer: ${project.author} <maintainers@drawbridge.invalid>
 Installed-Size: ${kilobytes}
 Depends: libc6 (>= ${libc}), ${DEPENDS.join(', ')}
 Recommends: ${RECOMMENDS.join(', ')}
+Electron-Version: ${electron}
 Section: devel
 Priority: optional
 Description: ${project.description}

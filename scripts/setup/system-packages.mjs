@@ -27,6 +27,7 @@ const FOR_TESTS = [
   'x11-utils',
   'xfonts-base',
   'libnotify4',
+  'dunst',
   'chromium',
   'caddy',
   'openssl',
