@@ -3,8 +3,10 @@ import type { Failure } from '../failure.ts'
 import type { Confinement } from './confinement.ts'
 
 export interface Sandbox {
-  /** Starts an inner keeper inside. */
+  /** Starts an inner keeper, which is inside unless there is a `wrapper`. */
   argv: readonly string[]
+  /** Confines each command on its own: runs the keeper's program inside, with whatever arguments follow. */
+  wrapper?: readonly string[]
   /** What that program reads from descriptor 4, so that no path shows in its argv. */
   input: Buffer | null
   /** Added to every command's environment. */

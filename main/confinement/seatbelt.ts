@@ -1,13 +1,15 @@
-// macOS: sandbox-exec with a profile of Drawbridge's own. Untested.
+// macOS: sandbox-exec with a profile of Drawbridge's own, around each command. The keeper and the wardens stay
+// outside, so no rule of the profile can keep them from listing and stopping processes. No Mac has run this.
 import { createHash } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure } from '../failure.ts'
 import { APP_OWNER, type Processes } from '../processes/processes.ts'
 import { type Backend, NoSandbox } from './backend.ts'
+import { SANDBOX_EXEC } from './sandbox-exec.ts'
+import { MARK_RULES, NO_MARK } from './seatbelt-mark.ts'
 import { seatbeltProfile } from './seatbelt-profile.ts'
 
-const SANDBOX_EXEC = '/usr/bin/sandbox-exec'
 /** The exit code of `keeper peek` when it was refused. Any other failure proves nothing. */
 const PEEK_REFUSED = 3
 const MEND = 'Run commands with `unconfined`, and report your macOS version.'
@@ -22,17 +24,19 @@ export function seatbelt(): Backend {
       const moved = mounts.find(({ source, target }) => source !== target)
       if (moved)
         throw new Failure('unavailable', `macOS cannot show a file at another path (${moved.target}).`)
-      const profile = seatbeltProfile(blueprint)
+      const profile = `${seatbeltProfile(blueprint)}\n${MARK_RULES}`
       // In a file, because it names the data folder.
       const file = join(store.folder, `${createHash('sha256').update(profile).digest('hex').slice(0, 16)}.sb`)
       writeFileSync(file, profile, { mode: 0o600 })
       const keeper = join(paths.native, 'keeper')
-      const confine = [SANDBOX_EXEC, '-f', file]
+      const confine = [SANDBOX_EXEC, ...NO_MARK, '-f', file]
+      await proveProfileLoads(processes, confine)
       if (!isProven) await proveDecoyHidden(processes, keeper, confine)
       isProven = true
 
       return {
-        argv: [...confine, keeper, 'confined'],
+        argv: [keeper],
+        wrapper: [SANDBOX_EXEC, '-f', file, keeper],
         input: null,
         // Nothing can be mounted, so tools are told where their things are.
         env: {
@@ -51,6 +55,21 @@ export function seatbelt(): Backend {
       }
     },
   }
+}
+
+/** Otherwise each command would fail, and sandbox-exec's reason would be lost with the command's output. */
+async function proveProfileLoads(
+  processes: Pick<Processes, 'capture'>,
+  confine: readonly string[],
+): Promise<void> {
+  const { exit, stderr } = await processes.capture([...confine, '/bin/sh', '-c', ':'], { cwd: '/' })
+  if (exit.code === 0) return
+  // The kill switch ends helpers too, and that says nothing about Seatbelt.
+  if (exit.signal === 'SIGKILL') throw new Failure('unavailable', 'The sandbox was stopped as it started.')
+  throw new NoSandbox(
+    `Seatbelt cannot start: ${stderr.trim() || (exit.signal ?? `exit code ${exit.code}`)}`,
+    MEND,
+  )
 }
 
 /** Throws unless a decoy's argv and environment can be read outside the sandbox and cannot inside. */

@@ -12,16 +12,20 @@ export async function startChild(
   system: Descriptors,
   keeper: Keeper,
   order: Omit<SpawnOrder, 'confinement' | 'label'>,
+  wrapper?: readonly string[],
 ): Promise<{ child: Child; command: Command }> {
   const streams = new Streams(system, order)
   const command = await keeper
-    .spawn({
-      argv: order.argv,
-      folder: order.cwd,
-      env: order.env ?? {},
-      descriptors: streams.theirs,
-      value: (order.terminal ? SPAWN.terminal : 0) | (order.owner === APP_OWNER ? SPAWN.despiteLatch : 0),
-    })
+    .spawn(
+      {
+        argv: order.argv,
+        folder: order.cwd,
+        env: order.env ?? {},
+        descriptors: streams.theirs,
+        value: (order.terminal ? SPAWN.terminal : 0) | (order.owner === APP_OWNER ? SPAWN.despiteLatch : 0),
+      },
+      wrapper,
+    )
     .catch((error) => {
       streams.discard()
       throw error
@@ -40,12 +44,12 @@ export async function startChild(
   })
   void command.ended.then(end)
 
-  const kill = async (): Promise<void> => {
+  const kill = async (): Promise<boolean> => {
     // The kill switch aborts calls just before it stops everything. Yielding lets it do the killing,
     // so that its count is whole.
     await null
     command.kill()
-    await settlesWithin(KILL_PATIENCE_MS, ended)
+    return settlesWithin(KILL_PATIENCE_MS, ended)
   }
   return { command, child: { pipes, exited, ended, signal: command.signal, kill } }
 }

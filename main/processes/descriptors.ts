@@ -16,8 +16,8 @@ export interface Descriptors {
   send(socket: number, bytes: Buffer, descriptors: readonly number[]): number
   receive(socket: number): number
   parentOf(pid: number): number
-  /** Those that are alive. */
-  descendantsOf(pid: number): { pid: number; name: string }[]
+  /** Those that are alive. It fails if the process table cannot be read. */
+  descendantsOf(pid: number): { pid: number; name: string }[] | number
   /** Ends this process without waiting for its threads. */
   exit(code: number): never
 }

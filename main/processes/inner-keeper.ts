@@ -1,4 +1,4 @@
-// One owner's inner keeper: in a sandbox, or unconfined.
+// One owner's inner keeper: in a sandbox, beside one that wraps each command, or unconfined.
 import { closeSync } from 'node:fs'
 import { createServer, type Server, Socket } from 'node:net'
 import { join } from 'node:path'
@@ -86,7 +86,8 @@ export class InnerKeeper {
   async spawn(order: SpawnOrder): Promise<Child> {
     this.#count(1)
     try {
-      const { child } = await startChild(this.#options.system, this.#keeper, order)
+      const { system, sandbox } = this.#options
+      const { child } = await startChild(system, this.#keeper, order, sandbox?.wrapper)
       void child.ended.then(() => this.#count(-1))
       return child
     } catch (error) {

@@ -7,6 +7,7 @@ import { Channel, type KeeperEvent } from './channel.ts'
 import { type Descriptors, orFail, type Pair } from './descriptors.ts'
 import type { Exit } from './processes.ts'
 import { EVENT, ORDER, type Order, STEP } from './wire.ts'
+import { wrapped } from './wrapped.ts'
 
 export type Launch = Required<Pick<Order, 'argv' | 'folder' | 'env' | 'descriptors' | 'value'>>
 
@@ -42,8 +43,9 @@ export class Keeper {
     this.#channel = new Channel(system, socket, { ...watchdog, onEvent: (event) => this.#hear(event) })
   }
 
-  async spawn(launch: Launch): Promise<Command> {
-    const { id, answer } = this.#channel.send({ kind: ORDER.spawn, ...launch })
+  async spawn(launch: Launch, wrapper?: readonly string[]): Promise<Command> {
+    const order = wrapper ? wrapped(launch, wrapper) : launch
+    const { id, answer } = this.#channel.send({ kind: ORDER.spawn, ...order })
     const running: Running = { exited: Promise.withResolvers(), ended: Promise.withResolvers() }
     this.#running.set(id, running)
     const { kind, a, b } = await answer
@@ -130,6 +132,11 @@ function spawnFailure({ argv: [program], folder }: Launch, errno: number, step: 
   if (step === STEP.folder) return new Failure(code, `Cannot work in the folder ${folder}: ${cause}.`)
   if (name === 'E2BIG')
     return new Failure('too_large', 'The command is too long. Put it in a file, and run that.')
+  if (step === STEP.sandbox)
+    return new Failure(
+      'unavailable',
+      'The command did not run, because its sandbox did not start. Run `drawbridge doctor`.',
+    )
   if (step === STEP.program) return new Failure(code, `Cannot run ${program}: ${cause}.`)
   return new Failure('unavailable', `Cannot start ${program}: ${cause}.`)
 }

@@ -135,7 +135,12 @@ export class Keepers implements Processes {
     const unconfined = [...new Set(owners.flatMap((each) => this.#unconfined.get(each) ?? []))]
     for (const each of owners) this.#unconfined.delete(each)
     this.#inner.end(isMeant, why)
-    return { stopped: 0, survivors: [], unconfined, ...(await this.#outer?.stop(owner)) }
+    // Only a Seatbelt profile marks a process for good, and an unconfined one has none.
+    const isOutOfSight = this.#options.paths.platform === 'darwin' && unconfined.length > 0
+    const doubt = isOutOfSight && {
+      unverified: 'macOS cannot follow a process that an unconfined command has detached.',
+    }
+    return { stopped: 0, survivors: [], unconfined, ...doubt, ...(await this.#outer?.stop(owner)) }
   }
 
   #reach(): { system: Descriptors; outer: OuterKeeper } {

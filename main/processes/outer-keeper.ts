@@ -94,9 +94,14 @@ export class OuterKeeper {
     })
     await settlesWithin(STOP_PATIENCE_MS, Promise.all(endings))
     // A warden ends only when the kernel has no child left for it, so any survivor is below one that has not.
-    const survivors = branches
+    const findings = branches
       .filter(({ command }) => this.#branches.has(command.warden))
-      .flatMap(({ command }) => this.#options.system.descendantsOf(command.warden))
+      .map(({ command }) => this.#options.system.descendantsOf(command.warden))
+    const survivors = findings.flatMap((found) => (typeof found === 'number' ? [] : found))
+    if (findings.some((found) => typeof found === 'number'))
+      return { stopped, survivors, unverified: 'The process table could not be read.' }
+    if (findings.some(isNone))
+      return { stopped, survivors, unverified: 'The keeper did not confirm that every process has ended.' }
     return { stopped, survivors }
   }
 
@@ -113,8 +118,12 @@ export class OuterKeeper {
     // Each warden has seen the keeper go, and is killing what is below it. Nobody reports that, so look.
     const giveUpAt = performance.now() + 2 * STOP_PATIENCE_MS
     for (const warden of this.#branches.keys())
-      while (this.#options.system.descendantsOf(warden).length > 0 && performance.now() < giveUpAt)
+      while (!isNone(this.#options.system.descendantsOf(warden)) && performance.now() < giveUpAt)
         await setTimeout(LOOK_AGAIN_MS)
     this.#keeper.settle()
   }
+}
+
+function isNone(found: ReturnType<Descriptors['descendantsOf']>): boolean {
+  return typeof found !== 'number' && found.length === 0
 }

@@ -40,8 +40,8 @@ export interface Child {
   ended: Promise<void>
   /** Signals the first process's group. */
   signal(name: NodeJS.Signals): void
-  /** Ends it and every descendant. Stops waiting after some seconds for one that cannot be killed. */
-  kill(): Promise<void>
+  /** Ends it and every descendant. False if, after some seconds, they have not all been seen to end. */
+  kill(): Promise<boolean>
 }
 
 export interface StopReport {
@@ -49,6 +49,8 @@ export interface StopReport {
   stopped: number
   /** What a look at the process table still found afterwards. */
   survivors: { pid: number; name: string }[]
+  /** Present if an empty `survivors` would prove nothing: a sentence that says why. */
+  unverified?: string
   /** Labels of unconfined commands that ran: their effects (containers, services) may continue. */
   unconfined: string[]
 }

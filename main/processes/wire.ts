@@ -2,9 +2,9 @@
 import { Failure } from '../failure.ts'
 
 export const ORDER = { spawn: 1, signal: 2, kill: 3, watch: 4, connect: 5, listen: 6, namespace: 7, hello: 8 }
-export const SPAWN = { terminal: 1, despiteLatch: 2 }
+export const SPAWN = { terminal: 1, despiteLatch: 2, wrapped: 4 }
 export const EVENT = { done: 1, failed: 2, exited: 3, ended: 4 }
-export const STEP = { system: 0, folder: 1, program: 2, latch: 3 }
+export const STEP = { system: 0, folder: 1, program: 2, latch: 3, sandbox: 4 }
 export const RESTRICTED = { scopes: 1, calls: 2 }
 export const EVENT_BYTES = 16
 

@@ -37,7 +37,7 @@ size_t process_ids_read(pid_t **pids) {
     if (pid <= 0) continue;
     if (count == room) {
       pid_t *larger = realloc(*pids, (room = room * 2 + 512) * sizeof pid);
-      if (!larger) break;
+      if (!larger) return closedir(proc), 0;
       *pids = larger;
     }
     (*pids)[count++] = pid;

@@ -1,5 +1,7 @@
 #include "process-table.h"
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int by_pid(const void *a, const void *b) {
   return ((const struct process_row *)a)->pid - ((const struct process_row *)b)->pid;
@@ -8,9 +10,16 @@ static int by_pid(const void *a, const void *b) {
 struct process_table process_table_read(void) {
   pid_t *pids = NULL;
   size_t listed = process_ids_read(&pids);
-  struct process_table table = {calloc(listed + 1, sizeof *table.rows), 0};
-  for (size_t i = 0; table.rows && i < listed; i++)
-    if (process_row_read(pids[i], &table.rows[table.count])) table.count++;
+  struct process_table table = {calloc(listed + 1, sizeof *table.rows), 0, false};
+  pid_t self = getpid();
+  bool has_self = false, has_gaps = false;
+  for (size_t i = 0; table.rows && i < listed; i++) {
+    errno = 0;
+    if (process_row_read(pids[i], &table.rows[table.count])) table.count++, has_self |= pids[i] == self;
+    // Any other row that cannot be read has just ended, or is another user's.
+    else has_gaps |= errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+  }
+  table.is_whole = has_self && !has_gaps;
   free(pids);
   if (table.rows) qsort(table.rows, table.count, sizeof *table.rows, by_pid);
   return table;

@@ -15,11 +15,14 @@ struct process_row {
 struct process_table {
   struct process_row *rows;
   size_t count;
+  // False if the system refused all or part of it. An empty table then proves nothing.
+  bool is_whole;
 };
 
+// If it fails, errno says why.
 bool process_row_read(pid_t pid, struct process_row *row);
 
-// Lists the ids of all processes, and gives their number. The caller frees `*pids`.
+// Lists the ids of all processes, and gives their number, or 0 if it cannot. The caller frees `*pids`.
 size_t process_ids_read(pid_t **pids);
 
 // The caller frees `rows`, which is sorted by pid.

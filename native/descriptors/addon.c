@@ -104,6 +104,7 @@ static napi_value descendants_of(napi_env env, napi_callback_info info) {
   ARGUMENTS(1);
   pid_t root = int_of(env, args[0]);
   struct process_table table = process_table_read();
+  if (!table.is_whole) return free(table.rows), number(env, -EIO);
   napi_value list, entry, name;
   napi_create_array(env, &list);
   for (size_t i = 0, found = 0; i < table.count; i++) {

@@ -1,6 +1,8 @@
 #include "commands.h"
 #include "events.h"
 #include "sweep.h"
+#include "system.h"
+#include "waiting.h"
 #include "warden.h"
 #include <errno.h>
 #include <signal.h>
@@ -12,6 +14,8 @@ struct command {
   uint32_t id;
   // 0 once the warden was killed. Its processes are then the keeper's own children: strays.
   pid_t warden;
+  // Where nobody adopts orphans, the process table goes on naming the killed warden as their parent.
+  pid_t killed_warden;
   bool is_dying, is_latched;
   int killed;
 };
@@ -57,8 +61,14 @@ static void reap(void) {
     if (!command) continue;
     if (WIFSTOPPED(status)) kill(child, SIGCONT);
     else if (WIFEXITED(status)) finish(command);
-    else command->warden = 0, command->is_dying = true, passes = 0;
+    else command->warden = 0, command->killed_warden = child, command->is_dying = true, passes = 0;
   }
+}
+
+static bool has_lost_its_warden(struct process_table table, const struct process_row *row) {
+  for (size_t i = 0; !ADOPTS_ORPHANS && !row->is_zombie && i < count; i++)
+    if (commands[i].killed_warden && process_branch(table, row, commands[i].killed_warden)) return true;
+  return false;
 }
 
 static void sweep(void) {
@@ -67,15 +77,17 @@ static void sweep(void) {
   bool has_strays = false;
   for (struct process_row *row = table.rows; row < table.rows + table.count; row++) {
     pid_t branch = process_branch(table, row, self);
-    if (!branch) continue;
-    struct command *command = under(branch);
+    if (!branch && !has_lost_its_warden(table, row)) continue;
+    struct command *command = branch ? under(branch) : NULL;
     // A warden is spared, to reap the rest and bear witness.
     if (command && (!command->is_dying || row->pid == branch)) continue;
     if (!command) has_strays = true, command = under(0);
-    if (sweep_kill(row) && command) command->killed++;
+    if (sweep_kill(table, row) && command) command->killed++;
   }
   free(table.rows);
-  for (struct command *command; !has_strays && (command = under(0));) finish(command);
+  for (size_t i = 0; !table.is_whole && i < count; i++)
+    if (commands[i].is_dying && commands[i].warden) kill(commands[i].warden, SIGNAL_KILL_GROUP);
+  for (struct command *command; table.is_whole && !has_strays && (command = under(0));) finish(command);
 }
 
 static bool is_any_dying(void) {

@@ -13,7 +13,7 @@ enum event_kind {
   EVENT_ENDED,    // a: how many processes were killed, b: whether the latch was the reason.
 };
 
-enum step { STEP_SYSTEM, STEP_FOLDER, STEP_PROGRAM, STEP_LATCH };
+enum step { STEP_SYSTEM, STEP_FOLDER, STEP_PROGRAM, STEP_LATCH, STEP_SANDBOX };
 
 // Small enough that the kernel never splits one, so several processes can share the socket.
 struct event {

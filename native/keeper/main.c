@@ -1,6 +1,7 @@
 // The keeper starts processes on main's orders, and kills them all when main goes. The outer keeper
 // is main's child. Inner keepers are the same program, started as its commands, with the argument
-// `confined` inside a sandbox. Orders come over descriptor 3, so argv and the environment say nothing.
+// `confined` inside a Linux sandbox. On macOS they stay outside, and confine each command (wrapped.h).
+// Orders come over descriptor 3, so argv and the environment say nothing.
 #include "commands.h"
 #include "events.h"
 #include "latch.h"
@@ -10,6 +11,7 @@
 #include "system.h"
 #include "waiting.h"
 #include "warden.h"
+#include "wrapped.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -48,7 +50,7 @@ static void obey(const struct order *order) {
     break;
   case ORDER_SIGNAL:
     // The group may have ended, and its number gone to a stranger.
-    if (sweep_finds_descendant(header->target)) kill(-(pid_t)header->target, header->value);
+    if (sweep_look(header->target) == SOME_ALIVE) kill(-(pid_t)header->target, header->value);
     break;
   case ORDER_KILL:
     commands_kill(header->target);
@@ -109,6 +111,7 @@ static bool arrange_descriptors(void) {
 int main(int argc, char **argv) {
   const char *role = argc > 1 ? argv[1] : "";
   if (!strcmp(role, "peek") && argc > 2) return system_can_peek(atoi(argv[2])) ? 0 : 3;
+  if (!strcmp(role, "enter") && argc > 3) wrapped_enter(argv + 2);
   system_shield();
   if (!strcmp(role, "guard")) return system_guard();
   if (!strcmp(role, "terminal")) return system_name_terminal();
@@ -126,6 +129,6 @@ int main(int argc, char **argv) {
     if (ready & SECOND_IS_READABLE || latch_is_unwatched()) latch_check();
     if (ready & FIRST_IS_READABLE && !take_orders()) break;
   }
-  sweep_until_alone();
+  sweep_until_alone(0);
   return 0;
 }

@@ -16,7 +16,7 @@ enum order_kind {
   ORDER_HELLO,
 };
 
-enum { SPAWN_TERMINAL = 1, SPAWN_DESPITE_LATCH = 2 };
+enum { SPAWN_TERMINAL = 1, SPAWN_DESPITE_LATCH = 2, SPAWN_WRAPPED = 4 };
 
 // In the machine's byte order, followed by strings that each end in NUL.
 struct order_header {

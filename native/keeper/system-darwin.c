@@ -9,7 +9,7 @@
 // There is no /proc here, and the system already keeps one process from another's task port.
 void system_shield(void) {}
 
-// There is no subreaper. The process table follows orphans by their session instead.
+// There is no subreaper. The process table follows orphans by their mark or their session instead.
 void system_adopt_orphans(void) {}
 
 void system_close_from(int first) {

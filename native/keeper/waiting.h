@@ -1,5 +1,13 @@
 // How keepers and wardens sleep. They block every signal, so that only SIGKILL and SIGSTOP reach them.
 #pragma once
+#include <signal.h>
+#include <stdbool.h>
+
+// A keeper that cannot read the process table sends this to a warden, which knows its command's group.
+#define SIGNAL_KILL_GROUP SIGUSR1
+
+// Whether that signal has ended a wait since the last call.
+bool waiting_was_told_to_kill(void);
 
 void waiting_set_up(void);
 

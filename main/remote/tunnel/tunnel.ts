@@ -66,7 +66,7 @@ export class Tunnel {
     this.#set({ kind: 'connecting', detail: null })
     try {
       const child = await startCloudflared(this.#processes, order)
-      if (stopped.aborted) return await child.kill()
+      if (stopped.aborted) return void (await child.kill())
       stopped.addEventListener('abort', () => child.kill())
       await this.#watch(child, order, stopped)
     } catch (error) {
