@@ -2,12 +2,14 @@
 import { folderOf } from '../settings/folders.ts'
 import type { Folder } from './confinement.ts'
 import { foldersBetween, type Guard } from './guards.ts'
-import type { Survey, Visit } from './survey.ts'
+import type { Survey, SurveyChange } from './survey.ts'
 
 /** The file system's clock runs behind the one that main reads. */
 const CLOCK_LAG_MS = 10
 /** The look takes as long as a short command, so a burst of commands shares one. */
 const LOOK_FOR_SOCKETS_EVERY_MS = 1000
+/** While something runs, and once after it, the surveys look for what no watch reports. */
+const LOOK_AROUND_EVERY_MS = 500
 
 export interface Measure {
   kind: Guard['kind'] | 'pinned'
@@ -22,6 +24,10 @@ export interface ProtectionOptions {
   newSockets(): Measure[]
   /** Files that execute later, which appeared or changed while this sandbox could have written them. */
   report(paths: string[]): void
+  /** Credential stores that came to be while this sandbox could have made them. */
+  reportStores(paths: string[]): void
+  /** Ends the sandbox, whose guards can no longer be kept up. `cause` names the folder. */
+  end(cause: string, wasBusy: boolean): void
 }
 
 interface Known {
@@ -34,7 +40,13 @@ interface Known {
 
 export class Protection {
   readonly #options: ProtectionOptions
+  /** What each survey's root was when the sandbox was built. */
+  readonly #identities: (string | undefined)[]
   #known = new Map<string, Known>()
+  /** Guards by hide pattern that wait to be applied. They can be many, so only those that are new are handled. */
+  #newlyHidden: Guard[][]
+  #lookTimer: NodeJS.Timeout | null = null
+  #hasEnded = false
   #work: Promise<void> = Promise.resolve()
   #isBehind = true
   #firstBusyAt = Number.POSITIVE_INFINITY
@@ -43,29 +55,70 @@ export class Protection {
 
   constructor(options: ProtectionOptions) {
     this.#options = options
+    this.#identities = options.surveys.map(({ identity }) => identity)
+    this.#newlyHidden = options.surveys.map(({ hiddenByPattern }) => hiddenByPattern)
+  }
+
+  /** Whether a folder has been moved, removed or replaced. The sandbox still shows the old one, unguarded. */
+  get isOutdated(): boolean {
+    return this.#replaced() !== undefined
   }
 
   setBusy(isBusy: boolean): void {
     this.#firstBusyAt = Math.min(this.#firstBusyAt, Date.now() - CLOCK_LAG_MS)
     this.#lastBusyAt = isBusy ? Number.POSITIVE_INFINITY : Date.now() + 1
+    if (isBusy) this.#lookAroundSoon()
   }
 
   /** For when a survey has changed. */
-  follow(): Promise<void> {
-    this.#isBehind = true
+  follow({ hidden, hasOtherGuards }: SurveyChange): Promise<void> {
+    this.#isBehind ||= hasOtherGuards
+    this.#newlyHidden.push(hidden)
+    this.#endIfUnguarded()
     return this.#update(false)
+  }
+
+  /** For when the sandbox has ended. */
+  close(): void {
+    this.#hasEnded = true
   }
 
   async prepare(cwd: string): Promise<void> {
     for (const survey of this.#options.surveys) await survey.catchUp(cwd)
+    if (this.isOutdated) return
     this.#closeNewSockets()
     await (this.#isBehind ? this.#update(true) : this.#work)
   }
 
+  get #isBusy(): boolean {
+    return this.#lastBusyAt === Number.POSITIVE_INFINITY
+  }
+
+  #replaced(): Survey | undefined {
+    return this.#options.surveys.find(({ identity }, index) => identity !== this.#identities[index])
+  }
+
+  #endIfUnguarded(): void {
+    const survey = this.#options.surveys.find(({ failure }) => failure) ?? this.#replaced()
+    if (!survey || this.#hasEnded) return
+    this.#hasEnded = true
+    const cause = survey.failure?.message ?? `${survey.root} was moved, removed or replaced.`
+    this.#options.end(cause, this.#isBusy)
+  }
+
+  #lookAroundSoon(): void {
+    this.#lookTimer ??= setTimeout(() => {
+      this.#lookTimer = null
+      if (this.#hasEnded) return
+      // A failure comes back through `follow`.
+      for (const survey of this.#options.surveys) survey.lookAround().catch(() => {})
+      if (this.#isBusy) this.#lookAroundSoon()
+    }, LOOK_AROUND_EVERY_MS).unref()
+  }
+
   /** Only while nothing runs inside: a socket could otherwise be the sandbox's own. */
   #closeNewSockets(): void {
-    const isBusy = this.#lastBusyAt === Number.POSITIVE_INFINITY
-    if (isBusy || performance.now() - this.#socketsSeenAt < LOOK_FOR_SOCKETS_EVERY_MS) return
+    if (this.#isBusy || performance.now() - this.#socketsSeenAt < LOOK_FOR_SOCKETS_EVERY_MS) return
     this.#socketsSeenAt = performance.now()
     const measures = this.#options.newSockets()
     if (measures.length > 0) this.#work = this.#work.then(() => this.#options.apply(measures))
@@ -74,25 +127,35 @@ export class Protection {
   /** Once one fails, so does every later one. */
   #update(isForCommand: boolean): Promise<void> {
     this.#work = this.#work.then(async () => {
-      const measures = this.#isBehind ? this.#compare(isForCommand) : []
+      const hidden = this.#newlyHidden.splice(0).flat()
+      const measures = measuresFor([
+        ...hidden.filter((guard) => !guard.isLink && this.#isShown(guard)),
+        ...(this.#isBehind ? this.#compare(isForCommand) : []),
+      ])
       if (measures.length > 0) await this.#options.apply(measures)
     })
     return this.#work
   }
 
-  #compare(isForCommand: boolean): Measure[] {
+  /** Gives the guards that are due, leaving aside those by hide pattern. */
+  #compare(isForCommand: boolean): Guard[] {
     const known = new Map<string, Known>()
     const due: Guard[] = []
     const slipped: string[] = []
+    const newStores: string[] = []
     this.#isBehind = false
-    for (const [guard, visit] of this.#guards()) {
+    for (const [guard, place, survey] of this.#guards()) {
       const key = `${guard.kind} ${guard.path}`
       if (known.has(key)) continue
       const last = this.#known.get(key)
-      const before = last?.place === visit.identity ? last : undefined
+      const before = last?.place === place ? last : undefined
       // Only the user can change what is mounted read-only.
       const couldBeOurs = guard.kind === 'read-only' && !before?.isApplied && this.#wasBusyAt(guard.changedAt)
       if (couldBeOurs && guard.content && guard.content !== before?.content) slipped.push(guard.path)
+      // What does not exist cannot be mounted over, so a command can make a store such as ~/.aws.
+      const isNewStore = guard.kind === 'hidden' && !last && survey.isFixed(guard.path)
+      if (isNewStore && this.#wasBusyAt(guard.changedAt) && this.#isWritable(guard))
+        newStores.push(guard.path)
 
       // A command gets to finish what it is making, and a repository that it made stays its to set up or remove.
       const isOwnRepository = couldBeOurs && this.#wasBusyAt(guard.repositoryBornAt)
@@ -100,21 +163,29 @@ export class Protection {
       const isApplied = !guard.isLink && !isOwnRepository && !waits
       if (isApplied && !(before?.isApplied && before.identity === guard.identity)) due.push(guard)
       this.#isBehind ||= waits
-      known.set(key, { identity: guard.identity, content: guard.content, place: visit.identity, isApplied })
+      known.set(key, { identity: guard.identity, content: guard.content, place, isApplied })
     }
     this.#known = known
     if (slipped.length > 0) this.#options.report(slipped)
-    return measuresFor(due)
+    if (newStores.length > 0) this.#options.reportStores(newStores)
+    return due
   }
 
-  *#guards(): Generator<[Guard, Visit]> {
-    const { surveys, folders } = this.#options
-    for (const survey of surveys)
-      for (const visit of survey.visits.values())
-        for (const guard of visit.guards) {
-          const nearest = folderOf(guard.path, folders)
-          if (nearest && (guard.kind === 'hidden' || nearest.access === 'write')) yield [guard, visit]
-        }
+  /** Each with the identity of the folder that it was found in. */
+  *#guards(): Generator<[Guard, string, Survey]> {
+    for (const survey of this.#options.surveys)
+      for (const { guards, identity } of survey.guarded)
+        for (const guard of guards)
+          if (guard.kind === 'hidden' ? this.#isShown(guard) : this.#isWritable(guard))
+            yield [guard, identity, survey]
+  }
+
+  #isShown({ path }: Guard): boolean {
+    return folderOf(path, this.#options.folders) !== undefined
+  }
+
+  #isWritable({ path }: Guard): boolean {
+    return folderOf(path, this.#options.folders)?.access === 'write'
   }
 
   #wasBusyAt(time: number): boolean {

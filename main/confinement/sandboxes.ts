@@ -17,9 +17,9 @@ import { type Measure, measuresFor, Protection } from './protection.ts'
 import { findReach, usableFolders } from './reach.ts'
 import type { BuildSandbox, RunningSandbox, Sandbox } from './sandbox.ts'
 import { seatbelt } from './seatbelt.ts'
-import { createSlipReporter } from './slipped.ts'
+import { CODE_SLIP, createSlipReporter, STORE_SLIP } from './slipped.ts'
 import { openStore, pruneStores } from './stores.ts'
-import type { Survey } from './survey.ts'
+import type { Survey, SurveyLimits } from './survey.ts'
 import { Surveys } from './surveys.ts'
 import { UserConfig } from './user-config.ts'
 
@@ -27,20 +27,30 @@ export const CONFINEMENT_CHECK = { id: 'confinement', title: 'Confinement' }
 
 const LAST_LOOK_MS = 100
 
-export interface SandboxesCore extends Pick<Core, 'paths' | 'health' | 'notices'> {
+export interface SandboxesCore extends Pick<Core, 'paths' | 'health' | 'notices' | 'watches'> {
   audit: Pick<Core['audit'], 'note'>
-  settings: Pick<Core['settings'], 'folders' | 'folderEntries'>
+  settings: Pick<Core['settings'], 'folders' | 'folderEntries' | 'changed'>
 }
 
 export function systemBackend(platform: Platform): Backend {
   return platform === 'darwin' ? seatbelt() : bubblewrap()
 }
 
-export function createSandboxes(core: SandboxesCore, processes: Processes, backend: Backend): BuildSandbox {
+export function createSandboxes(
+  core: SandboxesCore,
+  processes: Processes,
+  backend: Backend,
+  limits: SurveyLimits,
+): BuildSandbox {
   const { paths, health, settings } = core
   const config = new UserConfig(paths, backend.configAt)
-  const surveys = new Surveys(paths)
-  const reportSlip = createSlipReporter(core)
+  // Seatbelt's rules name paths, so they hold for files that appear later. And past about 4,096 watchers on
+  // macOS, all of a process's fail, the latch's too.
+  const watches = paths.platform === 'darwin' ? null : core.watches
+  const surveys = new Surveys({ home: paths.home, platform: paths.platform, health, watches, limits })
+  settings.changed.on(() => surveys.forgetFailures())
+  const reportSlip = createSlipReporter(core, CODE_SLIP)
+  const reportStores = createSlipReporter(core, STORE_SLIP)
   void pruneStores(paths)
 
   function refusal(verdict: Verdict): Failure {
@@ -51,6 +61,12 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
     )
   }
 
+  function reportStop(owner: string, cause: string): void {
+    const title = 'Confined commands were stopped, because their folder can no longer be guarded'
+    core.audit.note({ kind: 'system', summary: `${title}. ${cause}`, detail: { owner } })
+    core.notices.show({ id: 'unguarded-folder', tone: 'warning', title, lines: [cause] })
+  }
+
   async function build(owner: string, confinement: Confinement, held: Survey[]): Promise<Sandbox> {
     const env = await processes.environment()
     const store = openStore(paths, owner)
@@ -59,8 +75,7 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
     const folders = usableFolders(confinement.folders, paths, fixed)
     held.push(...folders.map((folder) => surveys.hold(folder, 'project', fixed)))
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
-    const visits = held.flatMap((survey) => [...survey.visits])
-    const repositories = visits.filter(([, visit]) => visit.isRepository).map(([path]) => path)
+    const repositories = held.flatMap((survey) => survey.repositories)
 
     config.refresh()
     const reach = findReach({
@@ -74,9 +89,7 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
     })
     held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
-    const measures = measuresFor(
-      held.flatMap((survey) => [...survey.visits.values()].flatMap(({ guards }) => guards)),
-    )
+    const measures = measuresFor(held.flatMap(({ guards }) => guards))
     const { mounts = [], network, privateTmp = false } = confinement
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
@@ -91,6 +104,11 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
       surveys: held,
       folders: [...reach.folders, ...reach.gitFolders],
       report: (files) => reportSlip(owner, files),
+      reportStores: (files) => reportStores(owner, files),
+      end(cause, wasBusy) {
+        if (wasBusy) reportStop(owner, cause)
+        running.promise.then((sandbox) => sandbox.end()).catch(console.error)
+      },
       newSockets: () => enclosure.newSockets?.() ?? [],
       apply: async (due) => {
         const sandbox = await running.promise
@@ -101,9 +119,8 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
       },
     })
     const subscriptions = held.map((survey) =>
-      survey.changed.on(() => void protection.follow().catch(() => {})),
+      survey.changed.on((change) => void protection.follow(change).catch(() => {})),
     )
-    const identities = held.map((survey) => survey.identity)
     let verdict: Verdict
     return {
       ...enclosure,
@@ -129,11 +146,10 @@ export function createSandboxes(core: SandboxesCore, processes: Processes, backe
         return protection.prepare(cwd)
       },
       nameTerminal: async (descriptor) => enclosure.nameTerminal?.(await running.promise, descriptor),
-      isOutdated: () =>
-        held.some((survey, index) => survey.identity !== identities[index]) ||
-        absent.some(({ path }) => existsSync(path)),
+      isOutdated: () => protection.isOutdated || absent.some(({ path }) => existsSync(path)),
       setBusy: (isBusy) => protection.setBusy(isBusy),
       async close() {
+        protection.close()
         // A last look, or what was written just before the kill switch would go unreported.
         await new Promise((resolve) => setTimeout(resolve, LAST_LOOK_MS).unref())
         await Promise.allSettled(held.map((survey) => survey.catchUp('')))

@@ -1,21 +1,33 @@
 // Hands out surveys, one for each folder and purpose, for as long as a sandbox holds them.
-
-import { isInside, type Paths } from '../paths.ts'
-import type { Platform } from '../platform.ts'
+import type { Failure } from '../failure.ts'
+import type { Health } from '../health/health.ts'
+import { isInside } from '../paths.ts'
+import { systemWatchLimit } from '../watch.ts'
 import type { Folder } from './confinement.ts'
 import { HooksPaths } from './git-layout.ts'
 import type { Wanted } from './guards.ts'
 import type { FixedPaths } from './places.ts'
-import { Survey, type SurveyOptions } from './survey.ts'
+import { type Shortfall, Survey, type SurveyOptions } from './survey.ts'
+import { checkSurveys } from './survey-health.ts'
+
+/** The user's editor and build tools draw on the same watches. */
+const SHARE_OF_WATCHES = 1 / 4
+
+export interface SurveysOptions extends Pick<SurveyOptions, 'platform' | 'watches' | 'limits'> {
+  home: string
+  health: Pick<Health, 'report'>
+}
 
 export class Surveys {
-  readonly #platform: Platform
+  readonly #options: SurveysOptions
   readonly #hooksPaths: HooksPaths
   readonly #held = new Map<Survey, { key: string; holders: number }>()
+  /** A failure outlasts its survey, which no sandbox goes on holding. */
+  readonly #failures = new Map<string, { root: string; failure: Failure }>()
 
-  constructor({ home, platform }: Paths) {
-    this.#platform = platform
-    this.#hooksPaths = new HooksPaths(home)
+  constructor(options: SurveysOptions) {
+    this.#options = options
+    this.#hooksPaths = new HooksPaths(options.home)
   }
 
   hold({ path: root, access, hide }: Folder, kind: 'project' | 'git', paths: FixedPaths): Survey {
@@ -29,8 +41,10 @@ export class Surveys {
       ...below('read-only', code === 'none' ? [] : paths.executesLater),
     ]
     const key = JSON.stringify([root, hide, code, fixed])
-    const [survey, held] = [...this.#held].find(([, each]) => each.key === key) ?? [
-      new Survey({ root, hide, code, fixed, hooksPaths: this.#hooksPaths, platform: this.#platform }),
+    // One that follows no changes would be out of date for a later sandbox.
+    const shared = this.#options.watches ? [...this.#held] : []
+    const [survey, held] = shared.find(([each, held]) => held.key === key && !each.failure) ?? [
+      this.#create(key, { root, hide, code, fixed }),
       { key, holders: 0 },
     ]
     held.holders++
@@ -43,5 +57,38 @@ export class Surveys {
     if (!held || --held.holders > 0) return
     this.#held.delete(survey)
     survey.close()
+    this.#report()
+  }
+
+  /** For when the allowlist has changed. The next command finds out again what still fails. */
+  forgetFailures(): void {
+    this.#failures.clear()
+    this.#report()
+  }
+
+  #create(key: string, scope: Pick<SurveyOptions, 'root' | 'hide' | 'code' | 'fixed'>): Survey {
+    const { platform, watches, limits } = this.#options
+    const watched = Math.min(limits.watched, Math.ceil(systemWatchLimit() * SHARE_OF_WATCHES) || 1)
+    const survey = new Survey({
+      ...scope,
+      platform,
+      hooksPaths: this.#hooksPaths,
+      watches,
+      limits: { ...limits, watched },
+    })
+    survey.walked.on(() => {
+      if (survey.failure) this.#failures.set(key, { root: survey.root, failure: survey.failure })
+      else this.#failures.delete(key)
+      this.#report()
+    })
+    return survey
+  }
+
+  #report(): void {
+    const failures = new Map(this.#failures.values().map(({ root, failure }) => [root, failure]))
+    const shortfalls = new Map<string, Shortfall>()
+    for (const { root, shortfall, failure } of this.#held.keys())
+      if (shortfall && !failure) shortfalls.set(root, shortfall)
+    this.#options.health.report(checkSurveys(failures, shortfalls, this.#options.home))
   }
 }

@@ -3,6 +3,7 @@ import type { Confinement, Folder, Places } from '../confinement/confinement.ts'
 import { hidesMore } from '../confinement/hide-changes.ts'
 import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
+import { SURVEY_LIMITS, type SurveyLimits } from '../confinement/survey.ts'
 import type { Core } from '../core.ts'
 import { folderOf } from '../settings/folders.ts'
 import { capture } from './capture.ts'
@@ -23,6 +24,7 @@ export interface Surroundings {
   /** How long a keeper may leave an order unanswered before it counts as frozen. */
   patienceMs: number
   backend: Backend
+  surveyLimits: SurveyLimits
 }
 
 export interface Started {
@@ -37,6 +39,7 @@ export function startProcesses(
   {
     env = process.env,
     patienceMs = 10_000,
+    surveyLimits = SURVEY_LIMITS,
     backend = systemBackend(core.paths.platform),
   }: Partial<Surroundings> = {},
 ): Started {
@@ -68,7 +71,7 @@ export function startProcesses(
       })
     },
   })
-  const buildSandbox = createSandboxes(core, processes, backend)
+  const buildSandbox = createSandboxes(core, processes, backend, surveyLimits)
 
   let allowed = settings.folders
   settings.changed.on(() => {

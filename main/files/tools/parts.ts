@@ -1,6 +1,6 @@
 // What the file tools share, and the one way in which they change anything.
 
-import type { Places } from '../../confinement/confinement.ts'
+import type { Folder, Places } from '../../confinement/confinement.ts'
 import { Failure } from '../../failure.ts'
 import type { FilesAction } from '../../gate/action.ts'
 import type { RunContext, Tool } from '../../gate/tool.ts'
@@ -48,6 +48,17 @@ export function outcomeOf(change: Change): { change_id: string; paths: string[] 
   return { change_id: change.id, paths: topsOf(pathsOf(change.steps)).slice(0, MAX_RECORDED_PATHS) }
 }
 
+/** Work would go on in an empty folder of the old name, and not where the user has moved the project. */
+function assertMakesNoAllowedFolder({ steps }: Draft, folders: readonly Folder[]): void {
+  const made = steps.flatMap((step) => (step.op === 'move' ? step.to : step.before ? [] : step.path))
+  const gone = folders.find(({ path }) => made.includes(path))
+  if (gone)
+    throw new Failure(
+      'not_found',
+      `The allowed folder ${gone.path} has been moved or removed, and only the user can bring it back. Ask them where it is now.`,
+    )
+}
+
 export async function makeChange(
   { changes, places, sightings }: Parts,
   { touches }: FilesAction,
@@ -67,7 +78,10 @@ export async function makeChange(
         onMade?.(made)
       },
     },
-    draw,
+    async (draft) => {
+      await draw(draft)
+      assertMakesNoAllowedFolder(draft, policy.folders)
+    },
   )
   noteOutcome(outcomeOf(change))
   return change

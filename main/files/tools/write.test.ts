@@ -5,6 +5,7 @@ import {
   existsSync,
   linkSync,
   lstatSync,
+  renameSync,
   statSync,
   symlinkSync,
   utimesSync,
@@ -139,4 +140,17 @@ test('a change that fails leaves nothing behind', async () => {
   expect((await files.call('fs_write', { path: 'new/', content: '' })).code).toBe('invalid_input')
   expect(existsSync(files.path('new'))).toBe(false)
   expect([files.names(), files.pending()]).toEqual([['a'], []])
+})
+
+test('a write never makes an allowed folder again after the user has moved it', async () => {
+  const files = fileTools({ a: 'old' })
+  const move = () => renameSync(files.shop, `${files.shop}.old`)
+  const late = await files.call('fs_write', { path: files.path('b'), content: 'new' }, { meanwhile: move })
+  expect(late.code).not.toBe('ok')
+  for (const name of ['a', 'src/deep/a'])
+    expect(await files.call('fs_write', { path: files.path(name), content: 'new' })).toMatchObject({
+      code: 'not_found',
+      text: expect.stringContaining(`${files.shop} has been moved or removed`),
+    })
+  expect(existsSync(files.shop)).toBe(false)
 })
