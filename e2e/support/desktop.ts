@@ -66,6 +66,7 @@ export async function startDesktop(user = {}) {
 
   return {
     env,
+    keyrings: join(home, '.local/share/keyrings'),
     /** For a desktop that the test has started for itself. */
     lockKeychain: () =>
       secrets(

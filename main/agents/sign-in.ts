@@ -12,8 +12,8 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs'
-import writeFileAtomic from 'write-file-atomic'
 import { readSmallFile } from '../confinement/git-layout.ts'
+import { writeWhole } from '../storage/write-whole.ts'
 import type { Watches } from '../watch.ts'
 
 const RENEWABLE = /^((access|refresh|id)(_?token)?|expires(_?at)?|expiry_date|last_refresh)$/i
@@ -32,7 +32,7 @@ export function lendSignIn(original: string, copy: string, watches: Watches): ()
     try {
       const users = readSmallFile(original)
       const renewed = withRenewedTokens(users, lent, readCopy(copy))
-      if (renewed !== users) writeFileAtomic.sync(original, renewed)
+      if (renewed !== users) writeWhole(original, renewed)
       if (users !== lent) writeCopy(copy, renewed)
       lent = renewed
     } catch {

@@ -2,13 +2,13 @@
 import { readFileSync, rmSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import writeFileAtomic from 'write-file-atomic'
 import { z } from 'zod'
 import type { Core } from '../core.ts'
 import { errnoOf } from '../failure.ts'
 import type { SealedFile } from '../keychain/seals.ts'
 import { makePrivateFolder } from '../paths.ts'
 import { Signal } from '../signal.ts'
+import { writeWhole } from '../storage/write-whole.ts'
 import { type RunRecord, recordSchema } from './record.ts'
 import { Run, type RunCore } from './run.ts'
 import { folderOfRun } from './run-folder.ts'
@@ -68,7 +68,7 @@ export class RunStore {
       if (this.#unreadable.has(id)) continue
       try {
         makePrivateFolder(dirname(this.#transcriptFile(id)))
-        writeFileAtomic.sync(this.#transcriptFile(id), text, { mode: 0o600, fsync: false })
+        writeWhole(this.#transcriptFile(id), text, { mode: 0o600, fsync: false })
       } catch (error) {
         console.error(error)
       }

@@ -1,6 +1,7 @@
 // The format of audit.db, and reading it.
 import { DatabaseSync } from 'node:sqlite'
 import { errnoOf, Failure } from '../failure.ts'
+import { isOutOfSpace } from '../storage/reserve.ts'
 import { ORIGIN, type Start } from './chain.ts'
 import type { StoredEvent } from './event.ts'
 
@@ -16,7 +17,9 @@ export const SCHEMA = `
   CREATE TABLE start (id INTEGER NOT NULL, hash TEXT NOT NULL, key_id TEXT, mac TEXT);
   PRAGMA user_version = ${STORE_VERSION};`
 
-const SQLITE = { error: 1, busy: 5, corrupt: 11, notADatabase: 26 }
+const SQLITE = { error: 1, busy: 5, corrupt: 11, full: 13, notADatabase: 26 }
+/** What SQLite makes of a quota, and of a full disk when it opens the store and sizes its shared memory. */
+const SQLITE_IO = { write: 778, sharedMemorySize: 4874 }
 
 function sqliteCode(error: unknown): number | null {
   return error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : null
@@ -24,6 +27,13 @@ function sqliteCode(error: unknown): number | null {
 
 export function isLocked(error: unknown): boolean {
   return sqliteCode(error) === SQLITE.busy
+}
+
+export function isDiskFull(error: unknown): boolean {
+  const extended = error instanceof Error && 'errcode' in error ? Number(error.errcode) : 0
+  return (
+    isOutOfSpace(error) || sqliteCode(error) === SQLITE.full || Object.values(SQLITE_IO).includes(extended)
+  )
 }
 
 /** Whether the content of the file is at fault. Our statements are fixed, so a plain error means a missing table or column. */

@@ -2,8 +2,9 @@
 import { Failure, messageOf } from '../failure.ts'
 import type { Health } from '../health/health.ts'
 import { Signal } from '../signal.ts'
+import { SPARE_FILES } from '../storage/reserve.ts'
 import type { Backlog } from './backlog.ts'
-import { isLocked } from './database.ts'
+import { isDiskFull, isLocked } from './database.ts'
 import type { AuditEntry, Recorder } from './entry.ts'
 import { type Draft, toDraft } from './event.ts'
 import type { Writer } from './writer.ts'
@@ -11,6 +12,10 @@ import type { Writer } from './writer.ts'
 const RETRY_EVERY_MS = 2000
 /** A result waits this long for another event, so that a run of calls takes one commit each and not two. */
 const RESULT_WAITS_MS = 20
+/** A client can stop jobs at will, so it gets half of the reserve. The rest is for what the user takes away. */
+const SPARES_FOR_THE_USER = SPARE_FILES / 2
+/** These work on a full disk, since what they stop may be what fills it. */
+const STOPPING_TOOLS = ['job_kill', 'pty_close', 'agent_stop']
 const CHECK = { id: 'audit', title: 'Audit log' }
 const MEND = 'Close the program that holds ~/.drawbridge/audit.db, make it writable, or free disk space.'
 
@@ -36,7 +41,14 @@ export class Log implements Recorder {
   }
 
   record(entry: AuditEntry): number {
-    return this.#write([toDraft(entry, this.#parts.secrets())])
+    const draft = toDraft(entry, this.#parts.secrets())
+    try {
+      return this.#write([draft])
+    } catch (error) {
+      const isStop = entry.kind === 'call' && STOPPING_TOOLS.includes(entry.tool ?? '')
+      if (isStop && error instanceof Failure && isDiskFull(error.cause)) return this.#keepInReserve(draft)
+      throw error
+    }
   }
 
   note(entry: AuditEntry): void {
@@ -65,7 +77,20 @@ export class Log implements Recorder {
     this.flush()
     this.#isClosed = true
     clearTimeout(this.#retry)
-    if (!this.#parts.backlog.isEmpty) this.#parts.backlog.save()
+    if (!this.#parts.backlog.isEmpty) this.#parts.backlog.save(this.#parts.writer.head?.id ?? 0)
+  }
+
+  /** Gives the id that the event will get, since the backlog is stored in order and before anything else. */
+  #keepInReserve(draft: Draft): number {
+    const { backlog, writer } = this.#parts
+    const headId = writer.head?.id ?? 0
+    const place = backlog.add(draft)
+    try {
+      backlog.save(headId, SPARES_FOR_THE_USER)
+    } catch {
+      // A stop is never refused for want of space. Its event waits in memory, like a note.
+    }
+    return place === null ? 0 : headId + place
   }
 
   #write(drafts: readonly Draft[]): number {
@@ -99,7 +124,10 @@ export class Log implements Recorder {
     const detail = `The audit log cannot be written, so calls are refused: ${cause}.`
     const mend = error instanceof Failure ? undefined : `${MEND} Drawbridge then goes on by itself.`
     this.#parts.health.report({ ...CHECK, state: 'failed', detail, mend })
-    return new Failure('unavailable', `${detail} Ask the user to look at the Drawbridge window.`, {
+    const wayOut = isDiskFull(error)
+      ? ` If something of yours is filling the disk, these still work: ${STOPPING_TOOLS.join(', ')}.`
+      : ''
+    return new Failure('unavailable', `${detail}${wayOut} Ask the user to look at the Drawbridge window.`, {
       cause: error,
     })
   }

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Core } from '../core.ts'
 import { messageOf } from '../failure.ts'
+import { Reserve } from '../storage/reserve.ts'
 import { Anchoring } from './anchoring.ts'
 import { Anchors } from './anchors.ts'
 import { Backlog } from './backlog.ts'
@@ -43,11 +44,14 @@ export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder;
   const { key, ...inKeychain } = await readKeychain(core, anchors)
   const chain = new Chain(key)
   const writer = new Writer(paths, chain, anchors, inKeychain)
-  const backlog = new Backlog(join(paths.data, 'audit.backlog'), chain)
+  const reserve = new Reserve(paths.data)
+  const backlog = new Backlog(join(paths.data, 'audit.backlog'), chain, reserve)
   const log = new Log({ writer, backlog, health, secrets: () => keychain.secrets })
   const anchoring = new Anchoring(writer, anchors, health)
 
   log.appended.on(() => anchoring.soon())
+  // Events were stored, so a disk that was full has room again.
+  anchoring.anchored.on(() => reserve.refill())
   writer.found.on(({ kind, summary }) => {
     const isBreak = kind === 'break'
     const title = isBreak ? 'The audit log is not as Drawbridge left it' : 'The key of the audit log was lost'
@@ -65,6 +69,7 @@ export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder;
     })
   }
   log.flush()
+  reserve.refill()
 
   core.onQuit(async () => {
     try {

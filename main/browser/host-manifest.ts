@@ -1,11 +1,11 @@
 // The file that lets a browser start `drawbridge` as the extension's native messaging host.
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
-import writeFileAtomic from 'write-file-atomic'
 import type { BrowserFolder } from '../../preload/contract/browser.ts'
 import { Failure } from '../failure.ts'
 import { expandHome, isInside, type Paths } from '../paths.ts'
 import { realFolder } from '../settings/folders.ts'
+import { writeWhole } from '../storage/write-whole.ts'
 import { EXTENSION_ID, HOST_NAME } from './protocol.ts'
 
 type Where = Pick<Paths, 'home' | 'cli' | 'platform'>
@@ -44,7 +44,7 @@ export function findBrowsers(where: Where): BrowserFolder[] {
 export function installHost(where: Where, given: string): string {
   const file = manifestIn(where, dataFolder(where, given))
   mkdirSync(dirname(file), { recursive: true })
-  writeFileAtomic.sync(file, hostManifest(where))
+  writeWhole(file, hostManifest(where))
   return file
 }
 

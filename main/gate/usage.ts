@@ -1,9 +1,9 @@
 // When each allowlist entry was last used and each client last seen. It is shown, and decides nothing.
 import { readFileSync } from 'node:fs'
-import writeFileAtomic from 'write-file-atomic'
 import { z } from 'zod'
 import type { AllowlistEntry } from '../settings/schema.ts'
 import { Signal } from '../signal.ts'
+import { writeWhole } from '../storage/write-whole.ts'
 
 const VERSION = 1
 const storedSchema = z.object({ version: z.int(), times: z.record(z.string(), z.number()).catch({}) })
@@ -51,7 +51,7 @@ export class Usage {
     this.#saving = undefined
     const times = Object.fromEntries([...this.#times].slice(-MOST_KEPT))
     try {
-      writeFileAtomic.sync(this.#path, JSON.stringify({ version: VERSION, times }), {
+      writeWhole(this.#path, JSON.stringify({ version: VERSION, times }), {
         mode: 0o600,
         fsync: false,
       })

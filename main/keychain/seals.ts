@@ -2,10 +2,11 @@
 import { createHmac } from 'node:crypto'
 import { existsSync, readFileSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
-import writeFileAtomic from 'write-file-atomic'
 import { z } from 'zod'
 import { errnoOf, Failure, messageOf } from '../failure.ts'
 import type { Notices } from '../health/notices.ts'
+import { Reserve } from '../storage/reserve.ts'
+import { writeWhole } from '../storage/write-whole.ts'
 
 export type Loaded<T> =
   /** `unverified`: there is no key to check it with. */
@@ -21,7 +22,7 @@ export interface SealedFile<T> {
   wouldUnseal(): boolean
   /** Throws `unavailable` if it cannot be written. */
   save(value: T): void
-  /** For tightening, which has already acted: tells the user if it cannot be written. */
+  /** For tightening, which has already acted. It may use the reserve; failing that, it tells the user and keeps trying. */
   saveOrWarn(value: T): void
 }
 
@@ -34,17 +35,20 @@ export interface SealedFormat<T> {
   needsKey?: boolean
 }
 
+const RETRY_EVERY_MS = 2000
 const envelopeSchema = z.object({ version: z.int(), value: z.unknown(), mac: z.string().nullable() })
 
 export class Seals {
   readonly #folder: string
   readonly #key: { bytes: Buffer; isNew: boolean } | null
   readonly #notices: Notices
+  readonly #reserve: Reserve
 
   constructor(folder: string, key: { bytes: Buffer; isNew: boolean } | null, notices: Notices) {
     this.#folder = folder
     this.#key = key
     this.#notices = notices
+    this.#reserve = new Reserve(folder)
   }
 
   get hasKey(): boolean {
@@ -61,6 +65,8 @@ export class Seals {
     const isOff = format.needsKey === true && !this.#key
     let isLater = false
     let hasSeal = false
+    let retry: NodeJS.Timeout | undefined
+    const notSaved = `${format.file} was not saved`
 
     const load = (): Loaded<T> => {
       if (isOff) return { trust: existsSync(path) ? 'locked' : 'missing', value: null }
@@ -86,7 +92,7 @@ export class Seals {
       }
     }
 
-    const save = (value: T): void => {
+    const save = (value: T, { mayUseReserve } = { mayUseReserve: false }): void => {
       if (isOff || isLater) return
       try {
         const text = JSON.stringify(
@@ -94,20 +100,33 @@ export class Seals {
           null,
           2,
         )
-        writeFileAtomic.sync(path, text, { mode: 0o600 })
+        if (mayUseReserve) this.#reserve.write(path, text, { mode: 0o600 })
+        else writeWhole(path, text, { mode: 0o600 })
         hasSeal = this.hasKey
+        clearTimeout(retry)
+        this.#notices.dismiss(notSaved)
       } catch (error) {
         throw new Failure('unavailable', `Cannot write ${format.file}: ${messageOf(error)}`)
       }
     }
 
-    const saveOrWarn = (value: T): void => {
+    const keepTrying = (value: T, onFailure?: (error: unknown) => void): void => {
       try {
-        save(value)
+        save(value, { mayUseReserve: true })
       } catch (error) {
-        this.#warn(`${format.file} was not saved`, error, 'The change is in force, but only until Quit.')
+        clearTimeout(retry)
+        retry = setTimeout(keepTrying, RETRY_EVERY_MS, value).unref()
+        onFailure?.(error)
       }
     }
+    const saveOrWarn = (value: T): void =>
+      keepTrying(value, (error) =>
+        this.#warn(
+          notSaved,
+          error,
+          'The change is in force and will be saved as soon as it can be. Quit before then loses it.',
+        ),
+      )
     return { load, save, saveOrWarn, wouldUnseal: () => hasSeal && !this.hasKey }
   }
 

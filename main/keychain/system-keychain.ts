@@ -12,11 +12,20 @@ import type { Keychain, KeychainState } from './keychain.ts'
 const SERVICE = 'Drawbridge'
 /** macOS asks for the login password after each update of the app. */
 const ANSWER_WITHIN_MS = { darwin: 60_000, linux: 10_000 }
+const RETRY_EVERY_MS = 2000
+/** An error that took longer may be the user's Cancel, and a further question would prompt them again. */
+const UNPROMPTED_WITHIN_MS = 3000
+const PROBE = 'unlock-check'
+const CHECK = { id: 'keychain', title: 'Keychain' }
+const WORKING: Check = { ...CHECK, state: 'ok', detail: 'Keys and secrets are in the system keychain.' }
 
 export class SystemKeychain implements Keychain {
   state: KeychainState = { kind: 'ready' }
   readonly secrets = new Set<string>()
   readonly #known = new Map<string, string>()
+  /** Changes that the keychain could not store yet, as on a full disk. Null deletes the item. */
+  readonly #unsaved = new Map<string, string | null>()
+  #retry: NodeJS.Timeout | undefined
   readonly #platform: Platform
   readonly #suffix: string
   readonly #report: (check: Check) => void
@@ -33,20 +42,14 @@ export class SystemKeychain implements Keychain {
     const keychain = new SystemKeychain(paths, report)
     // Node would wait for keytar's thread, for as long as a password prompt stays open, and then abort.
     process.once('exit', (code) => keychain.#unanswered > 0 && loadDescriptors(paths.native).exit(code))
-    if (await keychain.#isUnlocked()) {
-      report({
-        id: 'keychain',
-        title: 'Keychain',
-        state: 'ok',
-        detail: 'Keys and secrets are in the system keychain.',
-      })
-    }
+    await keychain.#isUnlocked()
     return keychain
   }
 
   async get(name: string): Promise<string | null> {
     const known = this.#known.get(name)
     if (known !== undefined) return known
+    if (this.#unsaved.get(name) === null) return null
     const secret = await this.#ask((keytar) => keytar.getPassword(SERVICE, this.#account(name)))
     if (secret) this.#remember(name, secret)
     return secret
@@ -55,12 +58,12 @@ export class SystemKeychain implements Keychain {
   async set(name: string, secret: string, { isSecret } = { isSecret: true }): Promise<void> {
     if (isSecret) this.#remember(name, secret)
     else this.#known.set(name, secret)
-    await this.#ask((keytar) => keytar.setPassword(SERVICE, this.#account(name), secret))
+    await this.#store(name, secret)
   }
 
   async delete(name: string): Promise<void> {
     this.#known.delete(name)
-    await this.#ask((keytar) => keytar.deletePassword(SERVICE, this.#account(name)))
+    await this.#store(name, null)
   }
 
   async key(name: string): Promise<{ bytes: Buffer; isNew: boolean } | null> {
@@ -68,10 +71,8 @@ export class SystemKeychain implements Keychain {
     const stored = (await this.get(name)) ?? ((await this.#isUnlocked()) ? await this.get(name) : null)
     if (stored) return { bytes: Buffer.from(stored, 'hex'), isNew: false }
     const bytes = randomBytes(32)
-    const isStored = await this.#ask((keytar) =>
-      keytar.setPassword(SERVICE, this.#account(name), bytes.toString('hex')).then(() => true),
-    )
-    if (!isStored) return null
+    // Never stored later: what it had signed meanwhile would be rejected after an early Quit.
+    if ((await this.#write(name, bytes.toString('hex'))) !== true) return null
     this.#remember(name, bytes.toString('hex'))
     return { bytes, isNew: true }
   }
@@ -91,8 +92,52 @@ export class SystemKeychain implements Keychain {
   }
 
   async #isUnlocked(): Promise<boolean> {
-    await this.#ask((keytar) => keytar.setPassword(SERVICE, this.#account('unlock-check'), 'unlocked'))
+    await this.#store(PROBE, 'unlocked')
     return this.state.kind === 'ready'
+  }
+
+  /** Stores the change now, or as soon as the keychain can. */
+  async #store(name: string, value: string | null): Promise<void> {
+    this.#unsaved.set(name, value)
+    const outcome = await this.#write(name, value)
+    if (outcome === null) return
+    if (outcome === true) {
+      if (this.#unsaved.get(name) === value) this.#unsaved.delete(name)
+      if (this.#unsaved.size === 0 && this.state.kind === 'ready') this.#report(WORKING)
+      return
+    }
+    this.#retry ??= setTimeout(() => this.#storeUnsaved(), RETRY_EVERY_MS).unref()
+    this.#report({
+      ...CHECK,
+      state: 'warning',
+      detail: `The keychain can be read but not written (${outcome.cause}). Until it can, a new secret would be lost at Quit.`,
+      mend: 'Free disk space. Drawbridge then stores it by itself.',
+    })
+  }
+
+  async #storeUnsaved(): Promise<void> {
+    this.#retry = undefined
+    for (const [name, value] of this.#unsaved) await this.#store(name, value)
+  }
+
+  /** True once it is stored, the cause if the keychain is open but refused it, and null if it is unavailable. */
+  #write(name: string, value: string | null): Promise<true | { cause: string } | null> {
+    return this.#ask(async (keytar) => {
+      const askedAt = performance.now()
+      const account = this.#account(name)
+      try {
+        await (value === null
+          ? keytar.deletePassword(SERVICE, account)
+          : keytar.setPassword(SERVICE, account, value))
+        return true
+      } catch (error) {
+        const isQuick = performance.now() - askedAt < UNPROMPTED_WITHIN_MS
+        // Only an unlocked keychain gives an item back.
+        if (isQuick && (await keytar.getPassword(SERVICE, this.#account(PROBE))))
+          return { cause: messageOf(error) }
+        throw error
+      }
+    })
   }
 
   /** After one failure the keychain is left alone, so that the user is not prompted again and again. */
@@ -120,8 +165,7 @@ export class SystemKeychain implements Keychain {
   #fail(cause: string): void {
     this.state = { kind: 'unavailable', cause }
     this.#report({
-      id: 'keychain',
-      title: 'Keychain',
+      ...CHECK,
       state: 'warning',
       detail: `The keychain is unavailable (${cause}). New secrets, tokens and receipts last until Quit, and without its key the audit chain is unkeyed.`,
       mend:

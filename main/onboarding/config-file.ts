@@ -2,8 +2,8 @@
 import { constants } from 'node:fs'
 import { access, lstat, mkdir, readFile, realpath, rm, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import writeFileAtomic from 'write-file-atomic'
 import { errnoOf, Failure } from '../failure.ts'
+import { writeWhole } from '../storage/write-whole.ts'
 
 const MOST_MEGABYTES = 16
 
@@ -40,5 +40,5 @@ export async function replaceConfig(
   // A rename would go through, though the user or a dotfile manager has made the file read-only.
   else await access(target, constants.W_OK)
   if (text === null) await rm(target)
-  else await writeFileAtomic(target, text, before === null ? { mode: 0o600 } : {})
+  else writeWhole(target, text, before === null ? { mode: 0o600 } : {})
 }

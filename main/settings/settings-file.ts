@@ -1,9 +1,10 @@
 // settings.json on disk: reading, writing and watching it, also where it is a link into a dotfiles folder.
 
 import { readFileSync, realpathSync, statSync } from 'node:fs'
-import writeFileAtomic from 'write-file-atomic'
+import { dirname } from 'node:path'
 import { errnoOf, Failure, messageOf } from '../failure.ts'
 import type { Unsubscribe } from '../signal.ts'
+import { Reserve } from '../storage/reserve.ts'
 import type { Watches } from '../watch.ts'
 import { MAX_SETTINGS_BYTES, type Parsed, parseSettings } from './parse.ts'
 
@@ -51,9 +52,10 @@ export class SettingsFile {
     return readSettingsFile(this.#path)
   }
 
+  /** It may use the reserve, since a change that loosens gets here only if the audit log has room. */
   write(text: string): void {
     try {
-      writeFileAtomic.sync(this.#path, text)
+      new Reserve(dirname(this.#path)).write(this.#path, text)
     } catch (error) {
       throw new Failure('unavailable', `Cannot write settings.json: ${messageOf(error)}`)
     }
