@@ -93,13 +93,10 @@ export class LiveSettings {
     const { text, problem } = this.#reload()
     const next = edited(this.#accepted.settings, edit)
     const assertReadable = (): void => {
-      if (problem && text?.trim() !== '')
-        throw new Failure('conflict', `Not saved: mend settings.json first (${problem}).`)
+      if (problem) throw new Failure('conflict', `Not saved: mend settings.json first (${problem}).`)
     }
     const save = (): void => {
-      const saved = edit(
-        problem ? JSON.stringify(this.#accepted.settings, null, 2) : text?.trim() ? text : NEW_FILE,
-      )
+      const saved = edit(text?.trim() ? text : NEW_FILE)
       this.#file.write(saved)
       this.#reading = { text: saved, ...parseSettings(saved) }
     }
@@ -109,7 +106,13 @@ export class LiveSettings {
     } else {
       this.#accept(next, by)
       assertReadable()
-      save()
+      try {
+        save()
+      } catch (error) {
+        // The file still allows more, which must wait for the user and not come back at the next start.
+        this.#accepted.replace(next, true)
+        throw error
+      }
     }
     this.reconsider()
   }
