@@ -12,6 +12,7 @@ import {
 } from '../../preload/contract/contract.ts'
 import { Failure, toFailure } from '../failure.ts'
 import { Signal } from '../signal.ts'
+import { Repeats } from './repeats.ts'
 
 /** The first change goes out at once, and those that follow at most this often. */
 const FLUSH_EVERY_MS = 30
@@ -25,6 +26,7 @@ export class View {
   readonly #slices = new Map<keyof State, () => unknown>()
   readonly #handlers = new Map<string, (input: never) => unknown>()
   readonly #stale = new Set<keyof State>()
+  readonly #repeats = new Repeats()
   #deliver: ((event: WindowEvent) => void) | null = null
   #sequence = 0
   #flushedAt = 0
@@ -63,7 +65,8 @@ export class View {
       if (!handler) throw new Failure('not_found', `There is no command ${String(name)}.`)
       const parsed = commands[name as CommandName].input.safeParse(input)
       if (!parsed.success) throw new Failure('invalid_input', z.prettifyError(parsed.error))
-      return { ok: true, value: await handler(parsed.data as never) }
+      const act = (): unknown => handler(parsed.data as never)
+      return { ok: true, value: await this.#repeats.run(name as CommandName, parsed.data, act) }
     } catch (error) {
       const { code, message } = toFailure(error)
       return { ok: false, code, message }
