@@ -38,8 +38,8 @@ export class KillSwitch {
     this.#stopWatching = parts.watches.follow([parts.latch], () => this.#followLatch())
     const latch = lstatSync(parts.latch, { throwIfNoEntry: false })
     if (latch) {
-      const report = { stopped: 0, survivors: [], unconfined: [], grants: 0, requests: 0 }
-      this.state = { by: 'the kill switch, before this start', at: latch.mtimeMs, report }
+      const by = 'the kill switch, before this start'
+      this.state = { by, at: latch.mtimeMs, report: null, isFromBeforeStart: true }
     }
   }
 

@@ -41,6 +41,8 @@ export interface Disabled {
   at: number
   /** Null until the processes have been stopped and checked. */
   report: (StopReport & { grants: number; requests: number }) | null
+  /** It was disabled before this start, so no report will come. */
+  isFromBeforeStart?: true
 }
 
 export interface ClientView extends Client {

@@ -43,7 +43,11 @@ function Findings({ report }: { report: NonNullable<Disabled['report']> }): Reac
 }
 
 /** What the kill switch stopped and verified. */
-export function StopReport({ disabled: { by, at, report } }: { disabled: Disabled }): ReactNode {
+export function StopReport({ disabled }: { disabled: Disabled }): ReactNode {
+  const { by, at, report, isFromBeforeStart } = disabled
+  const withoutReport = isFromBeforeStart
+    ? 'If Drawbridge was running then, the audit log says what was stopped.'
+    : 'Stopping processes and checking…'
   return (
     <Callout
       tone="failure"
@@ -54,7 +58,7 @@ export function StopReport({ disabled: { by, at, report } }: { disabled: Disable
         </>
       }
     >
-      {report ? <Findings report={report} /> : <p>Calls are refused. Stopping processes and checking…</p>}
+      {report ? <Findings report={report} /> : <p>Calls are refused. {withoutReport}</p>}
     </Callout>
   )
 }
