@@ -10,6 +10,7 @@ import { createHost } from './desktop/host.ts'
 import { registerPageScheme } from './desktop/page-scheme.ts'
 import { messageOf } from './failure.ts'
 import { findPaths, linkCommand } from './paths.ts'
+import { lockDataFolder } from './storage/lock.ts'
 
 const paths = findPaths(homedir(), app.getAppPath())
 const hasDisplay = app.commandLine.getSwitchValue('ozone-platform') !== 'headless'
@@ -26,6 +27,8 @@ app.commandLine.appendSwitch('log-level', '3')
 process.removeAllListeners('warning')
 
 async function runApp(): Promise<void> {
+  // Chromium's own lock is a few files in its profile, which cleaning tools and users remove.
+  if (!lockDataFolder(paths)) return leaveToRunningApp()
   registerPageScheme()
   // Closing the window leaves the tray.
   app.on('window-all-closed', () => {})
@@ -67,6 +70,11 @@ function fail(error: unknown): void {
   app.exit(1)
 }
 
+function leaveToRunningApp(): void {
+  console.log('Drawbridge is already running.')
+  app.exit(0)
+}
+
 function refuse(reason: string): void {
   console.error(`drawbridge: ${reason}`)
   app.exit(2)
@@ -90,6 +98,5 @@ if (process.platform === 'win32') {
 } else if (app.requestSingleInstanceLock()) {
   runApp().catch(fail)
 } else {
-  console.log('Drawbridge is already running.')
-  app.exit(0)
+  leaveToRunningApp()
 }
