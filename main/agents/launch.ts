@@ -24,6 +24,15 @@ import type { Life, Run } from './run.ts'
 import { RunFolder } from './run-folder.ts'
 
 const LAST_WORDS = 600
+/**
+ * Seatbelt does not nest, so on macOS an agent that confines its own commands could run none. The run's sandbox
+ * holds them all the same. Claude Code's is off unless its settings turn it on, and opencode has none.
+ */
+const WITHOUT_OWN_SANDBOX = {
+  // Read by codex-acp.
+  INITIAL_AGENT_MODE: 'agent-full-access',
+  GEMINI_SANDBOX: 'false',
+}
 
 export interface Launch {
   run: Run
@@ -126,6 +135,7 @@ async function enclose(
   ])
   const env = {
     ...(hasPrivateLoopback && (await furnishLoopback(loopback))),
+    ...(core.paths.platform === 'darwin' && WITHOUT_OWN_SANDBOX),
     ...Object.fromEntries(homes),
     HOME: folder.homeInside,
     // A workspace's opencode.json and .opencode would start programs with no receipt.

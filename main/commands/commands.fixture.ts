@@ -4,8 +4,8 @@ import { realProcesses } from '../processes/processes.fixture.ts'
 import { Signal } from '../signal.ts'
 import { startCommands } from './start.ts'
 
-export function realCommands() {
-  const machine = realProcesses()
+export function realCommands(options = {}) {
+  const machine = realProcesses(options)
   const folder = machine.folder('shop')
   const tools = new Map()
   const atQuit = []

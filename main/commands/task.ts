@@ -34,6 +34,7 @@ export abstract class Task {
   endedAt: number | null = null
   stoppedBy: string | null = null
   protected child: Child | null = null
+  #hasOutlastedKill = false
 
   constructor(id: string, { client, plan, confinement }: Launch) {
     this.id = id
@@ -45,6 +46,13 @@ export abstract class Task {
 
   get running(): boolean {
     return this.endedAt === null
+  }
+
+  /** Why its stop cannot be vouched for, as a sentence. Null if it can, or if nothing stopped it. */
+  get unverified(): string | null {
+    if (this.#hasOutlastedKill)
+      return 'Some of its processes have not been seen to end, and may still be running.'
+    return (this.stoppedBy && this.child?.unverified) || null
   }
 
   view(): TaskView {
@@ -59,21 +67,29 @@ export abstract class Task {
       exit,
       endedAt,
       stoppedBy,
+      unverified: this.unverified,
     }
   }
 
   /** The fields of a result that say how it stands. */
-  status(): { running: boolean; exit_code: number | null; signal?: string } {
+  status(): { running: boolean; exit_code: number | null; signal?: string; stop_verified?: false } {
     const signal = this.exit?.signal
-    return { running: this.running, exit_code: this.exit?.code ?? null, ...(signal && { signal }) }
+    return {
+      running: this.running,
+      exit_code: this.exit?.code ?? null,
+      ...(signal && { signal }),
+      ...(this.unverified && { stop_verified: false }),
+    }
   }
 
   /** The same as a sentence. */
   describeStatus(): string {
-    if (!this.exit) return 'Still running.'
+    const doubt = this.unverified ? ` The stop is not verified. ${this.unverified}` : ''
+    if (!this.exit) return `Still running.${doubt}`
     const stopped = this.stoppedBy ? `Stopped by ${this.stoppedBy}. ` : ''
-    const rest = this.running ? ' Processes that it started are still running.' : ''
-    return stopped + describeExit(this.exit) + rest
+    const rest =
+      this.running && !this.#hasOutlastedKill ? ' Processes that it started are still running.' : ''
+    return stopped + describeExit(this.exit) + rest + doubt
   }
 
   /** Ends every process of it, and resolves when they are gone. */
@@ -85,12 +101,23 @@ export abstract class Task {
   async kill(by: string): Promise<void> {
     if (!this.running) return
     this.stoppedBy ??= by
-    await this.child?.kill()
-    await this.endsWithin(WIND_UP_MS)
+    await this.killProcesses()
+    if (!this.#hasOutlastedKill) await this.endsWithin(WIND_UP_MS)
   }
 
   /** Frees what it holds, once it has ended and is no longer listed. */
   dispose(): void {}
+
+  protected async killProcesses(): Promise<void> {
+    const { child } = this
+    if (!child || (await child.kill())) return
+    this.#hasOutlastedKill = true
+    this.announce()
+    void child.ended.then(() => {
+      this.#hasOutlastedKill = false
+      this.announce()
+    })
+  }
 
   protected endsWithin(ms: number): Promise<boolean> {
     return waitFor(this.stateChanged, () => !this.running, { until: Date.now() + ms })

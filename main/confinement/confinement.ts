@@ -44,10 +44,14 @@ export interface Places {
   natureOf(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
   /** The same for a path that is only read, to which what executes later is plain. It is much quicker. */
   natureToReader(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
-  /** Where a path that `owner`'s confined shell sees really is: its /tmp is its own. */
+  /** Where a path that `owner`'s confined shell sees really is: on Linux, its /tmp is its own. */
   hostPathOf(path: string, owner: string, folders: readonly Folder[]): string
+  /** macOS has two real paths for most files. This gives the one by which an allowed folder holds it, if any. */
+  spelledAsAllowed(realPath: string, folders: readonly Folder[]): string
   /** The real folder behind `owner`'s /tmp. */
   tmpOf(owner: string): string
+  /** What a confined command calls that folder: /tmp on Linux, and its real path on macOS, which has no mounts. */
+  tmpInside(ownTmp: string): string
   /** Deletes `owner`'s /tmp and caches. Stop its processes first. */
   forget(owner: string): Promise<void>
 }

@@ -34,7 +34,7 @@ const HINTS: Hint[] = [
   {
     when: /Read-only file system|EROFS|Device or resource busy|EBUSY/i,
     cause:
-      'The sandbox can write only to /tmp and the folders allowed for writing (see bridge_status), and not to files in them that execute later.',
+      'The sandbox can write only to /tmp ($TMPDIR on macOS) and the folders allowed for writing (see bridge_status), and not to files in them that execute later.',
   },
   {
     when: /Could not resolve host|Temporary failure in name resolution|Network is unreachable|EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED|Connection refused|(Couldn't|Failed to) connect to/i,

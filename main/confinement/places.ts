@@ -14,6 +14,7 @@ import {
   SYSTEM_CREDENTIALS,
   TOOLCHAINS,
 } from './known-paths.ts'
+import { foldNames, foldPath, withoutDataVolume } from './spelling.ts'
 import { openStore, removeStore } from './stores.ts'
 
 const anyOf = (names: readonly string[]): string => names.join('|').replaceAll('.', '\\.')
@@ -59,6 +60,8 @@ export function entranceInTmp(path: string): string | null {
   return /^\/tmp\/[^/]+/.exec(path)?.[0] ?? null
 }
 
+const namesOf = (path: string): string[] => path.split('/').filter(Boolean)
+
 /** The path, then each folder above it. */
 function lineageOf(path: string): string[] {
   const lineage = [path]
@@ -70,12 +73,15 @@ function lineageOf(path: string): string[] {
 export function createPlaces(paths: Paths): Places {
   const hooksPaths = new HooksPaths(paths.home)
   const tmpByOwner = new Map<string, string>()
+  const fold = (path: string): string => foldPath(path, paths.platform)
+  const onVolume = (path: string): string => withoutDataVolume(path, paths.platform)
+  /** By folded path. */
   let fixed = new Map<string, Nature>()
   let resolvedAt = Number.NEGATIVE_INFINITY
 
   function resolveFixed(): void {
     const { own, credentials, executesLater } = fixedPaths(paths)
-    const as = (nature: Nature, all: string[]): [string, Nature][] => all.map((path) => [path, nature])
+    const as = (nature: Nature, all: string[]): [string, Nature][] => all.map((path) => [fold(path), nature])
     fixed = new Map([
       ...as('executes-later', executesLater),
       ...as('credentials', credentials),
@@ -87,16 +93,20 @@ export function createPlaces(paths: Paths): Places {
   // The file tools ask this for every entry of a listing or a search, so it seldom looks at the disk.
   function natureToReader(path: string, folders: readonly Folder[], ownTmp?: string): Nature {
     if (performance.now() - resolvedAt > RESOLVE_LINKS_EVERY_MS) resolveFixed()
-    const lineage = lineageOf(path)
+    const lineage = lineageOf(fold(path))
     const natures = lineage.map((each) => fixed.get(each))
-    const holders = folders.filter((folder) => lineage.includes(folder.path))
+    const holders = folders.filter((folder) => lineage.includes(fold(folder.path)))
 
-    if (natures.includes('own') && !(ownTmp && lineage.includes(ownTmp))) return 'own'
+    if (natures.includes('own') && !(ownTmp && isInside(path, ownTmp))) return 'own'
     if (natures.includes('credentials')) return holders.length > 0 ? 'hidden' : 'credentials'
     const hides = ({ path: root, hide }: Folder): boolean => {
       if (hide.length === 0) return false
+      const typed = namesOf(onVolume(path))
+        .slice(namesOf(onVolume(root)).length)
+        .join('/')
+      const spellings = [...new Set([typed, foldNames(typed, paths.platform)])]
       const [asFolder, asFile] = [true, false].map((isFolder) =>
-        isHiddenBy(hide, relative(root, path), paths.platform, isFolder),
+        spellings.some((each) => isHiddenBy(hide, each, paths.platform, isFolder)),
       )
       return Boolean(asFolder !== asFile && realFolder(path) === path ? asFolder : asFile)
     }
@@ -105,20 +115,24 @@ export function createPlaces(paths: Paths): Places {
 
   function natureOf(path: string, folders: readonly Folder[], ownTmp?: string): Nature {
     const toReader = natureToReader(path, folders, ownTmp)
-    const lineage = lineageOf(path)
-    if (toReader !== 'plain' || (ownTmp && lineage.includes(ownTmp))) return toReader
-    const holders = folders.filter((folder) => lineage.includes(folder.path))
+    if (toReader !== 'plain' || (ownTmp && isInside(path, ownTmp))) return toReader
+    const folded = fold(path)
+    const lineage = lineageOf(folded)
+    const holders = folders.filter((folder) => lineage.includes(fold(folder.path)))
 
     // A folder that was allowed by name inside one of these, such as ~/.config/nvim, is meant to be written.
     const isOverruled = (guarded: string): boolean =>
-      guarded !== paths.app && holders.some((folder) => isInside(folder.path, guarded))
+      guarded !== fold(paths.app) &&
+      holders.some((folder) => isInside(path, folder.path) && isInside(fold(folder.path), guarded))
     const isFixed = lineage.some((each) => fixed.has(each) && !isOverruled(each))
-    if (isFixed || NAMED_TO_EXECUTE.test(path)) return 'executes-later'
-    const projects = lineage.slice(
+    if (isFixed || NAMED_TO_EXECUTE.test(folded)) return 'executes-later'
+    const projects = lineageOf(path).slice(
       1,
-      Math.max(0, ...holders.map((folder) => lineage.indexOf(folder.path) + 1)),
+      Math.max(0, ...holders.map((folder) => lineage.indexOf(fold(folder.path)) + 1)),
     )
-    const isHook = projects.some((project) => hooksPaths.of(project).some((each) => lineage.includes(each)))
+    const isHook = projects.some((project) =>
+      hooksPaths.of(project).some((each) => lineage.includes(fold(each))),
+    )
     return isHook ? 'executes-later' : 'plain'
   }
 
@@ -137,10 +151,20 @@ export function createPlaces(paths: Paths): Places {
     return tmpOf(owner) + path.slice('/tmp'.length)
   }
 
+  function spelledAsAllowed(path: string, folders: readonly Folder[]): string {
+    if (paths.platform !== 'darwin') return path
+    const [innermost] = folders
+      .filter((folder) => folder.path !== '/' && isInside(onVolume(path), onVolume(folder.path)))
+      .sort((a, b) => onVolume(b.path).length - onVolume(a.path).length)
+    return innermost ? join(innermost.path, relative(onVolume(innermost.path), onVolume(path))) : path
+  }
+
+  const tmpInside = (ownTmp: string): string => (paths.platform === 'linux' ? '/tmp' : ownTmp)
+
   function forget(owner: string): Promise<void> {
     tmpByOwner.delete(owner)
     return removeStore(openStore(paths, owner).folder)
   }
 
-  return { natureOf, natureToReader, hostPathOf, tmpOf, forget }
+  return { natureOf, natureToReader, hostPathOf, spelledAsAllowed, tmpOf, tmpInside, forget }
 }

@@ -35,8 +35,10 @@ export function startConsole(
     const report = killSwitch.state?.report
     if (!report) return
     const survivors =
-      report.survivors.map(({ name, pid }) => `${plainText(name)} (${pid})`).join(', ') || 'none'
+      report.survivors.map(({ name, pid }) => `${plainText(name)} (${pid})`).join(', ') ||
+      (report.unverified ? 'unknown' : 'none')
     print(`Drawbridge is disabled. Processes stopped: ${report.stopped}. Survivors: ${survivors}.`)
+    if (report.unverified) print(`  The stop is not verified. ${plainText(report.unverified, 400)}`)
     for (const label of report.unconfined)
       print(`  Ran unconfined, so its effects may continue: ${plainText(label)}`)
   })

@@ -10,8 +10,8 @@ import { realProcesses } from '../processes/processes.fixture.ts'
 import { startFiles } from './start.ts'
 
 /** Strict is off and ~/shop is allowed, with `.env` hidden. What would ask is refused unless `approves` is set. */
-export function fileTools(files: Record<string, string | Buffer> = {}) {
-  const world = realProcesses()
+export function fileTools(files: Record<string, string | Buffer> = {}, options = {}) {
+  const world = realProcesses(options)
   const shop = world.folder('shop', 'write', ['.env'])
   const quitting = []
   let tools = []

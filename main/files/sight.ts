@@ -72,7 +72,8 @@ export class Sight {
   touch(path: string, access: Touch['access'], follow = true): Touch {
     const spelled = this.spell(path)
     const named = this.onHost(spelled)
-    const real = attempt(realpathSync.native, named) === named ? named : this.#resolve(spelled, follow)
+    const found = attempt(realpathSync.native, named) === named ? named : this.#resolve(spelled, follow)
+    const real = this.#places.spelledAsAllowed(found, this.#context.policy.folders)
     if (isInside(real, '/proc')) {
       throw new Failure(
         'denied',
@@ -112,7 +113,9 @@ export class Sight {
   /** A real path as the client would write it. */
   forClient(real: string): string {
     const { tmp, access } = this.#context.policy
-    return access === 'confined' && isInside(real, tmp) ? `/tmp${real.slice(tmp.length)}` : real
+    return access === 'confined' && isInside(real, tmp)
+      ? this.#places.tmpInside(tmp) + real.slice(tmp.length)
+      : real
   }
 
   forUser(real: string): string {

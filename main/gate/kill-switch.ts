@@ -65,17 +65,19 @@ export class KillSwitch {
       .catch((error: unknown) => ({
         stopped: 0,
         unconfined: [],
-        survivors: [{ pid: 0, name: `not verified: ${messageOf(error)}` }],
+        survivors: [],
+        unverified: messageOf(error),
       }))
       .then((stopped) => {
         const report = { ...stopped, ...ended }
         if (this.state === state) this.state = { ...state, report }
-        const summary = `Processes stopped: ${report.stopped}. Survivors: ${report.survivors.length}`
+        const doubt = report.unverified ? `. Not verified: ${report.unverified}` : ''
+        const summary = `Processes stopped: ${report.stopped}. Survivors: ${report.survivors.length}${doubt}`
         audit.note({
           kind: 'kill',
           summary,
           decidedBy: by,
-          outcome: report.survivors.length > 0 ? 'error' : 'ok',
+          outcome: report.survivors.length > 0 || report.unverified ? 'error' : 'ok',
           durationMs: Date.now() - state.at,
           detail: report,
         })

@@ -59,7 +59,7 @@ export class Keepers implements Processes {
       const others = (this.#unconfined.get(owner) ?? []).filter((other) => other !== label)
       this.#unconfined.set(owner, [...others, label].slice(-MOST_LABELS))
     }
-    return child
+    return confinement ? child : { ...child, ...this.#doubtAboutUnconfined() }
   }
 
   /** Starts a helper with the order's environment alone, which is how the base environment is found. */
@@ -135,12 +135,14 @@ export class Keepers implements Processes {
     const unconfined = [...new Set(owners.flatMap((each) => this.#unconfined.get(each) ?? []))]
     for (const each of owners) this.#unconfined.delete(each)
     this.#inner.end(isMeant, why)
-    // Only a Seatbelt profile marks a process for good, and an unconfined one has none.
-    const isOutOfSight = this.#options.paths.platform === 'darwin' && unconfined.length > 0
-    const doubt = isOutOfSight && {
-      unverified: 'macOS cannot follow a process that an unconfined command has detached.',
-    }
+    const doubt = unconfined.length > 0 && this.#doubtAboutUnconfined()
     return { stopped: 0, survivors: [], unconfined, ...doubt, ...(await this.#outer?.stop(owner)) }
+  }
+
+  /** Without a subreaper only a Seatbelt profile marks a process for good, and an unconfined one has none. */
+  #doubtAboutUnconfined(): Pick<StopReport, 'unverified'> {
+    if (this.#options.paths.platform !== 'darwin') return {}
+    return { unverified: 'macOS cannot follow a process that an unconfined command has detached.' }
   }
 
   #reach(): { system: Descriptors; outer: OuterKeeper } {

@@ -42,6 +42,8 @@ export interface Child {
   signal(name: NodeJS.Signals): void
   /** Ends it and every descendant. False if, after some seconds, they have not all been seen to end. */
   kill(): Promise<boolean>
+  /** Present if `ended` does not vouch for every descendant: a sentence that says why. */
+  unverified?: string
 }
 
 export interface StopReport {

@@ -17,6 +17,8 @@ export interface TaskView {
   endedAt: number | null
   /** In words, as in "the user". */
   stoppedBy: string | null
+  /** Why its stop cannot be vouched for, as a sentence. */
+  unverified: string | null
 }
 
 export interface TerminalView extends TaskView {

@@ -39,6 +39,7 @@ export function TaskRow({ task, icon, open, onOpen, onStop, actions, children }:
           <Inert text={task.client.name} limit={80} /> in <Path path={task.cwd} />, started{' '}
           <RelativeTime at={task.startedAt} />
           {task.endedAt !== null && `, ran for ${formatDuration(task.endedAt - task.startedAt)}`}
+          {task.unverified && `. ${task.unverified}`}
         </>
       }
       meta={<Status tone={tone}>{status}</Status>}
@@ -70,7 +71,8 @@ export function TaskRow({ task, icon, open, onOpen, onStop, actions, children }:
   )
 }
 
-function statusOf({ exit, endedAt, stoppedBy }: TaskView): [Tone, string] {
+function statusOf({ exit, endedAt, stoppedBy, unverified }: TaskView): [Tone, string] {
+  if (unverified) return ['warning', 'Stop not verified']
   if (endedAt === null || !exit) return ['success', exit ? 'Running in the background' : 'Running']
   if (stoppedBy) return ['neutral', `Stopped by ${stoppedBy === 'the user' ? 'you' : stoppedBy}`]
   if (exit.code === 0) return ['neutral', 'Finished']

@@ -7,18 +7,25 @@ import { Callout } from '../components/states.tsx'
 import { RelativeTime } from '../components/time.tsx'
 
 function Findings({ report }: { report: NonNullable<Disabled['report']> }): ReactNode {
-  const { stopped, grants, requests, survivors, unconfined } = report
+  const { stopped, grants, requests, survivors, unconfined, unverified } = report
   return (
     <>
       <p>
         Ended {plural(stopped, 'process', 'processes')}, {plural(grants, 'grant')} and{' '}
-        {plural(requests, 'request')}. {survivors.length === 0 && 'Checked afterwards: no process survived.'}
+        {plural(requests, 'request')}.{' '}
+        {survivors.length === 0 && !unverified && 'Checked afterwards: no process survived.'}
       </p>
+      {unverified && (
+        <p>
+          <strong>The stop is not verified, so processes may still be running. </strong>
+          <Inert text={unverified} limit={400} />
+        </p>
+      )}
       {survivors.length > 0 && (
         <p>
           <strong>Still running, so end {survivors.length === 1 ? 'it' : 'them'} yourself: </strong>
           <Inert
-            text={survivors.map(({ name, pid }) => (pid ? `${name} (PID ${pid})` : name)).join(', ')}
+            text={survivors.map(({ name, pid }) => `${name} (PID ${pid})`).join(', ')}
             limit={4000}
             mono
           />

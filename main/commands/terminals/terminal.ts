@@ -101,7 +101,7 @@ export class Terminal extends Task {
   /** As with a terminal window, the end of its program ends whatever else runs in it. */
   async #outlast(child: Child): Promise<void> {
     const exit = await child.exited
-    await child.kill()
+    await this.killProcesses()
     await this.#closePty()
     this.exit = exit
     this.endedAt = Date.now()

@@ -49,7 +49,7 @@ async function start(
   const outside = (): Promise<Child> =>
     processes.spawn({ ...order, owner: APP_OWNER, confinement: null, argv: [program, ...run.args] })
   // A client with full access means the machine's /tmp, which no sandbox shows.
-  if (policy.access === 'full' && isInside(run.cwd, '/tmp')) return outside()
+  if (platform === 'linux' && policy.access === 'full' && isInside(run.cwd, '/tmp')) return outside()
   try {
     return await processes.spawn({ ...order, owner: client.id, confinement, argv: [inside, ...run.args] })
   } catch (error) {
