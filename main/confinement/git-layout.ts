@@ -2,11 +2,12 @@
 // written these files, so a pointer out of the project counts only if the far end points back.
 import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { Failure } from '../failure.ts'
 import { expandHome } from '../paths.ts'
 
 const LARGEST_FILE = 1 << 20
 const MOST_REMEMBERED = 5000
-const MOST_INCLUDES = 20
+const MOST_INCLUDES = 200
 
 /** Empty for anything but a small regular file: a pipe in its place must not hang main. */
 export function readSmallFile(path: string): string {
@@ -107,7 +108,14 @@ export class HooksPaths {
       const resolved = (key: string, from: string): string[] =>
         valuesOf(key, config).map((path) => resolve(from, expandHome(path, this.#home)))
       hooks.push(...resolved('hookspath', project))
-      for (const path of resolved('path', dirname(file))) if (files.length < MOST_INCLUDES) files.push(path)
+      for (const path of resolved('path', dirname(file))) {
+        if (!files.includes(path)) files.push(path)
+        if (files.length > 1 + globals.length + MOST_INCLUDES)
+          throw new Failure(
+            'too_large',
+            `The git config of ${project} includes over ${MOST_INCLUDES} files, which is too many to protect. The user must remove some includes.`,
+          )
+      }
     }
     // Hooks in the project's root would make all of it read-only.
     const paths = [...hooks, ...files.slice(1 + globals.length)].filter(

@@ -1,10 +1,12 @@
 // One survey's share of the system's file watches, and the folders that have to do without one.
 import { errnoOf } from '../failure.ts'
 import type { Unsubscribe } from '../signal.ts'
-import { type FolderListener, type Watches, whyUnwatched } from '../watch.ts'
+import { type FolderListener, systemWatchLimit, type Watches, whyUnwatched } from '../watch.ts'
 
 /** Such a folder is gone or locked, which the watch on its parent reports. */
 const NOTHING_TO_WATCH = ['ENOENT', 'ENOTDIR', 'EACCES']
+/** The user's editor and build tools draw on the same watches. */
+const SHARE_OF_WATCHES = 1 / 4
 
 export class SurveyWatches {
   /** The folders whose changes are not all heard of. */
@@ -12,13 +14,20 @@ export class SurveyWatches {
   /** Why a folder last went without a watch, as the start of a sentence. */
   cause = ''
   readonly #watches: Watches
-  readonly #most: number
+  readonly #ceiling: number
+  #most = 0
   readonly #own = new Map<string, Unsubscribe>()
   readonly #others = new Map<string, Unsubscribe[]>()
 
-  constructor(watches: Watches, most: number) {
+  constructor(watches: Watches, ceiling: number) {
     this.#watches = watches
-    this.#most = most
+    this.#ceiling = ceiling
+    this.readSystemLimit()
+  }
+
+  /** The user may have raised the limit, as the window advises. */
+  readSystemLimit(): void {
+    this.#most = Math.min(this.#ceiling, Math.ceil(systemWatchLimit() * SHARE_OF_WATCHES) || 1)
   }
 
   /** Watches the folder's own entries, unless it does already. Tells whether it does now. */

@@ -46,6 +46,20 @@ describe.runIf(process.platform === 'linux')('the search for what to guard', () 
     expect(check(world).state).toBe('ok')
   })
 
+  test('protects every file that a git config includes, or refuses', async ({ world }) => {
+    const include = (count) =>
+      world.user(
+        `for i in $(seq ${count}); do printf '[include]\\npath = ../%s.inc\\n' $i; done >> .git/config`,
+      )
+    world.user('git init -q; touch 30.inc')
+    include(30)
+    expect((await world.inside('echo x > 30.inc')).output).toMatch(/Read-only/)
+    include(201)
+    await expect
+      .poll(() => world.inside('true').catch(String), PATIENT)
+      .toMatch(/shop includes over 200 files/)
+  })
+
   test('hides files in node_modules and .git, and leaves git what it needs', async ({ world }) => {
     world.user('git init -q; git config user.name A; git config user.email a@example.com')
     for (const name of ['node_modules/a/.env', 'node_modules/a/node_modules/b/.env', '.git/.env', 'logs/a'])

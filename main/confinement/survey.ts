@@ -170,6 +170,7 @@ export class Survey {
     const start = performance.now()
     if (watches?.unwatched.size && start >= this.#nextLookAt) {
       this.#nextLookAt = Number.POSITIVE_INFINITY
+      watches.readSystemLimit()
       for (const folder of watches.unwatched) {
         if (!watches.watch(folder, this.#listenerFor(folder))) break
         this.#note(folder, 'all')

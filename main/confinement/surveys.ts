@@ -2,16 +2,12 @@
 import type { Failure } from '../failure.ts'
 import type { Health } from '../health/health.ts'
 import { isInside } from '../paths.ts'
-import { systemWatchLimit } from '../watch.ts'
 import type { Folder } from './confinement.ts'
 import { HooksPaths } from './git-layout.ts'
 import type { Wanted } from './guards.ts'
 import type { FixedPaths } from './places.ts'
 import { type Shortfall, Survey, type SurveyOptions } from './survey.ts'
 import { checkSurveys } from './survey-health.ts'
-
-/** The user's editor and build tools draw on the same watches. */
-const SHARE_OF_WATCHES = 1 / 4
 
 export interface SurveysOptions extends Pick<SurveyOptions, 'platform' | 'watches' | 'limits'> {
   home: string
@@ -68,14 +64,7 @@ export class Surveys {
 
   #create(key: string, scope: Pick<SurveyOptions, 'root' | 'hide' | 'code' | 'fixed'>): Survey {
     const { platform, watches, limits } = this.#options
-    const watched = Math.min(limits.watched, Math.ceil(systemWatchLimit() * SHARE_OF_WATCHES) || 1)
-    const survey = new Survey({
-      ...scope,
-      platform,
-      hooksPaths: this.#hooksPaths,
-      watches,
-      limits: { ...limits, watched },
-    })
+    const survey = new Survey({ ...scope, platform, hooksPaths: this.#hooksPaths, watches, limits })
     survey.walked.on(() => {
       if (survey.failure) this.#failures.set(key, { root: survey.root, failure: survey.failure })
       else this.#failures.delete(key)
