@@ -1,6 +1,6 @@
 // A double click, a second launch or a restart changes nothing that it should not.
 import { execFile } from 'node:child_process'
-import { readdirSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
@@ -46,4 +46,19 @@ test('doing it twice, or restarting, changes nothing more', async ({ drawbridge 
     await expect(drawbridge.page.getByText(/no process survived/)).toHaveCount(0)
     await drawbridge.page.screenshot({ path: testInfo.outputPath('disabled.png') })
   })
+})
+
+test('a server stays stopped once the folder of sockets is removed', async ({ drawbridge }) => {
+  drawbridge.write('server.mjs', readFileSync(join(ROOT, 'e2e/fixtures/child-server.mjs')))
+  drawbridge.write(
+    '.mcp.json',
+    JSON.stringify({ mcpServers: { kid: { command: 'node', args: ['server.mjs'] } } }),
+  )
+  await drawbridge.start({ strictApprovals: false })
+  await drawbridge.answer('Trust')
+  const state = async () => (await drawbridge.state()).servers[0].state
+  await expect.poll(state).toMatchObject({ kind: 'running' })
+  rmSync(join(drawbridge.data, 'run'), { recursive: true })
+  await expect.poll(state).toMatchObject({ cause: expect.stringContaining('was removed or replaced') })
+  expect(readFileSync(join(drawbridge.project, 'starts.log'), 'utf8').trim().split('\n')).toHaveLength(1)
 })

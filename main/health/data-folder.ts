@@ -30,8 +30,10 @@ export function followDataFolder(core: Core): void {
     )
     if (isInPlace) return
     stop()
-    gate.close(new Failure('unavailable', `${LOST}. Ask the user to restart it.`))
-    void processes.stopAll()
+    const reason = new Failure('unavailable', `${LOST}. Ask the user to restart it.`)
+    gate.close(reason)
+    // For good: after a mere stop, a server or the tunnel would be started again.
+    void processes.close(reason)
     requests.endAll(LOST)
     audit.note({ kind: 'system', summary: LOST, outcome: 'error' })
     health.report({

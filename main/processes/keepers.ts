@@ -31,7 +31,7 @@ export class Keepers implements Processes {
   readonly #unconfined = new Map<string, string[]>()
   #system: Descriptors | null = null
   #outer: OuterKeeper | null = null
-  #isClosed = false
+  #closed: Failure | null = null
 
   constructor(options: KeepersOptions) {
     this.#options = options
@@ -41,7 +41,7 @@ export class Keepers implements Processes {
   async spawn(order: SpawnOrder): Promise<Child> {
     const { owner, confinement, label } = order
     const { environment, paths } = this.#options
-    if (this.#isClosed) throw quitting()
+    if (this.#closed) throw this.#closed
     if (!order.argv[0]) throw new Failure('invalid_input', 'There is no program to run.')
     if (owner === APP_OWNER && !confinement)
       return this.spawnBare({ ...order, env: { ...(await environment.forHelper()), ...order.env } })
@@ -122,9 +122,9 @@ export class Keepers implements Processes {
     return this.#options.environment.forChild(true)
   }
 
-  async close(): Promise<void> {
-    this.#isClosed = true
-    await this.#stop(undefined, quitting())
+  async close(reason = quitting()): Promise<void> {
+    this.#closed = reason
+    await this.#stop(undefined, reason)
     await this.#outer?.close()
     await this.#inner.settled()
   }
@@ -146,7 +146,7 @@ export class Keepers implements Processes {
   }
 
   #reach(): { system: Descriptors; outer: OuterKeeper } {
-    if (this.#isClosed) throw quitting()
+    if (this.#closed) throw this.#closed
     this.#system ??= loadDescriptors(this.#options.paths.native)
     this.#outer ??= new OuterKeeper({
       ...this.#options,

@@ -1,6 +1,8 @@
 // The only way to start a process. Everything here goes through the keepers.
+
 import type { Socket } from 'node:net'
 import type { Confinement } from '../confinement/confinement.ts'
+import type { Failure } from '../failure.ts'
 import type { Signal } from '../signal.ts'
 
 /** Owns the app's own helpers, such as git. They run unconfined, and also while Drawbridge is disabled. */
@@ -94,5 +96,6 @@ export interface Processes {
   environment(): Promise<Readonly<Record<string, string>>>
   /** Fires with the owner when one of its sandboxes has gone. */
   sandboxEnded: Signal<string>
-  close(): Promise<void>
+  /** Ends every process, and refuses to start another. */
+  close(reason?: Failure): Promise<void>
 }
