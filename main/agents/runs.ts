@@ -92,9 +92,13 @@ export class Runs {
   /** With its conversation, its scope as far as its starter still has it, and a new deadline. */
   async resume(run: Run): Promise<void> {
     const { setup, starter, agent: name } = run.record
+    // A repeat must not wait for the end of the life that the first Resume began, and then undo a Stop.
+    const stopping = run.isLive ? null : this.#stopping.get(run)
     const agent = await this.#parts.catalog.find(name)
-    await this.#stopping.get(run)
-    if (run.isLive || setup.kind !== 'confined') throw new Failure('conflict', 'That run is running already.')
+    await stopping
+    const hasBegun = stopping !== this.#stopping.get(run)
+    if (hasBegun || run.isLive || setup.kind !== 'confined')
+      throw new Failure('conflict', 'That run is running already.')
     this.#assertRoom(starter)
     run.transcript.add({ kind: 'note', text: 'Resumed by the user.' })
     this.#begin(
