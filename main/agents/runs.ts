@@ -1,6 +1,6 @@
 // Starts, resumes and ends confined runs, each as a client below whoever started it.
 import { cleanText } from '../audit/redact.ts'
-import type { Client } from '../clients/client.ts'
+import { type Client, hasNetwork } from '../clients/client.ts'
 import type { Folder } from '../confinement/confinement.ts'
 import { Failure, messageOf } from '../failure.ts'
 import { newId } from '../ids.ts'
@@ -50,7 +50,7 @@ export class Runs {
     const lead = setup?.kind === 'confined' ? setup.scope : undefined
     return {
       // A lead without the internet may still have ports to pass on.
-      network: !!client && (client.network || !!lead) && this.ceilingOf(client.parentId).network,
+      network: !!client && (hasNetwork(client) || !!lead) && this.ceilingOf(client.parentId).network,
       lead,
     }
   }

@@ -29,6 +29,11 @@ export const clientSchema = z.object({
 })
 export type Client = z.infer<typeof clientSchema>
 
+/** Full access includes the network. The client's own setting counts again when it is confined. */
+export function hasNetwork({ access, network }: Client): boolean {
+  return network || access === 'full'
+}
+
 /** Enough of a client to name it in a request or an audit event. */
 export type ClientRef = Pick<Client, 'id' | 'name'>
 

@@ -8,7 +8,7 @@ import type { Requests } from '../gate/requests.ts'
 import { newId } from '../ids.ts'
 import type { SealedFile, Seals } from '../keychain/seals.ts'
 import { Signal } from '../signal.ts'
-import { type Client, clientSchema, type Peer, type Program } from './client.ts'
+import { type Client, clientSchema, hasNetwork, type Peer, type Program } from './client.ts'
 import { Pairings } from './pairings.ts'
 import { describeProgram, programKey } from './program.ts'
 
@@ -115,7 +115,7 @@ export class Clients {
     }
     if (client.origin.kind === 'run' && client.access === 'full')
       throw new Failure('denied', 'An agent run is always confined.')
-    const summary = `Set to ${client.access === 'full' ? 'full access' : 'confined'}, network ${client.network ? 'on' : 'off'}`
+    const summary = `Set to ${client.access === 'full' ? 'full access' : 'confined'}, network ${hasNetwork(client) ? 'on' : 'off'}`
     const entry = { kind: 'pairing', client, summary, decidedBy: by } as const
     const widens = hasMore(client, before)
     if (widens) this.#parts.audit.record(entry)
@@ -179,7 +179,7 @@ export class Clients {
 }
 
 function hasMore(one: Client, other: Client): boolean {
-  return (one.access === 'full' && other.access !== 'full') || (one.network && !other.network)
+  return (one.access === 'full' && other.access !== 'full') || (hasNetwork(one) && !hasNetwork(other))
 }
 
 function describeOrigin({ origin }: Client): string {

@@ -31,7 +31,6 @@ export const timeoutField = z.number().min(0).optional()
 export interface CommandPlan extends CommandAction {
   /** `cwd` as the command sees it, where that differs. */
   cwdInside?: string
-  stdin?: string
 }
 
 export async function planCommand(

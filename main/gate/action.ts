@@ -29,6 +29,7 @@ export interface CommandAction {
   /** A real path. */
   cwd: string
   confined: boolean
+  stdin?: string
 }
 
 /** Typing into a terminal that is already open. */

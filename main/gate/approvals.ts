@@ -3,9 +3,10 @@
 import { Failure } from '../failure.ts'
 import { allow } from '../settings/allow.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
+import type { Attempt } from './attempt.ts'
 import type { Ask, Decision, Offer } from './decision.ts'
 import type { Grants } from './grants.ts'
-import { hashOf, type Planned } from './planned.ts'
+import { digest, hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
 import { type Answer, type Block, CHOICE_LABELS } from './request.ts'
 import { type Opened, REQUEST_LAPSES_MS, type Requests } from './requests.ts'
@@ -25,8 +26,10 @@ export interface Approval {
   /** Whether the answer itself allows the plan, and not just through a grant that it gave. */
   allowsPlan: boolean
   waiting: number
-  /** The one run that all its calls share. */
-  outcome?: Promise<unknown>
+  /** The digest of the preview that its request showed. */
+  shown?: string
+  /** The one run that all its calls share, and the call that makes it. */
+  run?: { outcome: Promise<unknown>; attempt: Attempt }
 }
 
 interface Entry extends Approval {
@@ -46,7 +49,7 @@ export class Approvals {
 
   find(planned: Planned): Approval | undefined {
     for (const entry of this.#entries.values()) {
-      if (entry.keptUntil !== undefined && entry.keptUntil < Date.now() && !entry.outcome) this.forget(entry)
+      if (entry.keptUntil !== undefined && entry.keptUntil < Date.now() && !entry.run) this.forget(entry)
     }
     const hasAny = this.#entries.values().some((entry) => entry.planned.client.id === planned.client.id)
     return hasAny ? this.#entries.get(keyOf(planned, hashOf(planned))) : undefined
@@ -100,13 +103,14 @@ export class Approvals {
     const { client } = planned
     const blocks: Block[] = await planned.preview()
     if (!this.holds(entry)) throw new Failure('denied', 'The request was ended before it was shown.')
+    entry.shown = digest(blocks)
     entry.opened = this.#parts.requests.open({
       kind: 'call',
       client: { id: client.id, name: client.name },
       hash,
       wants: planned.summary,
       reason: ask.rule,
-      blocks: ask.warning ? [{ kind: 'warning', text: ask.warning }, ...blocks] : blocks,
+      blocks: [...blocksOf(ask), ...blocks],
       choices: ask.offers.map(({ choice, hint, warning }) => ({
         id: choice,
         label: CHOICE_LABELS[choice],
@@ -144,6 +148,18 @@ export class Approvals {
     // A single-use grant is the approval itself, and must not be doubled by one here.
     entry.allowsPlan = offer.choice !== 'once' || !offer.grant
   }
+}
+
+/** Whether the plan would now do other things than its request showed, as when a folder has gained files. */
+export async function differsFromShown({ hash, shown }: Approval, planned: Planned): Promise<boolean> {
+  if (planned.previewMayChange || hash !== hashOf(planned)) return false
+  return digest(await planned.preview()) !== shown
+}
+
+function blocksOf({ warning, paths }: Ask): Block[] {
+  const blocks: Block[] = warning ? [{ kind: 'warning', text: warning }] : []
+  if (paths) blocks.push({ kind: 'list', label: 'Paths', items: paths })
+  return blocks
 }
 
 function keyOf({ client }: Planned, hash: string): string {

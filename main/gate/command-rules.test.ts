@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { array, assert, constantFrom, property, sample } from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
-import { matchRules, proposeRules, warningFor } from './command-rules.ts'
+import { matchRules, needsExactRule, proposeRules, warningFor } from './command-rules.ts'
 
 const RULES = ['git status', 'npm test', 'grep', 'CI=1 npm run build', 'echo $HOME', 'git commit']
 
@@ -61,7 +61,8 @@ test.each([
   ['npm run build -- --watch', ['npm run build']],
   ['git log -n 3 | head -1', ['git log', 'head']],
   ['git status && cargo test --all', ['cargo test']],
-  ['rm -rf build', ['rm -rf build']],
+  ['gh repo view --web', ['gh repo view']],
+  ['docker volume ls', ['docker volume ls']],
   ['python3 tools/lint.py src', ['python3 tools/lint.py src']],
   ['npm exec cowsay', ['npm exec cowsay']],
   ['ls $DIR -l', ['ls $DIR']],
@@ -70,10 +71,30 @@ test.each([
   expect(proposeRules(command, RULES)).toEqual(rules),
 )
 
+test.each([
+  'rm -rf build',
+  '/bin/rm build',
+  'npm test && mv a b',
+  'ls | xargs shred',
+  'npx rimraf dist',
+  'git -C shop clean -fd dist',
+  'timeout 9 git push origin topic',
+  'git checkout topic',
+  'docker rm web',
+  'find . -name "*.o"',
+  "python3 - <<'END'\nprint(1)\nEND",
+])('%j gets no prefix rule', (command) => expect(needsExactRule(command, RULES)).toBe(true))
+
+test.each(['npm install', 'git log', 'echo rm', 'python3 lint.py', 'git commit -m delete; ls'])(
+  '%j can have a prefix rule',
+  (command) => expect(needsExactRule(command, RULES)).toBe(false),
+)
+
 test('a rule that allows anything, or nothing, has a warning', () => {
   for (const rule of ['bash', '/usr/bin/python3', 'npx', 'sh -c', 'env', 'npm exec', 'git'])
     expect(warningFor(rule)).toMatch(/any program/)
   expect(warningFor('node build.js')).toMatch(/able to change/)
+  expect(warningFor('rm -rf build')).toMatch(/further arguments/)
   expect(warningFor('a && b')).toMatch(/never match/)
   expect(warningFor('npm\u00a0test')).toMatch(/special space/)
   expect(warningFor('npm test')).toBeNull()

@@ -2,18 +2,18 @@
 import type { Client } from '../clients/client.ts'
 import type { Core } from '../core.ts'
 import { messageOf } from '../failure.ts'
-import { folderOf } from '../settings/folders.ts'
+import { canBeGranted } from './rules/folder-grant.ts'
 
 export function followChanges(core: Core): void {
-  const { settings, grants, requests, clients, killSwitch, processes, tools, notices, host } = core
+  const { settings, grants, requests, clients, policies, killSwitch, processes, tools, notices, host } = core
 
   settings.changed.on(() => {
     if (settings.current.strictApprovals)
       grants.revokeAll('Strict approvals', ({ lenient }) => lenient === true)
-    grants.revokeAll(
-      'its folder leaving the allowlist',
-      ({ scope }) => scope.kind === 'folder' && folderOf(scope.path, settings.folders)?.access !== 'write',
-    )
+    grants.revokeAll('its folder leaving the allowlist', ({ scope, clientId }) => {
+      const client = clients.get(clientId)
+      return scope.kind === 'folder' && !(client && canBeGranted(scope.path, policies.of(client)))
+    })
   })
 
   const stopProcesses = async ({ id, name }: Client): Promise<void> => {
@@ -24,10 +24,20 @@ export function followChanges(core: Core): void {
     if (lines.length > 0)
       notices.show({ tone: 'failure', title: `Not every process of ${name} could be stopped`, lines })
   }
-  clients.narrowed.on((client) => void stopProcesses(client))
+  clients.narrowed.on((client) => {
+    void stopProcesses(client)
+    // The request for a site warns if its client has no network, and these grants were given without that warning.
+    if (!policies.of(client).network)
+      grants.revokeAll(
+        'the network being turned off',
+        ({ clientId, scope }) => clientId === client.id && scope.kind === 'sites',
+      )
+  })
   clients.removed.on((client) => {
     void stopProcesses(client).then(() => core.places.forget(client.id))
     grants.revokeAll('unpairing', ({ clientId }) => clientId === client.id)
+    if (client.origin.kind === 'browser')
+      grants.revokeAll('the unpairing of a browser', ({ scope }) => scope.kind === 'sites')
     requests.endAll('its client was unpaired', (request) => request.client?.id === client.id)
   })
   clients.changed.on(() => tools.changed.emit())

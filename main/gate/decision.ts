@@ -3,6 +3,7 @@ import type { Client } from '../clients/client.ts'
 import type { Folder } from '../confinement/confinement.ts'
 import type { Allowlist, AllowlistEntry } from '../settings/schema.ts'
 import type { GrantTerms } from './grant.ts'
+import type { ListItem } from './request.ts'
 
 /** The settings as they apply to one client, with its parent's cap. */
 export interface Policy {
@@ -44,6 +45,8 @@ export interface Ask {
   /** Why it asks, as a sentence for the user. */
   rule: string
   warning?: string
+  /** Every path of the call, doubtful ones first, where its summary cannot name them all. */
+  paths?: readonly ListItem[]
   offers: readonly Offer[]
 }
 

@@ -89,11 +89,11 @@ describe('a request', () => {
 
   test('tells a retry of the denial that it missed, and lists the refusal with its rule', async () => {
     const { exec, answer, gate } = start()
-    exec('git push origin')
+    exec('git fetch origin')
     await vi.advanceTimersByTimeAsync(45_000)
     await answer('deny')
-    expect(await exec('git push origin').text).toMatch(/^denied: The user denied/)
-    expect(gate.refusals.list()[0].entries).toEqual([{ list: 'commands', value: 'git push' }])
+    expect(await exec('git fetch origin').text).toMatch(/^denied: The user denied/)
+    expect(gate.refusals.list()[0].entries).toEqual([{ list: 'commands', value: 'git fetch' }])
   })
 
   test.each([

@@ -65,7 +65,8 @@ export class Gate {
     clients.removed.on(({ id }) => stop(unpairedFailure(), (clientId) => clientId === id))
 
     const reconsider = (): void =>
-      approvals.reconsider(({ plan, client: { id } }) => {
+      approvals.reconsider(({ plan, client: { id }, isOutdated }) => {
+        if (isOutdated?.()) return { verdict: 'deny', rule: 'its tool has changed or gone' }
         const client = clients.get(id)
         // A single-use grant is for the call that asked for it.
         return (
@@ -77,7 +78,7 @@ export class Gate {
           )
         )
       })
-    for (const change of [settings.changed, grants.given, clients.changed])
+    for (const change of [settings.changed, grants.given, clients.changed, parts.tools.changed])
       change.on(() => queueMicrotask(reconsider))
     let before = settings.current
     settings.changed.on(() => {
@@ -180,6 +181,8 @@ export class Gate {
       plan,
       summary: tool.summary(plan, context),
       preview: () => tool.preview?.(plan, context) ?? [],
+      previewMayChange: tool.previewMayChange?.(plan),
+      isOutdated: () => tool.isOutdated?.(plan) === true,
       recorded: () => tool.recorded?.(plan) ?? plan,
     }
   }
@@ -202,6 +205,7 @@ export class Gate {
           }
         },
         act: (_planned, allow) => allow,
+        isPermission: true,
       })
     return {
       client,

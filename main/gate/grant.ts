@@ -1,10 +1,10 @@
 export type GrantScope =
   /** Write and run confined commands in this folder. */
   | { kind: 'folder'; path: string }
-  /** These files, or what is below these folders. */
-  | { kind: 'paths'; paths: readonly string[]; access: 'read' | 'write' }
-  /** This exact command in this folder. */
-  | { kind: 'command'; command: string; cwd: string }
+  /** These paths, and all that is below those of them that are in `folders`. */
+  | { kind: 'paths'; paths: readonly string[]; folders: readonly string[]; access: 'read' | 'write' }
+  /** This exact command in this folder. `input` is the digest of its standard input, if it has any. */
+  | { kind: 'command'; command: string; cwd: string; input: string | null; network: boolean }
   /** Whatever is typed into this terminal. */
   | { kind: 'terminal'; terminalId: string }
   | { kind: 'server-tool'; tool: string }
@@ -36,9 +36,9 @@ export function describeScope(scope: GrantScope): string {
     case 'folder':
       return `Write and run confined commands in ${scope.path}`
     case 'paths':
-      return `${scope.access === 'write' ? 'Write' : 'Read'} ${scope.paths.join(', ')}`
+      return `${scope.access === 'write' ? 'Read and write' : 'Read'} ${scope.paths.map((path) => (scope.folders.includes(path) ? `all of ${path}` : path)).join(', ')}`
     case 'command':
-      return `Run ${scope.command} in ${scope.cwd}`
+      return `Run ${scope.command} in ${scope.cwd}${scope.input ? ', with the same input' : ''}${scope.network ? '' : ', without the network'}`
     case 'terminal':
       return `${scope.terminalId.startsWith('run_') ? 'Send messages to' : 'Type anything into terminal'} ${scope.terminalId}`
     case 'server-tool':

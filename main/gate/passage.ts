@@ -1,7 +1,7 @@
 // Decide, ask if need be, record, act: the part of the gate that every action shares.
 import type { Recorder } from '../audit/entry.ts'
 import { Failure, toFailure } from '../failure.ts'
-import type { Approval, Approvals } from './approvals.ts'
+import { type Approval, type Approvals, differsFromShown } from './approvals.ts'
 import { type Attempt, Cancelled } from './attempt.ts'
 import { decide } from './decide.ts'
 import type { Allow } from './decision.ts'
@@ -31,6 +31,8 @@ export interface Step<T> {
   attempt: Attempt
   plan(): Promise<Planned>
   act(planned: Planned, allow: Allow, outcome: Outcome): T | Promise<T>
+  /** The caller acts after the step, so identical calls cannot share one answer: each of them would act. */
+  isPermission?: boolean
 }
 
 /** A denial, with the rule or answer behind it. */
@@ -53,8 +55,12 @@ export class Passage {
   /** @param answered The approval that this step has waited for, if it has. */
   async pass<T>(step: Step<T>, answered?: { approval: Approval; answer: Answer }): Promise<T> {
     const { grants, approvals, refusals, isCurrent } = this.#parts
-    let planned = await step.plan()
-    while (!isCurrent(planned)) planned = await step.plan()
+    let planned: Planned
+    let hasChanged: boolean
+    do {
+      planned = await step.plan()
+      hasChanged = answered !== undefined && (await differsFromShown(answered.approval, planned))
+    } while (!isCurrent(planned))
     // Nothing is awaited from here to the record, so nothing can change between deciding and acting.
     step.attempt.throwIfUnwanted()
     const decision = decide(planned.plan, planned.policy, grants.of(planned.client.id))
@@ -66,13 +72,19 @@ export class Passage {
     if (answered && approvals.holds(answered.approval) && answered.approval.hash === hashOf(planned)) {
       const byUser = { rule: describeAnswer(answered.answer), answered: true }
       if (decision.verdict === 'allow') return this.#act(step, planned, { ...decision, ...byUser })
+      if (hasChanged) {
+        throw new Failure(
+          'conflict',
+          'What this call would do has changed since the user was asked, so nothing was done. Send it again to ask about it as it is now.',
+        )
+      }
       if (answered.approval.allowsPlan) return this.#act(step, planned, { verdict: 'allow', ...byUser })
     }
     if (answered) approvals.forget(answered.approval)
 
     const earlier = approvals.find(planned)
     if (decision.verdict === 'ask') return this.#wait(step, earlier ?? approvals.ask(planned, decision))
-    if (earlier?.outcome) return this.#wait(step, earlier)
+    if (earlier?.run) return this.#wait(step, earlier)
     // An "Allow once" that a rule has overtaken is used up by this run too.
     if (earlier) approvals.forget(earlier)
     return this.#act(step, planned, decision)
@@ -85,11 +97,20 @@ export class Passage {
       const answer = await step.attempt.hold(approval.answer, approval.planned.summary)
       if (answer === null || answer.choice === 'deny') approvals.forget(approval)
       if (answer?.choice === 'deny') throw refusalOf(answer)
-      approval.outcome ??= this.pass(step, answer ? { approval, answer } : undefined).finally(() =>
-        approvals.forget(approval),
-      )
-      return await step.attempt.unlessStopped(approval.outcome as Promise<T>)
+      if (approval.run && step.isPermission) {
+        await step.attempt.unlessStopped(Promise.allSettled([approval.run.outcome]))
+        return await this.pass(step)
+      }
+      approval.run ??= {
+        attempt: step.attempt,
+        outcome: this.pass(step, answer ? { approval, answer } : undefined).finally(() =>
+          approvals.forget(approval),
+        ),
+      }
+      return await step.attempt.unlessStopped(approval.run.outcome as Promise<T>)
     } finally {
+      // The shared run has its own record. A call that joined it must not add a refusal of the same action.
+      if (approval.run?.attempt.hasRun) step.attempt.hasRun = true
       approval.waiting--
     }
   }

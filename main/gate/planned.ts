@@ -12,6 +12,8 @@ export interface Planned {
   plan: Action
   summary: string
   preview(): Block[] | Promise<Block[]>
+  previewMayChange?: boolean
+  isOutdated?(): boolean
   recorded(): unknown
 }
 

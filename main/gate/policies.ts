@@ -1,6 +1,6 @@
 // The settings as they apply to each client. A policy stays the same object until something changes.
 import { relative } from 'node:path'
-import type { Client } from '../clients/client.ts'
+import { type Client, hasNetwork } from '../clients/client.ts'
 import type { Clients } from '../clients/clients.ts'
 import type { Folder, Places } from '../confinement/confinement.ts'
 import { hideBelow } from '../confinement/hide-patterns.ts'
@@ -42,7 +42,7 @@ export class Policies {
       strict: settings.current.strictApprovals,
       access: cap.access === 'full' ? client.access : 'confined',
       // A run's commands would otherwise share the host's loopback, and so get around its private one.
-      network: cap.network && client.network && client.origin.kind !== 'run',
+      network: cap.network && hasNetwork(client) && client.origin.kind !== 'run',
       folders: client.origin.kind === 'run' ? foldersOfRun(client.origin, cap.folders) : cap.folders,
       allowlist: settings.current.allowlist,
       home: paths.home,

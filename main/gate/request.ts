@@ -1,11 +1,19 @@
 // A question for the user, as the window, the tray and the terminal show it.
 import type { ClientRef } from '../clients/client.ts'
 
+export interface ListItem {
+  text: string
+  /** Why this item deserves a closer look. */
+  warning?: string
+}
+
 /** A part of a request's body. Whatever it holds is shown as inert text. */
 export type Block =
   | { kind: 'code'; text: string; label?: string }
   /** A unified diff. */
   | { kind: 'diff'; text: string; label?: string }
+  /** What an answer covers. Code and diffs may be shortened where they are shown, and a list never is. */
+  | { kind: 'list'; label: string; items: readonly ListItem[] }
   | { kind: 'facts'; rows: readonly (readonly [label: string, value: string])[] }
   | { kind: 'warning'; text: string }
 

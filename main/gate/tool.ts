@@ -48,8 +48,12 @@ export interface Tool<Input = unknown, Plan extends Action = Action> {
   plan(input: Input, context: PlanContext): Plan | Promise<Plan>
   /** Follows "NAME wants to", as in "write ~/code/shop/a.ts". It is called for every call, so keep it cheap. */
   summary(plan: Plan, context: PlanContext): string
-  /** What a request shows. Called only when the gate asks. */
+  /** What a request shows. It is made again after the answer, and the call fails if it has changed. */
   preview?(plan: Plan, context: PlanContext): Block[] | Promise<Block[]>
+  /** Whether the preview can change while the call still does only what the user saw. */
+  previewMayChange?(plan: Plan): boolean
+  /** Whether what the plan was made for has gone or been replaced, which withdraws its request. */
+  isOutdated?(plan: Plan): boolean
   /** What the audit log keeps of the plan, where the whole is too much. */
   recorded?(plan: Plan): Record<string, unknown>
   /** Throws a Failure to refuse. */

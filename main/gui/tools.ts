@@ -46,7 +46,11 @@ export function guiTools(backend: Backend, control: Control, grants: Grants, pla
           ['Window calls itself', plainText(title || '(nothing)')],
         ],
       },
-      { kind: 'code', label: 'Steps', text: lines.map((line, index) => `${index + 1}. ${line}`).join('\n') },
+      {
+        kind: 'list',
+        label: 'Steps',
+        items: lines.map((line, index) => ({ text: `${index + 1}. ${line}` })),
+      },
     ]
   }
 
@@ -104,6 +108,7 @@ export function guiTools(backend: Backend, control: Control, grants: Grants, pla
       plan: ({ window_id }) => plan(window_id, [], true),
       summary: (plan) => `take a screenshot of ${nameOf(plan)}`,
       preview,
+      previewMayChange,
       run,
     }),
     defineTool({
@@ -115,6 +120,7 @@ export function guiTools(backend: Backend, control: Control, grants: Grants, pla
       plan: ({ window_id, steps, screenshot = false }) => plan(window_id, steps, screenshot),
       summary: (plan) => `control ${nameOf(plan)}`,
       preview,
+      previewMayChange,
       run,
     }),
   ]
@@ -125,6 +131,11 @@ function find(windows: readonly AppWindow[], id: number): AppWindow {
   if (!window)
     throw new Failure('not_found', `There is no window ${id}. Call gui_windows for those open now.`)
   return window
+}
+
+/** An app changes its window's title at any time. The app, the window and the steps are in the plan. */
+function previewMayChange(): boolean {
+  return true
 }
 
 function nameOf({ executable }: GuiPlan): string {

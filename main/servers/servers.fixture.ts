@@ -72,7 +72,9 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
     answer,
     /** All that a request shows, as one text. */
     shown: async () =>
-      (await request()).blocks.map((block) => block.text ?? block.rows.join('\n')).join('\n'),
+      (await request()).blocks
+        .map(({ text, rows, items }) => text ?? (rows ?? items.map(Object.values)).join('\n'))
+        .join('\n'),
     async trusted(entry = KID) {
       declare({ kid: entry })
       await answer('trust')

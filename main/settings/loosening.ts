@@ -14,6 +14,7 @@ type Place = (typed: string) => string
 
 const LIST_WORDS: Record<TextList, string> = {
   commands: 'Allows the command',
+  exactCommands: 'Allows the exact command',
   unconfinedCommands: 'Allows, unconfined, the command',
   serverTools: 'Allows the tool',
   sites: 'Allows the site',

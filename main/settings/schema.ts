@@ -18,6 +18,7 @@ export const folderSchema = z.object({
 export const allowlistSchema = z.object({
   folders: z.array(folderSchema).default([]).describe('Folders that clients may work in.'),
   commands: texts('Word prefixes of confined commands that run without asking.'),
+  exactCommands: texts('Whole confined commands that run without asking in one folder, as FOLDER$ COMMAND.'),
   unconfinedCommands: texts('Exact commands that run unconfined without asking, while Strict is off.'),
   serverTools: texts('Tools of child servers that run without asking, as <server>__<tool>.'),
   sites: texts('URL patterns that the browser tools may use without asking, while Strict is off.'),

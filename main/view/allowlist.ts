@@ -4,6 +4,7 @@ import type { Client } from '../clients/client.ts'
 import { WindowsPaths } from '../confinement/wsl.ts'
 import type { Core } from '../core.ts'
 import { warningFor } from '../gate/command-rules.ts'
+import { warningForExactRule } from '../gate/exact-rules.ts'
 import { normalPattern } from '../gate/rules/site-pattern.ts'
 import type { Usage } from '../gate/usage.ts'
 import { isInside } from '../paths.ts'
@@ -29,6 +30,7 @@ const ON_WINDOWS =
 
 const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
   commands: warningFor,
+  exactCommands: warningForExactRule,
   sites: (value) =>
     normalPattern(value) === null
       ? 'This is no URL pattern, so it allows nothing. Write it like https://example.com/*.'

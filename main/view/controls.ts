@@ -2,9 +2,10 @@
 import type { Core } from '../core.ts'
 import { Failure } from '../failure.ts'
 import { describeScope } from '../gate/grant.ts'
+import { canBeGranted } from '../gate/rules/folder-grant.ts'
 import type { Usage } from '../gate/usage.ts'
 import { expandHome } from '../paths.ts'
-import { folderOf, realFolder } from '../settings/folders.ts'
+import { realFolder } from '../settings/folders.ts'
 import { IN_WINDOW } from './view.ts'
 
 export function serveControls(core: Core, usage: Usage): void {
@@ -50,7 +51,7 @@ export function serveControls(core: Core, usage: Usage): void {
     const client = clients.list().find(({ id }) => id === clientId)
     if (!client) throw new Failure('not_found', 'That client is not paired.')
     const path = realFolder(expandHome(typed, paths.home))
-    if (!path || folderOf(path, core.policies.of(client).folders)?.access !== 'write') {
+    if (!path || !canBeGranted(path, core.policies.of(client))) {
       throw new Failure('invalid_input', `${typed} is not a writable allowed folder.`)
     }
     grants.give(client, { scope: { kind: 'folder', path }, durationMs: hours * 3_600_000 }, IN_WINDOW)

@@ -18,6 +18,13 @@ export const LISTS: Record<TextList, ListWords> = {
       'A confined command that starts with these words runs without asking. Each part of a pipeline must match.',
     example: 'npm test',
   },
+  exactCommands: {
+    title: 'Exact commands',
+    noun: 'exact command',
+    description:
+      'Each runs confined without asking, only as it is written and only in the folder before the $.',
+    example: '~/code/shop$ rm -rf build',
+  },
   unconfinedCommands: {
     title: 'Unconfined commands',
     noun: 'unconfined command',

@@ -18,6 +18,7 @@ function Allowlist(): ReactNode {
       />
       <Folders />
       <TextListSection list="commands" />
+      <TextListSection list="exactCommands" />
       <Refusals />
       <TrialSection />
       <TextListSection list="env">

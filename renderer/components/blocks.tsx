@@ -1,9 +1,14 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { Block } from '../../preload/contract/control.ts'
-import { Code, Diff } from './code.tsx'
+import { Button } from './button.tsx'
+import { Code, Diff, WholeList } from './code.tsx'
+import { plural } from './format.ts'
 import { Inert } from './inert.tsx'
 import { Facts } from './layout.tsx'
 import { Callout } from './states.tsx'
+
+const FIRST_DIFFS = 10
+const MORE_DIFFS = 100
 
 function BlockView({ block }: { block: Block }): ReactNode {
   switch (block.kind) {
@@ -11,12 +16,14 @@ function BlockView({ block }: { block: Block }): ReactNode {
       return <Code text={block.text} label={block.label} />
     case 'diff':
       return <Diff text={block.text} label={block.label} />
+    case 'list':
+      return <WholeList label={block.label} items={block.items} />
     case 'facts':
       return (
         <Facts
           rows={block.rows.map(([label, value]) => [
             <Inert key="label" text={label} limit={80} />,
-            <Inert key="value" text={value} />,
+            <Inert key="value" text={value} limit={value.length} />,
           ])}
         />
       )
@@ -29,7 +36,21 @@ function BlockView({ block }: { block: Block }): ReactNode {
   }
 }
 
-/** The body of a request, or of a recorded plan. */
+/** The body of a request. Of many diffs, the later ones wait for a click. */
 export function Blocks({ blocks }: { blocks: readonly Block[] }): ReactNode {
-  return blocks.map((block, index) => <BlockView key={index} block={block} />)
+  const [limit, setLimit] = useState(FIRST_DIFFS)
+  const waiting = new Set<Block>(blocks.filter(({ kind }) => kind === 'diff').slice(limit))
+  return (
+    <>
+      {blocks.map((block, index) => !waiting.has(block) && <BlockView key={index} block={block} />)}
+      {waiting.size > 0 && (
+        <div className="code-more">
+          {plural(waiting.size, 'further diff')} not shown
+          <Button size="small" onClick={() => setLimit(limit + MORE_DIFFS)}>
+            Show more diffs
+          </Button>
+        </div>
+      )}
+    </>
+  )
 }

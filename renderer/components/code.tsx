@@ -1,6 +1,7 @@
-// Blocks of someone else's text: a command, some output or a diff.
+// Blocks of someone else's text: a command, some output, a list or a diff.
 import './code.css'
 import { type ReactNode, useMemo, useState } from 'react'
+import type { Block } from '../../preload/contract/control.ts'
 import { excerpt } from '../../preload/visible-text.ts'
 import { Button } from './button.tsx'
 import { diffLines } from './diff-lines.ts'
@@ -11,6 +12,8 @@ const FIRST_CHARACTERS = 4000
 const MORE_CHARACTERS = 100_000
 const FIRST_LINES = 200
 const MORE_LINES = 2000
+/** A group that is out of sight is not laid out, which keeps a list of 50,000 paths quick. */
+const ITEMS_PER_GROUP = 200
 
 interface BlockProps {
   text: string
@@ -70,6 +73,30 @@ export function Code({ text, ...frame }: BlockProps): ReactNode {
           <pre>{marked(tail, true)}</pre>
         </>
       )}
+    </Frame>
+  )
+}
+
+/** Every item, whole, however many there are. */
+export function WholeList({ label, items }: Omit<Extract<Block, { kind: 'list' }>, 'kind'>): ReactNode {
+  const groups = useMemo(
+    () =>
+      Array.from({ length: Math.ceil(items.length / ITEMS_PER_GROUP) }, (_, index) => (
+        <div key={index} className="code-items">
+          {items
+            .slice(index * ITEMS_PER_GROUP, (index + 1) * ITEMS_PER_GROUP)
+            .map(({ text, warning }, place) => (
+              <div key={place}>
+                {marked(text, false)} {warning && <strong>{marked(warning, false)}</strong>}
+              </div>
+            ))}
+        </div>
+      )),
+    [items],
+  )
+  return (
+    <Frame label={label} size={items.length > 1 && `${items.length.toLocaleString('en')} in all`}>
+      {groups}
     </Frame>
   )
 }

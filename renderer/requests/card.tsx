@@ -109,7 +109,7 @@ export function RequestCard({
               {choice.label}
             </Button>
             <p id={`${hintId}-${choice.id}`}>
-              <Inert text={choice.hint} limit={300} />
+              <Inert text={choice.hint} limit={choice.hint.length} />
               {choice.warning && (
                 <strong>
                   <Inert text={choice.warning} limit={300} />

@@ -31,6 +31,8 @@ interface ActPlan extends TabPlan {
   step: Step
   /** As in `click button "Save" on`. */
   deed: string
+  /** What is filled in, pressed or given to a dialog. A request shows it, since `deed` may not. */
+  text?: string
   waitFor?: string
 }
 
@@ -80,6 +82,7 @@ export function actTool(parts: Parts): Tool {
       const plan = {
         ...(await planInTab(parts, context, given.tab_id, given.ref)),
         step,
+        text: given.text,
         waitFor: given.wait_for,
       }
       if (step.do !== 'navigate') return { ...plan, deed: deedOf(given, plan.element?.label) }
@@ -89,9 +92,9 @@ export function actTool(parts: Parts): Tool {
     summary: ({ deed, where }) => `${deed} ${where}`,
     preview: (plan) => [
       ...previewSites(plan),
-      ...(plan.step.do === 'fill' ? [{ kind: 'code', label: 'Text', text: plan.step.text } as const] : []),
+      ...(plan.text === undefined ? [] : [{ kind: 'code', label: 'Text', text: plan.text } as const]),
     ],
-    recorded({ step, ...plan }) {
+    recorded({ step, text: _text, ...plan }) {
       const isWithheld = step.do === 'press' || step.do === 'accept' || plan.element?.isSecret
       return { ...plan, step: isWithheld ? { do: step.do } : step }
     },

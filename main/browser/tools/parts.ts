@@ -94,7 +94,7 @@ export async function beginErrand(
 
 export function previewSites(plan: SiteAction): Block[] {
   const address: Block[] = plan.url === null ? [] : [{ kind: 'code', label: 'Address', text: plan.url }]
-  return [...address, { kind: 'code', label: 'Sites', text: patternsAsked(plan).join('\n') }]
+  return [...address, { kind: 'list', label: 'Sites', items: patternsAsked(plan).map((text) => ({ text })) }]
 }
 
 export function required<T>(value: T | undefined, name: string, action: string): T {

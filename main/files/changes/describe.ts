@@ -1,4 +1,4 @@
-// Puts a change's steps before the user as one diff.
+// Puts a change's steps before the user as diffs.
 import { Pace } from '../disk/bytes.ts'
 import { MAX_DIFF_CHARS, MAX_TEXT_BYTES, sizeInWords } from '../limits.ts'
 import { nameInDiff } from '../text/diff.ts'
@@ -27,41 +27,41 @@ export function modeLine(name: string, before: number, after: number): string {
     : `Mode of ${nameInDiff(name)}: ${before.toString(8)} to ${after.toString(8)}\n`
 }
 
-export async function joinDiffs<T>(
-  items: readonly T[],
-  describe: (item: T) => Promise<string>,
-): Promise<Diff> {
-  const pace = new Pace()
-  let diff = ''
-  for (const item of items) {
-    await pace.step()
-    diff += await describe(item)
-    if (diff.length > MAX_DIFF_CHARS) return { diff: clip(diff, MAX_DIFF_CHARS), isCut: true }
-  }
-  return { diff, isCut: false }
-}
-
-export function describeSteps(
+export async function describeSteps(
   steps: readonly Step[],
   pack: Pack,
   worker: TextWorker,
   nameOf: (path: string) => string,
 ): Promise<Diff> {
+  const pace = new Pace()
+  let diff = ''
+  for (const step of steps) {
+    await pace.step()
+    diff += await describeStep(step, pack, worker, nameOf)
+    if (diff.length > MAX_DIFF_CHARS) return { diff: clip(diff, MAX_DIFF_CHARS), isCut: true }
+  }
+  return { diff, isCut: false }
+}
+
+export async function describeStep(
+  step: Step,
+  pack: Pack,
+  worker: TextWorker,
+  nameOf: (path: string) => string,
+): Promise<string> {
   const bytesOf = async (entry: Entry | null): Promise<Buffer | null> =>
     entry?.kind === 'file' ? pack.bytes(entry.content) : null
-  return joinDiffs(steps, async (step) => {
-    const name = nameOf(step.path)
-    const label = nameInDiff(name)
-    if (step.op === 'move') return `Move ${label} to ${nameInDiff(nameOf(step.to))}\n`
-    if (step.op === 'mode') return modeLine(name, step.before, step.after)
-    const { before, after } = step
-    const entry = after ?? before
-    const verb = after ? 'Create' : 'Delete'
-    if (!entry || step.implied) return ''
-    if (entry.kind === 'folder') return `${verb} the folder ${label}\n`
-    if (entry.kind === 'link') return `${verb} the symlink ${label} to ${nameInDiff(entry.target)}\n`
-    if (entry.content.size > MAX_TEXT_BYTES) return `${verb} ${label} (${sizeInWords(entry.content.size)})\n`
-    const mode = before?.kind === 'file' ? modeLine(name, before.mode, entry.mode) : ''
-    return mode + (await diffFiles(worker, name, await bytesOf(before), await bytesOf(after)))
-  })
+  const name = nameOf(step.path)
+  const label = nameInDiff(name)
+  if (step.op === 'move') return `Move ${label} to ${nameInDiff(nameOf(step.to))}\n`
+  if (step.op === 'mode') return modeLine(name, step.before, step.after)
+  const { before, after } = step
+  const entry = after ?? before
+  const verb = after ? 'Create' : 'Delete'
+  if (!entry || step.implied) return ''
+  if (entry.kind === 'folder') return `${verb} the folder ${label}\n`
+  if (entry.kind === 'link') return `${verb} the symlink ${label} to ${nameInDiff(entry.target)}\n`
+  if (entry.content.size > MAX_TEXT_BYTES) return `${verb} ${label} (${sizeInWords(entry.content.size)})\n`
+  const mode = before?.kind === 'file' ? modeLine(name, before.mode, entry.mode) : ''
+  return mode + (await diffFiles(worker, name, await bytesOf(before), await bytesOf(after)))
 }

@@ -62,8 +62,11 @@ export function editTool(parts: Parts): Tool {
     preview(plan, context) {
       const sight = new Sight(places, context)
       const shown = rewrite(plan, sight.forUser(plan.touches[0].path)).then((one) => [one])
-      return previewRewrites(worker, sight, shown, { Replace: plan.edit.oldText, With: plan.edit.newText })
+      const asked = { Replace: plan.edit.oldText, With: plan.edit.newText }
+      return previewRewrites(worker, sight, shown, asked, { touches: plan.touches, policy: context.policy })
     },
+    // One replacement stays the same when the lines around it change, but replace_all could find more places.
+    previewMayChange: ({ edit }) => !edit.replaceAll,
     async run(plan, context) {
       const name = new Sight(places, context).forClient(plan.touches[0].path)
       let report = ''

@@ -136,10 +136,13 @@ export function manageTool(parts: Parts): Tool {
       return `${WANTED[plan.action]} ${objectOf(plan, (path) => sight.forUser(path))}`
     },
     recorded: ({ kind, touches, action, mode }) => ({ kind, touches, action, mode }),
-    preview: ({ action, source, target }, context) =>
+    preview: ({ action, source, target, touches }, context) =>
       action === 'mkdir' || action === 'chmod'
         ? []
-        : previewTree(source, target, new Sight(places, context), worker),
+        : previewTree(source, target, new Sight(places, context), worker, {
+            touches,
+            policy: context.policy,
+          }),
     async run(plan, context) {
       const sight = new Sight(places, context)
       let concealed = 0

@@ -138,8 +138,11 @@ export function patchTool(parts: Parts): Tool {
         sight,
         rewrite(plan, (path) => sight.forUser(path), new Pace()),
         { Patch: plan.patch },
+        { touches: plan.touches, policy: context.policy },
       )
     },
+    // The patch holds all that it adds or takes away, unless it moves, copies or deletes a file.
+    previewMayChange: ({ targets }) => targets.every(({ from, to }) => from === null || from === to),
     async run(plan, context) {
       const sight = new Sight(places, context)
       const { id, steps } = await makeChange(parts, plan, context, async (draft) => {

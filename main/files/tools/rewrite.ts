@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { messageOf } from '../../failure.ts'
 import type { Block } from '../../gate/request.ts'
-import { type Diff, diffFiles, joinDiffs, modeLine } from '../changes/describe.ts'
+import { diffFiles, modeLine } from '../changes/describe.ts'
 import type { Draft } from '../changes/draft.ts'
 import type { WholeFile } from '../changes/entries.ts'
 import { modeOf } from '../disk/pinned.ts'
@@ -10,6 +10,7 @@ import { MAX_DIFF_CHARS } from '../limits.ts'
 import type { Sight } from '../sight.ts'
 import { clip } from '../text/encoding.ts'
 import type { TextWorker } from '../text/text-worker.ts'
+import { type Doubts, diffBlocks } from './diff-blocks.ts'
 
 export const textInput = z
   .string()
@@ -32,20 +33,13 @@ export async function drawRewrite(draft: Draft, { path, before, after, mode }: R
   draft.put(path, found, after && (await draft.file(after, mode ?? oldMode)))
 }
 
-export function diffBlocks({ diff, isCut }: Diff): Block[] {
-  const cut: Block = {
-    kind: 'warning',
-    text: 'The change is too long to show whole. It goes on after the last line below.',
-  }
-  return [...(isCut ? [cut] : []), { kind: 'diff', text: diff }]
-}
-
 /** @param asked What the client sent, shown if that makes no rewrite as the files are now. */
 export async function previewRewrites(
   worker: TextWorker,
   sight: Sight,
   rewrites: Promise<Rewrite[]>,
   asked: Record<string, string>,
+  doubts: Doubts,
 ): Promise<Block[]> {
   try {
     const describe = async ({ path, before, after, mode }: Rewrite): Promise<string> => {
@@ -62,7 +56,8 @@ export async function previewRewrites(
         text: `${sight.forUser(path)} has other names (hard links), which change with it.`,
       }),
     )
-    return [...warnings, ...diffBlocks(await joinDiffs(all, describe))]
+    const diffs = all.map((one) => ({ path: one.path, diff: () => describe(one) }))
+    return [...warnings, ...(await diffBlocks(diffs, doubts))]
   } catch (error) {
     const [cause] = messageOf(error).split(/ The nearest text|\n/)
     return [

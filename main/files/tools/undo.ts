@@ -1,18 +1,20 @@
 import { dirname } from 'node:path'
 import { z } from 'zod'
 import type { FilesAction, OwnAction, Touch } from '../../gate/action.ts'
+import type { Block } from '../../gate/request.ts'
 import { defineTool, type PlanContext, reply, type Tool } from '../../gate/tool.ts'
 import { type Change, inverseOf, pathsOf, topsOf } from '../changes/change.ts'
-import { describeSteps } from '../changes/describe.ts'
+import { describeStep } from '../changes/describe.ts'
 import { drawUndo, obstacleTo } from '../changes/undo.ts'
 import { unknownChange } from '../changes/undo-store.ts'
 import { Pace } from '../disk/bytes.ts'
 import { statOf } from '../disk/pinned.ts'
 import { countOf } from '../limits.ts'
 import { peek, Sight } from '../sight.ts'
+import { diffBlocks } from './diff-blocks.ts'
 import { CHANGES, makeChange, type Parts } from './parts.ts'
 import { assertNoRootIn, foreseen, permitted } from './reach.ts'
-import { diffBlocks } from './rewrite.ts'
+import { listOf, previewTree } from './tree-preview.ts'
 
 interface UndoPlan extends FilesAction {
   changeId: string
@@ -69,17 +71,29 @@ export function undoTool(parts: Parts): Tool {
       if (!first) return 'undo a change that did nothing'
       return `undo its change of ${sightOf(context).forUser(first.path)}${others.length > 0 ? ` and ${countOf(others.length, 'other path')}` : ''}`
     },
-    async preview({ changeId }, context) {
-      using stored = await changes.open(changeId)
+    async preview(plan, context) {
+      if (plan.kind === 'own') return []
+      using stored = await changes.open(plan.changeId)
+      const { change, pack } = stored
       const sight = sightOf(context)
-      const obstacle = await obstacleTo(stored.change)
-      const diff = await describeSteps(
-        stored.change.steps.map(inverseOf).reverse(),
-        stored.pack,
-        worker,
-        (path) => sight.forUser(path),
-      )
-      return [...(obstacle ? [{ kind: 'warning' as const, text: obstacle }] : []), ...diffBlocks(diff)]
+      const doubts = { touches: plan.touches, policy: context.policy }
+      const obstacle = await obstacleTo(change)
+      const blocks: Block[] = obstacle ? [{ kind: 'warning', text: obstacle }] : []
+      // The request lists the plan's paths, which leave out what lies in a folder.
+      const planned = new Set(plan.touches.map(({ path }) => path))
+      const below = pathsOf(change.steps).filter((path) => !planned.has(path))
+      if (below.length > 0) blocks.push(listOf('In its folders', below, sight))
+      // What is moved back may have been changed since, so it is shown as it is now.
+      for (const [source, target] of obstacle ? [] : movesBack(change, sight))
+        blocks.push(...(await previewTree(source, target, sight, worker, doubts)))
+      const diffs = change.steps
+        .map(inverseOf)
+        .reverse()
+        .map((step) => ({
+          path: step.path,
+          diff: () => describeStep(step, pack, worker, (path) => sight.forUser(path)),
+        }))
+      return [...blocks, ...(await diffBlocks(diffs, doubts))]
     },
     async run(plan, context) {
       if (plan.kind === 'own') return reply(`${plan.changeId} changed nothing, so there is nothing to undo.`)

@@ -82,8 +82,16 @@ export function writeTool(parts: Parts): Tool {
         previews.note(context.client.id, previewKey(one.path, plan.content), stampOf(one.before?.stats))
         return [one]
       })
-      return previewRewrites(worker, new Sight(places, context), shown, { Content: plan.content })
+      return previewRewrites(
+        worker,
+        new Sight(places, context),
+        shown,
+        { Content: plan.content },
+        { touches: plan.touches, policy: context.policy },
+      )
     },
+    // `assertKnown` compares the whole file with the one that was shown, which a cut diff cannot.
+    previewMayChange: () => true,
     async run(plan, context) {
       const [{ path }] = plan.touches
       const name = new Sight(places, context).forClient(path)

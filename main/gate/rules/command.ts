@@ -1,9 +1,11 @@
 import { abbreviateHome, isInside } from '../../paths.ts'
 import { folderOf } from '../../settings/folders.ts'
 import type { CommandAction } from '../action.ts'
-import { matchRules, proposeRules, warningFor } from '../command-rules.ts'
+import { matchRules, needsExactRule, proposeRules, warningFor } from '../command-rules.ts'
 import type { Decision, Offer, Policy } from '../decision.ts'
-import { type Grant, SHORT_GRANT_MS } from '../grant.ts'
+import { exactRulesFor } from '../exact-rules.ts'
+import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../grant.ts'
+import { digest } from '../planned.ts'
 import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from './folder-grant.ts'
 
 export const UNCONFINED_WARNING = 'Unconfined: this runs outside the sandbox, and can do whatever you can.'
@@ -36,31 +38,59 @@ export function decideCommand(action: CommandAction, policy: Policy, grants: rea
     return { verdict: 'allow', rule: `command rule ${quoted(rules)}`, entries: [...entries, ...used] }
   }
   const isRepeatable = action.as === 'command' || action.as === 'job'
-  const grant =
-    isRepeatable &&
-    grants.find(({ scope }) => scope.kind === 'command' && scope.command === command && scope.cwd === cwd)
-  if (grant) return { verdict: 'allow', rule: 'grant for this command', grantId: grant.id, entries }
+  const scope = scopeOf(action, policy)
+  if (isRepeatable) {
+    const value = exactRulesFor(action, policy.home).find((rule) =>
+      policy.allowlist.exactCommands.includes(rule),
+    )
+    if (value) {
+      const rule = `exact rule ${quoted([value])}`
+      return { verdict: 'allow', rule, entries: [...entries, { list: 'exactCommands', value }] }
+    }
+    const grant = grants.find((grant) => covers(grant.scope, scope))
+    if (grant) return { verdict: 'allow', rule: 'grant for this command', grantId: grant.id, entries }
+  }
 
   const offers: Offer[] = [{ choice: 'once', hint: ONCE[action.as] }]
   if (isRepeatable) {
-    const scope = { kind: 'command', command, cwd } as const
     offers.push({
       choice: 'minutes',
       grant: { scope, durationMs: SHORT_GRANT_MS },
-      hint: 'This exact command, in this folder.',
+      hint: `This exact command${action.stdin ? ' with this input' : ''}, in this folder.`,
     })
   }
   if (folder?.access === 'write') offers.push(folderGrantOffer(folder, policy))
-  if (isRepeatable) offers.push(...ruleOffers(command, policy))
+  if (isRepeatable) offers.push(...ruleOffers(action, policy))
   return { verdict: 'ask', rule: 'Strict approvals are on, and no rule covers this.', offers }
+}
+
+type CommandScope = Extract<GrantScope, { kind: 'command' }>
+
+/** All that the request for a command shows. */
+function scopeOf({ command, cwd, stdin }: CommandAction, { network }: Policy): CommandScope {
+  return { kind: 'command', command, cwd, input: stdin ? digest(stdin) : null, network }
+}
+
+function covers(granted: GrantScope, wanted: CommandScope): boolean {
+  return (
+    granted.kind === 'command' &&
+    granted.command === wanted.command &&
+    granted.cwd === wanted.cwd &&
+    granted.input === wanted.input &&
+    (granted.network || !wanted.network)
+  )
 }
 
 function decideUnconfined(action: CommandAction, policy: Policy): Decision {
   const value = action.command.trim()
   const entries = [{ list: 'unconfinedCommands', value }] as const
   // Only there, since `git push` in another folder is another act.
+  // A rule cannot hold the standard input, which is the whole program for `python3 -`.
   const canHaveRule =
-    !policy.strict && action.as !== 'terminal' && folderOf(action.cwd, policy.folders) !== undefined
+    !policy.strict &&
+    action.as !== 'terminal' &&
+    !action.stdin &&
+    folderOf(action.cwd, policy.folders) !== undefined
   if (!policy.strict && policy.access === 'full')
     return { verdict: 'allow', rule: 'full access, with Strict off' }
   if (canHaveRule && policy.allowlist.unconfinedCommands.includes(value)) {
@@ -69,7 +99,7 @@ function decideUnconfined(action: CommandAction, policy: Policy): Decision {
   const always: Offer = {
     choice: 'always',
     entries,
-    hint: 'This exact command, unconfined, in any allowed folder while Strict is off.',
+    hint: 'An exact rule: this command, unconfined, in any allowed folder, for every client while Strict is off.',
     warning: 'If it runs files that a client can change, this rule is a way out of the sandbox.',
   }
   return {
@@ -100,14 +130,23 @@ function decideOutside({ cwd, as }: CommandAction, policy: Policy): Decision {
   }
 }
 
-function ruleOffers(command: string, policy: Policy): Offer[] {
+function ruleOffers(action: CommandAction, policy: Policy): Offer[] {
+  const { command, cwd, stdin } = action
+  // No rule can hold the input that the request shows.
+  if (stdin) return []
   const rules = proposeRules(command, policy.allowlist.commands)
   if (rules.length === 0) return []
+  if (needsExactRule(command, policy.allowlist.commands)) {
+    const [value] = exactRulesFor(action, policy.home)
+    if (!value || isInside(cwd, policy.tmp)) return []
+    const hint = 'An exact rule: only this command, only in this folder, for every client.'
+    return [{ choice: 'always', entries: [{ list: 'exactCommands', value }], hint }]
+  }
   return [
     {
       choice: 'always',
       entries: rules.map((value) => ({ list: 'commands', value })),
-      hint: `Confined commands that start with ${quoted(rules)}, for every client.`,
+      hint: `A prefix rule: confined commands that start with ${quoted(rules)}, with any further arguments or input, in any allowed folder, for every client.`,
       warning: rules.map(warningFor).find((warning) => warning !== null),
     },
   ]

@@ -3,12 +3,22 @@ import { abbreviateHome, isInside } from '../../paths.ts'
 import { folderOf } from '../../settings/folders.ts'
 import type { FilesAction, Touch } from '../action.ts'
 import type { Allow, Ask, Decision, Deny, Offer, Policy } from '../decision.ts'
-import { type Grant, SHORT_GRANT_MS } from '../grant.ts'
+import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../grant.ts'
+import type { ListItem } from '../request.ts'
 import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from './folder-grant.ts'
 
 /** Why a path needs the user, gravest first. */
 const CAUSES = ['credentials', 'executes-later', 'outside', 'read-only', 'strict'] as const
 type Doubt = { verdict: 'ask'; cause: (typeof CAUSES)[number]; touch: Touch }
+
+const WARNINGS: Partial<Record<Doubt['cause'], string>> = {
+  credentials: 'holds credentials',
+  'executes-later': 'executes later',
+  outside: 'outside the allowed folders',
+  'read-only': 'in a read-only folder',
+}
+/** A summary with a longer path may be shortened where it is shown. */
+const LONGEST_PATH_IN_SUMMARY = 200
 
 const ONCE: Offer = { choice: 'once', hint: 'This call only.' }
 
@@ -19,7 +29,7 @@ export function decideFiles({ touches }: FilesAction, policy: Policy, grants: re
   const doubts = verdicts
     .filter((one) => one.verdict === 'ask')
     .sort((a, b) => CAUSES.indexOf(a.cause) - CAUSES.indexOf(b.cause))
-  if (doubts[0]) return ask(doubts[0], doubts, policy)
+  if (doubts[0]) return { ...ask(doubts[0], doubts, policy), paths: listPaths(touches, policy) }
   const allows = verdicts.filter((one) => one.verdict === 'allow')
   return {
     verdict: 'allow',
@@ -27,6 +37,37 @@ export function decideFiles({ touches }: FilesAction, policy: Policy, grants: re
     entries: allows.flatMap(({ entries }) => entries ?? []),
     grantId: allows.find(({ grantId }) => grantId)?.grantId,
   }
+}
+
+/** Each path once, with its gravest cause, and the gravest paths first. */
+export function doubtfulFirst(
+  touches: readonly Touch[],
+  policy: Policy,
+): Map<string, Doubt['cause'] | undefined> {
+  const causes = touches.map((touch) => {
+    const verdict = decideTouch(touch, policy, [])
+    const cause = verdict.verdict === 'ask' ? verdict.cause : undefined
+    return { path: touch.path, cause, rank: cause ? CAUSES.indexOf(cause) : CAUSES.length }
+  })
+  const ordered = new Map<string, Doubt['cause'] | undefined>()
+  for (const { path, cause } of causes.sort((a, b) => a.rank - b.rank))
+    if (!ordered.has(path)) ordered.set(path, cause)
+  return ordered
+}
+
+function listPaths(touches: readonly Touch[], policy: Policy): ListItem[] | undefined {
+  if (touches.length === 1 && touches.every(({ path }) => path.length <= LONGEST_PATH_IN_SUMMARY))
+    return undefined
+  return [...doubtfulFirst(touches, policy)].map(([path, cause]) => ({
+    text: abbreviateHome(path, policy.home),
+    warning: cause && WARNINGS[cause],
+  }))
+}
+
+/** A grant for a file does not cover a folder that later takes the file's name. */
+function coversTouch(scope: GrantScope, { path, access, isFolder }: Touch): boolean {
+  if (scope.kind !== 'paths' || (access === 'write' && scope.access === 'read')) return false
+  return scope.folders.some((folder) => isInside(path, folder)) || (!isFolder && scope.paths.includes(path))
 }
 
 function decideTouch(touch: Touch, policy: Policy, grants: readonly Grant[]): Allow | Deny | Doubt {
@@ -48,12 +89,7 @@ function decideTouch(touch: Touch, policy: Policy, grants: readonly Grant[]): Al
     const granted = underFolderGrant(path, policy, grants)
     if (granted) return { ...granted, entries }
   }
-  const grant = grants.find(
-    ({ scope }) =>
-      scope.kind === 'paths' &&
-      (scope.access === 'write' || access === 'read') &&
-      scope.paths.some((granted) => isInside(path, granted)),
-  )
+  const grant = grants.find(({ scope }) => coversTouch(scope, touch))
   if (grant)
     return { verdict: 'allow', rule: `grant for ${abbreviateHome(path, policy.home)}`, grantId: grant.id }
   return {
@@ -87,13 +123,6 @@ function ask({ cause, touch }: Doubt, doubts: readonly Doubt[], policy: Policy):
     }
   }
   const access = doubts.some((doubt) => doubt.touch.access === 'write') ? 'write' : 'read'
-  // One grant has one access, so a path that is only read is left out of a grant to write.
-  const granted = doubts.filter((doubt) => doubt.touch.access === access).map((doubt) => doubt.touch.path)
-  const forAWhile: Offer = {
-    choice: 'minutes',
-    grant: { scope: { kind: 'paths', paths: granted, access }, durationMs: SHORT_GRANT_MS },
-    hint: `This client may ${access} ${granted.length === 1 ? abbreviateHome(granted[0] ?? '', policy.home) : `these ${granted.length} paths`}.`,
-  }
   const toAllow = folder?.path ?? (touch.isFolder ? touch.path : dirname(touch.path))
   const always = paths.every((path) => isInside(path, toAllow))
     ? allowFolderOffers(toAllow, access, policy)
@@ -101,5 +130,19 @@ function ask({ cause, touch }: Doubt, doubts: readonly Doubt[], policy: Policy):
   const rule = folder
     ? `${shown} is in a folder that is allowed for reading only.`
     : `${shown} is outside the allowed folders.`
-  return { verdict: 'ask', rule, offers: [ONCE, forAWhile, ...always] }
+  return { verdict: 'ask', rule, offers: [ONCE, pathGrantOffer(doubts, access, policy), ...always] }
+}
+
+function pathGrantOffer(doubts: readonly Doubt[], access: Touch['access'], { home }: Policy): Offer {
+  // One grant has one access, so a path that is only read is left out of a grant to write.
+  const touches = doubts.map(({ touch }) => touch).filter((touch) => touch.access === access)
+  const paths = touches.map(({ path }) => path)
+  const folders = touches.filter(({ isFolder }) => isFolder).map(({ path }) => path)
+  const what = paths.length === 1 ? abbreviateHome(paths[0] ?? '', home) : `these ${paths.length} paths`
+  const below = folders.length === 0 ? '' : `, and all that is below ${paths.length === 1 ? 'it' : 'them'}`
+  return {
+    choice: 'minutes',
+    grant: { scope: { kind: 'paths', paths, folders, access }, durationMs: SHORT_GRANT_MS },
+    hint: `This client may ${access === 'write' ? 'read and write' : 'read'} ${what}${below}.`,
+  }
 }

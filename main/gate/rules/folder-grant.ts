@@ -1,19 +1,18 @@
 import type { Folder } from '../../confinement/confinement.ts'
 import { abbreviateHome, isInside } from '../../paths.ts'
-import { folderOf } from '../../settings/folders.ts'
 import type { AllowlistEntry } from '../../settings/schema.ts'
 import type { Allow, Offer, Policy } from '../decision.ts'
 import { FOLDER_GRANT_MS, type Grant } from '../grant.ts'
 
+/** A sandbox can write only whole allowed folders, so a folder grant needs its own writable entry. */
+export function canBeGranted(path: string, { folders }: Pick<Policy, 'folders'>): boolean {
+  return folders.some((folder) => folder.path === path && folder.access === 'write')
+}
+
 /** Allows what happens at `path` if a folder grant covers it and its folder is still allowed and writable. */
 export function underFolderGrant(path: string, policy: Policy, grants: readonly Grant[]): Allow | undefined {
   for (const { id, scope } of grants) {
-    if (
-      scope.kind !== 'folder' ||
-      !isInside(path, scope.path) ||
-      folderOf(scope.path, policy.folders)?.access !== 'write'
-    )
-      continue
+    if (scope.kind !== 'folder' || !isInside(path, scope.path) || !canBeGranted(scope.path, policy)) continue
     return {
       verdict: 'allow',
       rule: `folder grant for ${abbreviateHome(scope.path, policy.home)}`,

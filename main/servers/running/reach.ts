@@ -1,6 +1,6 @@
 // What a server's sandbox holds, and which clients already have as much.
 import { resolve } from 'node:path'
-import type { Client } from '../../clients/client.ts'
+import { type Client, hasNetwork } from '../../clients/client.ts'
 import type { Confinement, Folder, Mount } from '../../confinement/confinement.ts'
 import { realOrSame } from '../../confinement/places.ts'
 import type { Core } from '../../core.ts'
@@ -80,10 +80,12 @@ export function isWithin(
 ): boolean {
   const policy = policies.of(client)
   // A run's policy never has the network, so its own setting counts, under those of its starters.
-  const hasNetwork = (each: Client | undefined): boolean =>
-    each?.network === true && (each.parentId === undefined || hasNetwork(clients.get(each.parentId)))
+  const reachesNetwork = (each: Client | undefined): boolean =>
+    each !== undefined &&
+    hasNetwork(each) &&
+    (each.parentId === undefined || reachesNetwork(clients.get(each.parentId)))
   if (client.pairedAt === null || client.origin.kind === 'browser') return false
-  if (needs.network && !hasNetwork(client)) return false
+  if (needs.network && !reachesNetwork(client)) return false
   // The user lends an unconfined server to the clients that they paired, not to whatever those start.
   if (needs.isUnconfined && client.origin.kind === 'run' && policy.access !== 'full') return false
   return needs.folders.every(({ path, access }) => {

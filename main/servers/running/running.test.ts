@@ -157,6 +157,8 @@ test('a client is offered a server only if it holds all that the server does', a
   expect(serversOf((await world.clients.meet({ pid: 1, uid: 0 }, 'unpaired')).id)).toEqual([])
   world.clients.update('client', { network: false }, 'the test')
   expect([serversOf('client'), serversOf('shop')]).toEqual([['narrow'], ['narrow']])
+  world.clients.update('client', { access: 'full' }, 'the test')
+  expect(serversOf('client')).toEqual(['free', 'kid', 'narrow', 'wide'])
 })
 
 test('a server of the same name elsewhere does not inherit what was always allowed', async () => {
