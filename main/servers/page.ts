@@ -1,23 +1,30 @@
 // Main's side of the Servers page.
-import type { ReceiptView, ServerDetails, ServerView } from '../../preload/contract/servers.ts'
+import type {
+  ReceiptView,
+  ServerDetails,
+  ServerView,
+  StoredSecretView,
+} from '../../preload/contract/servers.ts'
 import type { AuditEntry } from '../audit/entry.ts'
 import type { Core } from '../core.ts'
 import { Failure } from '../failure.ts'
 import { offeredName } from './child-tool.ts'
-import type { Entry, Origin } from './declarations/declaration.ts'
+import type { Entry } from './declarations/declaration.ts'
 import { entryFrom } from './new-server.ts'
+import type { Allowances } from './receipts/allowances.ts'
 import { commandLine } from './receipts/question.ts'
 import { titleOf } from './receipts/receipts.ts'
+import type { Subject } from './receipts/records.ts'
 import type { Server, ServerParts } from './server.ts'
 import type { Servers } from './servers.ts'
 
 const BY = 'the user, in the window'
 
-type Parts = ServerParts & Pick<Core, 'view' | 'settings'>
+type Parts = ServerParts & Pick<Core, 'view' | 'settings'> & { allowances: Allowances }
 
 export function servePage(parts: Parts, servers: Servers): void {
-  const { view, audit, settings, paths, notices, sources, records, receipts, secrets } = parts
-  const event = (verb: string, origin: Origin): AuditEntry => ({
+  const { view, audit, settings, paths, notices, sources, records, receipts, secrets, allowances } = parts
+  const event = (verb: string, origin: Subject): AuditEntry => ({
     kind: 'user',
     summary: `${verb} the server ${titleOf(origin, paths.home)}`,
     decidedBy: BY,
@@ -29,6 +36,7 @@ export function servePage(parts: Parts, servers: Servers): void {
     records.changed,
   ])
   view.slice('receipts', () => receiptsOf(parts), [records.changed])
+  view.slice('storedSecrets', () => storedSecretsOf(parts, servers), [servers.changed, records.changed])
   view.handle('server.details', ({ id }) => detailsOf(servers.get(id), parts))
 
   view.handle('server.add', (form) => {
@@ -40,9 +48,16 @@ export function servePage(parts: Parts, servers: Servers): void {
     const entry = sources.list().find((each) => each.id === id && each.workspace === null)
     if (!entry) throw new Failure('not_found', 'That server is not in settings.json.')
     settings.set(['mcpServers', entry.name], undefined, BY)
+    allowances.end(entry, 'the removal of the server')
+    records.tighten(entry, {
+      receipt: null,
+      prefix: null,
+      denied: [],
+      tools: [],
+      isStopped: false,
+      isRevoked: false,
+    })
     for (const { name } of records.of(entry).secrets) await secrets.forget(entry, name)
-    // Its name is kept, so that no other server inherits what was allowed under it.
-    records.tighten(entry, { receipt: null, denied: [], tools: [], isStopped: false, isRevoked: false })
   })
   view.handle('server.start', ({ id }) => {
     const server = servers.get(id)
@@ -76,15 +91,20 @@ export function servePage(parts: Parts, servers: Servers): void {
     server.start()
   })
   view.handle('server.forgetSecret', async ({ id, name }) => {
-    const server = servers.get(id)
-    const forgotten = secrets.forget(server.entry, name)
-    server.start()
-    audit.note(event(`Removed the secret ${name} of`, server.entry))
+    const owner = records.find(id)
+    if (!owner || !records.of(owner).secrets.some((each) => each.name === name)) return
+    const forgotten = secrets.forget(owner, name)
+    servers.find(id)?.start()
+    audit.note(event(`Removed the secret ${name} of`, owner))
     await forgotten
   })
   view.handle('receipt.revoke', async ({ id }) => {
+    const owner = records.find(id)
+    if (!owner || !records.of(owner).receipt) return
     receipts.revoke(id, BY)
-    await servers.find(id)?.stop({ kind: 'denied' })
+    const stopped = servers.find(id)?.stop({ kind: 'denied' })
+    allowances.end(owner, 'the revocation of its receipt')
+    await stopped
   })
 }
 
@@ -127,6 +147,20 @@ function detailsOf({ entry, offered, held, log, inspection }: Server, { records 
     reads: inspection?.reach.reads ?? [],
     unpinned: inspection?.unpinned.slice(0, 20) ?? [],
   }
+}
+
+function storedSecretsOf({ records, secrets }: Parts, servers: Servers): StoredSecretView[] {
+  return records.all().flatMap(([id, record]) => {
+    const { entry, launch } = servers.find(id)?.inspection ?? {}
+    const wanted = entry && launch ? secrets.list(entry, launch) : []
+    return record.secrets.map(({ name }) => ({
+      id,
+      name,
+      server: record.name,
+      workspace: record.workspace,
+      isInUse: wanted.some((each) => each.name === name && each.isSet),
+    }))
+  })
 }
 
 /** Those that the user gave by a click. */

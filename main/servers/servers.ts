@@ -95,8 +95,12 @@ export class Servers {
   #publish(hosted: Hosted): void {
     const { server } = hosted
     const { prefix } = this.#parts.records.of(server.entry)
+    const { offered, inspection } = server
+    // With the digest, the gate hears of a replaced server, and withdraws the requests for the earlier one.
     const offer =
-      prefix && server.offered.length > 0 ? [prefix, server.offered, server.inspection?.reach.needs] : null
+      prefix && offered.length > 0
+        ? [prefix, offered, inspection?.reach.needs, inspection?.content.digest]
+        : null
     if (isDeepStrictEqual(offer, hosted.published)) return
     hosted.published = offer
     const offeredTo = (client: Client): boolean => this.#isOffered(server, client)

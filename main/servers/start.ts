@@ -1,6 +1,7 @@
 import type { Core } from '../core.ts'
 import { Sources } from './declarations/sources.ts'
 import { servePage } from './page.ts'
+import { Allowances } from './receipts/allowances.ts'
 import { Inspector } from './receipts/inspection.ts'
 import { Questions } from './receipts/questions.ts'
 import { Receipts } from './receipts/receipts.ts'
@@ -15,14 +16,16 @@ export function startServers(core: Core): void {
   const records = new Records(core.seals)
   const questions = new Questions(core.requests)
   const inspector = new Inspector(core, sources)
+  const allowances = new Allowances({ ...core, records })
   const isDeclared = (id: string): boolean => sources.list().some((entry) => entry.id === id)
   const parts = {
     ...core,
     sources,
     records,
     inspector,
-    receipts: new Receipts({ ...core, records, questions, inspector }),
-    toolPins: new ToolPins({ ...core, records, questions, isDeclared }),
+    allowances,
+    receipts: new Receipts({ ...core, records, questions, inspector, allowances }),
+    toolPins: new ToolPins({ ...core, records, questions, allowances, isDeclared }),
     secrets: new Secrets(core, records),
   }
   const servers = new Servers(parts)

@@ -47,6 +47,7 @@ export function toolsOf(server: Server, prefix: string, offeredTo: (client: Clie
           ],
         },
       ],
+      isOutdated: (plan) => plan.version !== version(),
       run: (plan, context) =>
         server.call(tool.name, plan.arguments, () => plan.version === version(), context),
     })

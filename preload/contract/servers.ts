@@ -19,6 +19,17 @@ export interface SecretView {
   name: string
   use: SecretUse
   isSet: boolean
+  /** The keychain holds a value, though perhaps one that was entered for an earlier server of this name. */
+  isStored: boolean
+}
+
+export interface StoredSecretView {
+  /** Its server's, which may no longer be declared. */
+  id: string
+  name: string
+  server: string
+  workspace: string | null
+  isInUse: boolean
 }
 
 export interface ServerView {
@@ -63,6 +74,7 @@ export interface ReceiptView {
 export interface ServersState {
   servers: readonly ServerView[]
   receipts: readonly ReceiptView[]
+  storedSecrets: readonly StoredSecretView[]
 }
 
 const byId = z.strictObject({ id: z.string() })
@@ -84,8 +96,9 @@ export const serversCommands = {
   /** Starts or restarts it, and asks again what was denied. */
   'server.start': command(byId),
   'server.stop': command(byId),
+  /** Without a value, the server gets the one that is stored. */
   'server.setSecret': command(
-    secretName.extend({ value: z.string().min(1).max(65_536), mayEnterEnvironment: z.boolean() }),
+    secretName.extend({ value: z.string().min(1).max(65_536).optional(), mayEnterEnvironment: z.boolean() }),
   ),
   'server.forgetSecret': command(secretName),
   'receipt.revoke': command(byId),

@@ -12,11 +12,17 @@ const HINTS: Record<SecretUse, string> = {
     'Kept in the keychain. This server takes it from its environment, where your other unconfined programs can read it.',
 }
 
-export function SecretForm({ id, secret: { name, use } }: { id: string; secret: SecretView }): ReactNode {
+export function SecretForm({
+  id,
+  secret: { name, use, isStored },
+}: {
+  id: string
+  secret: SecretView
+}): ReactNode {
   const [value, setValue] = useState('')
   const [mayEnterEnvironment, setMayEnterEnvironment] = useState(false)
   const { run, busy, error } = useTask()
-  const isReady = value.trim() !== '' && (use !== 'environment' || mayEnterEnvironment)
+  const isAllowed = !busy && (use !== 'environment' || mayEnterEnvironment)
 
   return (
     <form
@@ -44,9 +50,18 @@ export function SecretForm({ id, secret: { name, use } }: { id: string; secret: 
             onChange={setMayEnterEnvironment}
           />
         )}
-        <Button type="submit" size="small" variant="primary" disabled={busy || !isReady}>
+        <Button type="submit" size="small" variant="primary" disabled={!isAllowed || value.trim() === ''}>
           Save secret
         </Button>
+        {isStored && (
+          <Button
+            size="small"
+            disabled={!isAllowed}
+            onClick={() => void run(() => send('server.setSecret', { id, name, mayEnterEnvironment }))}
+          >
+            Use the earlier value
+          </Button>
+        )}
       </div>
     </form>
   )

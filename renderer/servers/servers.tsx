@@ -8,11 +8,13 @@ import { Empty } from '../components/states.tsx'
 import { useApp } from '../store/state.ts'
 import { AddServer } from './add-server.tsx'
 import { ReceiptRow } from './receipt-row.tsx'
+import { SecretRow } from './secret-row.tsx'
 import { ServerRow } from './server-row.tsx'
 
 export default function Servers(): ReactNode {
   const servers = useApp((state) => state.servers)
   const receipts = useApp((state) => state.receipts)
+  const secrets = useApp((state) => state.storedSecrets)
   const [adding, setAdding] = useState(false)
 
   return (
@@ -46,6 +48,20 @@ export default function Servers(): ReactNode {
             <List label="Receipts">
               {receipts.map((receipt) => (
                 <ReceiptRow key={receipt.id} receipt={receipt} />
+              ))}
+            </List>
+          </Card>
+        </Section>
+      )}
+      {secrets.length > 0 && (
+        <Section
+          title="Stored secrets"
+          description="Each is in the keychain, for one server, until you forget it."
+        >
+          <Card>
+            <List label="Stored secrets">
+              {secrets.map((secret) => (
+                <SecretRow key={`${secret.id}/${secret.name}`} secret={secret} />
               ))}
             </List>
           </Card>

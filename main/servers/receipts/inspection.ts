@@ -179,6 +179,10 @@ export class Inspector {
   }
 }
 
+export function valueTerm(label: string, name: string, value: string): string {
+  return `${label}: ${JSON.stringify(name)}, value ${sha256Of(value).slice(0, 32)}`
+}
+
 function termsOf(
   { declaration }: Declared,
   launch: Launch,
@@ -187,7 +191,7 @@ function termsOf(
 ): string[] {
   const hashed = (label: string, variables: Variables): string[] =>
     Object.entries(variables)
-      .map(([name, value]) => `${label}: ${JSON.stringify(name)}, value ${sha256Of(value).slice(0, 32)}`)
+      .map(([name, value]) => valueTerm(label, name, value))
       .sort()
   const quoted = (label: string, values: readonly (string | null | undefined)[]): string[] =>
     values.flatMap((value) => (typeof value === 'string' ? [`${label}: ${JSON.stringify(value)}`] : []))

@@ -31,6 +31,9 @@ export const PRELOAD_VARIABLES =
 /** Each names folders from which code is loaded. */
 export const SEARCH_VARIABLES =
   /^(LD_LIBRARY_PATH|DYLD_\w+_PATH|NODE_PATH|PYTHON(PATH|HOME|USERBASE)|RUBYLIB|PERL5LIB|ZDOTDIR|GCONV_PATH)$/
+/** Each chooses a program, a config file that can name one, or where packages come from. */
+export const STEERING_VARIABLES =
+  /^(PATH|HOME|SHELL|EDITOR|VISUAL|PAGER|BROWSER|XDG_CONFIG_HOME|OPENSSL_(CONF|MODULES)|PYTHON(WARNINGS|BREAKPOINT)|GO(FLAGS|PROXY)|GEM_(HOME|PATH)|RUSTC(_WRAPPER)?|(npm_config|YARN|PIP|UV|GIT|BASH_FUNC)_.+)$/i
 
 export const SCRIPT_ENDINGS =
   /\.([cm]?[jt]sx?|py[cwz]?|(ba|z)?sh|rb|p[lm]|php|lua|jar|dll|so|dylib|node|wasm|ps1|go|exs|jl|r)$/i

@@ -6,6 +6,7 @@ import { abbreviateHome } from '../../paths.ts'
 import { secretsOf } from '../declarations/launch.ts'
 import { variablesIn } from '../declarations/variables.ts'
 import type { Content, Inspection, Pin } from './inspection.ts'
+import { describeValues, readableTerms } from './variable-values.ts'
 
 const MOST_NOTES = 10
 const MOST_EDITS = 1000
@@ -21,12 +22,11 @@ export function describeServer(inspection: Inspection, before: Content | null, h
 
   const rows: Row[] =
     launch.transport === 'http'
-      ? [['Transport', 'Streamable HTTP'], ...listed('Headers', Object.keys(launch.headers))]
+      ? [['Transport', 'Streamable HTTP']]
       : [
           ['Transport', 'stdio'],
           ['Executable', content.pins[0]?.real ?? launch.command],
           ['Working folder', launch.cwd === entry.workspace ? 'the workspace' : short(launch.cwd)],
-          ['Environment keys', Object.keys(launch.env).join(', ') || 'none of its own'],
           ...listed('Env file', launch.envFile ? [launch.envFile] : []),
           reach.confinement
             ? [
@@ -55,21 +55,17 @@ export function describeServer(inspection: Inspection, before: Content | null, h
   )
 
   const blocks: Block[] = [
-    ...(before ? describeChanges(before, content, short) : []),
+    ...(before ? describeChanges(before, inspection, short) : []),
     launch.transport === 'http'
       ? { kind: 'code', label: 'Address', text: launch.url }
       : { kind: 'code', label: 'Command', text: commandLine([launch.command, ...launch.args]) },
+    ...describeValues(inspection),
     { kind: 'facts', rows },
   ]
-  if (reach.reads.length > 0)
-    blocks.push({
-      kind: 'code',
-      label: 'Also reads, in order to run',
-      text: reach.reads.map(short).join('\n'),
-    })
+  if (reach.reads.length > 0) blocks.push(listOf('Also reads, in order to run', reach.reads.map(short)))
   if (content.pins.length > 0) {
     const lines = content.pins.map((pin) => `${pin.sha256.slice(0, 8)} ${nameOf(pin, short)}`)
-    blocks.push({ kind: 'code', label: 'Pinned files', text: lines.join('\n') })
+    blocks.push(listOf('Pinned files', lines))
   }
   const more = unpinned.length > MOST_NOTES ? ` And ${unpinned.length - MOST_NOTES} more.` : ''
   return [
@@ -102,19 +98,22 @@ export function changedPins(before: Content, now: Content): { was?: Pin; is?: Pi
     .filter((pair) => pair.was?.sha256 !== pair.is?.sha256 || pair.was?.real !== pair.is?.real)
 }
 
-function describeChanges(before: Content, now: Content, short: (path: string) => string): Block[] {
+function listOf(label: string, lines: readonly string[]): Block {
+  return { kind: 'list', label, items: lines.map((text) => ({ text })) }
+}
+
+function describeChanges(before: Content, inspection: Inspection, short: (path: string) => string): Block[] {
+  const now = inspection.content
   const changes = changedPins(before, now)
   const lines = changes.map(({ was, is }) => {
     if (was && is)
       return `Changed: ${nameOf(is, short)} (${was.sha256.slice(0, 8)} to ${is.sha256.slice(0, 8)})`
     return `${is ? 'New' : 'Gone'}: ${nameOf((is ?? was) as Pin, short)}`
   })
-  const [termsBefore = '', termsNow = ''] = [before, now].map(({ terms }) => terms.join('\n'))
+  const [termsBefore = '', termsNow = ''] = [before, now].map(({ terms }) => readableTerms(terms, inspection))
   return [
     ...(termsBefore === termsNow ? [] : [diffBlock('The declaration', termsBefore, termsNow)]),
-    ...(lines.length > 0
-      ? [{ kind: 'code', label: 'Files that changed', text: lines.join('\n') } as const]
-      : []),
+    ...(lines.length > 0 ? [listOf('Files that changed', lines)] : []),
     ...changes.flatMap(({ was, is }) =>
       is?.text !== undefined && was?.text !== undefined && is.text !== was.text
         ? [diffBlock(nameOf(is, short), was.text, is.text)]

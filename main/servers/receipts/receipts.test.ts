@@ -27,7 +27,7 @@ test('the request shows what would run and where it comes from, and nothing is r
     `Executable,${process.execPath}`,
     'node server.mjs',
     'Working folder,the workspace',
-    'Environment keys,MODE',
+    'MODE=a value',
     'Transport,stdio',
     `Workspace,${world.shop}`,
     'Git remote,https://example.com/shop.git',
@@ -36,7 +36,6 @@ test('the request shows what would run and where it comes from, and nothing is r
   ])
     expect(shown).toContain(fact)
   expect(shown).toMatch(/Declaration digest,[0-9a-f]{64}/)
-  expect(shown).not.toContain('a value')
   expect([world.lines('starts.log'), existsSync(join(world.shop, 'ran'))]).toEqual([[], false])
 })
 
@@ -52,7 +51,7 @@ test('reformatting or an unrelated key neither asks nor restarts, and a changed 
   expect([world.server().state.kind, world.starts(), world.requests.count]).toEqual(['running', 1, 0])
 
   world.declare({ kid: { ...KID, env: { A: '1', B: 'other' } } })
-  expect(await world.shown()).toMatch(/^-Variable: "B".*\n\+Variable: "B"/m)
+  expect(await world.shown()).toMatch(/^-Variable: "B".*\n\+Variable: B=/m)
   expect(await world.use('kid__echo')).toMatch(/^not_found/)
   expect(world.starts()).toBe(1)
 })

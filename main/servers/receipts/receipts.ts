@@ -5,6 +5,7 @@ import { Failure } from '../../failure.ts'
 import type { Answer } from '../../gate/request.ts'
 import { abbreviateHome } from '../../paths.ts'
 import type { Origin } from '../declarations/declaration.ts'
+import type { Allowances } from './allowances.ts'
 import type { Inspection, Inspector } from './inspection.ts'
 import { changedPins, describeServer } from './question.ts'
 import type { Questions } from './questions.ts'
@@ -14,6 +15,7 @@ interface Parts extends Pick<Core, 'paths' | 'audit' | 'seals'> {
   records: Records
   questions: Questions
   inspector: Inspector
+  allowances: Allowances
 }
 
 export class Receipts {
@@ -39,7 +41,7 @@ export class Receipts {
 
   /** @param onOutdated Called when the user answers a request whose files have changed since. */
   async ask(inspection: Inspection, signal: AbortSignal, onOutdated: () => void): Promise<Answer> {
-    const { paths, records, questions, seals } = this.#parts
+    const { paths, records, questions, seals, allowances } = this.#parts
     const { entry, launch, content } = inspection
     const before = records.of(entry).receipt
     const title = titleOf(entry, paths.home)
@@ -55,7 +57,10 @@ export class Receipts {
         reason: before
           ? `It is no longer what was accepted, so Drawbridge will not ${verb} it until you have looked.`
           : `${whyAskFirst} Drawbridge will not ${verb} it without your word.`,
-        blocks: describeServer(inspection, before, paths.home),
+        blocks: [
+          ...allowances.describeKept(entry, content),
+          ...describeServer(inspection, before, paths.home),
+        ],
         hint: seals.hasKey
           ? 'Now and at every start, until its declaration or a pinned file changes.'
           : 'Until Quit, since the keychain is unavailable.',
@@ -113,7 +118,8 @@ export class Receipts {
   }
 
   #store({ entry, content }: Inspection, by: string | null): void {
-    const { audit, records, paths } = this.#parts
+    const { audit, records, paths, allowances } = this.#parts
+    if (!allowances.areFor(entry, content)) allowances.end(entry, 'a new declaration under its name')
     const event: AuditEntry = {
       kind: 'receipt',
       summary: `${by ? 'Trusted' : 'Pinned'} the server ${titleOf(entry, paths.home)}`,

@@ -18,8 +18,10 @@ const recordSchema = z.object({
   /** What its tools' names start with. */
   prefix: z.string().nullable(),
   tools: z.array(childToolSchema),
-  /** The names of its secrets in the keychain. */
-  secrets: z.array(z.object({ name: z.string(), mayEnterEnvironment: z.boolean() })),
+  /** The names of its secrets in the keychain. One that is withheld was entered for an earlier receipt. */
+  secrets: z.array(
+    z.object({ name: z.string(), mayEnterEnvironment: z.boolean(), isWithheld: z.boolean().optional() }),
+  ),
   isStopped: z.boolean(),
   /** settings.json no longer vouches for it. */
   isRevoked: z.boolean(),
@@ -27,7 +29,7 @@ const recordSchema = z.object({
 export type ServerRecord = z.infer<typeof recordSchema>
 export type Receipt = NonNullable<ServerRecord['receipt']>
 
-type Subject = Pick<Origin, 'id' | 'name' | 'workspace'>
+export type Subject = Pick<Origin, 'id' | 'name' | 'workspace'>
 
 export class Records {
   readonly changed = new Signal()
@@ -46,6 +48,11 @@ export class Records {
 
   all(): [id: string, record: ServerRecord][] {
     return Object.entries(this.#records)
+  }
+
+  find(id: string): Subject | undefined {
+    const record = this.all().find(([each]) => each === id)?.[1]
+    return record && { id, name: record.name, workspace: record.workspace }
   }
 
   of({ id, name, workspace }: Subject): ServerRecord {

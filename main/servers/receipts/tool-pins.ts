@@ -3,6 +3,7 @@ import type { Core } from '../../core.ts'
 import { digest } from '../../gate/planned.ts'
 import { type ChildTool, prefixFor } from '../child-tool.ts'
 import type { Origin } from '../declarations/declaration.ts'
+import type { Allowances } from './allowances.ts'
 import { diffBlock } from './question.ts'
 import type { Questions } from './questions.ts'
 import { titleOf } from './receipts.ts'
@@ -11,9 +12,10 @@ import type { Records } from './records.ts'
 /** Pins of tools that have gone are kept up to this many in all, so that one may come back unasked. */
 const MOST_PINS = 1000
 
-interface Parts extends Pick<Core, 'paths' | 'audit' | 'settings' | 'grants'> {
+interface Parts extends Pick<Core, 'paths' | 'audit'> {
   records: Records
   questions: Questions
+  allowances: Allowances
   isDeclared(id: string): boolean
 }
 
@@ -48,7 +50,7 @@ export class ToolPins {
         reason:
           'A model obeys what a tool says about itself, so new and changed tools are held until you have read them.',
         blocks: [diffBlock('Tools', before.map(inWords).join('\n'), held.map(inWords).join('\n'))],
-        hint: 'Offers these tools as they are now.',
+        hint: 'Offers these tools as they are now. A rule or grant for one of them still applies.',
         accept: ({ by }) => this.#pin(origin, held, by),
       },
       signal,
@@ -71,17 +73,12 @@ export class ToolPins {
 
   /** A name passes to another server only once its holder is gone and nothing is allowed under it. */
   #name(origin: Origin): void {
-    const { records, settings, grants, isDeclared } = this.#parts
-    const allowed = [
-      ...settings.current.allowlist.serverTools,
-      ...grants.list().flatMap(({ grant: { scope } }) => (scope.kind === 'server-tool' ? [scope.tool] : [])),
-    ]
+    const { records, allowances, isDeclared } = this.#parts
+    const isAllowed = (prefix: string): boolean => Object.values(allowances.under(prefix)).flat().length > 0
     const holdersOf = (prefix: string): ReturnType<Records['all']> =>
       records.all().filter(([, record]) => record.prefix === prefix)
     const prefix = prefixFor(origin.name, origin.id, (wanted) =>
-      holdersOf(wanted).some(
-        ([id]) => isDeclared(id) || allowed.some((tool) => tool.startsWith(`${wanted}__`)),
-      ),
+      holdersOf(wanted).some(([id]) => isDeclared(id) || isAllowed(wanted)),
     )
     for (const [id, record] of holdersOf(prefix)) records.tighten({ id, ...record }, { prefix: null })
     records.loosen(origin, { prefix })

@@ -4,11 +4,12 @@ import { join } from 'node:path'
 import type { SecretView } from '../../../preload/contract/servers.ts'
 import type { Mount } from '../../confinement/confinement.ts'
 import type { Core } from '../../core.ts'
+import { Failure } from '../../failure.ts'
 import { makePrivateFolder } from '../../paths.ts'
 import type { Origin, Variables } from '../declarations/declaration.ts'
 import { type Launch, secretsOf } from '../declarations/launch.ts'
 import { fillSecrets } from '../declarations/variables.ts'
-import type { Records } from '../receipts/records.ts'
+import type { Records, ServerRecord, Subject } from '../receipts/records.ts'
 
 const FOLDER_INSIDE = '/run/secrets'
 
@@ -40,17 +41,28 @@ export class Secrets {
       name,
       use,
       isSet: secrets.some(
-        (each) => each.name === name && (use !== 'environment' || each.mayEnterEnvironment),
+        (each) =>
+          each.name === name && !each.isWithheld && (use !== 'environment' || each.mayEnterEnvironment),
       ),
+      isStored: secrets.some((each) => each.name === name),
     }))
   }
 
-  async set(origin: Origin, name: string, value: string, mayEnterEnvironment: boolean): Promise<void> {
-    await this.#core.keychain.set(`${origin.id}/${name}`, value)
+  /** Without a value, the one that is stored is used. */
+  async set(
+    origin: Origin,
+    name: string,
+    value: string | undefined,
+    mayEnterEnvironment: boolean,
+  ): Promise<void> {
+    const { keychain } = this.#core
+    if (value !== undefined) await keychain.set(`${origin.id}/${name}`, value)
+    else if ((await keychain.get(`${origin.id}/${name}`)) === null)
+      throw new Failure('not_found', `The keychain does not hold ${name}. Enter it again.`)
     this.#records.loosen(origin, { secrets: [...this.#others(origin, name), { name, mayEnterEnvironment }] })
   }
 
-  async forget(origin: Origin, name: string): Promise<void> {
+  async forget(origin: Subject, name: string): Promise<void> {
     this.#records.tighten(origin, { secrets: this.#others(origin, name) })
     await this.#core.keychain.delete(`${origin.id}/${name}`)
   }
@@ -93,7 +105,7 @@ export class Secrets {
     }
   }
 
-  #others(origin: Origin, name: string): { name: string; mayEnterEnvironment: boolean }[] {
+  #others(origin: Subject, name: string): ServerRecord['secrets'] {
     return this.#records.of(origin).secrets.filter((secret) => secret.name !== name)
   }
 }
