@@ -47,7 +47,7 @@ export async function planCommand(
   const named = isAbsolute(expanded) ? resolve(expanded) : resolve(defaultFolder(policy), expanded)
   const cwd = await realFolder(confined ? places.hostPathOf(named, client.id, policy.folders) : named, named)
   if (confined && isInside(cwd, policy.tmp)) {
-    return { ...plan, cwd, cwdInside: join('/tmp', relative(policy.tmp, cwd)) }
+    return { ...plan, cwd, cwdInside: join(places.tmpInside(policy.tmp), relative(policy.tmp, cwd)) }
   }
   return { ...plan, cwd }
 }

@@ -58,6 +58,7 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
     expect([cwd, typed, dirname(made)]).toEqual([folder, 'typed', tmp])
     expect(first.stderr).toContain('dev.drawbridge.mark.5.')
     expect(tmp).toContain(join(paths.home, 'Library/Caches'))
+    expect((await exec('pwd', { cwd: tmp })).stdout).toBe(`${tmp}\n`)
     expect((await exec('git init -q && git status --short --branch')).stdout).toMatch(/^## /)
   })
 

@@ -18,11 +18,14 @@ export function followChanges(core: Core): void {
 
   const stopProcesses = async ({ id, name }: Client): Promise<void> => {
     const lines = await processes.stopOwner(id).then(
-      ({ survivors }) => survivors.map((survivor) => `${survivor.name} (${survivor.pid})`),
+      ({ survivors, unverified }) => [
+        ...survivors.map((survivor) => `${survivor.name} (${survivor.pid})`),
+        ...(unverified ? [unverified] : []),
+      ],
       (error: unknown) => [messageOf(error)],
     )
     if (lines.length > 0)
-      notices.show({ tone: 'failure', title: `Not every process of ${name} could be stopped`, lines })
+      notices.show({ tone: 'failure', title: `Some processes of ${name} may still be running`, lines })
   }
   clients.narrowed.on((client) => {
     void stopProcesses(client)
