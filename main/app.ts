@@ -9,6 +9,7 @@ import { startCheckpoints } from './checkpoints/start.ts'
 import { Clients } from './clients/clients.ts'
 import { identify } from './clients/identify.ts'
 import { startCommands } from './commands/start.ts'
+import { systemBackend } from './confinement/sandboxes.ts'
 import type { Core } from './core.ts'
 import { startFiles } from './files/start.ts'
 import { followChanges } from './gate/consequences.ts'
@@ -30,6 +31,9 @@ import { startOnboarding } from './onboarding/start.ts'
 import { makePrivateFolder, type Paths } from './paths.ts'
 import { startProcesses } from './processes/start.ts'
 import { startRemote } from './remote/start.ts'
+import { restrictBackend } from './self-test/restriction.ts'
+import { SelfTestResults } from './self-test/results.ts'
+import { startSelfTest } from './self-test/start.ts'
 import { startServers } from './servers/start.ts'
 import { publishJsonSchema } from './settings/json-schema.ts'
 import { LiveSettings } from './settings/live-settings.ts'
@@ -70,7 +74,9 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const requests = new Requests(audit, isAttended)
   const grants = new Grants(audit)
   const settings = new LiveSettings({ ...base, seals, audit, requests })
-  const { processes, places } = startProcesses({ ...base, settings, audit })
+  const selfTests = new SelfTestResults(paths)
+  const backend = restrictBackend(systemBackend(paths.platform), selfTests)
+  const { processes, places } = startProcesses({ ...base, settings, audit }, { backend })
   settings.isUnconfinedAlive = (): boolean => processes.hasUnconfined()
   const killSwitch = new KillSwitch({ ...base, latch: paths.latch, audit, grants, requests, processes })
   const clients = new Clients({
@@ -120,6 +126,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   startCheckpoints(core, startAgents(core, bridge))
   startBrowser(core, bridge, files)
   startOnboarding(core)
+  startSelfTest(core, selfTests)
   publishJsonSchema(paths.data)
 
   const close = async (): Promise<void> => {

@@ -3,6 +3,7 @@ import { auditCommand } from '../audit/cli.ts'
 import { SystemKeychain } from '../keychain/system-keychain.ts'
 import type { Paths } from '../paths.ts'
 import { doctor } from './doctor.ts'
+import { selfTest } from './self-test.ts'
 import { status } from './status.ts'
 
 const USAGE = `Usage: drawbridge [COMMAND]
@@ -12,6 +13,7 @@ const USAGE = `Usage: drawbridge [COMMAND]
   disable                The kill switch. Only the app can enable again
   status [--json]        Whether the app runs, and with which settings
   doctor                 What this machine lacks, and how to mend it
+  doctor --self-test     Try ordinary work and each guard in the real sandbox
   audit export [--csv]   Print the audit log as JSON Lines or CSV
   audit verify           Exit with 1 and name the first bad event if the log was altered`
 
@@ -34,6 +36,8 @@ async function dispatch(args: string[], paths: Paths, version: string): Promise<
       return status(paths, version, args.length > 1)
     case 'doctor':
       return doctor(paths)
+    case 'doctor --self-test':
+      return selfTest(paths, version)
     case '--version':
       console.log(version)
       return 0

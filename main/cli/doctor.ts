@@ -1,9 +1,12 @@
 import { checkConfinement } from '../confinement/check.ts'
+import { systemBackend } from '../confinement/sandboxes.ts'
 import { checkGui } from '../gui/check.ts'
 import { checkText } from '../health/check-text.ts'
 import { Health } from '../health/health.ts'
 import { SystemKeychain } from '../keychain/system-keychain.ts'
 import type { Paths } from '../paths.ts'
+import { restrictBackend } from '../self-test/restriction.ts'
+import { SelfTestResults } from '../self-test/results.ts'
 import { checkSettings } from '../settings/check.ts'
 import { readSettingsFile } from '../settings/settings-file.ts'
 import { checkAuditStore, checkSocket } from './checks.ts'
@@ -15,7 +18,8 @@ export async function doctor(paths: Paths): Promise<number> {
   health.report(checkAuditStore(paths))
   health.report(await checkSocket(paths))
   await SystemKeychain.open(paths, (check) => health.report(check))
-  health.report(await checkConfinement(paths))
+  const backend = restrictBackend(systemBackend(paths.platform), new SelfTestResults(paths))
+  health.report(await checkConfinement(paths, { backend }))
   health.report(checkGui(paths.platform, process.env))
   console.log(health.list().map(checkText).join('\n'))
   return health.list().some(({ state }) => state === 'failed') ? 1 : 0

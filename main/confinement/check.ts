@@ -3,31 +3,43 @@
 import { type Check, Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import type { Paths } from '../paths.ts'
-import { startProcesses } from '../processes/start.ts'
+import { type Started, type Surroundings, startProcesses } from '../processes/start.ts'
 import { settingsSchema } from '../settings/schema.ts'
 import { Signal } from '../signal.ts'
 import { View } from '../view/view.ts'
 import { Watches } from '../watch.ts'
 import { CONFINEMENT_CHECK } from './sandboxes.ts'
 
-export async function checkConfinement(paths: Paths): Promise<Check> {
+/** Keepers with the default settings, which report to nothing but the health that is returned. */
+export function startStandaloneProcesses(
+  paths: Paths,
+  surroundings: Partial<Surroundings> = {},
+): Started & { health: Health } {
   const health = new Health()
-  const { processes, tried } = startProcesses({
-    paths,
-    health,
-    notices: new Notices(),
-    view: new View(),
-    watches: new Watches(health),
-    audit: { note: () => {} },
-    settings: {
-      current: settingsSchema.parse({}),
-      folders: [],
-      folderEntries: new Map(),
-      changed: new Signal(),
-      markExposed: () => {},
+  const started = startProcesses(
+    {
+      paths,
+      health,
+      notices: new Notices(),
+      view: new View(),
+      watches: new Watches(health),
+      audit: { note: () => {} },
+      settings: {
+        current: settingsSchema.parse({}),
+        folders: [],
+        folderEntries: new Map(),
+        changed: new Signal(),
+        markExposed: () => {},
+      },
+      onQuit: () => {},
     },
-    onQuit: () => {},
-  })
+    surroundings,
+  )
+  return { ...started, health }
+}
+
+export async function checkConfinement(paths: Paths, surroundings?: Partial<Surroundings>): Promise<Check> {
+  const { processes, tried, health } = startStandaloneProcesses(paths, surroundings)
   await tried
   await processes.close()
   const interrupted: Check = { ...CONFINEMENT_CHECK, state: 'warning', detail: 'The check was interrupted.' }

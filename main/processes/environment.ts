@@ -111,7 +111,7 @@ export function mergePaths(login: string, own: string): string {
 }
 
 /** A container may run the app under a number that has no account. */
-function account(): { username: string; shell: string | null } {
+export function account(): { username: string; shell: string | null } {
   try {
     return userInfo()
   } catch {

@@ -10,6 +10,7 @@ import { type ControlState, controlCommands } from './control.ts'
 import { filesCommands } from './files.ts'
 import { type OnboardingState, onboardingCommands } from './onboarding.ts'
 import { type RemoteState, remoteCommands } from './remote.ts'
+import { type SelfTestState, selfTestCommands } from './self-test.ts'
 import { type ServersState, serversCommands } from './servers.ts'
 
 /** Sent whole once, then a slice at a time as each changes. */
@@ -20,6 +21,7 @@ export type State = ControlState &
   CheckpointsState &
   OnboardingState &
   RemoteState &
+  SelfTestState &
   ServersState
 
 export const commands = {
@@ -33,6 +35,7 @@ export const commands = {
   ...filesCommands,
   ...onboardingCommands,
   ...remoteCommands,
+  ...selfTestCommands,
   ...serversCommands,
 }
 

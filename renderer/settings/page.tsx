@@ -11,6 +11,7 @@ import { Declarations } from './declarations.tsx'
 import { General } from './general.tsx'
 import { HealthChecks } from './health.tsx'
 import { Http } from './http.tsx'
+import { SelfTest } from './self-test.tsx'
 import { ValueRow } from './value-row.tsx'
 
 function Settings(): ReactNode {
@@ -29,6 +30,7 @@ function Settings(): ReactNode {
       />
       <General />
       <HealthChecks />
+      <SelfTest />
       <Http />
       <Slot place="settings" />
       <Declarations
