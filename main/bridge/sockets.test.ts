@@ -21,7 +21,10 @@ describe.each([
       '2025-06-18',
     )
     const huge = { name: 'echo', arguments: { id: 99, text: 'x'.repeat(17 * 2 ** 20) } }
+    const keys = Array.from({ length: 1_000_000 }, (_, index) => `"k${index}":0`)
+    const wide = JSON.stringify(echo(10, 'WIDE')).replace('"WIDE"', `{${keys}}`)
     const cases = [
+      [`${wide}\n`, 10, -32600, /^too_large: .*100,000 values/],
       ['hello\n', null, -32700, /not JSON/],
       ['{"jsonrpc":"2.0","id":1,"method":\n', 1, -32700, /not JSON/],
       [[echo(2, '')], null, -32600, /not a JSON-RPC request/],
@@ -36,7 +39,7 @@ describe.each([
     for (const [line, id, code, message] of cases) {
       expect(await ask(line)).toMatchObject({ id, error: { code, message: expect.stringMatching(message) } })
     }
-    const deep = JSON.stringify(echo(8, 'DEEP')).replace('"DEEP"', '['.repeat(100_000) + ']'.repeat(100_000))
+    const deep = JSON.stringify(echo(8, 'DEEP')).replace('"DEEP"', '['.repeat(50_000) + ']'.repeat(50_000))
     expect(JSON.stringify(await ask(`${deep}\n`))).toMatch(
       /"id":8.*more than 200 deep|more than 200 deep.*"id":8/,
     )

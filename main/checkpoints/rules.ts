@@ -2,9 +2,9 @@
 // comparison with it uses those, so that editing a .gitignore hides nothing.
 import { existsSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import ignore, { type Ignore } from 'ignore'
 import { openFile } from '../files/disk/pinned.ts'
 import { decode } from '../files/text/encoding.ts'
+import { IgnoreRules } from '../files/text/ignore-rules.ts'
 import { hashOf } from './store.ts'
 
 const MAX_RULES_BYTES = 256 * 1024
@@ -16,15 +16,15 @@ const RULE_FILES = [
 /** The rules in force in one folder, the innermost first. */
 export interface Rules {
   digest: string
-  levels: { prefix: string; matcher: Ignore }[]
+  levels: { prefix: string; matcher: IgnoreRules }[]
 }
 
 const NO_RULES: Rules = { digest: '', levels: [] }
 
 export function isIgnored({ levels }: Rules, path: string, isFolder: boolean): boolean {
   for (const { prefix, matcher } of levels) {
-    const { ignored, unignored } = matcher.test(path.slice(prefix.length) + (isFolder ? '/' : ''))
-    if (ignored || unignored) return ignored
+    const verdict = matcher.judge(path.slice(prefix.length) + (isFolder ? '/' : ''))
+    if (verdict !== undefined) return verdict
   }
   return false
 }
@@ -69,7 +69,7 @@ export class RuleBook {
       this.texts[folder] = files.map(({ name }) => readRules(join(folder, name))).join('\n')
     const text = this.texts[folder]
     if (!text) return outer
-    const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(text)
+    const matcher = new IgnoreRules(text)
     return {
       digest: hashOf(`${outer.digest}\0${folder}\0${text}`),
       levels: [{ prefix: join(folder, '/'), matcher }, ...outer.levels],

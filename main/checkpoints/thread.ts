@@ -5,7 +5,7 @@ import { Failure, type FailureCode } from '../failure.ts'
 import type { Paths } from '../paths.ts'
 import type { Checkpoints } from './checkpoints.ts'
 
-/** A client can write ignore rules, and they become regular expressions. */
+/** A client can write ignore rules, and thousands of them over a large tree take long. */
 const GIVE_UP_MINUTES = 3
 
 type Method = keyof Checkpoints

@@ -2,17 +2,15 @@
 import { createContext, Script } from 'node:vm'
 import { serve } from './worker-link.ts'
 
-const TIME_LIMIT_MS = 1000
-
 const context = createContext()
 const search = new Script('expression.exec(text)')
 
 const api = {
   /** Where the first match ends. */
-  find(source: string, text: string): number | null | 'too slow' {
+  find(source: string, text: string, limitMs: number): number | null | 'too slow' {
     Object.assign(context, { expression: new RegExp(source, 'm'), text })
     try {
-      const match: RegExpExecArray | null = search.runInContext(context, { timeout: TIME_LIMIT_MS })
+      const match: RegExpExecArray | null = search.runInContext(context, { timeout: limitMs })
       return match && match.index + match[0].length
     } catch (error) {
       // It is an Error of the other context, which `instanceof` does not recognize.

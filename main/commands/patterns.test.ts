@@ -1,8 +1,9 @@
 import { join } from 'node:path'
-import { afterAll, expect, test } from 'vitest'
+import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { Patterns } from './patterns.ts'
 
-const patterns = new Patterns(join(import.meta.dirname, 'pattern-worker.entry.ts'))
+const SCRIPT = join(import.meta.dirname, 'pattern-worker.entry.ts')
+const patterns = new Patterns(SCRIPT)
 afterAll(() => patterns.close())
 
 test.each([
@@ -15,15 +16,14 @@ test.each([
   expect(await patterns.find('a', pattern, text)).toBe(end)
 })
 
-test("a pattern that backtracks without end is refused, and holds up neither main nor, for long, another client's", async () => {
-  const order = []
-  const runaway = () =>
-    patterns.find('a', '(a+)+$', `${'a'.repeat(100)}!`).catch((error) => order.push(error.code))
-  await Promise.all([
-    runaway(),
-    runaway(),
-    new Promise(setImmediate).then(() => order.push('main')),
-    patterns.find('b', 'o+k', 'ook').then(() => order.push('other client')),
-  ])
-  expect(order).toEqual(['main', 'invalid_input', 'other client', 'invalid_input'])
+const RUNAWAY = ['(a+)+$', `${'a'.repeat(100)}!`]
+
+test('a pattern that backtracks without end is refused', async () => {
+  await expect(patterns.find('a', ...RUNAWAY)).rejects.toMatchObject({ code: 'invalid_input' })
+})
+
+test('meanwhile another client gets its answer', async () => {
+  const patient = new Patterns(SCRIPT, 60_000)
+  onTestFinished(() => patient.close())
+  expect(await Promise.race([patient.find('a', ...RUNAWAY), patient.find('b', 'o+k', 'ook')])).toBe(3)
 })

@@ -8,12 +8,14 @@ import { WorkerLink } from './worker-link.ts'
 export const patternField = z.string().min(1).max(1000).optional()
 
 export class Patterns {
-  readonly #worker: WorkerLink<PatternApi>
-  /** Each client has one search in the worker at a time, so its slow ones cannot queue ahead of another's. */
-  readonly #turns = new Map<string, Promise<unknown>>()
+  readonly #workerScript: string
+  readonly #limitMs: number
+  /** Each client has a thread of its own while it searches, so its slow patterns hold up nobody else. */
+  readonly #workers = new Map<string, WorkerLink<PatternApi>>()
 
-  constructor(workerScript: string) {
-    this.#worker = new WorkerLink(workerScript)
+  constructor(workerScript: string, limitMs = 1000) {
+    this.#workerScript = workerScript
+    this.#limitMs = limitMs
   }
 
   /** Where the first match in `text` ends, or null. */
@@ -22,10 +24,9 @@ export class Patterns {
     if (index >= 0) return index + pattern.length
     if (text === '' || !isExpression(pattern)) return null
 
-    const search = (): Promise<number | null | 'too slow'> => this.#worker.call('find', pattern, text)
-    const turn = this.#turns.get(clientId)?.then(search, search) ?? search()
-    this.#turns.set(clientId, turn)
-    const found = await turn.finally(() => this.#turns.get(clientId) === turn && this.#turns.delete(clientId))
+    const worker = this.#workers.get(clientId) ?? new WorkerLink<PatternApi>(this.#workerScript)
+    this.#workers.set(clientId, worker)
+    const found = await worker.call('find', pattern, text, this.#limitMs)
     if (found !== 'too slow') return found
     throw new Failure(
       'invalid_input',
@@ -34,7 +35,7 @@ export class Patterns {
   }
 
   close(): void {
-    this.#worker.close()
+    for (const worker of this.#workers.values()) worker.close()
   }
 }
 

@@ -97,7 +97,7 @@ function comparable(text: string, ignoresCase: boolean): string {
   return toBytes(ignoresCase ? text.toLowerCase() : text)
 }
 
-function comparableSegment(segment: Segment, ignoresCase: boolean): Segment {
+export function comparableSegment(segment: Segment, ignoresCase: boolean): Segment {
   if (segment === 'any-folders') return segment
   return segment.map((token): Token => {
     if (token.kind === 'text') return { ...token, text: comparable(token.text, ignoresCase) }
@@ -139,7 +139,7 @@ function matchingDepths(segments: readonly Segment[], names: readonly string[]):
 }
 
 /** Only the latest star is ever tried again, since it can take whatever an earlier star could. */
-function matchesName(tokens: readonly Token[], name: string): boolean {
+export function matchesName(tokens: readonly Token[], name: string): boolean {
   let [index, at, afterStar, starEnd] = [0, 0, -1, 0]
   while (index < tokens.length || at < name.length) {
     const token = tokens[index]

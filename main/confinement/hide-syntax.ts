@@ -59,7 +59,7 @@ export function toBytes(text: string): string {
 export function parsePattern(pattern: string): HideRule[] {
   if (pattern.startsWith('#')) return []
   const isNegated = pattern.startsWith('!')
-  const pieces = piecesOf(pattern.slice(Number(isNegated)))
+  const pieces = [...piecesOf(pattern.slice(Number(isNegated)))]
   while (pieces.at(-1) === ' ') pieces.pop()
   const alternatives = expandBraces(pieces)
   // A pattern that is too large to work out must not leave in sight what it was meant to hide.
@@ -67,28 +67,41 @@ export function parsePattern(pattern: string): HideRule[] {
     return isNegated ? [] : [{ pattern, isNegated, isFolderOnly: false, segments: [ANY_NAME] }]
   // To git the braces are plain characters, so a name that spells them out matches too.
   if (alternatives.length > 1) alternatives.push(pieces)
-  return alternatives.flatMap((each) => {
-    const isFolderOnly = each.at(-1) === '/'
-    const segments = segmentsOf(isFolderOnly ? each.slice(0, -1) : each)
-    return segments ? { pattern, isNegated, isFolderOnly, segments } : []
-  })
+  return alternatives.flatMap((each) => rulesOf(pattern, each))
+}
+
+/** Reads a line just as git does, to which braces are plain characters. */
+export function parseGitPattern(pattern: string): HideRule[] {
+  if (pattern.startsWith('#')) return []
+  const pieces: string[] = []
+  for (const piece of piecesOf(pattern.replace(/^!/, ''))) {
+    // A class that never ends makes the line malformed, and each further one would search the rest again.
+    if (piece === '[') return []
+    pieces.push(piece)
+  }
+  while (pieces.at(-1) === ' ') pieces.pop()
+  return rulesOf(pattern, pieces)
+}
+
+function rulesOf(pattern: string, pieces: readonly string[]): HideRule[] {
+  const isFolderOnly = pieces.at(-1) === '/'
+  const segments = segmentsOf(isFolderOnly ? pieces.slice(0, -1) : pieces)
+  return segments ? [{ pattern, isNegated: pattern.startsWith('!'), isFolderOnly, segments }] : []
 }
 
 export function hasTooManyAlternatives(pattern: string): boolean {
-  return expandBraces(piecesOf(pattern)) === null
+  return expandBraces([...piecesOf(pattern)]) === null
 }
 
 /** Splits a pattern into classes, escaped characters and single characters. */
-function piecesOf(pattern: string): string[] {
-  const pieces: string[] = []
+function* piecesOf(pattern: string): Generator<string> {
   const character = /\\?./suy
   for (let at = 0; at < pattern.length; ) {
     CLASS.lastIndex = character.lastIndex = at
     const piece = (CLASS.exec(pattern) ?? character.exec(pattern))?.[0] ?? pattern.slice(at)
-    pieces.push(piece)
+    yield piece
     at += piece.length
   }
-  return pieces
 }
 
 /** Null if there are more alternatives than the limit. Braces without a comma are plain characters. */

@@ -2,9 +2,12 @@
 import type { Socket } from 'node:net'
 import { splitLines } from './lines.ts'
 import { isTooDeep, type MainLink } from './main-link.ts'
+import { whyTooCostly } from './message-size.ts'
 
 export function serveLineSocket(socket: Socket, connection: number, main: MainLink): void {
   function onLine(line: string): void {
+    if (whyTooCostly(line)) socket.destroy()
+    if (socket.destroyed) return
     try {
       const message: unknown = JSON.parse(line)
       if (isTooDeep(message)) socket.destroy()

@@ -12,7 +12,8 @@ import { MOST_NAME_LENGTH } from '../messages.ts'
 import type { Context } from './context.ts'
 import { splitLines } from './lines.ts'
 import { createMcpServer } from './mcp-server.ts'
-import { cancelledBy, readMessage, refuseNotJson, refuseTooLong } from './read-message.ts'
+import { whyTooCostly } from './message-size.ts'
+import { cancelledBy, readMessage, refuseNotJson, refuseTooCostly, refuseTooLong } from './read-message.ts'
 import { SocketCalls } from './socket-calls.ts'
 
 const clientInfoSchema = z.object({ name: z.string() })
@@ -46,6 +47,11 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
 
   function onLine(line: string): void {
     if (socket.destroyed) return
+    const excess = whyTooCostly(line)
+    if (excess) {
+      write(refuseTooCostly(line, excess))
+      return
+    }
     let value: unknown
     try {
       value = JSON.parse(line)

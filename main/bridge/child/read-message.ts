@@ -40,6 +40,10 @@ export function refuseTooLong(head: string, tail: string): Refusal {
   return refusal(guessId(head, tail), INVALID_REQUEST, TOO_LONG)
 }
 
+export function refuseTooCostly(line: string, why: string): Refusal {
+  return refusal(guessId(line.slice(0, 1024), line.slice(-1024)), INVALID_REQUEST, why)
+}
+
 export function refuseNotJson(line: string, error: unknown): Refusal {
   const text = `invalid_input: The line is not JSON (${messageOf(error)}). Send one JSON-RPC message a line.`
   return refusal(guessId(line.slice(0, 1024), ''), PARSE_ERROR, text)

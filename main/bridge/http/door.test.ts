@@ -63,8 +63,11 @@ test('bad and oversized bodies get a clear error', async () => {
   }
   expect(await answer({ body: '{"jsonrpc":' })).toMatch(/^400 .*not JSON/)
   expect(await answer({ body: [LIST] })).toMatch(/^400 .*Batches/)
-  expect(await answer({ body: `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}` })).toMatch(
+  expect(await answer({ body: `{"a":${'['.repeat(50_000)}${']'.repeat(50_000)}}` })).toMatch(
     /^400 .*too deep/,
+  )
+  expect(await answer({ body: { ...LIST, params: { many: Array(100_000).fill(0) } } })).toMatch(
+    /^413 .*100,000 values/,
   )
   expect(await answer({ headers: { 'content-length': 17 * 2 ** 20 } })).toMatch(/^413 .*16 MiB/)
   const chunked = { 'transfer-encoding': 'chunked', connection: 'keep-alive' }

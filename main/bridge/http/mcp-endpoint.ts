@@ -13,6 +13,7 @@ import type { PlainResponse } from '../bridge.ts'
 import type { Context } from '../child/context.ts'
 import { isTooDeep } from '../child/main-link.ts'
 import { createMcpServer } from '../child/mcp-server.ts'
+import { whyTooCostly } from '../child/message-size.ts'
 import { refusal, TOO_LONG } from '../child/read-message.ts'
 import { MOST_MESSAGE_BYTES } from '../messages.ts'
 import type { Exchange } from './exchange.ts'
@@ -75,6 +76,8 @@ export class McpEndpoint {
   async #post(exchange: Exchange): Promise<PlainResponse | undefined> {
     const text = await readBody(exchange.request, MOST_MESSAGE_BYTES)
     if (text === null) return refuse(413, INVALID_REQUEST, TOO_LONG)
+    const excess = whyTooCostly(text)
+    if (excess) return refuse(413, INVALID_REQUEST, excess)
     let parsedBody: unknown
     try {
       parsedBody = JSON.parse(text)

@@ -1,9 +1,9 @@
 // The work on text whose duration a client's input decides. It is pure, so it can run in a worker.
-import ignore from 'ignore'
 import { diffOf } from './diff.ts'
 import { applyEdit, type Edit } from './edit.ts'
 import { decode, decodeToChange, encode, misfit, PLAIN } from './encoding.ts'
 import { applyHunks, type Hunk } from './hunks.ts'
+import { IgnoreRules } from './ignore-rules.ts'
 
 export interface IgnoreFile {
   /** Ends in a slash. */
@@ -46,13 +46,12 @@ export const jobs = {
   match(files: readonly IgnoreFile[], paths: readonly string[]): boolean[] {
     const matchers = files.map(({ folder, rules }) => ({
       folder,
-      matcher: ignore({ ignorecase: false, allowRelativePaths: true }).add(rules),
+      matcher: new IgnoreRules(rules),
     }))
     return paths.map((path) =>
       matchers.reduce((isMatched, { folder, matcher }) => {
         if (!path.startsWith(folder) || path === folder) return isMatched
-        const { ignored, unignored } = matcher.test(path.slice(folder.length))
-        return ignored || (isMatched && !unignored)
+        return matcher.judge(path.slice(folder.length)) ?? isMatched
       }, false),
     )
   },

@@ -18,6 +18,21 @@ test('a job that would take minutes is stopped at the limit, while this thread g
   await expect(slow).rejects.toMatchObject({ code: 'too_large' })
 })
 
+test("one client's endless job does not hold up another's", async () => {
+  const workers = new TextWorker(FILE, 60_000)
+  onTestFinished(() => workers.stop())
+  const hunk = {
+    header: '@@',
+    start: 0,
+    anchors: [],
+    lines: [...Array(50_000).fill(' a'), '-b'],
+    isAtEnd: false,
+  }
+  const slow = workers.of('ann').run(Infinity, 'patch', Buffer.from('a\n'.repeat(1_000_000)), [hunk], 'f')
+  const quick = workers.of('bob').run(Infinity, 'match', [{ folder: '/', rules: 'a' }], ['/a'])
+  expect(await Promise.race([slow, quick])).toEqual([true])
+})
+
 test('bytes and failures come back from the worker as they would on the spot', async () => {
   const worker = new TextWorker(FILE)
   onTestFinished(() => worker.stop())

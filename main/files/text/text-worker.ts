@@ -22,6 +22,7 @@ export function costOf(size: number, otherSize = 0): number {
 export class TextWorker {
   readonly #file: string
   readonly #limitMs: number
+  readonly #ofClients = new Map<string, TextWorker>()
   #worker: Worker | undefined
   #idle: NodeJS.Timeout | undefined
   #queue: Promise<unknown> = Promise.resolve()
@@ -29,6 +30,13 @@ export class TextWorker {
   constructor(file: string, limitMs = 10_000) {
     this.#file = file
     this.#limitMs = limitMs
+  }
+
+  /** A client's jobs have a thread and a queue of their own, so that its slow ones hold up nobody else. */
+  of(clientId: string): TextWorker {
+    const own = this.#ofClients.get(clientId) ?? new TextWorker(this.#file, this.#limitMs)
+    this.#ofClients.set(clientId, own)
+    return own
   }
 
   async run<Name extends keyof Jobs>(
@@ -48,6 +56,11 @@ export class TextWorker {
   }
 
   stop(): void {
+    for (const own of this.#ofClients.values()) own.stop()
+    this.#endThread()
+  }
+
+  #endThread(): void {
     clearTimeout(this.#idle)
     void this.#worker?.terminate()
     this.#worker = undefined
@@ -59,10 +72,10 @@ export class TextWorker {
     this.#worker.postMessage({ name, args })
     try {
       const [answer] = await once(this.#worker, 'message', { signal: AbortSignal.timeout(this.#limitMs) })
-      this.#idle = setTimeout(() => this.stop(), IDLE_MS).unref()
+      this.#idle = setTimeout(() => this.#endThread(), IDLE_MS).unref()
       return answer
     } catch (error) {
-      this.stop()
+      this.#endThread()
       if (errnoOf(error) !== 'ABORT_ERR' && errnoOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error
       throw new Failure(
         'too_large',

@@ -42,7 +42,7 @@ export async function rulesAbove(folder: string, sight: Sight, worker: TextWorke
   return isIgnored ? [] : found
 }
 
-/** Always in the worker: a client can write the rules, and they become regular expressions. */
+/** Always in the worker: a client can write the rules, and thousands of them over a large folder take long. */
 export async function matches(
   rules: readonly IgnoreFile[],
   nodes: readonly Node[],

@@ -61,13 +61,14 @@ function lineOf({ name, kind, size, target }: Listed): string {
   return size === undefined ? `${label} (${kind})` : `${label} (${sizeInWords(size)})`
 }
 
-export function listTool({ places, worker }: Parts): Tool {
+export function listTool({ places, worker: workers }: Parts): Tool {
   /** Level by level, so that a listing which is cut has lost its deepest entries. */
   async function survey(
     { touches: [root], depth, glob, includeIgnored }: ListPlan,
     sight: Sight,
-    { signal, deadline }: RunContext,
+    { client, signal, deadline }: RunContext,
   ): Promise<Survey> {
+    const worker = workers.of(client.id)
     const pace = new Pace(signal)
     const found: Survey = { nodes: [], ignored: 0, unreadable: 0, isCut: false }
     const wanted: IgnoreFile[] = glob ? [{ folder: join(root.path, '/'), rules: glob }] : []
