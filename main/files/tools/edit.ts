@@ -20,12 +20,13 @@ export function editTool(parts: Parts): Tool {
 
   async function rewrite(
     { touches: [{ path }], edit }: EditPlan,
+    clientId: string,
     name: string,
   ): Promise<Rewrite & { report: string }> {
     const before = await readWhole(path)
     if (!before) throw new Failure('not_found', `${name} does not exist. Create it with fs_write.`)
     const cost = costOf(before.bytes.length, edit.oldText.length + edit.newText.length)
-    const { bytes, count, line } = await worker.run(cost, 'edit', before.bytes, edit, name)
+    const { bytes, count, line } = await worker.of(clientId).run(cost, 'edit', before.bytes, edit, name)
     if (bytes.equals(before.bytes)) {
       throw new Failure(
         'invalid_input',
@@ -61,9 +62,12 @@ export function editTool(parts: Parts): Tool {
     }),
     preview(plan, context) {
       const sight = new Sight(places, context)
-      const shown = rewrite(plan, sight.forUser(plan.touches[0].path)).then((one) => [one])
+      const shown = rewrite(plan, context.client.id, sight.forUser(plan.touches[0].path)).then((one) => [one])
       const asked = { Replace: plan.edit.oldText, With: plan.edit.newText }
-      return previewRewrites(worker, sight, shown, asked, { touches: plan.touches, policy: context.policy })
+      return previewRewrites(worker.of(context.client.id), sight, shown, asked, {
+        touches: plan.touches,
+        policy: context.policy,
+      })
     },
     // One replacement stays the same when the lines around it change, but replace_all could find more places.
     previewMayChange: ({ edit }) => !edit.replaceAll,
@@ -71,7 +75,7 @@ export function editTool(parts: Parts): Tool {
       const name = new Sight(places, context).forClient(plan.touches[0].path)
       let report = ''
       const { id } = await makeChange(parts, plan, context, async (draft) => {
-        const one = await rewrite(plan, name)
+        const one = await rewrite(plan, context.client.id, name)
         report = one.report
         await drawRewrite(draft, one)
       })

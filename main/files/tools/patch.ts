@@ -40,6 +40,7 @@ export function patchTool(parts: Parts): Tool {
   /** A file may come up more than once, and each time it is as the patch has left it so far. */
   async function rewrite(
     { patch, targets }: PatchPlan,
+    clientId: string,
     nameOf: (path: string) => string,
     pace: Pace,
   ): Promise<Rewrite[]> {
@@ -82,7 +83,7 @@ export function patchTool(parts: Parts): Tool {
       const old = source?.after ?? Buffer.alloc(0)
       const bytes =
         file.hunks.length > 0
-          ? await worker.run(costOf(old.length, patch.length), 'patch', old, file.hunks, name)
+          ? await worker.of(clientId).run(costOf(old.length, patch.length), 'patch', old, file.hunks, name)
           : old
       if (!target && file.hunks.length > 0 && !isBlank(bytes)) {
         throw new Failure(
@@ -134,9 +135,9 @@ export function patchTool(parts: Parts): Tool {
     preview(plan, context) {
       const sight = new Sight(places, context)
       return previewRewrites(
-        worker,
+        worker.of(context.client.id),
         sight,
-        rewrite(plan, (path) => sight.forUser(path), new Pace()),
+        rewrite(plan, context.client.id, (path) => sight.forUser(path), new Pace()),
         { Patch: plan.patch },
         { touches: plan.touches, policy: context.policy },
       )
@@ -146,7 +147,7 @@ export function patchTool(parts: Parts): Tool {
     async run(plan, context) {
       const sight = new Sight(places, context)
       const { id, steps } = await makeChange(parts, plan, context, async (draft) => {
-        for (const one of await rewrite(plan, (path) => sight.forClient(path), draft.pace))
+        for (const one of await rewrite(plan, context.client.id, (path) => sight.forClient(path), draft.pace))
           await drawRewrite(draft, one)
         if (draft.steps.length === 0)
           throw new Failure(

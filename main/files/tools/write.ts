@@ -24,19 +24,15 @@ export function writeTool(parts: Parts): Tool {
   /** What each file was like when a request showed its diff. */
   const previews = new Sightings()
 
-  async function rewrite({
-    touches: [{ path }],
-    content,
-    exact,
-  }: WritePlan): Promise<Rewrite & { after: Buffer; kept: string[] }> {
+  async function rewrite(
+    { touches: [{ path }], content, exact }: WritePlan,
+    clientId: string,
+  ): Promise<Rewrite & { after: Buffer; kept: string[] }> {
     const before = await readWhole(path)
     if (!before || exact) return { path, before, after: Buffer.from(content), kept: [] }
-    const { bytes, kept } = await worker.run(
-      costOf(before.bytes.length + content.length) / 8,
-      'restyle',
-      before.bytes,
-      content,
-    )
+    const { bytes, kept } = await worker
+      .of(clientId)
+      .run(costOf(before.bytes.length + content.length) / 8, 'restyle', before.bytes, content)
     return { path, before, after: bytes, kept }
   }
 
@@ -78,12 +74,12 @@ export function writeTool(parts: Parts): Tool {
     summary: (plan, context) => `write ${new Sight(places, context).forUser(plan.touches[0].path)}`,
     recorded: ({ content, ...plan }) => ({ ...plan, bytes: Buffer.byteLength(content) }),
     preview(plan, context) {
-      const shown = rewrite(plan).then((one) => {
+      const shown = rewrite(plan, context.client.id).then((one) => {
         previews.note(context.client.id, previewKey(one.path, plan.content), stampOf(one.before?.stats))
         return [one]
       })
       return previewRewrites(
-        worker,
+        worker.of(context.client.id),
         new Sight(places, context),
         shown,
         { Content: plan.content },
@@ -97,7 +93,7 @@ export function writeTool(parts: Parts): Tool {
       const name = new Sight(places, context).forClient(path)
       let text = `${name} already has this content.`
       const draw = async (draft: Draft): Promise<void> => {
-        const one = await rewrite(plan)
+        const one = await rewrite(plan, context.client.id)
         assertKnown(context.client.id, plan, one.before)
         await drawRewrite(draft, one)
         if (draft.steps.length === 0) return
