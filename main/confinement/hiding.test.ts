@@ -4,7 +4,6 @@ import { describe, expect } from 'vitest'
 import { isHiddenBy } from './hide-patterns.ts'
 import { sandboxHint } from './hints.ts'
 import { test } from './sandbox.fixture.ts'
-import { hideRegex } from './seatbelt-profile.ts'
 
 test.for([
   ['.env', '.env', true],
@@ -21,9 +20,8 @@ test.for([
   ['config/*.yml', 'a/config/db.yml', false],
   ['a/**/z', 'a/b/c/z', true],
   ['!keep', 'other', false],
-])('the pattern %j hides %j: %j, on Linux and in a Seatbelt rule', ([pattern, path, expected]) => {
+])('the pattern %j hides %j: %j', ([pattern, path, expected]) => {
   expect(isHiddenBy([pattern], path, 'linux')).toBe(expected)
-  expect(new RegExp(hideRegex('/my (shop)', pattern), 's').test(`/my (shop)/${path}`)).toBe(expected)
 })
 
 test.for([

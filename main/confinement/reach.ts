@@ -41,7 +41,11 @@ export function usableFolders(folders: readonly Folder[], paths: Paths, fixed: F
   const usable = new Map<string, Folder>()
   for (const { path, access, hide } of folders) {
     if (!existsSync(path) || secret.some((each) => isInside(path, each))) continue
-    if (access === 'write' && isInside(paths.data, path) && lstatSync(paths.data).isSymbolicLink())
+    if (
+      access === 'write' &&
+      isInside(paths.data, path) &&
+      lstatSync(paths.data, { throwIfNoEntry: false })?.isSymbolicLink()
+    )
       throw new Failure(
         'unavailable',
         `Drawbridge's data folder is a link, which a command in ${path} could replace. Allow a narrower folder.`,

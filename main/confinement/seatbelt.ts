@@ -1,14 +1,13 @@
 // macOS: sandbox-exec with a profile of Drawbridge's own, around each command. The keeper and the wardens stay
 // outside, so no rule of the profile can keep them from listing and stopping processes. No Mac has run this.
-import { createHash } from 'node:crypto'
-import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure } from '../failure.ts'
 import { APP_OWNER, type Processes } from '../processes/processes.ts'
 import { type Backend, NoSandbox } from './backend.ts'
 import { SANDBOX_EXEC } from './sandbox-exec.ts'
-import { MARK_RULES, NO_MARK } from './seatbelt-mark.ts'
-import { seatbeltProfile } from './seatbelt-profile.ts'
+import { seatbeltEnvironment } from './seatbelt/environment.ts'
+import { writeProfileFile } from './seatbelt/profile-file.ts'
+import { NO_MARK } from './seatbelt-mark.ts'
 
 /** The exit code of `keeper peek` when it was refused. Any other failure proves nothing. */
 const PEEK_REFUSED = 3
@@ -20,14 +19,11 @@ export function seatbelt(): Backend {
     judge: () => ({ state: 'ok', detail: 'Seatbelt. Confinement on macOS is untested.' }),
     diagnose: (complaint) => ({ state: 'failed', detail: `Seatbelt cannot start: ${complaint}`, mend: MEND }),
     async enclose(blueprint, processes) {
-      const { paths, store, config, mounts } = blueprint
+      const { paths, mounts } = blueprint
       const moved = mounts.find(({ source, target }) => source !== target)
       if (moved)
         throw new Failure('unavailable', `macOS cannot show a file at another path (${moved.target}).`)
-      const profile = `${seatbeltProfile(blueprint)}\n${MARK_RULES}`
-      // In a file, because it names the data folder.
-      const file = join(store.folder, `${createHash('sha256').update(profile).digest('hex').slice(0, 16)}.sb`)
-      writeFileSync(file, profile, { mode: 0o600 })
+      const { file, addMeasures } = writeProfileFile(blueprint)
       const keeper = join(paths.native, 'keeper')
       const confine = [SANDBOX_EXEC, ...NO_MARK, '-f', file]
       await proveProfileLoads(processes, confine)
@@ -38,20 +34,10 @@ export function seatbelt(): Backend {
         argv: [keeper],
         wrapper: [SANDBOX_EXEC, '-f', file, keeper],
         input: null,
-        // Nothing can be mounted, so tools are told where their things are.
-        env: {
-          TMPDIR: store.tmp,
-          GIT_CONFIG_GLOBAL: join(config.folder, '.gitconfig'),
-          NPM_CONFIG_USERCONFIG: join(config.folder, '.npmrc'),
-          NPM_CONFIG_CACHE: store.cacheFor('/.npm'),
-          XDG_CACHE_HOME: store.cacheFor('/.cache'),
-          CARGO_HOME: store.cacheFor('/.cargo'),
-          GOPATH: store.cacheFor('/go'),
-          GOCACHE: store.cacheFor('/go-build'),
-        },
-        // The profile's rules name paths and patterns, so they hold for files that appear or are replaced.
+        env: seatbeltEnvironment(blueprint),
         finish: async () => {},
-        apply: async () => {},
+        // Each command reads the file as it starts. One that is running keeps the rules that it started with.
+        apply: async (_, due) => addMeasures(due),
       }
     },
   }

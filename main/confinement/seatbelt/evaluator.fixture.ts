@@ -9,9 +9,10 @@ const OUTSIDE_DEFAULT = /^(process-info|system-fcntl|file-(clone|link|map-execut
  * Throws if the profile is invalid. Otherwise it gives `allows(access)`, where an access has an `operation`
  * and whichever of these it concerns: `path` (a real path), `type` (REGULAR-FILE unless given), `name` (of a
  * service, a sysctl or a driver), `target`, `address` (host:port), `domain`, `protocol`, `command`, `extension`.
+ * `parameters` holds what sandbox-exec is given with -D.
  */
-export function loadProfile(text) {
-  const rules = parseProfile(text)
+export function loadProfile(text, parameters = {}) {
+  const rules = parseProfile(text, parameters)
   const rulesFor = Map.groupBy(
     rules.flatMap((rule) => rule.operations.map((operation) => ({ ...rule, operation }))),
     ({ operation }) => operation,

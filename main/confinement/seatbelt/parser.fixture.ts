@@ -59,13 +59,13 @@ const FILTERS = {
 }
 
 /** Gives the rules in order, each `{ action, operations, filters }`. A rule applies if any filter matches. */
-export function parseProfile(text) {
-  const [version, ...forms] = readForms(text)
+export function parseProfile(text, parameters = {}) {
+  const [version, ...forms] = readForms(text, parameters)
   if (show(version) !== '(version 1)') throw new Error('A profile starts with (version 1)')
   return forms.map(ruleOf)
 }
 
-function readForms(text) {
+function readForms(text, parameters) {
   const token = /\s+|;.*|[()]|#"([^"]*)"|"((?:[^"\\]|\\[\s\S])*)"|([^\s()";]+)/y
   const open = [[]]
   while (token.lastIndex < text.length) {
@@ -79,7 +79,7 @@ function readForms(text) {
     else if (all === ')') {
       if (open.length === 1) throw new Error('A parenthesis closes nothing')
       const list = open.pop()
-      open.at(-1).push(list[0]?.word === 'string-append' ? appended(list.slice(1)) : list)
+      open.at(-1).push(evaluated(list, parameters))
     } else if (word !== undefined) open.at(-1).push({ word })
     else if ((raw ?? quoted) !== undefined) open.at(-1).push({ text: raw ?? unescaped(quoted) })
   }
@@ -96,7 +96,13 @@ function unescaped(quoted) {
   })
 }
 
-function appended(pieces) {
+function evaluated(list, parameters) {
+  const [head, ...pieces] = list
+  if (head?.word === 'param') {
+    if (!Object.hasOwn(parameters, pieces[0]?.text)) throw new Error(`${show(list)} has no value`)
+    return { text: parameters[pieces[0].text] }
+  }
+  if (head?.word !== 'string-append') return list
   if (!pieces.every(isText)) throw new Error('string-append takes strings')
   return { text: pieces.map(({ text }) => text).join('') }
 }
