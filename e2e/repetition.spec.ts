@@ -62,3 +62,29 @@ test('a server stays stopped once the folder of sockets is removed', async ({ dr
   await expect.poll(state).toMatchObject({ cause: expect.stringContaining('was removed or replaced') })
   expect(readFileSync(join(drawbridge.project, 'starts.log'), 'utf8').trim().split('\n')).toHaveLength(1)
 })
+
+test('a clock that is 400 days ahead for a moment deletes nothing', async ({ drawbridge }) => {
+  const mcp = await drawbridge.start({ strictApprovals: false })
+  const [{ id: clientId }] = (await drawbridge.state()).clients
+  const work = async (name, hours) => {
+    await drawbridge.send('grant.giveFolder', { clientId, path: drawbridge.project, hours })
+    await expect.poll(() => drawbridge.send('checkpoints.list', {})).toHaveLength(hours)
+    return mcp.ok('fs_write', { path: name, content: 'text' })
+  }
+  const { change_id } = await work('before.txt', 1)
+  const [first] = drawbridge.events()
+
+  // In main alone. The machine's clock stays as it is.
+  await drawbridge.app.evaluate(() => {
+    const { now } = Date
+    Date.now = () => now() + 400 * 86_400_000
+  })
+  await drawbridge.send('settings.set', { path: ['audit', 'maxAgeDays'], value: 366 })
+  await drawbridge.send('grant.revoke', { id: (await drawbridge.state()).grants[0]?.id ?? '' })
+  await work('during.txt', 2)
+  await drawbridge.restart()
+
+  expect(drawbridge.events()[0]).toEqual(first)
+  await drawbridge.send('change.undo', { id: change_id })
+  expect(readdirSync(drawbridge.project)).toEqual(['during.txt'])
+})

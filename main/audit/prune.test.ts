@@ -74,6 +74,7 @@ test('a run without the keychain does not prune a signed log', async () => {
   })
   await prune(
     writer,
+    Date.now(),
     () => ({ maxAgeDays: 30, maxSizeMb: 10 }),
     async () => true,
   )

@@ -9,6 +9,7 @@ const DAY_MS = 86_400_000
 
 function pruneStep(
   writer: Writer,
+  now: number,
   { maxAgeDays, maxSizeMb }: Settings['audit'],
   verifiedId: number,
 ): { dropped: number; needsProof: boolean } {
@@ -20,7 +21,7 @@ function pruneStep(
     return { dropped: 0, needsProof: false }
 
   const isTooLarge = store.bytesUsed() > maxSizeMb * 1024 * 1024
-  const oldestKept = Date.now() - maxAgeDays * DAY_MS
+  const oldestKept = now - maxAgeDays * DAY_MS
   let last: Link = start
   let needsProof = false
   for (const event of store.events.after(start.id, STEP)) {
@@ -42,13 +43,14 @@ function pruneStep(
  */
 export async function prune(
   writer: Writer,
+  now: number,
   limits: () => Settings['audit'] | null,
   isUnaltered: () => Promise<boolean>,
 ): Promise<number> {
   let total = 0
   let verifiedId = 0
   for (let current = limits(); current; current = limits()) {
-    const { dropped, needsProof } = pruneStep(writer, current, verifiedId)
+    const { dropped, needsProof } = pruneStep(writer, now, current, verifiedId)
     total += dropped
     if (needsProof) {
       const headId = writer.head?.id ?? 0

@@ -1,6 +1,8 @@
 // The audit log's entry. The recorder comes first, because settings and the gate record through it.
+
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { clockOf } from '../clock/steady-clock.ts'
 import type { Core } from '../core.ts'
 import { messageOf } from '../failure.ts'
 import { Reserve } from '../storage/reserve.ts'
@@ -40,6 +42,9 @@ async function readKeychain(
 
 export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder; serve(core: Core): void }> {
   const { paths, keychain, health, notices } = core
+  // Before the log is opened, whose last write is where a new clock starts from.
+  const clock = clockOf(paths.data)
+  core.onQuit(() => clock.close())
   const anchors = new Anchors(paths, keychain)
   const { key, ...inKeychain } = await readKeychain(core, anchors)
   const chain = new Chain(key)

@@ -1,4 +1,5 @@
 // Pruning and indexing in the background. Both follow from events being written, so an idle app does neither.
+import { clockOf } from '../clock/steady-clock.ts'
 import type { Core } from '../core.ts'
 import { messageOf } from '../failure.ts'
 import type { Signal } from '../signal.ts'
@@ -22,9 +23,10 @@ interface Parts {
 }
 
 export function startUpkeep(
-  { settings, health, onQuit }: Core,
+  { settings, health, paths, onQuit }: Core,
   { log, writer, settled, reader, verifier }: Parts,
 ): void {
+  const clock = clockOf(paths.data)
   const roundOf = (): number => Math.floor((writer.head?.id ?? 0) / EVERY_EVENTS)
   let indexedRound = roundOf()
   let last = { at: 0, limits: '' }
@@ -33,11 +35,12 @@ export function startUpkeep(
   let isQuitting = false
 
   async function work(): Promise<void> {
-    last = { at: Date.now(), limits: JSON.stringify(settings.current.audit) }
+    last = { at: clock.earliest(), limits: JSON.stringify(settings.current.audit) }
     const isIndexDue = roundOf() !== indexedRound
     indexedRound = roundOf()
     const dropped = await prune(
       writer,
+      clock.earliest(),
       () => (isQuitting ? null : settings.current.audit),
       async () => (await verifier.verify()).state !== 'altered',
     )
@@ -56,7 +59,7 @@ export function startUpkeep(
   async function workIfDue(): Promise<void> {
     const isDue =
       roundOf() !== indexedRound ||
-      Date.now() - last.at > EVERY_MS ||
+      clock.earliest() - last.at > EVERY_MS ||
       last.limits !== JSON.stringify(settings.current.audit)
     if (!isDue || isRunning || isQuitting) return
     isRunning = true

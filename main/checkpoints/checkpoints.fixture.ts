@@ -44,7 +44,13 @@ export function setUp(files = {}, limits = {}) {
   }
   for (const [name, content] of Object.entries(files)) write(name, content)
   const { own, credentials } = fixedPaths(paths)
-  const situation = { privacy: { paths: [...own, ...credentials], folders: [] }, inUse: [] }
+  const situation = {
+    privacy: { platform: paths.platform, paths: [...own, ...credentials], folders: [] },
+    inUse: [],
+    get time() {
+      return { earliest: Date.now(), latest: Date.now() }
+    },
+  }
   const open = () => new Checkpoints(paths, { ...LIMITS, ...limits })
   const checkpoints = open()
   onTestFinished(() => {

@@ -312,6 +312,15 @@ describe('the store', () => {
     expect(() => take({ folder: join(home, '.ssh') })).toThrow(/never copied/)
   })
 
+  test('drops none by an age that only the system clock gives it', () => {
+    const { take, checkpoints, situation } = setUp({})
+    const at = Date.now() - 400 * 86_400_000
+    Object.defineProperty(situation, 'time', { value: { earliest: at, latest: Date.now() } })
+    take({ at })
+    take()
+    expect(checkpoints.list()).toHaveLength(2)
+  })
+
   test('drops the oldest beyond its size and age, but none in use', () => {
     const { take, write, checkpoints, situation, paths, restore, root } = setUp({}, { storeBytes: 400_000 })
     const ids = () => checkpoints.list().map(({ id }) => id)

@@ -32,6 +32,8 @@ export interface Situation {
   privacy: Privacy
   /** The checkpoints of live grants and runs, which no limit drops. */
   inUse: readonly string[]
+  /** The readings of the steady clock. */
+  time: { earliest: number; latest: number }
 }
 
 export interface RestoreOrder {
@@ -50,7 +52,7 @@ export class Checkpoints {
     this.#parts = { store: this.#store, list, limits }
   }
 
-  take(about: Checkpoint, { privacy, inUse }: Situation): void {
+  take(about: Checkpoint, { privacy, inUse, time }: Situation): void {
     const book = new RuleBook()
     const names = readTracked(about.folder)
     const tracked = new Tracked(about.folder, names)
@@ -60,7 +62,7 @@ export class Checkpoints {
       tracked: names.length > 0 ? this.#store.put(names, tracked.digest) : undefined,
     }))
     this.#store.save(about, { ...contents, history: new History(this.#parts, about.folder, privacy).keep() })
-    this.prune([...inUse, about.id])
+    this.prune([...inUse, about.id], time.earliest)
   }
 
   markLate(id: string): void {
@@ -76,10 +78,10 @@ export class Checkpoints {
     return this.#store.open(id).about
   }
 
-  review(id: string, { privacy, inUse }: Situation): Review {
+  review(id: string, { privacy, inUse, time }: Situation): Review {
     const { about, contents } = this.#store.open(id)
     // Before the pass, whose new content the diffs are about to need.
-    this.prune([...inUse, id])
+    this.prune([...inUse, id], time.earliest)
     const comparison = this.#compare(about.folder, contents, privacy)
     const isLost = contents.history !== undefined && new History(this.#parts, about.folder, privacy).isLost()
     if (isLost) comparison.leftOut = comparison.leftOut.filter(({ path }) => path !== GIT)
@@ -115,7 +117,7 @@ export class Checkpoints {
     folder: string,
     contents: Contents,
     { id, path, acceptsLoss = false }: RestoreOrder,
-    { privacy, inUse }: Situation,
+    { privacy, inUse, time }: Situation,
   ): Restored {
     const { tree, differences } = this.#compare(folder, contents, privacy)
     const chosen = path === undefined ? differences : select(differences, [path])
@@ -123,12 +125,12 @@ export class Checkpoints {
 
     const undoId = newId('checkpoint')
     this.#store.save(
-      { id: undoId, folder, at: Date.now(), cause: 'restore', client: '', isLate: false },
+      { id: undoId, folder, at: time.latest, cause: 'restore', client: '', isLate: false },
       { tree, rules: contents.rules, tracked: contents.tracked, only: chosen.map((each) => each.path) },
     )
     const restore = new Restore(this.#store, folder)
     restore.run(chosen, acceptsLoss)
-    this.prune([...inUse, id, undoId])
+    this.prune([...inUse, id, undoId], time.earliest)
     const done = chosen.filter((each) => !restore.problems.has(each.path))
     return {
       count: toReview({ differences: done, leftOut: [] }, this.#parts.limits.fileBytes).changeCount,
@@ -142,8 +144,8 @@ export class Checkpoints {
     this.#store.drop([id])
   }
 
-  prune(kept: readonly string[]): void {
-    this.#store.prune(this.#parts.limits, kept)
+  prune(kept: readonly string[], now: number): void {
+    this.#store.prune(this.#parts.limits, kept, now)
   }
 
   close(): void {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Checkpoint, Restored } from '../../preload/contract/checkpoints.ts'
 import type { Agents } from '../agents/start.ts'
+import { clockOf } from '../clock/steady-clock.ts'
 import { fixedPaths } from '../confinement/places.ts'
 import type { Core } from '../core.ts'
 import { toFailure } from '../failure.ts'
@@ -17,6 +18,7 @@ const TIDY_AFTER_MS = 60_000
 
 export function startCheckpoints(core: Core, agents: Agents): void {
   const { audit, clients, grants, paths, settings, view } = core
+  const clock = clockOf(paths.data)
   const thread = new Thread(paths)
   const changed = new Signal()
   const taking = new Set<Checkpoint>()
@@ -34,6 +36,7 @@ export function startCheckpoints(core: Core, agents: Agents): void {
     return {
       privacy: { platform: core.paths.platform, paths: [...own, ...credentials], folders: settings.folders },
       inUse: [...inUse.values()],
+      time: { earliest: clock.earliest(), latest: clock.latest() },
     }
   }
 
@@ -49,7 +52,7 @@ export function startCheckpoints(core: Core, agents: Agents): void {
   }
 
   function takeFor(holder: string, terms: Pick<Checkpoint, 'folder' | 'cause' | 'client'>): Promise<void> {
-    const about = { ...terms, id: newId('checkpoint'), at: Date.now(), isLate: false }
+    const about = { ...terms, id: newId('checkpoint'), at: clock.latest(), isLate: false }
     if (!inUse.has(holder)) inUse.set(holder, about.id)
     const markLate = (id: string): Promise<void> => thread.call('markLate', id).then(announce)
     return takeInTime({ ...core, take, markLate }, about)
@@ -101,7 +104,7 @@ export function startCheckpoints(core: Core, agents: Agents): void {
   // The age limit also holds for someone who has stopped taking checkpoints.
   const tidying = setTimeout(() => {
     if (existsSync(join(paths.data, STORE_NAME)))
-      thread.call('prune', [...inUse.values()]).catch(console.error)
+      thread.call('prune', [...inUse.values()], clock.earliest()).catch(console.error)
   }, TIDY_AFTER_MS).unref()
   core.onQuit(() => {
     clearTimeout(tidying)

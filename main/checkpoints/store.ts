@@ -161,12 +161,10 @@ export class Store {
   }
 
   /** Drops the oldest checkpoints, other than `kept`, until the store is within its limits. */
-  prune(limits: Limits, kept: readonly string[]): void {
+  prune(limits: Limits, kept: readonly string[], now: number): void {
     const isFull = (): boolean => this.#pragma('page_count') * this.#pragma('page_size') > limits.storeBytes
     const spare = (): Checkpoint[] => this.list().filter(({ id }) => !kept.includes(id))
-    const due = spare().filter(
-      ({ at }, index) => index >= limits.checkpoints || at < Date.now() - limits.ageMs,
-    )
+    const due = spare().filter(({ at }, index) => index >= limits.checkpoints || at < now - limits.ageMs)
     if (due.length > 0 || isFull()) this.drop(due.map(({ id }) => id))
     for (const { id } of spare().reverse()) {
       if (!isFull()) return

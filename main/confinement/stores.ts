@@ -1,8 +1,10 @@
 // What an owner's sandboxes share and keep between calls: their /tmp and their caches.
+
 import { createHash } from 'node:crypto'
 import { mkdirSync, realpathSync, utimesSync } from 'node:fs'
 import { lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
+import { clockOf } from '../clock/steady-clock.ts'
 import { makePrivateFolder, type Paths } from '../paths.ts'
 
 const KEPT_UNUSED_MS = 30 * 24 * 3600_000
@@ -34,7 +36,8 @@ export async function pruneStores(paths: Paths): Promise<void> {
   const all = join(paths.cache, 'sandboxes')
   for (const name of await readdir(all).catch(() => [])) {
     const stats = await lstat(join(all, name)).catch(() => null)
-    if (stats && Date.now() - stats.mtimeMs > KEPT_UNUSED_MS) await removeStore(join(all, name))
+    if (stats && clockOf(paths.data).earliest() - stats.mtimeMs > KEPT_UNUSED_MS)
+      await removeStore(join(all, name))
   }
 }
 

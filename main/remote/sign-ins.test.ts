@@ -1,8 +1,9 @@
 import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
+import { clockOf } from '../clock/steady-clock.ts'
 import { ORIGIN, startOAuth } from './remote.fixture.ts'
-import { ACCESS_LASTS_MS, REUSE_GRACE_MS, UNUSED_LASTS_MS } from './sign-ins.ts'
+import { ACCESS_LASTS_MS, REUSE_GRACE_MS, SignIns, UNUSED_LASTS_MS } from './sign-ins.ts'
 
 beforeEach(() => vi.useFakeTimers({ toFake: ['Date'] }))
 afterEach(() => vi.useRealTimers())
@@ -98,5 +99,13 @@ test('a sign-in outlasts a restart, but not a missing keychain or 90 days withou
   expect(restart(null).works(access_token)).toBe(false)
   expect(restart(key).works(access_token)).toBe(true)
   wait(UNUSED_LASTS_MS + 1)
+  vi.spyOn(clockOf(core.paths.data), 'earliest').mockReturnValue(Date.now())
   expect(restart(key).core.clients.list()).toEqual([])
+})
+
+test('a start while the clock is 400 days ahead signs nobody out', async () => {
+  const { core, signIn } = startOAuth()
+  await signIn()
+  wait(400 * 86_400_000)
+  expect(new SignIns(core).list()).toHaveLength(1)
 })

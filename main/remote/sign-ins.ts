@@ -1,7 +1,9 @@
 // What each consent gave: a client, and its family of access and refresh tokens. Only hashes are kept.
+
 import { z } from 'zod'
 import type { SignInView } from '../../preload/contract/remote.ts'
 import type { Bearer } from '../bridge/bridge.ts'
+import { type Clock, clockOf } from '../clock/steady-clock.ts'
 import type { Core } from '../core.ts'
 import type { SealedFile } from '../keychain/seals.ts'
 import { Signal } from '../signal.ts'
@@ -33,7 +35,7 @@ export interface Tokens {
   refresh: string
 }
 
-type Parts = Pick<Core, 'seals' | 'clients' | 'notices' | 'audit'>
+type Parts = Pick<Core, 'seals' | 'paths' | 'clients' | 'notices' | 'audit'>
 
 const familyOf = (refreshToken: string): string => refreshToken.split('.', 1)[0] ?? ''
 
@@ -42,18 +44,20 @@ export class SignIns {
   /** Fires with the id of an access token that has been revoked. */
   readonly ended = new Signal<string>()
   readonly #parts: Parts
+  readonly #clock: Clock
   readonly #file: SealedFile<SignIn[]>
   #stored: SignIn[]
 
   constructor(parts: Parts) {
     this.#parts = parts
+    this.#clock = clockOf(parts.paths.data)
     const schema = z.array(signInSchema)
     this.#file = parts.seals.open({ file: 'sign-ins.json', version: 1, schema, needsKey: true })
     this.#stored = (this.#file.load().value ?? []).filter(({ clientId }) => parts.clients.get(clientId))
     parts.clients.removed.on(({ id }) => {
       if (this.#stored.some(({ clientId }) => clientId === id)) this.#tighten(this.#without(id))
     })
-    this.endWhere(isStale, '90 days without use')
+    this.endWhere((signIn) => isStale(signIn, this.#clock.earliest()), '90 days without use')
   }
 
   list(): SignInView[] {
@@ -96,8 +100,9 @@ export class SignIns {
   refresh(signIn: SignIn, token: string, derive: Derive): Tokens | null {
     const family = familyOf(token)
     if (hashOf(family) !== signIn.familyHash) return null
-    if (isStale(signIn)) {
-      this.end(signIn.clientId, '90 days without use')
+    if (isStale(signIn, Date.now())) {
+      // A refusal can be taken back when the clock is put right, and a removal cannot.
+      if (isStale(signIn, this.#clock.earliest())) this.end(signIn.clientId, '90 days without use')
       return null
     }
     const successor = (of: string): string => `${family}.${derive('refresh', of)}`
@@ -169,7 +174,7 @@ export class SignIns {
       .slice(-MOST_LIVE_TOKENS)
     const next = [
       ...this.#without(signIn.clientId),
-      { ...signIn, access, refreshHash: hashOf(refresh), refreshedAt: now },
+      { ...signIn, access, refreshHash: hashOf(refresh), refreshedAt: this.#clock.latest() },
     ]
     this.#file.save(next)
     this.#stored = next
@@ -188,6 +193,6 @@ export class SignIns {
   }
 }
 
-function isStale({ refreshedAt }: SignIn): boolean {
-  return Date.now() - refreshedAt > UNUSED_LASTS_MS
+function isStale({ refreshedAt }: SignIn, now: number): boolean {
+  return now - refreshedAt > UNUSED_LASTS_MS
 }

@@ -1,8 +1,10 @@
 // The folder of packs. A pack is in pending/ while its change is being made, so one found there at
 // start marks a change that a crash interrupted.
-import { existsSync, openSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
+
+import { existsSync, openSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
+import { type Clock, clockOf } from '../../clock/steady-clock.ts'
 import { errnoOf, Failure } from '../../failure.ts'
 import { makePrivateFolder } from '../../paths.ts'
 import { Pace } from '../disk/bytes.ts'
@@ -28,6 +30,7 @@ export function unknownChange(id: string): Failure {
 export class UndoStore {
   readonly #folder: string
   readonly #pending: string
+  readonly #clock: Clock
   readonly #limits: StoreLimits
   /** Oldest first. */
   readonly #kept = new Map<string, { size: number; at: number }>()
@@ -37,6 +40,7 @@ export class UndoStore {
     // Each version has its own folder, so that pruning never removes a later version's changes.
     this.#folder = join(dataFolder, 'undo', `v${CHANGE_VERSION}`)
     this.#pending = join(this.#folder, 'pending')
+    this.#clock = clockOf(dataFolder)
     this.#limits = { ...LIMITS, ...limits }
   }
 
@@ -66,12 +70,14 @@ export class UndoStore {
 
   finish(id: string): void {
     const file = join(this.#folder, id)
+    const at = new Date(this.#clock.latest())
     try {
+      utimesSync(join(this.#pending, id), at, at)
       renameSync(join(this.#pending, id), file)
     } catch (error) {
       throw cannotKeep(error)
     }
-    this.#count(id, statSync(file).size, Date.now())
+    this.#count(id, statSync(file).size, at.getTime())
     this.#prune()
   }
 
@@ -104,8 +110,9 @@ export class UndoStore {
 
   #prune(): void {
     const { bytes, count, ageMs } = this.#limits
+    const now = this.#clock.earliest()
     for (const [id, { size, at }] of this.#kept) {
-      if (this.#bytes <= bytes && this.#kept.size <= count && Date.now() - at <= ageMs) return
+      if (this.#bytes <= bytes && this.#kept.size <= count && now - at <= ageMs) return
       this.#kept.delete(id)
       this.#bytes -= size
       rm(join(this.#folder, id), { force: true }).catch(console.error)
