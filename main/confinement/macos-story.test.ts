@@ -171,6 +171,7 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
     const note = join(files.world.places.tmpOf('client'), 'note')
     expect((await files.must('fs_write', { path: note, content: 'kept' })).text).toContain(note)
     expect(readFileSync(note, 'utf8')).toBe('kept')
+    expect((await files.call('fs_read', { path: `${note}s` })).text).toContain(`${note}s`)
   })
 
   test('the file tools keep to a read-only folder that is named by way of the data volume', async () => {

@@ -34,7 +34,7 @@ export function startFiles(core: Core): Parts {
   const tools = [readTool, writeTool, editTool, patchTool, listTool, searchTool, manageTool, undoTool]
   core.tools.set(
     'files',
-    tools.map((tool) => withClientPaths(tool(parts))),
+    tools.map((tool) => withClientPaths(tool(parts), parts)),
   )
   serveWindow(core, parts)
   core.onQuit(() => worker.stop())

@@ -27,7 +27,7 @@ export const READS = { readOnlyHint: true, openWorldHint: false }
 export const CHANGES = { destructiveHint: true, openWorldHint: false }
 
 /** The disk's errors give real paths, and a confined client cannot use the real path of its /tmp in a command. */
-export function withClientPaths(tool: Tool): Tool {
+export function withClientPaths(tool: Tool, { places }: Parts): Tool {
   return {
     ...tool,
     async run(plan, context) {
@@ -37,7 +37,7 @@ export function withClientPaths(tool: Tool): Tool {
         const { access, tmp } = context.policy
         // In place, because the gate tells a cancellation or a refusal by its class.
         if (access === 'confined' && error instanceof Failure)
-          error.message = error.message.replaceAll(tmp, '/tmp')
+          error.message = error.message.replaceAll(tmp, () => places.tmpInside(tmp))
         throw error
       }
     },
