@@ -27,6 +27,7 @@ import { Notices } from './health/notices.ts'
 import type { Host } from './host.ts'
 import { Seals } from './keychain/seals.ts'
 import { SystemKeychain } from './keychain/system-keychain.ts'
+import { startLimits } from './limits/start.ts'
 import { startOnboarding } from './onboarding/start.ts'
 import { makePrivateFolder, type Paths } from './paths.ts'
 import { startProcesses } from './processes/start.ts'
@@ -76,7 +77,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const settings = new LiveSettings({ ...base, seals, audit, requests })
   const selfTests = new SelfTestResults(paths)
   const backend = restrictBackend(systemBackend(paths.platform), selfTests)
-  const { processes, places } = startProcesses({ ...base, settings, audit }, { backend })
+  const { processes, places, limiter } = startProcesses({ ...base, settings, audit }, { backend })
   settings.isUnconfinedAlive = (): boolean => processes.hasUnconfined()
   const killSwitch = new KillSwitch({ ...base, latch: paths.latch, audit, grants, requests, processes })
   const clients = new Clients({
@@ -116,6 +117,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   serveAllowlist(core, usage)
 
   tools.set('status', [statusTool(core)])
+  startLimits(core, limiter)
   startCommands(core)
   const files = startFiles(core)
   startServers(core)

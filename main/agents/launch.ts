@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Bridge } from '../bridge/bridge.ts'
 import type { Client } from '../clients/client.ts'
 import type { Confinement } from '../confinement/confinement.ts'
+import type { LimitedChild } from '../confinement/sandbox.ts'
 import type { Core } from '../core.ts'
 import { Failure, messageOf } from '../failure.ts'
 import type { SpawnOrder } from '../processes/processes.ts'
@@ -150,7 +151,7 @@ async function startAgent(
   order: Omit<SpawnOrder, 'stdio'>,
 ): Promise<AcpDriver> {
   life.signal.throwIfAborted()
-  const child = await processes.spawn({ ...order, stdio: ['pipe', 'pipe', 'pipe'] })
+  const child: LimitedChild = await processes.spawn({ ...order, stdio: ['pipe', 'pipe', 'pipe'] })
   life.defer(() => void child.kill())
   const [input, output, errors] = child.pipes as [Socket, Socket, Socket]
   let lastWords = ''
@@ -159,7 +160,9 @@ async function startAgent(
   const exited = child.exited.then(async ({ code, signal }) => {
     // What it left behind may hold the pipe open.
     await Promise.race([spoken, sleep(500)])
-    const how = signal ? `was ended by ${signal}` : `exited with code ${code}`
+    const limit = child.stoppedByLimit?.()
+    const cause = limit ?? signal
+    const how = cause ? `was ended by ${cause}` : `exited with code ${code}`
     const words = lastWords.trim() && ` after printing: ${lastWords.trim()}`
     if (!life.signal.aborted) run.end(`the agent ${how}${words}`, code !== 0)
   })

@@ -1,4 +1,4 @@
-import { checkConfinement } from '../confinement/check.ts'
+import { checkSandbox } from '../confinement/check.ts'
 import { systemBackend } from '../confinement/sandboxes.ts'
 import { checkGui } from '../gui/check.ts'
 import { checkText } from '../health/check-text.ts'
@@ -19,7 +19,7 @@ export async function doctor(paths: Paths): Promise<number> {
   health.report(await checkSocket(paths))
   await SystemKeychain.open(paths, (check) => health.report(check))
   const backend = restrictBackend(systemBackend(paths.platform), new SelfTestResults(paths))
-  health.report(await checkConfinement(paths, { backend }))
+  for (const check of await checkSandbox(paths, { backend })) health.report(check)
   health.report(checkGui(paths.platform, process.env))
   console.log(health.list().map(checkText).join('\n'))
   return health.list().some(({ state }) => state === 'failed') ? 1 : 0

@@ -3,7 +3,8 @@ import { constants } from 'node:os'
 import type { TaskView } from '../../preload/contract/activity.ts'
 import type { ClientRef } from '../clients/client.ts'
 import type { Confinement } from '../confinement/confinement.ts'
-import type { Child, Exit } from '../processes/processes.ts'
+import type { LimitedChild } from '../confinement/sandbox.ts'
+import type { Exit } from '../processes/processes.ts'
 import { Signal } from '../signal.ts'
 import type { CommandPlan } from './plan.ts'
 import { waitFor } from './waiting.ts'
@@ -33,7 +34,7 @@ export abstract class Task {
   exit: Exit | null = null
   endedAt: number | null = null
   stoppedBy: string | null = null
-  protected child: Child | null = null
+  protected child: LimitedChild | null = null
   #hasOutlastedKill = false
 
   constructor(id: string, { client, plan, confinement }: Launch) {
@@ -56,7 +57,7 @@ export abstract class Task {
   }
 
   view(): TaskView {
-    const { id, client, command, cwd, startedAt, exit, endedAt, stoppedBy } = this
+    const { id, client, command, cwd, startedAt, exit, endedAt } = this
     return {
       id,
       client,
@@ -66,7 +67,7 @@ export abstract class Task {
       startedAt,
       exit,
       endedAt,
-      stoppedBy,
+      stoppedBy: this.#whatStoppedIt(),
       unverified: this.unverified,
     }
   }
@@ -86,10 +87,20 @@ export abstract class Task {
   describeStatus(): string {
     const doubt = this.unverified ? ` The stop is not verified. ${this.unverified}` : ''
     if (!this.exit) return `Still running.${doubt}`
-    const stopped = this.stoppedBy ? `Stopped by ${this.stoppedBy}. ` : ''
+    const by = this.#whatStoppedIt()
+    const stopped = by ? `Stopped by ${by}. ` : ''
     const rest =
       this.running && !this.#hasOutlastedKill ? ' Processes that it started are still running.' : ''
     return stopped + describeExit(this.exit) + rest + doubt
+  }
+
+  /** Which limit it has met, if any, and what to do about that. */
+  limitNote(output: string): string | null {
+    return this.child?.limitNote?.(output) ?? null
+  }
+
+  #whatStoppedIt(): string | null {
+    return this.child?.stoppedByLimit?.() ?? this.stoppedBy
   }
 
   /** Ends every process of it, and resolves when they are gone. */

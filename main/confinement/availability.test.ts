@@ -95,6 +95,7 @@ describe.runIf(process.platform === 'linux')('confinement', () => {
       env: { PATH: '/usr/bin:/bin' },
     })
     expect(JSON.parse(stdout)).toEqual({
+      processCap: '32\n',
       user: `${NOBODY}\n`,
       commit: 'Test User\n',
       home: expect.stringMatching(/No such file/),

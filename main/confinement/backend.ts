@@ -27,7 +27,7 @@ export interface Blueprint {
   measures: readonly Measure[]
 }
 
-export interface Enclosure extends Pick<Sandbox, 'argv' | 'wrapper' | 'input' | 'env'> {
+export interface Enclosure extends Pick<Sandbox, 'argv' | 'wrapper' | 'input' | 'env' | 'limitMemoryFiles'> {
   /** Checks and completes the sandbox that is now running. */
   finish(running: RunningSandbox): Promise<void>
   apply(running: RunningSandbox, measures: readonly Measure[]): Promise<void>

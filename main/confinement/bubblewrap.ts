@@ -84,6 +84,14 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
             ...expected,
             ...[...standingMeasures(blueprint, layout), ...newSockets()].map(recordOf),
           ]),
+        // /dev/shm is a folder in /dev. bubblewrap's own --size needs version 0.7, and cannot be changed later.
+        limitMemoryFiles: (running, bytes) =>
+          guard(
+            running,
+            entries.flatMap(({ kind, target }) =>
+              kind === 'dev' || kind === 'memory' ? `s${bytes} ${target}` : [],
+            ),
+          ),
         newSockets: () => newSockets().filter(({ path }) => layout.isAllowed(path)),
         nameTerminal: async (running, descriptor) =>
           void (await enter(running, 'terminal', { descriptors: [descriptor] })),

@@ -2,6 +2,7 @@
 
 import { type Check, Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
+import { LIMITS_CHECK } from '../limits/mechanism.ts'
 import type { Paths } from '../paths.ts'
 import { type Started, type Surroundings, startProcesses } from '../processes/start.ts'
 import { settingsSchema } from '../settings/schema.ts'
@@ -39,9 +40,21 @@ export function startStandaloneProcesses(
 }
 
 export async function checkConfinement(paths: Paths, surroundings?: Partial<Surroundings>): Promise<Check> {
+  return (await checkSandbox(paths, surroundings))[0]
+}
+
+/** The confinement's check, and that of the limits if a sandbox could be built. */
+export async function checkSandbox(
+  paths: Paths,
+  surroundings?: Partial<Surroundings>,
+): Promise<[Check, ...Check[]]> {
   const { processes, tried, health } = startStandaloneProcesses(paths, surroundings)
   await tried
   await processes.close()
   const interrupted: Check = { ...CONFINEMENT_CHECK, state: 'warning', detail: 'The check was interrupted.' }
-  return health.list().find(({ id }) => id === CONFINEMENT_CHECK.id) ?? interrupted
+  const checks = health.list()
+  return [
+    checks.find(({ id }) => id === CONFINEMENT_CHECK.id) ?? interrupted,
+    ...checks.filter(({ id }) => id === LIMITS_CHECK.id),
+  ]
 }

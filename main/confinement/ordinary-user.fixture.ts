@@ -19,7 +19,12 @@ world.write('.gitconfig', '[user]\nname = Test User\nemail = user@example.com')
 world.user('git init -q; echo secret > .env; mkdir locked; cp .env locked; git init -q other')
 world.user('printf "locked\\nother\\n" > .git/info/exclude; chmod 0 locked other/.git')
 
+const { limiter } = world
+limiter.limitsOf = (owner) => ({ ...limiter.defaults, ...(owner === 'capped' && { processes: 16 }) })
+const capped = (command) => world.inside(command, { folders }, { owner: 'capped' })
+
 const found = {
+  processCap: (await capped('bash -c "ulimit -Hu"')).output,
   user: await inside('id -u'),
   commit: await inside('git add -A; git commit -q --allow-empty -m one; git log --format=%an'),
   home: await inside('cat ~/notes'),

@@ -1,5 +1,6 @@
 // What the keepers need of a system's way to confine.
 import type { Failure } from '../failure.ts'
+import type { Child, SpawnOrder } from '../processes/processes.ts'
 import type { Confinement } from './confinement.ts'
 
 export interface Sandbox {
@@ -23,11 +24,26 @@ export interface Sandbox {
   nameTerminal(descriptor: number): Promise<void>
   /** Whether a folder that it shows has been removed or replaced, so that it shows what is no longer there. */
   isOutdated(): boolean
+  /** Sets the size of each file system in memory that it can write. Absent where a sandbox has none. */
+  limitMemoryFiles?(running: RunningSandbox, bytes: number): Promise<void>
+  /** Starts a command with `start` and holds it to its owner's limits, or refuses it. */
+  supervise?(order: SpawnOrder, start: () => Promise<{ child: Child; warden: number }>): Promise<LimitedChild>
   setBusy(isBusy: boolean): void
   close(): void
 }
 
+export interface LimitedChild extends Child {
+  /** Sentences on a limit that it has met, and what to do. Some limits show only in its `output`. */
+  limitNote?(output: string): string | null
+  /** The limit at which it was stopped, as in "the memory limit of 2 GB". */
+  stoppedByLimit?(): string | null
+}
+
 export interface RunningSandbox {
+  /** The process above all of it. */
+  readonly root: number
+  /** Its last process has gone. */
+  readonly ended: Promise<void>
   namespace(): Promise<number>
   end(): Promise<void>
 }

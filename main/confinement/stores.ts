@@ -16,11 +16,15 @@ export interface Store {
   cacheFor(path: string): string
 }
 
-export function openStore(paths: Paths, owner: string): Store {
+export function storeFolder(paths: Paths, owner: string): string {
   makePrivateFolder(paths.cache)
   // An owner's name may hold any character.
   const name = createHash('sha256').update(owner).digest('hex').slice(0, 16)
-  const folder = join(realpathSync(paths.cache), 'sandboxes', name)
+  return join(realpathSync(paths.cache), 'sandboxes', name)
+}
+
+export function openStore(paths: Paths, owner: string): Store {
+  const folder = storeFolder(paths, owner)
   const made = (path: string): string => {
     mkdirSync(path, { recursive: true, mode: 0o700 })
     return path

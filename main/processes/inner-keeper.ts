@@ -4,6 +4,7 @@ import { createServer, type Server, Socket } from 'node:net'
 import { join } from 'node:path'
 import type { Sandbox } from '../confinement/sandbox.ts'
 import { Failure } from '../failure.ts'
+import { firstToGo } from '../limits/out-of-memory.ts'
 import type { Paths } from '../paths.ts'
 import { startChild } from './child.ts'
 import { type Descriptors, orFail, type Pair } from './descriptors.ts'
@@ -28,6 +29,8 @@ export interface InnerOptions {
 export class InnerKeeper {
   /** It takes no more orders. Its processes may take a moment longer. */
   readonly retired: Promise<void>
+  readonly root: number
+  readonly ended: Promise<void>
   readonly #retired = Promise.withResolvers<void>()
   readonly #options: InnerOptions
   readonly #keeper: Keeper
@@ -40,10 +43,10 @@ export class InnerKeeper {
     const { paths, system, outer, owner, sandbox } = options
     const [near, far] = orFail<Pair>(system.socketPair())
     let complaint = ''
-    const { child } = await outer
+    const { child, command } = await outer
       .start({
         owner,
-        argv: sandbox?.argv ?? [join(paths.native, 'keeper')],
+        argv: firstToGo(paths.platform, sandbox?.argv ?? [join(paths.native, 'keeper')]),
         cwd: '/',
         stdio: sandbox?.input ? ['ignore', 'ignore', 'pipe', far, 'pipe'] : ['ignore', 'ignore', 'pipe', far],
         onOutput: (_, bytes) => {
@@ -57,7 +60,7 @@ export class InnerKeeper {
       .finally(() => closeSync(far))
     child.pipes[4]?.end(sandbox?.input ?? '').resume()
 
-    const inner = new InnerKeeper(options, near, child)
+    const inner = new InnerKeeper(options, near, child, command.warden)
     try {
       const restrictions = await inner.#keeper.ask({ kind: ORDER.hello })
       sandbox?.started(restrictions)
@@ -69,7 +72,9 @@ export class InnerKeeper {
     }
   }
 
-  private constructor(options: InnerOptions, socket: number, child: Child) {
+  private constructor(options: InnerOptions, socket: number, child: Child, root: number) {
+    this.root = root
+    this.ended = child.ended
     this.#options = options
     this.#process = child
     this.retired = this.#retired.promise
@@ -87,7 +92,11 @@ export class InnerKeeper {
     this.#count(1)
     try {
       const { system, sandbox } = this.#options
-      const { child } = await startChild(system, this.#keeper, order, sandbox?.wrapper)
+      const start = async (): Promise<{ child: Child; warden: number }> => {
+        const { child, command } = await startChild(system, this.#keeper, order, sandbox?.wrapper)
+        return { child, warden: command.warden }
+      }
+      const child = sandbox?.supervise ? await sandbox.supervise(order, start) : (await start()).child
       void child.ended.then(() => this.#count(-1))
       return child
     } catch (error) {

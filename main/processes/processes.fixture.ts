@@ -39,7 +39,10 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     view: new View(),
   }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
-  const { processes, places, tried } = startProcesses({ ...core, onQuit: () => {} }, { ...options, env })
+  const { processes, places, limiter, tried } = startProcesses(
+    { ...core, onQuit: () => {} },
+    { ...options, env },
+  )
 
   /** Starts a shell command. `output()` is what it has printed so far, on both descriptors. */
   async function start(command: string, order: Partial<SpawnOrder> = {}) {
@@ -64,6 +67,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     events,
     processes,
     places,
+    limiter,
     tried,
     start,
     /** Runs a shell command to its exit. */

@@ -5,6 +5,8 @@ import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import { SURVEY_LIMITS, type SurveyLimits } from '../confinement/survey.ts'
 import type { Core } from '../core.ts'
+import { Limiter } from '../limits/limiter.ts'
+import { findCgroupParent } from '../limits/mechanism.ts'
 import { folderOf } from '../settings/folders.ts'
 import { capture } from './capture.ts'
 import { Environment } from './environment.ts'
@@ -30,6 +32,7 @@ export interface Surroundings {
 export interface Started {
   processes: Processes
   places: Places
+  limiter: Limiter
   /** The sandbox's health check is in. */
   tried: Promise<void>
 }
@@ -71,7 +74,8 @@ export function startProcesses(
       })
     },
   })
-  const buildSandbox = createSandboxes(core, processes, backend, surveyLimits)
+  const limiter = new Limiter(core, findCgroupParent(paths.platform))
+  const buildSandbox = limiter.limiting(createSandboxes(core, processes, backend, surveyLimits))
 
   let allowed = settings.folders
   settings.changed.on(() => {
@@ -89,7 +93,7 @@ export function startProcesses(
   core.onQuit(() => processes.close())
   // Also has the login shell asked now, so that the first command does not wait for it.
   const tried = trySandbox(processes, core)
-  return { processes, places: createPlaces(paths), tried }
+  return { processes, places: createPlaces(paths), limiter, tried }
 }
 
 /** Whether the sandbox holds something that the allowlist gave before and gives no longer. */

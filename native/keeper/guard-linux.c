@@ -3,6 +3,7 @@
 // mount that was lost when the user replaced its file is restored under the jobs that are running.
 // Standard input holds records of a letter, a path and a NUL: `p` pins a folder in place, `r` makes a
 // path read-only, `h` hides it. `v` has "DEVICE:INODE " before its path, and verifies what is mounted there.
+// `s` has "BYTES " before its path, and limits the size of the tmpfs there.
 #include "system.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -58,6 +59,20 @@ static bool is_expected(const char *record) {
          makedev(found.stx_dev_major, found.stx_dev_minor) == device;
 }
 
+static int limit_size(const char *record) {
+  unsigned long long bytes;
+  int path = 0;
+  struct statvfs now;
+  if (sscanf(record, "%llu %n", &bytes, &path) != 1 || statvfs(record + path, &now) < 0) return -1;
+  // The kernel refuses a size below what is in use.
+  unsigned long long used = (unsigned long long)(now.f_blocks - now.f_bfree) * now.f_frsize;
+  // Empty files take memory too, so their number is limited in proportion.
+  unsigned long long files = now.f_files - now.f_ffree + 1024 + bytes / 4096;
+  char options[80];
+  snprintf(options, sizeof options, "size=%llu,nr_inodes=%llu", bytes > used ? bytes : used, files);
+  return mount(NULL, record + path, NULL, MS_REMOUNT | MS_NOSUID | MS_NODEV, options);
+}
+
 static void become_owner(void) {
   int owner = ioctl(NAMESPACE, NS_GET_USERNS);
   // This fails for root, who may be in that user namespace already. The caller's next call is the test.
@@ -88,6 +103,8 @@ int system_guard(void) {
   for (size_t room = 0; getdelim(&record, &room, 0, stdin) > 2;) {
     if (record[0] == 'v') {
       if (!is_expected(record + 1)) return fprintf(stderr, "%s was replaced\n", strchr(record, '/')), 1;
+    } else if (record[0] == 's') {
+      if (limit_size(record + 1) < 0) return perror(record + 1), 1;
     } else if (apply(record[0], record + 1) < 0 && errno != ENOENT && errno != ENOTDIR) {
       return perror(record + 1), 1;
     }

@@ -8,6 +8,7 @@ import { type CheckpointsState, checkpointsCommands } from './checkpoints.ts'
 import { confinementCommands } from './confinement.ts'
 import { type ControlState, controlCommands } from './control.ts'
 import { filesCommands } from './files.ts'
+import { type LimitsState, limitsCommands } from './limits.ts'
 import { type OnboardingState, onboardingCommands } from './onboarding.ts'
 import { type RemoteState, remoteCommands } from './remote.ts'
 import { type SelfTestState, selfTestCommands } from './self-test.ts'
@@ -19,6 +20,7 @@ export type State = ControlState &
   AgentsState &
   AuditState &
   CheckpointsState &
+  LimitsState &
   OnboardingState &
   RemoteState &
   SelfTestState &
@@ -33,6 +35,7 @@ export const commands = {
   ...checkpointsCommands,
   ...confinementCommands,
   ...filesCommands,
+  ...limitsCommands,
   ...onboardingCommands,
   ...remoteCommands,
   ...selfTestCommands,

@@ -4,6 +4,7 @@ import type { TaskView } from '../../preload/contract/activity.ts'
 import { Button } from '../components/button.tsx'
 import { Card, CardPart, List, PageHeader, Section } from '../components/layout.tsx'
 import { Empty } from '../components/states.tsx'
+import { ClientUse } from '../limits/client-use.tsx'
 import { useApp } from '../store/state.ts'
 import { JobRow } from './job-row.tsx'
 import { TerminalRow } from './terminal-row.tsx'
@@ -39,6 +40,7 @@ export default function Activity(): ReactNode {
         tasks={jobs}
         row={(job, open) => <JobRow key={job.id} job={job} openUnasked={open} />}
       />
+      <ClientUse />
     </>
   )
 }

@@ -6,6 +6,7 @@ import { Confirmation } from '../components/dialog.tsx'
 import { Inert, Path } from '../components/inert.tsx'
 import { Card, CardPart, Facts, Row } from '../components/layout.tsx'
 import { RelativeTime } from '../components/time.tsx'
+import { LimitsRow } from '../limits/limits-row.tsx'
 import { ClientSlot } from '../shell/slot.tsx'
 import { act } from '../store/commands.ts'
 import { navigate } from '../store/route.ts'
@@ -60,6 +61,7 @@ export function ClientCard({ client }: { client: ClientView }): ReactNode {
         </CardPart>
         {/* The browser's host only carries out what other clients were allowed, and runs no commands. */}
         {client.origin.kind !== 'browser' && <Reach client={client} />}
+        {client.origin.kind !== 'browser' && <LimitsRow client={client} />}
       </Card>
       {unpairing && (
         <Confirmation

@@ -1,9 +1,10 @@
 // One life of a server that has been admitted: its process, if it has one, and its connection.
 import type { Socket } from 'node:net'
 import { join } from 'node:path'
+import type { LimitedChild } from '../../confinement/sandbox.ts'
 import type { Core } from '../../core.ts'
 import { settlesWithin } from '../../processes/deadline.ts'
-import type { Child, SpawnOrder } from '../../processes/processes.ts'
+import type { SpawnOrder } from '../../processes/processes.ts'
 import type { ChildTool } from '../child-tool.ts'
 import type { Inspection } from '../receipts/inspection.ts'
 import { titleOf } from '../receipts/receipts.ts'
@@ -75,7 +76,7 @@ function orderFor({ inspection, delivery }: Session): SpawnOrder | null {
   }
 }
 
-async function converse(core: SessionCore, session: Session, child: Child | null): Promise<string> {
+async function converse(core: SessionCore, session: Session, child: LimitedChild | null): Promise<string> {
   const { delivery, log, signal, onTools } = session
   const { launch } = delivery
   const [input, output, errors] = (child?.pipes ?? []) as Socket[]
@@ -101,7 +102,8 @@ async function converse(core: SessionCore, session: Session, child: Child | null
   const logged = errors && log.follow(errors)
   void child?.exited.then(async ({ code, signal: name }) => {
     await settlesWithin(LAST_WORDS_MS, Promise.all([logged, connection.idle()]))
-    connection.end(code === null ? `It was ended by ${name}.` : `It exited with code ${code}.`)
+    const cause = child.stoppedByLimit?.() ?? name
+    connection.end(cause ? `It was ended by ${cause}.` : `It exited with code ${code}.`)
   })
 
   const stop = async (): Promise<void> => {
