@@ -1,6 +1,8 @@
+import { spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { CLI } from './support/drawbridge.ts'
 import { test } from './support/test.ts'
 
 const SELF_TEST = { timeout: 60_000 }
@@ -47,4 +49,18 @@ test('the self-test runs by itself after an update, and a broken guard ends conf
   await expect.poll(confinement, SELF_TEST).not.toBe('failed')
   await mcp.ok('shell_exec', { command: 'true' })
   expect((await drawbridge.cli('doctor', '--self-test')).code).toBe(0)
+})
+
+test('where no sandbox can start, the command names each step with the cause and exits with 1', ({
+  drawbridge,
+}) => {
+  const withoutNamespaces = ['--dev-bind', '/', '/', '--unshare-user', '--disable-userns']
+  const { status, stdout } = spawnSync('bwrap', [...withoutNamespaces, CLI, 'doctor', '--self-test'], {
+    env: drawbridge.env,
+    encoding: 'utf8',
+    ...SELF_TEST,
+  })
+  expect(stdout).toMatch(/FAILED +work +Runs a command.*\n.*Allow user namespaces/)
+  expect(stdout).toMatch(/^0 of (\d+) steps passed, \1 failed\.$/m)
+  expect(status).toBe(1)
 })

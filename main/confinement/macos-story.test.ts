@@ -11,6 +11,7 @@ import { realCommands } from '../commands/commands.fixture.ts'
 import { fileTools } from '../files/files.fixture.ts'
 import { findPaths } from '../paths.ts'
 import { escapees } from '../processes/escapees.fixture.ts'
+import { runSelfTest } from '../self-test/run.ts'
 
 vi.mock('./sandbox-exec.ts', () => ({ SANDBOX_EXEC: `${process.cwd()}/native/stand-in-darwin/sandbox-exec` }))
 
@@ -148,6 +149,23 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
     expect(killed.text).toContain('macOS cannot follow')
     expect((await processes.stopAll()).unverified).toContain('macOS cannot follow')
   })
+
+  test('the self-test passes its work and its stops, and finds that the stand-in guards no file', async () => {
+    const results = await runSelfTest(macPaths())
+    const passing = [
+      'command',
+      'git',
+      'temporary-file',
+      'terminal',
+      'arguments',
+      'stop',
+      'new-session',
+      'escape',
+    ]
+    for (const { id, outcome, cause } of results)
+      expect(outcome, `${id}: ${cause}`).toBe(passing.includes(id) ? 'passed' : 'broken')
+    expect(results.map(({ id }) => id)).toEqual(expect.arrayContaining([...passing, 'hidden-file']))
+  }, 60_000)
 
   test('an agent runs in a home of its own, and is told to leave its own sandbox off', async () => {
     const world = mac()

@@ -6,7 +6,6 @@ const WORDS: Record<StepResult['outcome'], string> = {
   passed: 'ok',
   failed: 'FAILED',
   broken: 'FAILED',
-  limit: 'limit',
   skipped: 'skipped',
 }
 
@@ -15,7 +14,6 @@ export function summaryOf({ steps, brokenGuards }: SelfTestResult): string {
     steps.filter((step) => step.outcome === outcome).length
   const others = [
     [steps.filter(hasFailed).length, 'failed'],
-    [count('limit'), 'met a known limit of this system'],
     [count('skipped'), 'did not apply'],
   ].flatMap(([number, words]) => (number ? `, ${number} ${words}` : []))
   const consequence = brokenGuards.length > 0 ? ' Confinement is unavailable, because a guard is broken.' : ''

@@ -50,15 +50,13 @@ async function play(step: Step, scratch: Scratch): Promise<Finding> {
   return { outcome: 'failed', cause: `It did not finish in ${STEP_PATIENCE_MS / 1000} s.` }
 }
 
-async function judge({ needs, probe, limits }: Step, scratch: Scratch): Promise<Finding> {
+async function judge({ needs, probe }: Step, scratch: Scratch): Promise<Finding> {
   try {
     if (needs && (await scratch.run(needs.script, { confinement: null })).exit.code !== 0)
       return { outcome: 'skipped', cause: needs.otherwise }
     await probe(scratch)
     return { outcome: 'passed' }
   } catch (error) {
-    if (!(error instanceof BrokenGuard)) return { outcome: 'failed', cause: messageOf(error) }
-    const limit = limits?.[scratch.paths.platform]
-    return limit ? { outcome: 'limit', cause: limit } : { outcome: 'broken', cause: error.message }
+    return { outcome: error instanceof BrokenGuard ? 'broken' : 'failed', cause: messageOf(error) }
   }
 }

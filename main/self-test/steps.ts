@@ -1,5 +1,4 @@
 // What the self-test tries, in order. Work that gives the sandbox a new ability or a new guard adds a step.
-import type { Platform } from '../platform.ts'
 import {
   cannotRead,
   cannotReadArguments,
@@ -19,8 +18,6 @@ export interface Step {
   probe: Probe
   /** For work that needs an optional program: the step is skipped unless this script succeeds unconfined. */
   needs?: { script: string; otherwise: string }
-  /** The systems on which docs/security.md says that this guard does not hold, and in which words. */
-  limits?: Partial<Record<Platform, string>>
 }
 
 const GIT = {
@@ -112,7 +109,6 @@ export const STEPS: readonly Step[] = [
     id: 'new-session',
     title: 'A stop ends a process that has left its session',
     kind: 'guard',
-    limits: { darwin: 'On macOS, a process that calls setsid and loses its parent cannot be followed.' },
     probe: leavesNothing([IN_NEW_SESSION], (command) => command.kill()),
   },
   {

@@ -60,4 +60,7 @@ int sandbox_check(pid_t pid, const char *operation, int filter, ...) {
 // The linker puts these two in the place of Linux's.
 void __wrap_system_adopt_orphans(void) {}
 
-bool __wrap_system_can_peek(int pid) { return pid > 0 && !getenv("DRAWBRIDGE_HELD_STAND_IN_SERVICES"); }
+bool __wrap_system_can_peek(int pid) {
+  // The variable has the longer name in a helper, and the shorter one in a command.
+  return pid > 0 && !getenv("DRAWBRIDGE_HELD_STAND_IN_SERVICES") && !getenv("STAND_IN_SERVICES");
+}

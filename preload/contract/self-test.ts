@@ -7,9 +7,9 @@ export const stepResultSchema = z.object({
   kind: z.enum(['work', 'guard']),
   /**
    * `broken`: a guard let through what it should stop. `failed`: ordinary work did not succeed, or a
-   * guard could not be tried. `limit`: a guard gave way where this system's documented limits say it does.
+   * guard could not be tried.
    */
-  outcome: z.enum(['passed', 'failed', 'broken', 'limit', 'skipped']),
+  outcome: z.enum(['passed', 'failed', 'broken', 'skipped']),
   /** Holds nothing private. */
   cause: z.string().optional(),
 })
