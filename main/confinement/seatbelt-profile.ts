@@ -1,6 +1,8 @@
 // The Seatbelt profile for a sandbox. No Mac has run it: seatbelt/operations.fixture.ts lists what it must
 // allow and refuse, and docs/macos.md says how that is checked.
 import { join } from 'node:path'
+import { Failure } from '../failure.ts'
+import { isInside } from '../paths.ts'
 import type { Blueprint } from './backend.ts'
 import { foldersBetween } from './guards.ts'
 import { realOrSame } from './places.ts'
@@ -8,6 +10,7 @@ import { guardFilters } from './seatbelt/guard-filters.ts'
 import { afterNames, allOf, depthOf, IS_FOLDER, literals, rule, subpaths } from './seatbelt/syntax.ts'
 import {
   DEVICE_RULES,
+  HOMEBREW_DATA,
   networkRules,
   PROCESS_RULES,
   SHARED_TEMPORARY_FILES,
@@ -21,7 +24,28 @@ import { MARK_RULES } from './seatbelt-mark.ts'
 const READ = 'file-read* file-read-data file-read-metadata file-read-xattr'
 const WRITE = 'file-write* file-write-unlink'
 
+/** The makers of nono report that Seatbelt crashes above about 17,770. */
+const MOST_PATH_RULES = 15_000
+
+/** Throws if the profile would be too large to load. */
 export function seatbeltProfile(blueprint: Blueprint, developerFolders = selectedDeveloperFolders()): string {
+  const profile = allRules(blueprint, developerFolders)
+  const count = profile.match(/\((literal|subpath|regex) /g)?.length ?? 0
+  if (count > MOST_PATH_RULES) throw tooManyRules(count, blueprint)
+  return profile
+}
+
+function tooManyRules(count: number, { reach, measures }: Blueprint): Failure {
+  const [fullest] = reach.folders
+    .map(({ path }) => ({ path, size: measures.filter((each) => isInside(each.path, path)).length }))
+    .sort((a, b) => b.size - a.size)
+  return new Failure(
+    'unavailable',
+    `The command did not run, because its sandbox needs ${count.toLocaleString('en')} rules, and the limit on macOS is ${MOST_PATH_RULES.toLocaleString('en')}. ${fullest?.path} has the most protected files. The user must allow only the projects in it that are needed.`,
+  )
+}
+
+function allRules(blueprint: Blueprint, developerFolders: readonly string[]): string {
   const { paths, fixed, reach, mounts, network, store, config } = blueprint
   const folders = [...reach.folders, ...reach.gitFolders].sort((a, b) => a.path.length - b.path.length)
   const mounted = (access: string): string[] =>
@@ -50,6 +74,7 @@ export function seatbeltProfile(blueprint: Blueprint, developerFolders = selecte
       ...subpaths([...reach.toolchains.map(realOrSame), paths.native]),
       ...literals(reach.worktreeFiles),
     ]),
+    rule('deny', 'file-read-data file-read-xattr', HOMEBREW_DATA),
     rule('allow', `${READ} ${WRITE}`, SHARED_TEMPORARY_FILES),
 
     '; The allowed folders. Bun, for one, lists each folder above the one that it works in.\n',

@@ -5,6 +5,7 @@ const load = (rules) => loadProfile(`(version 1)\n(deny default) ; a comment wit
 
 test.for([
   ['a long string', `(allow file-read* (regex "${'é'.repeat(513)}"))`, /1026 bytes/],
+  ['a long list', `(allow file-read* ${`(literal "/${'a'.repeat(999)}")`.repeat(66)})`, /66000 bytes/],
   ['an open string', '(allow file-read* (literal "/a))', /never ends/],
   ['an open list', '(allow file-read* (literal "/a")', /never closed/],
   ['a stray parenthesis', '(allow file-read*))', /closes nothing/],

@@ -6,7 +6,17 @@ import { foldersBetween } from '../guards.ts'
 import { isHiddenBy, listsOf } from '../hide-patterns.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from '../known-paths.ts'
 import { hideFilter } from './hide-filter.ts'
-import { afterNames, allOf, anyOf, caseless, depthOf, type Filter, literals, subpaths } from './syntax.ts'
+import {
+  afterNames,
+  allOf,
+  anyOf,
+  caseless,
+  depthOf,
+  type Filter,
+  inLists,
+  literals,
+  subpaths,
+} from './syntax.ts'
 
 export interface GuardFilters {
   readOnly: Filter[]
@@ -66,7 +76,7 @@ export function guardFilters({ fixed, reach, measures }: Blueprint): GuardFilter
 /** These names directly in each of the folders, whether or not they exist yet. */
 function namesIn(folders: readonly string[], names: readonly string[]): Filter[] {
   const alternatives = names.map((name) => caseless(name))
-  return [...Map.groupBy(folders, depthOf)].map(([depth, some]) =>
-    allOf(anyOf(subpaths(some)), afterNames(depth, alternatives, '(/|$)')),
+  return [...Map.groupBy(folders, depthOf)].flatMap(([depth, some]) =>
+    inLists(subpaths(some)).map((list) => allOf(anyOf(list), afterNames(depth, alternatives, '(/|$)'))),
   )
 }

@@ -96,6 +96,11 @@ test.for([
   ])
 })
 
-test('a pattern of version 1 that cannot be translated is refused', () => {
-  expect(() => hideFilter(FOLDER, [{ patterns: ['+(a|b)'], isReleased: true }])).toThrow(/cannot enforce/)
-})
+test.for(['+(a|b)', '[ab].pem', 'a\\*'])(
+  '%s of version 1 is refused, with its folder and a way out',
+  (glob) => {
+    const translate = () => hideFilter(FOLDER, [{ patterns: [glob], isReleased: true }])
+    expect(translate).toThrow(`${glob} of ${FOLDER}.`)
+    expect(translate).toThrow('replace it under Allowlist')
+  },
+)

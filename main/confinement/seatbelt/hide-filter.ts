@@ -30,7 +30,10 @@ type Shape = readonly Segment[]
 
 export function hideFilter(folder: string, hide: Hide): Filter {
   const lists = parseHide(hide).map(({ prefix, rules, released }) =>
-    listFilter(depthOf(folder) - depthOf(prefix), [...rules, ...released.flatMap(releasedRules)]),
+    listFilter(depthOf(folder) - depthOf(prefix), [
+      ...rules,
+      ...released.flatMap((pattern) => releasedRules(pattern, folder)),
+    ]),
   )
   return allOf(...subpaths([folder]), anyOf(lists))
 }
@@ -126,11 +129,11 @@ function tokenRegex(token: Token, isNegated: boolean): string {
 }
 
 /** A pattern of version 1, in today's syntax. Its `?` stood for a character, which may be several bytes. */
-function releasedRules(pattern: string): HideRule[] {
+function releasedRules(pattern: string, folder: string): HideRule[] {
   if (/[[\]()\\]/.test(pattern))
     throw new Failure(
       'unavailable',
-      `The hide pattern ${pattern} is still read as version 1 read it, which macOS cannot enforce. Write it without brackets, parentheses and backslashes.`,
+      `The command did not run, because macOS cannot enforce the hide pattern ${pattern} of ${folder}. It was saved by an earlier release, which read brackets, parentheses and backslashes differently. The user must replace it under Allowlist with other patterns that hide the same files.`,
     )
   const bare = pattern.normalize().replace(/\/+$/, '')
   const glob = bare.includes('/') ? bare.replace(/^\.?\//, '') : `**/${bare || '*'}`

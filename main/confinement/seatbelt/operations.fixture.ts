@@ -171,6 +171,16 @@ export const forbidden = ({ home, shop, docs, env }) => [
     steps: [open(`${env.TMPDIR.replace(/[^/]+\/tmp$/, 'other/tmp')}/a`)],
   },
   {
+    name: "reading the databases and logs of Homebrew's servers",
+    steps: [
+      open('/opt/homebrew/var/postgresql@17/base/1/1259'),
+      open('/opt/homebrew/var/db/redis/dump.rdb'),
+      open('/usr/local/var/mysql/ibdata1'),
+      open('/usr/local/var/log/nginx/access.log'),
+    ],
+    peer: READS_ALL,
+  },
+  {
     name: 'reading the rest of home',
     steps: [read(`${home}/.yarnrc`), open(`${home}/code/other/a`)],
     peer: READS_ALL,

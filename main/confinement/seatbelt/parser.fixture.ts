@@ -4,6 +4,8 @@
 
 /** sandbox-exec refuses the whole profile for one longer string ("Error reading string"). */
 export const LONGEST_STRING = 1025
+/** And for a longer list of paths ("pattern serialization length … exceeds maximum"). */
+const LONGEST_LIST = 65_535
 
 /** Each operation, with the wider one that decides when none of its own rules matches. */
 export const WIDER_OPERATION = new Map([
@@ -119,7 +121,16 @@ function ruleOf(form) {
   if (operations.length === 0) throw new Error(`${show(form)} names no operation`)
   for (const name of operations) if (!WIDER_OPERATION.has(name)) throw new Error(`${name} is no operation`)
   const filters = rest.slice(operations.length).filter((each) => each[0]?.word !== 'with')
-  return { action: head.word, operations, filters: filters.map((each) => filterOf(each, operations)) }
+  return { action: head.word, operations, filters: listOf(filters, operations) }
+}
+
+/** Seatbelt stores a shared prefix once, so counting whole paths errs on the safe side. */
+function listOf(forms, operations) {
+  const filters = forms.map((each) => filterOf(each, operations))
+  const paths = filters.filter(({ name }) => /^(literal|path|subpath)$/.test(name))
+  const bytes = Buffer.byteLength(paths.flatMap(({ values }) => values).join(''))
+  if (bytes > LONGEST_LIST) throw new Error(`A list of paths has ${bytes} bytes, above ${LONGEST_LIST}`)
+  return filters
 }
 
 /** Gives `{ name, values }`, or `{ name, filters }` for a filter made of others. */
@@ -129,7 +140,7 @@ function filterOf(form, operations) {
   const refuse = (why) => {
     throw new Error(`${show(form).slice(0, 200)} ${why}`)
   }
-  const inner = (forms) => ({ name, filters: forms.map((each) => filterOf(each, operations)) })
+  const inner = (forms) => ({ name, filters: listOf(forms, operations) })
   if (rest.length === 0) refuse('is no filter')
   if (name === 'require-all' || name === 'require-any') return inner(rest)
   if (name === 'require-not') return rest.length === 1 ? inner(rest) : refuse('takes one filter')

@@ -121,6 +121,31 @@ test('long and odd paths, many folders and many patterns give a valid profile', 
     ).toEqual(['secret-7.md', 'a'])
 })
 
+describe('with many repositories', () => {
+  const repository = (index) => join(shop, `checkouts/of-a-customer/repository-${index}`)
+  const withRepositories = (length) => ({
+    ...blueprint,
+    measures: Array.from({ length }, (_, index) => ({
+      kind: 'read-only',
+      path: join(repository(index), '.git/config'),
+    })),
+  })
+
+  test('no list of paths is too long, and each repository is protected', () => {
+    const allows = load(seatbeltProfile(withRepositories(1500)))
+    for (const index of [0, 700, 1499]) {
+      const mayMake = (name) =>
+        allows({ operation: 'file-write-create', path: join(repository(index), name) })
+      expect(['.git/config', '.git/hooks/pre-push', 'a'].filter(mayMake)).toEqual(['a'])
+    }
+  })
+
+  test('a profile with too many rules is refused, and the fullest folder is named', () => {
+    const write = () => writeProfileFile(withRepositories(4000))
+    expect(write).toThrow(`the limit on macOS is 15,000. ${shop} has the most protected files.`)
+  })
+})
+
 test('a repository that the user makes later is protected from the next command on', async () => {
   const folder = writable(join(home, 'later'))
   mkdirSync(folder.path)

@@ -5,6 +5,8 @@ export type Filter = string | null
 
 /** Seatbelt refuses a whole profile if one string in it has more than 1,025 bytes. */
 const LONGEST_STRING = 900
+/** It also refuses one in which a single list of paths compiles to more than 65,535 bytes. Nix splits at this size. */
+const LONGEST_LIST = 16_384
 
 /** Longer text is written in pieces, which Seatbelt joins after it has read them. */
 function quoted(text: string): string {
@@ -31,6 +33,12 @@ function inBatches(texts: readonly string[], most: number, sizeOf: (text: string
   return batches
 }
 
+/** Groups the filters into lists that Seatbelt can compile. */
+export function inLists(choices: readonly Filter[]): string[][] {
+  const present = choices.filter((each) => each !== null)
+  return inBatches(present, LONGEST_LIST, (each) => Buffer.byteLength(each))
+}
+
 export function filters(name: string, values: readonly string[]): Filter[] {
   return [...new Set(values)].map((value) => `(${name} ${quoted(value)})`)
 }
@@ -54,10 +62,14 @@ export function except(filter: Filter, exception: Filter): Filter {
   return exception === null ? filter : allOf(filter, `(require-not ${exception})`)
 }
 
-/** Empty if no filter is left, because a rule without a filter would apply to everything. */
+/**
+ * Several rules if the filters are many. None if no filter is left, because a rule without a filter would
+ * apply to everything.
+ */
 export function rule(action: 'allow' | 'deny', operations: string, choices: readonly Filter[]): string {
-  const present = choices.filter((each) => each !== null)
-  return present.length > 0 ? `(${action} ${operations}\n  ${present.join('\n  ')})\n` : ''
+  return inLists(choices)
+    .map((list) => `(${action} ${operations}\n  ${list.join('\n  ')})\n`)
+    .join('')
 }
 
 export function escapeRegex(text: string): string {

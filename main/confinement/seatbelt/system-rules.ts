@@ -74,6 +74,11 @@ export const SHARED_TEMPORARY_FILES = regexes([
   '^/private(/var)?/tmp/sh-thd[-.][^/]+$',
 ])
 
+/** Homebrew's servers keep their databases and logs beside its programs, in files that the user owns. */
+export const HOMEBREW_DATA = regexes([
+  '^/(opt/homebrew|usr/local)/var/(postgres[^/]*|mysql[^/]*|mongodb[^/]*|db|lib|log)(/|$)',
+])
+
 export function selectedDeveloperFolders(): string[] {
   return DEVELOPER_LINKS.map(realOrSame)
 }
