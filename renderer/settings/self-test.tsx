@@ -15,7 +15,7 @@ export function SelfTest(): ReactNode {
   return (
     <Section
       title="Self-test"
-      description="Tries ordinary work and each guard in the real sandbox, after every install or update."
+      description="Tries ordinary work and the guards on files and processes in the real sandbox, after every install or update."
     >
       <Card>
         <Row

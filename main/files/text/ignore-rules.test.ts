@@ -3,7 +3,7 @@ import ignore from 'ignore'
 import { expect, test } from 'vitest'
 import { IgnoreRules, LONGEST_RULE } from './ignore-rules.ts'
 
-test('rules mean what they mean to the `ignore` package', () => {
+test('rules mean what they mean to the `ignore` package', async () => {
   const joined = (...names) =>
     fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: 4 }).map((parts) => parts.join('/'))
   const rule = fc
@@ -15,7 +15,7 @@ test('rules mean what they mean to the `ignore` package', () => {
     .map((parts) => parts.join(''))
     .filter((text) => !text.includes('**/**'))
   const path = fc.tuple(joined('a', 'b', 'ab', 'a.ts'), fc.constantFrom('', '/')).map((each) => each.join(''))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(rule, { maxLength: 4 }), fc.array(path), (lines, paths) => {
       const rules = new IgnoreRules(lines.join('\r\n'))
       const other = ignore({ ignorecase: false }).add(lines)
