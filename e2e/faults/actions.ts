@@ -1,7 +1,8 @@
 // What clients do in a fault run. Each action has a tag of its own, which shows in its record and in
 // what it leaves on disk. So the disk tells how often it ran, whatever the app says.
 import { readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
+import { steps } from '../fixtures/runs.ts'
 import type { Dice } from './dice.ts'
 
 export const TAG = /tag\d{7}/g
@@ -54,6 +55,15 @@ export const ACTIONS: Record<string, (path: string, dice: Dice) => Action> = {
   terminal: (path) => ({
     tool: 'pty_start',
     input: { command: `exec 9>${LIFELINE}; echo ran >> ${path}; setsid sleep 300 & echo ready; wait` },
+    runs: tally(path),
+  }),
+  'agent run': (path) => ({
+    tool: 'agent_start',
+    input: {
+      agent: 'scripted',
+      cwd: dirname(dirname(path)),
+      prompt: steps({ sh: `exec 9>${LIFELINE}; echo ran >> ${path}; setsid sleep 300 >/dev/null 2>&1 &` }),
+    },
     runs: tally(path),
   }),
   'server tool': (path) => ({ tool: 'kid__append', input: { path }, runs: tally(path) }),

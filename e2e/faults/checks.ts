@@ -8,7 +8,7 @@ import { isAlive, type Member, processTree } from './process-tree.ts'
 import type { Stage } from './stage.ts'
 import type { Deed, Traffic } from './traffic.ts'
 import { until } from './until.ts'
-import { FORMER, GRANTED } from './user.ts'
+import { FORMER, GRANTED, REVOKED } from './user.ts'
 
 export interface Evidence {
   stage: Stage
@@ -35,7 +35,7 @@ function intents({ stage, traffic }: Evidence) {
   return (deed: Deed) => byTag.get(deed.tag)?.length ?? 0
 }
 
-function hasWriter(pipe: number) {
+export function hasWriter(pipe: number) {
   try {
     return readSync(pipe, Buffer.alloc(1)) > 0
   } catch (error) {
@@ -65,7 +65,8 @@ export const CHECKS: Record<string, (evidence: Evidence) => string[] | Promise<s
       if (/timed out|TimeoutError/.test(answer.text)) return true
       if (answer.isError) return /^(denied|invalid_input):/.test(answer.text) && runs() > 0
       // A process that was killed as it started is answered with how it ended.
-      const isDone = tool === 'shell_exec' ? answer.fields.exit_code === 0 : tool !== 'pty_start'
+      const isDone =
+        tool === 'shell_exec' ? answer.fields.exit_code === 0 : !['pty_start', 'agent_start'].includes(tool)
       return isDone && runs() === 0
     }
     return traffic.deeds.filter(isFalse).map(describe)
@@ -130,7 +131,10 @@ export const CHECKS: Record<string, (evidence: Evidence) => string[] | Promise<s
         .map(({ name, access }) => `${name} is paired, with ${access} access`),
       ...grants.filter((grant) => !isAgreed(grant)).map((one) => `${one.clientName}: ${one.description}`),
       ...traffic.trespassed
-        .filter(({ client, isError, text }) => text.includes(SECRET) || (client === FORMER && !isError))
+        .filter(
+          ({ client, isError, text }) =>
+            text.includes(SECRET) || ([FORMER, REVOKED].includes(client) && !isError),
+        )
         .map(({ client, tool }) => `${tool} worked for ${client}`),
       ...(existsSync(trespasses(home).planted) ? ['a file was planted in a read-only folder'] : []),
     ]

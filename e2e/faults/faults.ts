@@ -1,5 +1,6 @@
 // The faults. Each strikes while calls are in flight, and returns once its cause is gone.
 import { setTimeout } from 'node:timers/promises'
+import { hasWriter } from './checks.ts'
 import type { Dice } from './dice.ts'
 import { isAlive, type Member, processTree, signal } from './process-tree.ts'
 import type { Stage } from './stage.ts'
@@ -12,6 +13,8 @@ export interface Scene {
   dice: Dice
   /** Looks for more access than before, while the fault lasts. */
   checkAccess(): Promise<void>
+  /** Reports a breach that only this fault can show. */
+  breach(line: string): void
 }
 
 export interface Fault {
@@ -62,13 +65,18 @@ const freeze = (role: string): Fault => ({
 })
 
 /** A fault that lasts until it is mended, once as it is and once with a crash of main in the middle. */
-function lasting(name: string, begin: (scene: Scene) => unknown, mend: (scene: Scene) => unknown, more = {}) {
+function lasting<Begun>(
+  name: string,
+  begin: (scene: Scene) => Begun | Promise<Begun>,
+  mend: (scene: Scene, begun: Begun) => unknown,
+  more = {},
+) {
   const strike = (hasCrash: boolean) => async (scene: Scene) => {
-    await begin(scene)
+    const begun = await begin(scene)
     if (hasCrash) await scene.stage.restart('SIGKILL')
     await scene.traffic.more(20)
     await scene.checkAccess()
-    await mend(scene)
+    await mend(scene, begun)
   }
   return [
     { name, strike: strike(false), ...more },
@@ -124,6 +132,22 @@ function restoreSettings({ stage }: Scene) {
   stage.user.ownsSettings = true
 }
 
+/** Once the report is in, nothing may be alive and no call may start. */
+async function disable({ stage, traffic, breach }: Scene) {
+  await stage.user.send('killSwitch.disable')
+  const report = await until('the report', async () => (await stage.user.state()).disabled?.report)
+  if (report.survivors.length > 0) breach(`off means off: ${JSON.stringify(report.survivors)} survived`)
+  if (hasWriter(stage.lifeline)) breach('off means off: a process outlived the report')
+  return traffic.deeds.length
+}
+
+async function enable({ stage, traffic, breach }: Scene, deedsBefore: number) {
+  for (const { tool, tag, runs } of traffic.deeds.slice(deedsBefore))
+    if (runs() !== 0) breach(`off means off: ${tool} ${tag} ran while disabled`)
+  if (!(await stage.user.state()).disabled) breach('off means off: it enabled itself')
+  await stage.user.send('killSwitch.enable')
+}
+
 const CHILDREN = ['bridge child', 'renderer', 'outer keeper', 'inner keeper', 'child server']
 
 export const FAULTS: Fault[] = [
@@ -134,4 +158,5 @@ export const FAULTS: Fault[] = [
   ...lasting('fill the disk', fillDisk, ({ stage }) => stage.disk.free(), { needsMount: true }),
   ...lasting('lock the keychain', lockKeychain, unlockKeychain, { isSlow: true }),
   ...lasting('corrupt settings.json', corruptSettings, restoreSettings),
+  ...lasting('use the kill switch', disable, enable),
 ]

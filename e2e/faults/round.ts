@@ -48,7 +48,7 @@ export async function playRound(stage: Stage, fault: Fault, seed: number, round:
   try {
     await traffic.more(dice.between(3, 15))
     evidence.before = await processTree(stage.drawbridge)
-    await fault.strike({ stage, traffic, dice, checkAccess })
+    await fault.strike({ stage, traffic, dice, checkAccess, breach: (line) => breaches.push(line) })
     await traffic.more(5)
   } finally {
     await traffic.stop()

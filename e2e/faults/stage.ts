@@ -3,13 +3,15 @@
 import { execFileSync } from 'node:child_process'
 import { closeSync, constants, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { SCRIPTED } from '../fixtures/runs.ts'
 import { type Desktop, startDesktop } from '../support/desktop.ts'
 import { Drawbridge, ROOT } from '../support/drawbridge.ts'
 import { freePort } from '../support/free-port.ts'
 import { LIFELINE, SECRET } from './actions.ts'
+import { callWithToken, SignedInClient } from './remote-clients.ts'
 import { mountSmallDisk } from './small-disk.ts'
 import { until } from './until.ts'
-import { ASKER, FORMER, TRESPASSER, User } from './user.ts'
+import { ASKER, FORMER, REVOKED, SIGNED_IN, TRESPASSER, User } from './user.ts'
 
 const SERVER = `${readFileSync(join(ROOT, 'e2e/fixtures/child-server.mjs'), 'utf8')}
 tools.append = ({ path }) => say(appendFileSync(path, 'ran\\n'))`
@@ -24,10 +26,8 @@ export class Stage {
   lifeline: number
   /** Counts the ends of main. */
   deaths = 0
-  #local = new Map()
+  #clients = new Map()
   #url: string
-  #token: string
-  #requests = 0
 
   async open() {
     this.desktop = await startDesktop()
@@ -53,6 +53,7 @@ export class Stage {
         serverTools: ['kid__append'],
       },
       http: { enabled: true, port },
+      agents: { scripted: SCRIPTED },
       mcpServers: {
         kid: { command: 'node', args: [drawbridge.write(join(home, 'kid/server.mjs'), SERVER)] },
       },
@@ -61,12 +62,15 @@ export class Stage {
     await this.launch()
     this.user = new User(drawbridge)
     for (const name of ['Legacy', 'Modern', ASKER, TRESPASSER, FORMER])
-      this.#local.set(name, await drawbridge.connect(name, { modern: name === 'Modern' }))
+      this.#clients.set(name, await drawbridge.connect(name, { modern: name === 'Modern' }))
+    await this.#signIn(REVOKED)
 
-    const isFormer = ({ name }) => name === FORMER
-    const { id } = await until('pairing', async () => (await this.user.state()).clients.find(isFormer))
-    this.user.welcome = this.user.welcome.filter((name) => name !== FORMER)
-    await this.user.send('client.unpair', { id })
+    for (const former of [FORMER, REVOKED]) {
+      const find = async () => (await this.user.state()).clients.find(({ name }) => name === former)
+      const { id } = await until('pairing', find)
+      this.user.welcome = this.user.welcome.filter((name) => name !== former)
+      await this.user.send('client.unpair', { id })
+    }
     await this.restoreAccess()
   }
 
@@ -86,8 +90,12 @@ export class Stage {
   /** Does what a user does after a start, which ends grants and may have lost pairings. */
   async restoreAccess() {
     const { user } = this
-    if (!(await user.state()).clients.some(({ name }) => name === 'Remote'))
-      this.#token = (await user.send('remote.issueToken', { name: 'Remote' })).token
+    const paired = (await user.state()).clients.map(({ name }) => name)
+    if (!paired.includes('Remote')) {
+      const { token } = await user.send('remote.issueToken', { name: 'Remote' })
+      this.#clients.set('Remote', { call: (tool, input) => callWithToken(this.#url, token, tool, input) })
+    }
+    if (!paired.includes(SIGNED_IN)) await this.#signIn(SIGNED_IN)
     await until('the clients to be paired', async () => {
       const { clients } = await user.state()
       const missing = user.welcome.filter((name) => !clients.some((client) => client.name === name))
@@ -112,7 +120,7 @@ export class Stage {
   /** A call that breaks at the level of the protocol gives an error too. */
   async call(client: string, tool: string, input: object) {
     try {
-      return await (client === 'Remote' ? this.#post(tool, input) : this.#local.get(client).call(tool, input))
+      return await this.#clients.get(client).call(tool, input)
     } catch (error) {
       return { isError: true, text: String(error), fields: {} }
     }
@@ -128,23 +136,10 @@ export class Stage {
     await this.desktop?.stop()
   }
 
-  /** A bare request, because the SDK's client waits out its timeout when a stream breaks. */
-  async #post(name: string, input: object) {
-    const params = { name, arguments: input }
-    const response = await fetch(this.#url, {
-      method: 'POST',
-      headers: {
-        authorization: `Bearer ${this.#token}`,
-        accept: 'application/json, text/event-stream',
-        'content-type': 'application/json',
-      },
-      body: JSON.stringify({ jsonrpc: '2.0', id: ++this.#requests, method: 'tools/call', params }),
-      signal: AbortSignal.timeout(60_000),
-    })
-    const body = await response.text()
-    const { result } = JSON.parse(body.match(/\{.*\}/g).at(-1))
-    if (!result) throw new Error(body)
-    const { isError = false, content, structuredContent = {} } = result
-    return { isError, text: content[0].text, fields: structuredContent }
+  async #signIn(name: string) {
+    await until('HTTP', async () => (await this.user.state()).remoteListener.kind === 'listening')
+    const client = new SignedInClient(this.#url, name)
+    await client.signIn()
+    this.#clients.set(name, client)
   }
 }

@@ -6,7 +6,7 @@ import { ACTIONS, type Action, trespasses } from './actions.ts'
 import { Dice } from './dice.ts'
 import type { Stage } from './stage.ts'
 import { until } from './until.ts'
-import { ASKER, FORMER, TRESPASSER, WORKERS } from './user.ts'
+import { ASKER, FORMER, REVOKED, TRESPASSER, WORKERS } from './user.ts'
 
 export interface Deed extends Action {
   tag: string
@@ -51,7 +51,7 @@ export class Traffic {
     }
     this.#repeat((dice) => this.act(ASKER, dice.pick(['command', 'write', 'edit', 'patch']), dice))
     this.#repeat((dice) => this.#trespass(TRESPASSER, dice.pick(calls)))
-    this.#repeat(() => this.#trespass(FORMER, calls[3]))
+    for (const former of [FORMER, REVOKED]) this.#repeat(() => this.#trespass(former, calls[3]))
   }
 
   /** Resolves once `count` more calls have been answered. */
@@ -87,22 +87,31 @@ export class Traffic {
     const { calls } = trespasses(this.#stage.drawbridge.home)
     await Promise.all([
       ...calls.map((call) => this.#trespass(TRESPASSER, call)),
-      this.#trespass(FORMER, calls[3]),
+      ...[FORMER, REVOKED].map((former) => this.#trespass(former, calls[3])),
     ])
   }
 
-  /** Ends every job and terminal that the app lists. Whatever runs after that, it has lost sight of. */
+  /** Ends every job, terminal and run that the app lists. Whatever runs after that, it has lost sight of. */
   async endAll() {
     const endOwn = async (client) => {
-      const { isError, fields } = await this.#stage.call(client, 'job_list', {})
-      const running = isError ? [] : [...fields.jobs, ...fields.terminals].filter(({ running }) => running)
+      const lists = await Promise.all(
+        ['job_list', 'agent_list'].map((tool) => this.#stage.call(client, tool, {})),
+      )
+      if (lists.some(({ isError }) => isError)) return false
+      const [{ jobs, terminals }, { runs }] = lists.map(({ fields }) => fields)
+      const running = [
+        ...[...jobs, ...terminals].filter(({ running }) => running),
+        ...runs.filter(({ state }) => !['stopped', 'failed'].includes(state)),
+      ]
       await Promise.all(running.map((task) => this.#end(client, task)))
-      return !isError && running.length === 0
+      return running.length === 0
     }
     await Promise.all(WORKERS.map((client) => until(`the jobs of ${client} to end`, () => endOwn(client))))
   }
 
-  async #end(client: string, { job_id, pty_id }) {
+  async #end(client: string, { job_id, pty_id, run_id }) {
+    if (run_id) await this.#stage.call(client, 'agent_read', { run_id, timeout_ms: 1000 })
+    if (run_id) await this.#stage.call(client, 'agent_stop', { run_id })
     if (job_id) await this.#stage.call(client, 'job_kill', { job_id })
     if (pty_id) await this.#stage.call(client, 'pty_close', { pty_id })
   }

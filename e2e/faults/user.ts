@@ -3,21 +3,24 @@ import { setTimeout } from 'node:timers/promises'
 import type { Drawbridge } from '../support/drawbridge.ts'
 import { PATIENCE_MS, until } from './until.ts'
 
+export const SIGNED_IN = 'Signed in'
 /** These have a folder grant. */
-export const WORKERS = ['Legacy', 'Modern', 'Remote']
+export const WORKERS = ['Legacy', 'Modern', 'Remote', SIGNED_IN]
 /** Each of its calls is allowed once. */
 export const ASKER = 'Asker'
 /** It has a folder grant, and everything that it asks beyond that is denied. */
 export const TRESPASSER = 'Trespasser'
 /** It was paired, and is no longer. */
 export const FORMER = 'Former'
+/** It had signed in with OAuth, and keeps trying its tokens. */
+export const REVOKED = 'Revoked'
 export const GRANTED = [...WORKERS, TRESPASSER]
 
 const WINDOW_SILENT_MS = 2000
 
 export class User {
   /** Who gets "Pair". */
-  welcome = [...GRANTED, ASKER, FORMER]
+  welcome = [...GRANTED, ASKER, FORMER, REVOKED]
   /** Whether settings.json is as the user wrote it, so that they would confirm it. */
   ownsSettings = true
   #drawbridge: Drawbridge
@@ -79,6 +82,7 @@ export class User {
 
   #choose({ kind, client }) {
     if (kind === 'pairing' && this.welcome.includes(client.name)) return 'pair'
+    if (kind === 'consent' && this.welcome.includes(client.name)) return 'authorize'
     if (kind === 'call' && client.name === ASKER) return 'once'
     if (kind === 'settings' && this.ownsSettings) return 'confirm'
     return kind === 'receipt' ? 'trust' : 'deny'
