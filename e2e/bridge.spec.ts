@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect } from '@playwright/test'
-import { inEra } from '../main/bridge/http/messages.fixture.ts'
+import { inEra } from '../main/shells/bridge/http/messages.fixture.ts'
 import { launchWithHttp } from './fixtures/remote.ts'
 import { test } from './support/test.ts'
 

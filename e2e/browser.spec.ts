@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
-import { EXTENSION_ID } from '../main/browser/protocol.ts'
+import { EXTENSION_ID } from '../main/features/browser/protocol.ts'
 import { openGranted, tabOf, test } from './fixtures/browsing.ts'
 import { processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { COOKIE } from './fixtures/shop-site.ts'

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
-import { SPARE_FILES } from '../main/storage/reserve.ts'
+import { SPARE_FILES } from '../main/lib/storage/reserve.ts'
 import { mountSmallDisk } from './faults/small-disk.ts'
 import { SCRIPTED } from './fixtures/runs.ts'
 import { startDesktop } from './support/desktop.ts'

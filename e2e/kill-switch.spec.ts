@@ -1,5 +1,5 @@
 import { expect } from '@playwright/test'
-import { ESCAPEES, escapees } from '../main/processes/escapees.fixture.ts'
+import { ESCAPEES, escapees } from '../main/core/processes/escapees.fixture.ts'
 import { test } from './support/test.ts'
 
 test.skip(process.platform !== 'linux', 'Elsewhere, a process that leaves its session cannot be followed.')

@@ -2,10 +2,10 @@
 import { realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { blueprintFor } from '../main/confinement/seatbelt/folder-blueprint.ts'
-import { seatbeltProfile } from '../main/confinement/seatbelt-profile.ts'
-import { messageOf } from '../main/failure.ts'
-import { findPaths } from '../main/paths.ts'
+import { blueprintFor } from '../main/core/confinement/seatbelt/folder-blueprint.ts'
+import { seatbeltProfile } from '../main/core/confinement/seatbelt-profile.ts'
+import { findPaths } from '../main/core/host/paths.ts'
+import { messageOf } from '../main/model/failure.ts'
 
 const USAGE = 'Usage: node scripts/seatbelt-profile.ts FOLDER [HIDE_PATTERN...]'
 

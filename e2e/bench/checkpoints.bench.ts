@@ -7,9 +7,9 @@ import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'n
 import { cpus, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { LIMITS } from '../../main/checkpoints/limits.ts'
-import { Thread } from '../../main/checkpoints/thread.ts'
-import { findPaths } from '../../main/paths.ts'
+import { findPaths } from '../../main/core/host/paths.ts'
+import { LIMITS } from '../../main/features/review/limits.ts'
+import { Thread } from '../../main/features/review/thread.ts'
 
 const FILES = 50_000
 const PER_FOLDER = 20

@@ -1,6 +1,6 @@
 // How soon after Disable calls are refused and the last process is gone.
 import { setTimeout } from 'node:timers/promises'
-import { ESCAPEES, escapees } from '../../main/processes/escapees.fixture.ts'
+import { ESCAPEES, escapees } from '../../main/core/processes/escapees.fixture.ts'
 
 const ROUNDS = 7
 const CROWDS = 6

@@ -1,7 +1,7 @@
 // macOS hands every orphan to launchd, so parentage loses a process that has left its session. A Seatbelt
 // profile cannot be shed, though, and any process may ask what another's profile allows. So each command's
 // profile allows a few Mach services that do not exist, and their names spell the id of its warden.
-// main/confinement/seatbelt-mark.ts writes those rules.
+// main/core/confinement/seatbelt-mark.ts writes those rules.
 #pragma once
 
 // Every command's profile allows the first and refuses the second. A process with no profile, or with a

@@ -1,5 +1,5 @@
 // The part of the DevTools protocol that is used here, and the one way to speak it.
-import { Failure } from '../../main/failure.ts'
+import { Failure } from '../../main/model/failure.ts'
 
 /** A background tab can leave a command unanswered for good. */
 const COMMAND_MS = 15_000

@@ -1,5 +1,5 @@
 // The browser's own downloads, which carry its cookies and work for forms and blobs alike.
-import { Failure } from '../../main/failure.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { pause } from './devtools.ts'
 
 const LISTED_WITHIN_MS = 10_000

@@ -1,5 +1,5 @@
 // A tab's documents as they are at this moment, and which of them the client may use.
-import { Failure } from '../../main/failure.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { command, type Evaluated, type FrameTree, type Session } from './devtools.ts'
 import type { Tab } from './tab.ts'
 

@@ -1,6 +1,6 @@
 // The pointer and the keyboard. Input goes wherever the page routes it, so each checks where that is.
-import type { Key } from '../../main/browser/protocol.ts'
-import { Failure } from '../../main/failure.ts'
+import type { Key } from '../../main/features/browser/protocol.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { command, pause } from './devtools.ts'
 import { closedOwners, type Frame, inFrame, onNode, onNodes, type PageNode } from './frames.ts'
 import { beginFill, hasFocus, opensNewTab, takesClickOn } from './in-page.ts'

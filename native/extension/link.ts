@@ -4,7 +4,7 @@ import {
   HOST_NAME,
   PROTOCOL_VERSION,
   type ToExtension,
-} from '../../main/browser/protocol.ts'
+} from '../../main/features/browser/protocol.ts'
 
 const RETRY_MS = 1000
 /** Each try starts a process, so after these the worker's alarm takes over. */

@@ -1,6 +1,6 @@
 // The state that a step leaves: read once the page has loaded and holds still, or shows the awaited text.
-import type { Orders, Seen } from '../../main/browser/protocol.ts'
-import { Failure } from '../../main/failure.ts'
+import type { Orders, Seen } from '../../main/features/browser/protocol.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { pause } from './devtools.ts'
 import { screenshot } from './screenshot.ts'
 import { type Snapshot, takeSnapshot } from './snapshot.ts'

@@ -1,6 +1,6 @@
 // Carries out main's orders, each for one client and within that client's scope.
-import type { FromExtension, Order, ToExtension } from '../../main/browser/protocol.ts'
-import { toFailure } from '../../main/failure.ts'
+import type { FromExtension, Order, ToExtension } from '../../main/features/browser/protocol.ts'
+import { toFailure } from '../../main/model/failure.ts'
 import { discard } from './downloads.ts'
 import type { Tabs } from './tabs.ts'
 import { type Errand, visit } from './visit.ts'

@@ -1,5 +1,5 @@
 // The short names that snapshots give to elements. One lasts as long as its element's document.
-import type { Place } from '../../main/browser/protocol.ts'
+import type { Place } from '../../main/features/browser/protocol.ts'
 
 export interface Ref extends NonNullable<Place['element']> {
   frameId: string

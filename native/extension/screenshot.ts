@@ -1,5 +1,5 @@
 // A picture of the viewport, with password fields and frames outside the scope left blank.
-import { Failure } from '../../main/failure.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { command, pause } from './devtools.ts'
 import { closedOwners, onNode } from './frames.ts'
 import { conceal, restoreStyle } from './in-page.ts'

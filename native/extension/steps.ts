@@ -1,6 +1,6 @@
 // What each kind of step does to a page.
-import type { Seen, Step } from '../../main/browser/protocol.ts'
-import { Failure } from '../../main/failure.ts'
+import type { Seen, Step } from '../../main/features/browser/protocol.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { command } from './devtools.ts'
 import { click, fill, hover, press } from './input.ts'
 import { download, upload } from './transfers.ts'

@@ -1,6 +1,6 @@
 // Uploads and downloads. The browser is never given a path: main reads and writes the allowed folders.
-import type { Seen, Step } from '../../main/browser/protocol.ts'
-import { Failure } from '../../main/failure.ts'
+import type { Seen, Step } from '../../main/features/browser/protocol.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { discard, findDownload } from './downloads.ts'
 import { inFrame, onNode } from './frames.ts'
 import { downloadFrom, giveFile, isFileInput, linkOf } from './in-page.ts'

@@ -1,6 +1,6 @@
 // One step in one tab. The scope is checked against the documents as they are, before each act and each read.
-import type { Left, Orders, Seen } from '../../main/browser/protocol.ts'
-import { Failure } from '../../main/failure.ts'
+import type { Left, Orders, Seen } from '../../main/features/browser/protocol.ts'
+import { Failure } from '../../main/model/failure.ts'
 import { command, pause } from './devtools.ts'
 import { type Frame, framesOf, onNode, type PageNode } from './frames.ts'
 import { isInPage } from './in-page.ts'

@@ -1,4 +1,4 @@
-// What a keeper and its wardens tell main. main/processes/wire.ts reads these.
+// What a keeper and its wardens tell main. main/core/processes/wire.ts reads these.
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-// What main tells a keeper. main/processes/wire.ts writes these frames.
+// What main tells a keeper. main/core/processes/wire.ts writes these frames.
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
-import { findPaths } from '../../main/paths.ts'
-import { realProcesses } from '../../main/processes/processes.fixture.ts'
+import { findPaths } from '../../main/core/host/paths.ts'
+import { realProcesses } from '../../main/core/processes/processes.fixture.ts'
 import { compileSanitized, sourcesOf } from '../sanitized.fixture.ts'
 
 const run = promisify(execFile)

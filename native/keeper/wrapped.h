@@ -1,5 +1,5 @@
 // A command that is confined on its own, as on macOS. The warden stays outside and starts sandbox-exec, which
-// starts `keeper enter` inside, and that becomes the command. main/processes/wrapped.ts writes such an order.
+// starts `keeper enter` inside, and that becomes the command. main/core/processes/wrapped.ts writes such an order.
 #pragma once
 
 // Gives sandbox-exec's arguments with the parameters that mark the command as this process's, or NULL.

@@ -1,4 +1,4 @@
-// Measures sandboxes on a thread of Node's pool, and answers in JSON. Typed in main/limits/meter.ts.
+// Measures sandboxes on a thread of Node's pool, and answers in JSON. Typed in main/core/limits/meter.ts.
 #include "meter.h"
 #include "process-table.h"
 #include <limits.h>

@@ -7,8 +7,8 @@ import {
   portSchema,
   type RunRecord,
   type RunState,
-} from '../../main/agents/record.ts'
-import type { Entry } from '../../main/agents/transcript.ts'
+} from '../../main/features/agents/record.ts'
+import type { Entry } from '../../main/features/agents/transcript.ts'
 import { command, query } from './command.ts'
 
 export type { Entry, RunState }

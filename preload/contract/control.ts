@@ -1,23 +1,23 @@
 // The controls that every page shares: the kill switch, Strict, requests, grants, clients and the allowlist.
 import { z } from 'zod'
-import type { Client, ClientRef } from '../../main/clients/client.ts'
-import type { Grant } from '../../main/gate/grant.ts'
+import type { Check } from '../../main/core/health/health.ts'
+import type { Notice } from '../../main/core/health/notices.ts'
+import type { StopReport } from '../../main/core/processes/processes.ts'
+import type { Client, ClientRef } from '../../main/model/client.ts'
+import type { Grant } from '../../main/model/grant.ts'
 import {
   type Block,
   CHOICE_LABELS,
   type Choice,
   type ChoiceId,
   type Request,
-} from '../../main/gate/request.ts'
-import type { Check } from '../../main/health/health.ts'
-import type { Notice } from '../../main/health/notices.ts'
-import type { StopReport } from '../../main/processes/processes.ts'
+} from '../../main/model/request.ts'
 import {
   type AllowlistEntry,
   allowlistEntrySchema,
   type Settings,
   type TextList,
-} from '../../main/settings/schema.ts'
+} from '../../main/model/settings.ts'
 import { command, query } from './command.ts'
 
 export type {

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { isLooser, type Limits, limitsSchema, MB, type Use } from '../../main/limits/limits.ts'
-import { describeLimits, describeMb } from '../../main/limits/messages.ts'
+import { isLooser, type Limits, limitsSchema, MB, type Use } from '../../main/core/limits/limits.ts'
+import { describeLimits, describeMb } from '../../main/core/limits/messages.ts'
 import { command, query } from './command.ts'
 
 export type { Limits, Use }

@@ -1,0 +1,60 @@
+// What each system's way to confine is given, and gives back.
+
+import type { Mount } from '../../model/confinement.ts'
+import type { Check } from '../health/health.ts'
+import type { Paths } from '../host/paths.ts'
+import type { Variables } from '../processes/environment.ts'
+import type { Processes } from '../processes/processes.ts'
+import type { FixedPaths } from './places.ts'
+import type { Measure } from './protection.ts'
+import type { Reach } from './reach.ts'
+import type { RunningSandbox, Sandbox } from './sandbox.ts'
+import type { Store } from './stores.ts'
+import type { UserConfig } from './user-config.ts'
+
+export interface Blueprint {
+  paths: Paths
+  fixed: FixedPaths
+  reach: Reach
+  /** The allowlist's folders as the user names them, which may be by way of a link. */
+  spellings: readonly { typed: string; real: string }[]
+  mounts: readonly Mount[]
+  network: boolean
+  privateTmp: boolean
+  store: Store
+  config: UserConfig
+  env: Variables
+  /** What the surveys have found so far. */
+  measures: readonly Measure[]
+}
+
+export interface Enclosure extends Pick<Sandbox, 'argv' | 'wrapper' | 'input' | 'env' | 'limitMemoryFiles'> {
+  /** Checks and completes the sandbox that is now running. */
+  finish(running: RunningSandbox): Promise<void>
+  apply(running: RunningSandbox, measures: readonly Measure[]): Promise<void>
+  /** What hides the sockets that have started to listen since it was last asked. */
+  newSockets?(): Measure[]
+  nameTerminal?(running: RunningSandbox, descriptor: number): Promise<void>
+}
+
+export type Verdict = Pick<Check, 'state' | 'detail' | 'mend'>
+
+export interface Backend {
+  /** Where its sandboxes find the copies of the user's settings, if not at their own path. */
+  configAt?: string
+  enclose(blueprint: Blueprint, processes: Pick<Processes, 'capture' | 'spawn'>): Promise<Enclosure>
+  /** What a sandbox that has started with these RESTRICTED flags is worth. */
+  judge(restrictions: number): Verdict
+  /** Null if the complaint is about this sandbox's folders, and not about the machine. */
+  diagnose(complaint: string): Verdict | null
+}
+
+/** The machine cannot confine at all. */
+export class NoSandbox extends Error {
+  readonly verdict: Verdict
+
+  constructor(detail: string, mend: string) {
+    super(detail)
+    this.verdict = { state: 'failed', detail, mend }
+  }
+}

@@ -1,0 +1,144 @@
+// Finds what needs protecting in one folder, not counting its subfolders.
+import { type Dirent, lstatSync, type Stats } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { isInside } from '../host/paths.ts'
+import { type HooksPaths, namesIn, readSmallFile, sharedGitFolderOf, stampOf } from './git-layout.ts'
+import { EXECUTES_LATER, GIT_EXECUTES_LATER } from './known-paths.ts'
+import { realOrSame } from './places.ts'
+
+export interface Guard {
+  kind: 'hidden' | 'read-only'
+  path: string
+  /** The folders between this one and `path` are pinned, or renaming one would free the name. */
+  within: string
+  /** Changes when the file is replaced, which takes its mount away. */
+  identity: string
+  /** Changes when the file, or a file in the folder, does. Empty if there is nothing in it that would run. */
+  content: string
+  changedAt: number
+  /** When the repository or worktree that it belongs to was made, or 0. */
+  repositoryBornAt: number
+  /** A link cannot be mounted over. */
+  isLink: boolean
+}
+
+export interface Findings {
+  guards: Guard[]
+  /** Other folders whose entries the findings depend on. */
+  dependsOn: string[]
+}
+
+export interface Wanted {
+  kind: Guard['kind']
+  path: string
+  within: string
+}
+
+const MOST_SUBMODULE_DEPTH = 6
+const MOST_CONTENT_FILES = 200
+
+export const FIRST_NAMES = new Set(['.git', ...EXECUTES_LATER.map((name) => name.split('/')[0])])
+
+export function lstatOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })
+  } catch {
+    return undefined
+  }
+}
+
+/** Inode numbers are used again at once, so the time of birth is part of it. */
+export function identityOf(stats: Stats): string {
+  return `${stats.ino} ${stats.birthtimeMs}`
+}
+
+/** Nothing in it can be found now, and an agent, which may have locked it for that reason, can unlock it. */
+export function isLockedFolder(stats: Stats | undefined): boolean {
+  return !!stats?.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o500) !== 0o500
+}
+
+/** What would execute later in `folder`, whether or not it is there yet. */
+export function codeIn(folder: string, entries: readonly Dirent[], hooksPaths: HooksPaths): Wanted[] {
+  const present = new Set(entries.map(({ name }) => name))
+  const paths = EXECUTES_LATER.filter((name) => present.has(name.split('/')[0] ?? '')).map((name) =>
+    join(folder, name),
+  )
+  const dotGit = entries.find(({ name }) => name === '.git')
+  if (dotGit) paths.push(...hooksPaths.of(folder))
+  if (dotGit)
+    paths.push(...(dotGit.isDirectory() ? codeInGitFolder(join(folder, '.git')) : [join(folder, '.git')]))
+  return paths.map((path) => ({ kind: 'read-only', path, within: folder }))
+}
+
+export function codeInGitFolder(folder: string): string[] {
+  // Any name will do below a locked folder: `examine` finds the lock on the way to it.
+  const below = (parent: string): string[] =>
+    (isLockedFolder(lstatOf(parent)) ? ['locked'] : namesIn(parent)).map((name) => join(parent, name))
+  // A submodule's name may have slashes, so its git folder may be some levels down.
+  const submodules = (parent: string, depth: number): string[] =>
+    depth > MOST_SUBMODULE_DEPTH
+      ? []
+      : below(parent).flatMap((each) =>
+          stampOf(join(each, 'HEAD')) || stampOf(join(each, 'config')) || each.endsWith('/locked')
+            ? [each, ...submodules(join(each, 'modules'), depth + 1)]
+            : submodules(each, depth + 1),
+        )
+  return [folder, ...submodules(join(folder, 'modules'), 0), ...below(join(folder, 'worktrees'))].flatMap(
+    (each) => GIT_EXECUTES_LATER.map((name) => join(each, name)),
+  )
+}
+
+/** Turns what is wanted into guards for what exists. */
+export function examine(wanted: readonly Wanted[]): Findings {
+  const guards = new Map<string, Guard>()
+  const dependsOn = new Set<string>()
+  const add = ({ kind, path, within }: Wanted): void => {
+    const stats = lstatOf(path)
+    if (!stats || guards.get(path)?.kind === 'hidden') return
+    const isCode = kind === 'read-only' && stats.isDirectory()
+    if (isCode) dependsOn.add(path)
+    const names = isCode ? namesIn(path).filter((name) => !name.endsWith('.sample')) : []
+    const inside = names.slice(0, MOST_CONTENT_FILES).flatMap((name) => lstatOf(join(path, name)) ?? [])
+    const files = isCode ? inside : isAsGitMadeIt(path) ? [] : [stats]
+    const repository = /\/\.git\/worktrees\//.test(path) ? dirname(path) : join(within, '.git')
+    guards.set(path, {
+      kind,
+      path,
+      within,
+      identity: stats.birthtimeMs ? identityOf(stats) : stampOf(path),
+      content: files.map(({ ino, ctimeMs }) => `${ino} ${ctimeMs}`).join(),
+      changedAt: Math.max(stats.ctimeMs, ...inside.map(({ ctimeMs }) => ctimeMs)),
+      repositoryBornAt: lstatOf(repository)?.birthtimeMs ?? 0,
+      isLink: stats.isSymbolicLink(),
+    })
+  }
+
+  for (const each of wanted) {
+    for (const folder of foldersBetween(each.within, each.path)) {
+      if (!dependsOn.has(folder) && isLockedFolder(lstatOf(folder)))
+        add({ ...each, kind: 'hidden', path: folder })
+      dependsOn.add(folder)
+    }
+    add(each)
+    const real = guards.has(each.path) && each.kind === 'read-only' ? realOrSame(each.path) : each.path
+    if (real !== each.path && !isInside(each.within, real)) add({ ...each, path: real })
+  }
+  return {
+    guards: [...guards.values()],
+    dependsOn: [...dependsOn].filter((each) => lstatOf(each)?.isDirectory()),
+  }
+}
+
+/** The two pointers of a new worktree, while they lead back to its own repository. */
+function isAsGitMadeIt(path: string): boolean {
+  if (/\/\.git\/worktrees\/[^/]+\/commondir$/.test(path)) return readSmallFile(path) === '../..\n'
+  const shared = basename(path) === '.git' ? sharedGitFolderOf(dirname(path))?.shared : undefined
+  return shared !== undefined && basename(shared) === '.git' && isInside(path, dirname(shared))
+}
+
+/** From the top down, and neither end. */
+export function foldersBetween(top: string, path: string): string[] {
+  const folders: string[] = []
+  for (let at = dirname(path); at !== top && isInside(at, top); at = dirname(at)) folders.unshift(at)
+  return folders
+}

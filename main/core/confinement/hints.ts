@@ -1,0 +1,87 @@
+// Recognises trouble that the sandbox probably caused, in what a confined command printed. Some
+// programs print such an error and exit 0, so the exit code plays no part.
+import type { Confinement } from '../../model/confinement.ts'
+
+const WAY_OUT = 'If the command needs this, run it again with `unconfined: true`, which asks the user.'
+/** Errors come at the start or the end, and a flood must not cost main time. */
+const EXAMINED_AT_EACH_END = 16_000
+
+interface Hint {
+  when: RegExp
+  applies?(confinement: Confinement): boolean
+  cause: string
+}
+
+const BLOCKED = 'Read-only file system|Device or resource busy|Operation not permitted|EROFS|EBUSY'
+
+/** The first that matches is given, so the specific come before the general. */
+const HINTS: Hint[] = [
+  {
+    when: /gpg failed to sign|cannot run (gpg|ssh-keygen)|Couldn't (load public key|get agent socket|find key in agent)|failed to write commit object/,
+    cause:
+      "The user's git config signs commits, and signing keys are out of the sandbox's reach. `git commit --no-gpg-sign` works, if an unsigned commit will do.",
+  },
+  {
+    when: /could not (write|lock) config file|could not set '[\w.-]{1,200}'|unable to write upstream branch configuration/i,
+    cause:
+      "Git's config is read-only in the sandbox, because it can make git run programs. The setting was not saved, even if the command reports success.",
+  },
+  {
+    when: new RegExp(`(\\.git|\\.husky|\\.vscode|\\.mcp\\.json|hooks/)[^\\n]{0,200}(${BLOCKED})`),
+    cause:
+      "Files that execute later (git hooks and config, editor tasks, clients' configs) are read-only in the sandbox, as are folders not allowed for writing. fs_write can ask the user for one file.",
+  },
+  {
+    when: /Read-only file system|EROFS|Device or resource busy|EBUSY/i,
+    cause:
+      'The sandbox can write only to /tmp ($TMPDIR on macOS) and the folders allowed for writing (see bridge_status), and not to files in them that execute later.',
+  },
+  {
+    when: /Could not resolve host|Temporary failure in name resolution|Network is unreachable|EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED|Connection refused|(Couldn't|Failed to) connect to/i,
+    applies: ({ network }) => !network,
+    cause: "The network is off for this client, and the sandbox's localhost is its own.",
+  },
+  {
+    when: /Permission denied \(publickey|Host key verification failed|could not read Username|connection to your authentication agent|gh auth login|ENEEDAUTH|code E401|Unable to locate credentials/,
+    cause: "The user's keys, tokens and ssh-agent are out of the sandbox's reach.",
+  },
+  {
+    when: /connect to the Docker daemon|docker\.sock|podman\.sock|Failed to connect to (user scope )?bus|(cannot|can't|unable to) open display|Missing X server|\.s\.PGSQL\.\d+" failed/i,
+    cause: "Local sockets (Docker, the display, the session bus, databases) are out of the sandbox's reach.",
+  },
+  {
+    when: /"no new privileges" flag|sudo(\.conf)? (is owned by|must be owned by) uid|effective uid is not 0/,
+    cause: 'Nothing gains privileges in the sandbox.',
+  },
+  {
+    when: /not a git repository.{0,40}mount point/,
+    cause:
+      'The sandbox shows only the allowed folders, so git cannot see a repository that starts above them.',
+  },
+  {
+    when: /Permission denied|EACCES|unsupported file type|can only add regular files/,
+    applies: ({ folders }) => folders.some(({ hide }) => hide.length > 0),
+    cause: 'The user has hidden some files in the allowed folders, and those cannot be opened.',
+  },
+]
+
+const MISSING = /No such file or directory|No such file|ENOENT|Directory nonexistent|can't cd to/
+const PRIVATE_PATH =
+  /(?<![\w.~/-])(?:\/(?:home|Users|root|mnt|media|srv|var|run|tmp\/[^\s/]+)\/)[^\s'"`:,)]*/g
+
+export function sandboxHint(output: string, confinement: Confinement): string | null {
+  const examined =
+    output.length > 2 * EXAMINED_AT_EACH_END
+      ? `${output.slice(0, EXAMINED_AT_EACH_END)}\n${output.slice(-EXAMINED_AT_EACH_END)}`
+      : output
+  const hint = HINTS.find(({ when, applies }) => (applies?.(confinement) ?? true) && when.test(examined))
+  const cause = hint?.cause ?? unseenPath(examined, confinement)
+  return cause && `${cause} ${WAY_OUT}`
+}
+
+function unseenPath(output: string, { folders }: Confinement): string | null {
+  if (!MISSING.test(output)) return null
+  const named = output.split('\n').flatMap((line) => (MISSING.test(line) && line.match(PRIVATE_PATH)) || [])
+  const unseen = named.find((path) => !folders.some((folder) => `${path}/`.startsWith(`${folder.path}/`)))
+  return unseen ? 'A path outside the allowed folders may exist, but the sandbox does not show it.' : null
+}

@@ -1,0 +1,45 @@
+// A program that root starts. It gives up root once its code is loaded, since the checkout may be
+// unreadable to anyone else, tries the sandbox, and prints what happened.
+import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
+import { findPaths } from '../host/paths.ts'
+import { escapees } from '../processes/escapees.fixture.ts'
+import { sandboxWorld } from './world.fixture.ts'
+
+const [folder, id] = process.argv.slice(2)
+process.setgroups([])
+process.setgid(Number(id))
+process.setuid(Number(id))
+
+const world = sandboxWorld({ paths: findPaths(join(folder, 'home'), join(folder, 'app')), env: { PATH: '' } })
+const folders = [{ ...world.shop, hide: ['.env'] }]
+const inside = async (command) => (await world.inside(command, { folders })).output
+world.write('notes', 'private')
+world.write('.gitconfig', '[user]\nname = Test User\nemail = user@example.com')
+world.user('git init -q; echo secret > .env; mkdir locked; cp .env locked; git init -q other')
+world.user('printf "locked\\nother\\n" > .git/info/exclude; chmod 0 locked other/.git')
+
+const { limiter } = world
+limiter.limitsOf = (owner) => ({ ...limiter.defaults, ...(owner === 'capped' && { processes: 16 }) })
+const capped = (command) => world.inside(command, { folders }, { owner: 'capped' })
+
+const found = {
+  processCap: (await capped('bash -c "ulimit -Hu"')).output,
+  user: await inside('id -u'),
+  commit: await inside('git add -A; git commit -q --allow-empty -m one; git log --format=%an'),
+  home: await inside('cat ~/notes'),
+  beside: await inside('mkdir ../beside'),
+  hidden: await inside('cat .env'),
+  lockedHidden: await inside('chmod 700 locked; cat locked/.env'),
+  lockedHooks: await inside('chmod 700 other/.git; echo x > other/.git/hooks/pre-commit'),
+  replacedConfig: world.user('git config a.b c') + (await inside('echo x >> .git/config')),
+  keeper: await inside('ls /proc/1/fd'),
+  unconfinedKeeper: (await world.run('ls /proc/$PPID/fd')).output,
+  stdout: await inside('echo out > /dev/stdout'),
+}
+const crowd = escapees(world.shop.path)
+await inside(crowd.command)
+while (crowd.state() === 'starting') await setTimeout(20)
+const { survivors } = await world.processes.stopAll()
+console.log(JSON.stringify({ ...found, survivors, escapees: crowd.state() }))
+await world.close()

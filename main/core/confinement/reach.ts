@@ -1,0 +1,123 @@
+// Which of the machine's files a confinement comes to, on any system: the allowed folders, what git
+// needs beside them, and the user's toolchains.
+import { existsSync, lstatSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import type { Folder } from '../../model/confinement.ts'
+import { Failure } from '../../model/failure.ts'
+import { isInside, type Paths } from '../host/paths.ts'
+import { TOOLCHAIN_HOMES, type Variables } from '../processes/environment.ts'
+import { folderOf } from '../settings/folders.ts'
+import { sharedGitFolderOf, worktreeFilesOf } from './git-layout.ts'
+import { mergeHide } from './hide-patterns.ts'
+import { SYSTEM, TOOLCHAINS } from './known-paths.ts'
+import { type FixedPaths, realOrSame } from './places.ts'
+
+export interface Reach {
+  folders: Folder[]
+  /** Git folders outside the allowed ones, whose worktree or submodule is allowed. */
+  gitFolders: Folder[]
+  /** Read-only. */
+  worktreeFiles: string[]
+  /** Read-only, by the names that they are used under. */
+  toolchains: string[]
+}
+
+export interface ReachOptions {
+  paths: Paths
+  fixed: FixedPaths
+  folders: readonly Folder[]
+  /** Every folder of the allowlist, also those that this sandbox does not get. */
+  allowlist: readonly Folder[]
+  repositories: readonly string[]
+  env: Variables
+  needs: readonly string[]
+}
+
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg']
+
+/** The folders that a sandbox can be given, each once. One that is gone, or is hidden as a whole, is left out. */
+export function usableFolders(folders: readonly Folder[], paths: Paths, fixed: FixedPaths): Folder[] {
+  const secret = [...fixed.own, ...fixed.credentials]
+  const usable = new Map<string, Folder>()
+  for (const { path, access, hide } of folders) {
+    if (!existsSync(path) || secret.some((each) => isInside(path, each))) continue
+    if (
+      access === 'write' &&
+      isInside(paths.data, path) &&
+      lstatSync(paths.data, { throwIfNoEntry: false })?.isSymbolicLink()
+    )
+      throw new Failure(
+        'unavailable',
+        `Drawbridge's data folder is a link, which a command in ${path} could replace. Allow a narrower folder.`,
+      )
+    const twin = usable.get(path)
+    const isReadOnly = isInside(path, paths.app) || twin?.access === 'read'
+    usable.set(path, { path, access: isReadOnly ? 'read' : access, hide: mergeHide(twin?.hide ?? [], hide) })
+  }
+  return [...usable.values()]
+}
+
+export function findReach(options: ReachOptions): Reach {
+  const { paths, fixed, folders, allowlist, repositories, env, needs } = options
+  const isIn = (path: string, some: readonly Folder[]): boolean =>
+    some.some((each) => isInside(path, each.path))
+  const isHarmless = (path: string): boolean =>
+    !isInside(paths.home, path) && ![...fixed.own, ...fixed.credentials].some((each) => isInside(path, each))
+
+  const gitFolders = folders.flatMap(({ path, access }): Folder[] => {
+    const { shared, voucher } = sharedGitFolderOf(path) ?? {}
+    if (!shared || !voucher || realOrSame(voucher) !== voucher || !existsSync(join(shared, 'objects')))
+      return []
+    const [shown, allowed] = [folderOf(shared, folders), folderOf(shared, allowlist)]
+    // A folder grant leaves the main worktree read-only, and a commit has to write there all the same.
+    if (shown && (shown.access === 'write' || access === 'read' || allowed?.access !== 'write')) return []
+    // In an allowed folder an agent can make any folder vouch, and would get it without its hide patterns.
+    const isForgeable = isIn(voucher, [...folders, ...allowlist]) && !/\/\.git(\/modules\/.+)?$/.test(shared)
+    if (isForgeable || !isHarmless(shared)) return []
+    return [{ path: shared, access: allowed?.access === 'read' ? 'read' : access, hide: [] }]
+  })
+  const worktreeFiles = [
+    ...repositories.map((project) => join(project, '.git')),
+    ...gitFolders.map(({ path }) => path),
+  ]
+    .flatMap(worktreeFilesOf)
+    .filter((file) => !isIn(file, folders) && realOrSame(file) === file)
+
+  // Cargo's home holds its token and its cache, so only its `bin` is shown, through PATH.
+  const homes = Object.entries(env).filter(([name]) => TOOLCHAIN_HOMES.test(name) && name !== 'CARGO_HOME')
+  const toolchains = [
+    ...TOOLCHAINS.map((name) => join(paths.home, name)),
+    ...(env.PATH ?? '').split(':').flatMap((entry) => withItsLibraries(join(entry, '.'), paths.home)),
+    ...homes.map(([, path]) => path),
+    ...needs,
+  ].filter((path) => {
+    const isSystem = SYSTEM.some((each) => isInside(path, each)) && !isInside(path, paths.home)
+    if (!path.startsWith('/') || isSystem || !existsSync(path)) return false
+    // What lies in an allowed folder may be an agent's link to anywhere.
+    const real = realOrSame(path)
+    return (
+      isHarmless(real) &&
+      !['/tmp', '/run', '/var'].includes(real) &&
+      !isIn(path, [...folders, ...allowlist]) &&
+      !isIn(realOrSame(dirname(path)), [...folders, ...allowlist])
+    )
+  })
+  const outermost = toolchains.filter(
+    (path) => !toolchains.some((other) => other !== path && isInside(path, other)),
+  )
+  return {
+    folders: [...folders],
+    gitFolders,
+    worktreeFiles: [...new Set(worktreeFiles)],
+    toolchains: [...new Set(outermost)],
+  }
+}
+
+/** A program on PATH needs its own libraries, but nothing else that lies beside it. */
+function withItsLibraries(entry: string, home: string): string[] {
+  const prefix = dirname(entry)
+  if (prefix === home || prefix === join(home, '.local') || prefix === '/') return [entry]
+  if (basename(entry) === 'shims')
+    return [entry, ...['libexec', 'versions', 'version', 'plugins'].map((name) => join(prefix, name))]
+  return basename(entry) === 'bin' ? [entry, ...BESIDE_BIN.map((name) => join(prefix, name))] : [entry]
+}

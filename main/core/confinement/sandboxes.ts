@@ -1,0 +1,205 @@
+// Builds sandboxes with this system's back end. Where that fails, confined commands fail: there is no
+// other way for them to run.
+
+import { existsSync } from 'node:fs'
+import { relative, resolve } from 'node:path'
+import type { Core } from '../../core.ts'
+import type { Confinement } from '../../model/confinement.ts'
+import { Failure, messageOf } from '../../model/failure.ts'
+import type { Platform } from '../../model/platform.ts'
+import { expandHome, isInside } from '../host/paths.ts'
+import type { Keepers } from '../processes/keepers.ts'
+import { APP_OWNER, type Processes } from '../processes/processes.ts'
+import { type Backend, NoSandbox, type Verdict } from './backend.ts'
+import { bubblewrap } from './bubblewrap.ts'
+import { fixedPaths } from './places.ts'
+import { type Measure, measuresFor, Protection } from './protection.ts'
+import { findReach, usableFolders } from './reach.ts'
+import type { BuildSandbox, RunningSandbox, Sandbox } from './sandbox.ts'
+import { seatbelt } from './seatbelt.ts'
+import { CODE_SLIP, createSlipReporter, STORE_SLIP } from './slipped.ts'
+import { openStore, pruneStores } from './stores.ts'
+import type { Survey, SurveyLimits } from './survey.ts'
+import { Surveys } from './surveys.ts'
+import { UserConfig } from './user-config.ts'
+
+export const CONFINEMENT_CHECK = { id: 'confinement', title: 'Confinement' }
+
+const LAST_LOOK_MS = 100
+
+export interface SandboxesCore extends Pick<Core, 'paths' | 'health' | 'notices' | 'watches'> {
+  audit: Pick<Core['audit'], 'note'>
+  settings: Pick<Core['settings'], 'folders' | 'folderEntries' | 'changed'>
+}
+
+export function systemBackend(platform: Platform): Backend {
+  return platform === 'darwin' ? seatbelt() : bubblewrap()
+}
+
+export function createSandboxes(
+  core: SandboxesCore,
+  processes: Processes,
+  backend: Backend,
+  limits: SurveyLimits,
+): BuildSandbox {
+  const { paths, health, settings } = core
+  const config = new UserConfig(paths, backend.configAt)
+  // Seatbelt's rules name paths, so they hold for files that appear later. And past about 4,096 watchers on
+  // macOS, all of a process's fail, the latch's too.
+  const watches = paths.platform === 'darwin' ? null : core.watches
+  const surveys = new Surveys({ home: paths.home, platform: paths.platform, health, watches, limits })
+  settings.changed.on(() => surveys.forgetFailures())
+  const reportSlip = createSlipReporter(core, CODE_SLIP)
+  const reportStores = createSlipReporter(core, STORE_SLIP)
+  void pruneStores(paths)
+
+  function refusal(verdict: Verdict): Failure {
+    health.report({ ...CONFINEMENT_CHECK, ...verdict })
+    return new Failure(
+      'unavailable',
+      `The command did not run, because there is no sandbox. ${verdict.detail} ${verdict.mend}`,
+    )
+  }
+
+  function reportStop(owner: string, cause: string): void {
+    const title = 'Confined commands were stopped, because their folder can no longer be guarded'
+    core.audit.note({ kind: 'system', summary: `${title}. ${cause}`, detail: { owner } })
+    core.notices.show({ id: 'unguarded-folder', tone: 'warning', title, lines: [cause] })
+  }
+
+  async function build(owner: string, confinement: Confinement, held: Survey[]): Promise<Sandbox> {
+    const env = await processes.environment()
+    const store = openStore(paths, owner)
+    const fixed = fixedPaths(paths)
+    const absent = confinement.folders.filter(({ path }) => !existsSync(path))
+    const folders = usableFolders(confinement.folders, paths, fixed)
+    held.push(...folders.map((folder) => surveys.hold(folder, 'project', fixed)))
+    await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
+    const repositories = held.flatMap((survey) => survey.repositories)
+
+    config.refresh()
+    const reach = findReach({
+      paths,
+      fixed,
+      folders,
+      allowlist: settings.folders,
+      repositories,
+      env,
+      needs: config.needs,
+    })
+    held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
+    await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
+    const measures = measuresFor(held.flatMap(({ guards }) => guards))
+    const { mounts = [], network, privateTmp = false } = confinement
+    const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
+      'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
+    )
+    const enclosure = await backend.enclose(
+      { paths, fixed, reach, spellings, mounts, network, privateTmp, store, config, env, measures },
+      processes,
+    )
+
+    const running = Promise.withResolvers<RunningSandbox>()
+    const protection = new Protection({
+      surveys: held,
+      folders: [...reach.folders, ...reach.gitFolders],
+      report: (files) => reportSlip(owner, files),
+      reportStores: (files) => reportStores(owner, files),
+      end(cause, wasBusy) {
+        if (wasBusy) reportStop(owner, cause)
+        running.promise.then((sandbox) => sandbox.end()).catch(console.error)
+      },
+      newSockets: () => enclosure.newSockets?.() ?? [],
+      apply: async (due) => {
+        const sandbox = await running.promise
+        await enclosure.apply(sandbox, due).catch(async (error) => {
+          await sandbox.end()
+          throw error
+        })
+      },
+    })
+    const subscriptions = held.map((survey) =>
+      survey.changed.on((change) => void protection.follow(change).catch(() => {})),
+    )
+    let verdict: Verdict
+    return {
+      ...enclosure,
+      env: { ...enclosure.env, ...config.ignoring(hiddenIn(repositories, measures)) },
+      started(restrictions) {
+        verdict = backend.judge(restrictions)
+        if (verdict.state === 'failed') throw refusal(verdict)
+      },
+      failed(complaint) {
+        const diagnosis = backend.diagnose(complaint)
+        return diagnosis
+          ? refusal(diagnosis)
+          : new Failure('unavailable', `The sandbox cannot be built: ${complaint}`)
+      },
+      async attach(sandbox) {
+        await enclosure.finish(sandbox)
+        running.resolve(sandbox)
+        await protection.prepare('')
+        health.report({ ...CONFINEMENT_CHECK, ...verdict })
+      },
+      prepare(cwd) {
+        config.refreshIfChanged()
+        return protection.prepare(cwd)
+      },
+      nameTerminal: async (descriptor) => enclosure.nameTerminal?.(await running.promise, descriptor),
+      isOutdated: () => protection.isOutdated || absent.some(({ path }) => existsSync(path)),
+      setBusy: (isBusy) => protection.setBusy(isBusy),
+      async close() {
+        protection.close()
+        // A last look, or what was written just before the kill switch would go unreported.
+        await new Promise((resolve) => setTimeout(resolve, LAST_LOOK_MS).unref())
+        await Promise.allSettled(held.map((survey) => survey.catchUp('')))
+        for (const unsubscribe of subscriptions) unsubscribe()
+        for (const survey of held) surveys.release(survey)
+      },
+    }
+  }
+
+  return (owner, confinement) => {
+    const held: Survey[] = []
+    return build(owner, confinement, held).catch((error) => {
+      for (const survey of held) surveys.release(survey)
+      throw error instanceof NoSandbox ? refusal(error.verdict) : error
+    })
+  }
+}
+
+/** The hidden paths that lie in a repository, each from that repository's root. */
+function hiddenIn(repositories: readonly string[], measures: readonly Measure[]): string[] {
+  return measures.flatMap(({ kind, path }) =>
+    kind === 'hidden'
+      ? repositories.filter((root) => isInside(path, root)).map((root) => relative(root, path))
+      : [],
+  )
+}
+
+/** Runs one command in an empty sandbox, so that the health check is in before a client needs one. */
+export async function trySandbox(processes: Keepers, { health }: Pick<Core, 'health'>): Promise<void> {
+  const confinement = { folders: [], network: false }
+  try {
+    const stdio = ['ignore', 'ignore', 'ignore'] as const
+    const child = await processes.spawn({
+      owner: APP_OWNER,
+      confinement,
+      argv: ['/bin/sh', '-c', ':'],
+      cwd: '/',
+      stdio,
+      label: 'trial',
+    })
+    await child.exited
+  } catch (error) {
+    const isInterrupted = error instanceof Failure && error.code === 'disabled'
+    if (!isInterrupted && !health.list().some(({ id }) => id === CONFINEMENT_CHECK.id))
+      health.report({
+        ...CONFINEMENT_CHECK,
+        state: 'failed',
+        detail: messageOf(error),
+        mend: 'Run `drawbridge doctor`.',
+      })
+  }
+  processes.endSandboxes((each) => each === confinement)
+}

@@ -1,0 +1,39 @@
+// The blueprint of a sandbox for given folders, made without a running app.
+
+import type { Folder } from '../../../model/confinement.ts'
+import type { Paths } from '../../host/paths.ts'
+import type { Variables } from '../../processes/environment.ts'
+import type { Blueprint } from '../backend.ts'
+import { fixedPaths } from '../places.ts'
+import { measuresFor } from '../protection.ts'
+import { findReach, usableFolders } from '../reach.ts'
+import type { Store } from '../stores.ts'
+import { SURVEY_LIMITS } from '../survey.ts'
+import { Surveys } from '../surveys.ts'
+import { UserConfig } from '../user-config.ts'
+
+/** Reads the folders as the app would, and writes nothing. */
+export async function blueprintFor(
+  paths: Paths,
+  allowlist: readonly Folder[],
+  store: Store,
+  env: Variables,
+): Promise<Blueprint> {
+  const fixed = fixedPaths(paths)
+  const folders = usableFolders(allowlist, paths, fixed)
+  const surveys = new Surveys({ ...paths, health: { report() {} }, watches: null, limits: SURVEY_LIMITS })
+  const held = folders.map((folder) => surveys.hold(folder, 'project', fixed))
+  try {
+    await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
+    const repositories = held.flatMap((survey) => survey.repositories)
+    const reach = findReach({ paths, fixed, folders, allowlist, repositories, env, needs: [] })
+    held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
+    await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
+    const guards = held.flatMap((survey) => survey.guards)
+    const settings = { spellings: [], mounts: [], network: true, privateTmp: false }
+    const config = new UserConfig(paths)
+    return { ...settings, paths, fixed, reach, store, config, env, measures: measuresFor(guards) }
+  } finally {
+    for (const survey of held) surveys.release(survey)
+  }
+}

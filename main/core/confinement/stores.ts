@@ -1,0 +1,51 @@
+// What an owner's sandboxes share and keep between calls: their /tmp and their caches.
+
+import { createHash } from 'node:crypto'
+import { mkdirSync, realpathSync, utimesSync } from 'node:fs'
+import { lstat, readdir, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { clockOf } from '../../lib/clock/steady-clock.ts'
+import { makePrivateFolder, type Paths } from '../host/paths.ts'
+
+const KEPT_UNUSED_MS = 30 * 24 * 3600_000
+
+export interface Store {
+  folder: string
+  tmp: string
+  /** Makes the folder that stands in for `path`. */
+  cacheFor(path: string): string
+}
+
+export function storeFolder(paths: Paths, owner: string): string {
+  makePrivateFolder(paths.cache)
+  // An owner's name may hold any character.
+  const name = createHash('sha256').update(owner).digest('hex').slice(0, 16)
+  return join(realpathSync(paths.cache), 'sandboxes', name)
+}
+
+export function openStore(paths: Paths, owner: string): Store {
+  const folder = storeFolder(paths, owner)
+  const made = (path: string): string => {
+    mkdirSync(path, { recursive: true, mode: 0o700 })
+    return path
+  }
+  const tmp = made(join(folder, 'tmp'))
+  utimesSync(folder, new Date(), new Date())
+  // Side by side, never nested: a sandbox could swap a folder inside one for a link to anywhere.
+  return { folder, tmp, cacheFor: (path) => made(join(folder, 'caches', encodeURIComponent(path))) }
+}
+
+/** Removes the stores that no sandbox has used for 30 days, such as those of finished runs. */
+export async function pruneStores(paths: Paths): Promise<void> {
+  const all = join(paths.cache, 'sandboxes')
+  for (const name of await readdir(all).catch(() => [])) {
+    const stats = await lstat(join(all, name)).catch(() => null)
+    if (stats && clockOf(paths.data).earliest() - stats.mtimeMs > KEPT_UNUSED_MS)
+      await removeStore(join(all, name))
+  }
+}
+
+/** As far as it can: Go, for one, makes its cache read-only. */
+export function removeStore(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true }).catch(() => {})
+}

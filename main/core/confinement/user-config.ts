@@ -1,0 +1,136 @@
+// Copies of the user's tool settings without their secrets. With them a commit has the user's name,
+// and a private package is never looked up in the public registry.
+import { createHash } from 'node:crypto'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, isAbsolute, join, resolve } from 'node:path'
+import { expandHome, type Paths } from '../host/paths.ts'
+import { readSmallFile, stampOf } from './git-layout.ts'
+
+const GIT_CONFIGS = ['.config/git/config', '.gitconfig']
+const OTHERS = [
+  ...['.yarnrc', '.yarnrc.yml', '.cargo/config.toml', '.config/go/env'],
+  ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.config/mise/config.toml'],
+]
+const MOST_INCLUDES = 20
+
+const SECRET_NAME =
+  /auth(?!or)|token|pass(word|wd|phrase)?\b|secret|credential|cookie|extraheader|api.?key|^key$/i
+const SECRET_SECTION =
+  /^\s*\[\s*(credential|sendemail|imap|env\b|url\s+"[^"]*:\/\/[^"/]*(:[^"/]*|[^"/]{20})@)/i
+const SIGN_IN_IN_URL = /(\bhttps?:\/\/)[^\s/"']*@/gi
+/** Settings that name a file which the tool then needs. */
+const NAMES_A_FILE = /^(excludesfile|attributesfile|template|templatedir|hookspath|sslcainfo|cafile)$/i
+/** A folder of the user's choosing would be read-only or missing inside. */
+const NAMES_A_CACHE = /^(cache|cache-dir|cache-folder|store-dir)$/i
+
+type Rewrite = (name: string, value: string) => string | undefined
+
+/** For the INI, TOML and YAML that these files hold: one setting to a line. Comments go too, since old tokens stay in them. */
+export function withoutSecrets(text: string, rewrite: Rewrite = () => undefined): string {
+  let isInSecretSection = false
+  const lines = text
+    .replace(/^\uFEFF/, '')
+    .replace(/\\\r?\n/g, '')
+    .split(/\r?\n/)
+  return lines
+    .flatMap((line) => line.split(/(?<=^\s*\[[^\]]*\])\s*(?=\w)/))
+    .flatMap((line) => {
+      if (/^\s*\[/.test(line)) isInSecretSection = SECRET_SECTION.test(line)
+      if (isInSecretSection || /^\s*([#;]|$)/.test(line)) return []
+      const [, key = '', value = ''] = /^\s*([^\s=[]+?):?(?:\s*=\s*|\s+)(.*)$/.exec(line) ?? []
+      const name = key.replaceAll('"', '').split(':').at(-1) ?? ''
+      if (SECRET_NAME.test(name) || NAMES_A_CACHE.test(name)) return []
+      const rewritten = rewrite(
+        name,
+        value
+          .replace(/\s+[#;].*/, '')
+          .replaceAll('"', '')
+          .trim(),
+      )
+      return `${rewritten === undefined ? line.replace(SIGN_IN_IN_URL, '$1') : `${key} = ${rewritten}`}\n`
+    })
+    .join('')
+}
+
+export class UserConfig {
+  /** Holds the copies. Sandboxes see it at this path too. */
+  readonly folder: string
+  /** Each copy, by the name that it has under home. */
+  copies = new Map<string, string>()
+  /** Files and folders that the settings refer to. */
+  needs: string[] = []
+  readonly #home: string
+  readonly #shownAt: string
+  #stamp: string | null = null
+  #ignoreFile = ''
+
+  /** @param shownAt Where a sandbox finds `folder`, if not at its own path. */
+  constructor(paths: Paths, shownAt?: string) {
+    this.#home = paths.home
+    this.folder = join(paths.cache, 'config')
+    this.#shownAt = shownAt ?? this.folder
+  }
+
+  /** Cheap enough for every command. */
+  refreshIfChanged(): void {
+    if (this.#stamp !== this.#readStamp()) this.refresh()
+  }
+
+  refresh(): void {
+    this.#stamp = this.#readStamp()
+    this.copies = new Map()
+    this.needs = ['ignore', 'attributes'].map((name) => join(this.#home, '.config/git', name))
+    this.#ignoreFile = join(this.#home, '.config/git/ignore')
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 })
+
+    const included: string[] = []
+    const clean = (file: string): string =>
+      withoutSecrets(readSmallFile(file), (name, value) => {
+        const path = expandHome(value, this.#home)
+        if (NAMES_A_FILE.test(name) && isAbsolute(path)) this.needs.push(path)
+        if (name.toLowerCase() === 'excludesfile' && isAbsolute(path)) this.#ignoreFile = path
+        if (name.toLowerCase() !== 'path' || OTHERS.some((other) => file.endsWith(other))) return undefined
+        const index = included.push(resolve(dirname(file), path)) - 1
+        return JSON.stringify(join(this.#shownAt, `included-${index}`))
+      })
+    const keep = (name: string, text: string): void => void this.copies.set(name, this.#write(name, text))
+    keep('.gitconfig', GIT_CONFIGS.map((name) => clean(join(this.#home, name))).join(''))
+    keep('.npmrc', clean(join(this.#home, '.npmrc')))
+    for (const name of OTHERS) if (stampOf(join(this.#home, name))) keep(name, clean(join(this.#home, name)))
+    for (const [index, file] of included.entries())
+      if (index < MOST_INCLUDES) this.#write(`included-${index}`, clean(file))
+  }
+
+  /**
+   * The variables that make git ignore these paths too. Otherwise `git add -A` would fail on a hidden file.
+   * @param paths Each from the root of its repository.
+   */
+  ignoring(paths: readonly string[]): Record<string, string> {
+    if (paths.length === 0) return {}
+    const lines = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`)
+    const text = [readSmallFile(this.#ignoreFile), ...lines, ''].join('\n')
+    const name = `ignore-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`
+    this.#write(name, text)
+    return {
+      GIT_CONFIG_COUNT: '1',
+      GIT_CONFIG_KEY_0: 'core.excludesFile',
+      GIT_CONFIG_VALUE_0: join(this.#shownAt, name),
+    }
+  }
+
+  /** Stands in for ~/.profile. Debian's /etc/profile resets PATH, so `bash -lc` would lose the user's toolchains. */
+  profileWith(path: string): string {
+    return this.#write('.profile', `PATH='${path.replaceAll("'", "'\\''")}'\n`)
+  }
+
+  #readStamp(): string {
+    return [...GIT_CONFIGS, '.npmrc'].map((name) => stampOf(`${this.#home}/${name}`)).join()
+  }
+
+  /** In place, because running sandboxes have the file mounted. */
+  #write(name: string, text: string): string {
+    const copy = join(this.folder, name.replaceAll('/', '-'))
+    if (!stampOf(copy) || readSmallFile(copy) !== text) writeFileSync(copy, text, { mode: 0o600 })
+    return copy
+  }
+}

@@ -1,0 +1,168 @@
+// Ties a request to the calls that wait on it. An approval belongs to one client and one plan's
+// hash, runs nothing until a call is waiting, and is used at most once.
+
+import type { Ask, Decision, Offer } from '../../model/decision.ts'
+import { Failure } from '../../model/failure.ts'
+import { type Answer, type Block, CHOICE_LABELS } from '../../model/request.ts'
+import { allow } from '../settings/allow.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
+import type { Attempt } from './attempt.ts'
+import type { Grants } from './grants.ts'
+import { digest, hashOf, type Planned } from './planned.ts'
+import type { Refusals } from './refusals.ts'
+import { type Opened, REQUEST_LAPSES_MS, type Requests } from './requests.ts'
+
+interface Parts {
+  requests: Requests
+  grants: Grants
+  settings: LiveSettings
+  refusals: Refusals
+}
+
+export interface Approval {
+  readonly planned: Planned
+  readonly hash: string
+  /** Null if the policy changed while it waited, so that the plan is decided afresh. */
+  readonly answer: Promise<Answer | null>
+  /** Whether the answer itself allows the plan, and not just through a grant that it gave. */
+  allowsPlan: boolean
+  waiting: number
+  /** The digest of the preview that its request showed. */
+  shown?: string
+  /** The one run that all its calls share, and the call that makes it. */
+  run?: { outcome: Promise<unknown>; attempt: Attempt }
+}
+
+interface Entry extends Approval {
+  opened?: Opened
+  isOvertaken: boolean
+  /** Set once it is answered: until then, a retry can collect the answer. */
+  keptUntil?: number
+}
+
+export class Approvals {
+  readonly #parts: Parts
+  readonly #entries = new Map<string, Entry>()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+  }
+
+  find(planned: Planned): Approval | undefined {
+    for (const entry of this.#entries.values()) {
+      if (entry.keptUntil !== undefined && entry.keptUntil < Date.now() && !entry.run) this.forget(entry)
+    }
+    const hasAny = this.#entries.values().some((entry) => entry.planned.client.id === planned.client.id)
+    return hasAny ? this.#entries.get(keyOf(planned, hashOf(planned))) : undefined
+  }
+
+  ask(planned: Planned, ask: Ask): Approval {
+    const hash = hashOf(planned)
+    const { promise: answer, resolve, reject } = Promise.withResolvers<Answer | null>()
+    const entry: Entry = { planned, hash, answer, allowsPlan: false, waiting: 0, isOvertaken: false }
+    this.#entries.set(keyOf(planned, hash), entry)
+    this.#put(entry, ask).then(resolve, reject)
+    answer.catch(() => this.forget(entry))
+    return entry
+  }
+
+  /** Whether it still stands: the kill switch, unpairing and tightening drop approvals that have not run. */
+  holds(approval: Approval): boolean {
+    return this.#entries.get(keyOf(approval.planned, approval.hash)) === approval
+  }
+
+  forget(approval: Approval): void {
+    if (this.holds(approval)) this.#entries.delete(keyOf(approval.planned, approval.hash))
+  }
+
+  dropAll(matches: (clientId: string) => boolean): void {
+    for (const entry of this.#entries.values()) if (matches(entry.planned.client.id)) this.forget(entry)
+  }
+
+  /** An answer that no call has collected was given under other settings. */
+  dropUncollected(): void {
+    for (const entry of this.#entries.values())
+      if (entry.keptUntil !== undefined && entry.waiting === 0) this.forget(entry)
+  }
+
+  /** Withdraws the requests that no longer need the user, or that offer what the policy no longer does. */
+  reconsider(decideAgain: (planned: Planned) => Decision | undefined): void {
+    for (const entry of this.#entries.values()) {
+      if (!entry.opened || entry.keptUntil !== undefined) continue
+      const decision = decideAgain(entry.planned)
+      if (!decision) continue
+      const isOffered = (id: string): boolean =>
+        decision.verdict === 'ask' && decision.offers.some(({ choice }) => choice === id)
+      if (entry.opened.request.choices.every(({ id }) => isOffered(id))) continue
+      entry.isOvertaken = true
+      entry.opened.withdraw(`a change of policy (${decision.rule})`)
+    }
+  }
+
+  async #put(entry: Entry, ask: Ask): Promise<Answer | null> {
+    const { planned, hash } = entry
+    const { client } = planned
+    const blocks: Block[] = await planned.preview()
+    if (!this.holds(entry)) throw new Failure('denied', 'The request was ended before it was shown.')
+    entry.shown = digest(blocks)
+    entry.opened = this.#parts.requests.open({
+      kind: 'call',
+      client: { id: client.id, name: client.name },
+      hash,
+      wants: planned.summary,
+      reason: ask.rule,
+      blocks: [...blocksOf(ask), ...blocks],
+      choices: ask.offers.map(({ choice, hint, warning }) => ({
+        id: choice,
+        label: CHOICE_LABELS[choice],
+        hint,
+        warning,
+      })),
+      lapses: client.origin.kind !== 'run',
+      accept: ({ choice, by }) =>
+        this.#grant(
+          entry,
+          ask.offers.find((offer) => offer.choice === choice),
+          by,
+        ),
+    })
+    const answer = await entry.opened.answer
+    entry.keptUntil = Date.now() + REQUEST_LAPSES_MS
+    // Only a Deny or an "Allow once" needs keeping for a retry: anything else is now a grant or a rule.
+    const isForRetry =
+      answer.byUser && (answer.choice === 'deny' || (answer.choice === 'once' && entry.allowsPlan))
+    if (!isForRetry && entry.waiting === 0) this.forget(entry)
+    if (answer.choice !== 'deny') return answer
+    if (entry.isOvertaken) return null
+    this.#parts.refusals.add(
+      planned,
+      answer.byUser ? 'You denied it.' : `Not answered: ${answer.by}.`,
+      ask.offers,
+    )
+    return answer
+  }
+
+  #grant(entry: Entry, offer: Offer | undefined, by: string): void {
+    if (!offer) return
+    if (offer.choice === 'always') allow(this.#parts.settings, offer.entries, entry.planned.policy.home, by)
+    else if (offer.grant) this.#parts.grants.give(entry.planned.client, offer.grant, by)
+    // A single-use grant is the approval itself, and must not be doubled by one here.
+    entry.allowsPlan = offer.choice !== 'once' || !offer.grant
+  }
+}
+
+/** Whether the plan would now do other things than its request showed, as when a folder has gained files. */
+export async function differsFromShown({ hash, shown }: Approval, planned: Planned): Promise<boolean> {
+  if (planned.previewMayChange || hash !== hashOf(planned)) return false
+  return digest(await planned.preview()) !== shown
+}
+
+function blocksOf({ warning, paths }: Ask): Block[] {
+  const blocks: Block[] = warning ? [{ kind: 'warning', text: warning }] : []
+  if (paths) blocks.push({ kind: 'list', label: 'Paths', items: paths })
+  return blocks
+}
+
+function keyOf({ client }: Planned, hash: string): string {
+  return `${client.id} ${hash}`
+}

@@ -1,0 +1,58 @@
+// What follows for grants, requests and processes when the user changes something.
+
+import type { Core } from '../../core.ts'
+import type { Client } from '../../model/client.ts'
+import { messageOf } from '../../model/failure.ts'
+import { canBeGranted } from './rules/folder-grant.ts'
+
+export function followChanges(core: Core): void {
+  const { settings, grants, requests, clients, policies, killSwitch, processes, tools, notices, host } = core
+
+  settings.changed.on(() => {
+    if (settings.current.strictApprovals)
+      grants.revokeAll('Strict approvals', ({ lenient }) => lenient === true)
+    grants.revokeAll('its folder leaving the allowlist', ({ scope, clientId }) => {
+      const client = clients.get(clientId)
+      return scope.kind === 'folder' && !(client && canBeGranted(scope.path, policies.of(client)))
+    })
+  })
+
+  const stopProcesses = async ({ id, name }: Client): Promise<void> => {
+    const lines = await processes.stopOwner(id).then(
+      ({ survivors, unverified }) => [
+        ...survivors.map((survivor) => `${survivor.name} (${survivor.pid})`),
+        ...(unverified ? [unverified] : []),
+      ],
+      (error: unknown) => [messageOf(error)],
+    )
+    if (lines.length > 0)
+      notices.show({ tone: 'failure', title: `Some processes of ${name} may still be running`, lines })
+  }
+  clients.narrowed.on((client) => {
+    void stopProcesses(client)
+    // The request for a site warns if its client has no network, and these grants were given without that warning.
+    if (!policies.of(client).network)
+      grants.revokeAll(
+        'the network being turned off',
+        ({ clientId, scope }) => clientId === client.id && scope.kind === 'sites',
+      )
+  })
+  clients.removed.on((client) => {
+    void stopProcesses(client).then(() => core.places.forget(client.id))
+    grants.revokeAll('unpairing', ({ clientId }) => clientId === client.id)
+    if (client.origin.kind === 'browser')
+      grants.revokeAll('the unpairing of a browser', ({ scope }) => scope.kind === 'sites')
+    requests.endAll('its client was unpaired', (request) => request.client?.id === client.id)
+  })
+  clients.changed.on(() => tools.changed.emit())
+
+  // The kill switch ends a waiting confirmation of settings.json, which is still owed afterwards.
+  killSwitch.changed.on(() => {
+    if (!killSwitch.state) settings.reconsider()
+  })
+
+  host.resumed.on(() => {
+    grants.sweep()
+    requests.sweep()
+  })
+}

@@ -1,0 +1,171 @@
+// The real gate, settings, clients and kill switch in a scratch home, with tools that only note that they ran.
+
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { onTestFinished, vi } from 'vitest'
+import { z } from 'zod'
+import { Signal } from '../../lib/signal.ts'
+import { Watches } from '../../lib/watch.ts'
+import { Failure } from '../../model/failure.ts'
+import { Clients } from '../clients/clients.ts'
+import { Health } from '../health/health.ts'
+import { Notices } from '../health/notices.ts'
+import { findPaths } from '../host/paths.ts'
+import { Seals } from '../keychain/seals.ts'
+import { LiveSettings } from '../settings/live-settings.ts'
+import { followChanges } from './consequences.ts'
+import { Gate } from './gate.ts'
+import { Grants } from './grants.ts'
+import { KillSwitch } from './kill-switch.ts'
+import { Policies } from './policies.ts'
+import { Requests } from './requests.ts'
+import { defineTool, reply } from './tool.ts'
+import { Tools } from './tools.ts'
+import { Usage } from './usage.ts'
+
+export function scratchPaths() {
+  const paths = findPaths(mkdtempSync(join(tmpdir(), 'gate-')), process.cwd())
+  for (const folder of [paths.data, join(paths.home, 'shop'), join(paths.home, 'blog')]) mkdirSync(folder)
+  onTestFinished(() => rmSync(paths.home, { recursive: true, force: true }))
+  return paths
+}
+
+export const SHOP = { allowlist: { folders: [{ path: '~/shop', access: 'write' }] } }
+
+/** Pass the same `paths` with `isNew: false` to play a restart. */
+export function startGate({
+  paths = scratchPaths(),
+  file = SHOP,
+  key = { bytes: Buffer.alloc(32, 1), isNew: true },
+  isAttended = true,
+} = {}) {
+  const save = (content) =>
+    writeFileSync(paths.settings, typeof content === 'string' ? content : JSON.stringify(content))
+  if (file !== null) save(file)
+  const audit = {
+    events: [],
+    isBroken: false,
+    record(entry) {
+      if (audit.isBroken) throw new Failure('unavailable', 'The audit log cannot be written.')
+      return audit.events.push(entry)
+    },
+    note: (entry) => void audit.events.push(entry),
+  }
+  const nothingStopped = async () => ({ stopped: 0, survivors: [], unconfined: [] })
+  const processes = { stopAll: nothingStopped, stopOwner: nothingStopped }
+  const notices = new Notices()
+  const health = new Health()
+  const base = {
+    paths,
+    audit,
+    notices,
+    processes,
+    health,
+    watches: new Watches(health),
+    seals: new Seals(paths.data, key, notices),
+    requests: new Requests(audit, isAttended),
+    grants: new Grants(audit),
+  }
+  const settings = new LiveSettings(base)
+  const killSwitch = new KillSwitch({ ...base, latch: paths.latch })
+  const clients = new Clients({
+    ...base,
+    killSwitch,
+    identify: async ({ pid }) => ({ executable: `/opt/program-${pid}` }),
+  })
+  const policies = new Policies({
+    paths,
+    settings,
+    clients,
+    places: { tmpOf: (id) => join(paths.cache, id) },
+  })
+  const parts = {
+    ...base,
+    settings,
+    killSwitch,
+    clients,
+    policies,
+    places: { forget() {} },
+    tools: new Tools(),
+    usage: new Usage(join(paths.data, 'usage.json')),
+    host: { resumed: new Signal() },
+  }
+  const gate = new Gate(parts)
+  followChanges(parts)
+  const stop = () => {
+    settings.close()
+    killSwitch.close()
+  }
+  onTestFinished(stop)
+
+  const shop = join(paths.home, 'shop')
+  const world = { cwd: shop, ran: [], finish: Promise.resolve() }
+  const run = async (plan, context) => {
+    world.ran.push({ plan, context })
+    await world.finish
+    return reply(`run ${world.ran.length}`)
+  }
+  parts.tools.set('test', [
+    defineTool({
+      name: 'exec',
+      description: '',
+      annotations: {},
+      input: z.strictObject({ command: z.string(), unconfined: z.boolean().optional() }),
+      plan: ({ command, unconfined }) => ({
+        kind: 'command',
+        as: 'command',
+        command,
+        cwd: world.cwd,
+        confined: !unconfined,
+      }),
+      summary: ({ command }) => `run ${command}`,
+      run,
+    }),
+    defineTool({
+      name: 'act',
+      description: '',
+      annotations: {},
+      input: z.looseObject({}),
+      plan: (action) => action,
+      summary: ({ kind }) => kind,
+      run,
+    }),
+  ])
+
+  const pair = (name) =>
+    clients.add(
+      {
+        id: name,
+        name,
+        origin: { kind: 'local', program: { executable: `/opt/${name}` } },
+        access: 'confined',
+        network: true,
+        pairedAt: null,
+      },
+      'the test',
+    )
+  const call = (clientId, name, args) => {
+    const [cancel, lose] = [new AbortController(), new AbortController()]
+    const progress = []
+    const text = gate
+      .call(clientId, {
+        name,
+        arguments: args,
+        cancelled: cancel.signal,
+        lost: lose.signal,
+        progress: (update) => progress.push(update),
+      })
+      .then((result) => result.content[0].text)
+    return { text, progress, cancel: () => cancel.abort(), lose: () => lose.abort() }
+  }
+  /** Lets every promise that is ready run. */
+  const settle = () => (vi.isFakeTimers() ? vi.advanceTimersByTimeAsync(0) : new Promise(setImmediate))
+  const answer = async (choice, index = 0) => {
+    await settle()
+    const { id, hash } = parts.requests.list()[index]
+    parts.requests.answer({ id, hash, choice }, 'the user')
+    await settle()
+  }
+  return { ...parts, gate, shop, world, save, stop, pair, call, settle, answer }
+}

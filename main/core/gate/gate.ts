@@ -1,0 +1,257 @@
+// The one way in for every tool: identify, validate, plan, decide, record, run, record.
+import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server'
+import type { Trial } from '../../../preload/contract/control.ts'
+import type { Action } from '../../model/action.ts'
+import type { Client } from '../../model/client.ts'
+import type { Allow } from '../../model/decision.ts'
+import { Failure, toFailure } from '../../model/failure.ts'
+import type { Recorder } from '../audit/entry.ts'
+import type { Clients } from '../clients/clients.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
+import { findLoosenings } from '../settings/loosening.ts'
+import { Approvals } from './approvals.ts'
+import { Attempt, Cancelled } from './attempt.ts'
+import type { Call } from './call.ts'
+import { confinementFor, decide } from './decide.ts'
+import type { Grants } from './grants.ts'
+import { validate } from './input.ts'
+import { disabledFailure, type KillSwitch } from './kill-switch.ts'
+import { type Outcome, Passage, Refused, refusalOf } from './passage.ts'
+import { deepFreeze, type Planned } from './planned.ts'
+import type { Policies } from './policies.ts'
+import { Refusals } from './refusals.ts'
+import type { Requests } from './requests.ts'
+import type { RunContext, Tool } from './tool.ts'
+import type { Tools } from './tools.ts'
+import { Undelivered } from './undelivered.ts'
+import type { Usage } from './usage.ts'
+
+interface Parts {
+  audit: Recorder
+  settings: LiveSettings
+  killSwitch: KillSwitch
+  requests: Requests
+  grants: Grants
+  clients: Clients
+  policies: Policies
+  tools: Tools
+  usage: Usage
+}
+
+export class Gate {
+  readonly refusals = new Refusals()
+  readonly #parts: Parts
+  readonly #passage: Passage
+  readonly #attempts = new Set<Attempt>()
+  readonly #undelivered = new Undelivered()
+  #closed: Failure | null = null
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const { settings, killSwitch, grants, clients, policies } = parts
+    const approvals = new Approvals({ ...parts, refusals: this.refusals })
+    const isCurrent = ({ client, policy }: Planned): boolean =>
+      clients.get(client.id) === client && policies.of(client) === policy
+    this.#passage = new Passage({ ...parts, approvals, refusals: this.refusals, isCurrent })
+
+    const stop = (reason: Failure, matches: (clientId: string) => boolean): void => {
+      for (const attempt of this.#attempts) if (matches(attempt.clientId)) attempt.stop(reason)
+      approvals.dropAll(matches)
+    }
+    killSwitch.changed.on(() => {
+      if (!killSwitch.state) return
+      stop(disabledFailure(), () => true)
+      this.#undelivered.clear()
+    })
+    clients.removed.on(({ id }) => stop(unpairedFailure(), (clientId) => clientId === id))
+
+    const reconsider = (): void =>
+      approvals.reconsider(({ plan, client: { id }, isOutdated }) => {
+        if (isOutdated?.()) return { verdict: 'deny', rule: 'its tool has changed or gone' }
+        const client = clients.get(id)
+        // A single-use grant is for the call that asked for it.
+        return (
+          client &&
+          decide(
+            plan,
+            policies.of(client),
+            grants.of(id).filter(({ singleUse }) => !singleUse),
+          )
+        )
+      })
+    for (const change of [settings.changed, grants.given, clients.changed, parts.tools.changed])
+      change.on(() => queueMicrotask(reconsider))
+    let before = settings.current
+    settings.changed.on(() => {
+      if (findLoosenings(settings.current, before).length > 0) approvals.dropUncollected()
+      before = settings.current
+    })
+  }
+
+  list(clientId: string): Listing[] {
+    const client = this.#parts.clients.get(clientId)
+    return client ? this.#parts.tools.listFor(client) : []
+  }
+
+  /** Never throws: a refusal or a failure is a result with `isError`. */
+  async call(clientId: string, call: Call): Promise<CallToolResult> {
+    const attempt = new Attempt(clientId, call)
+    const trail: Trail = {
+      client: this.#parts.clients.get(clientId),
+      summary: `call ${call.name.slice(0, 130)}`,
+    }
+    this.#attempts.add(attempt)
+    const result = this.#take(attempt, call, trail).catch((error: unknown) =>
+      this.#fail(toFailure(error), attempt, call, trail),
+    )
+    const keep = (): void => {
+      if (attempt.hasRun && trail.isWorthKeeping) this.#undelivered.keep(attempt, call, result)
+    }
+    call.lost.addEventListener('abort', keep)
+    try {
+      return await result
+    } finally {
+      this.#attempts.delete(attempt)
+      attempt.end()
+    }
+  }
+
+  /** What the gate would do. Nothing is run, asked or recorded. */
+  async trial(client: Client, name: string, given: unknown): Promise<Trial> {
+    const { killSwitch, tools, grants } = this.#parts
+    const tool = tools.find(name, client)
+    const { plan, policy, summary } = await this.#plan(client, tool, validate(tool, given))
+    if (killSwitch.state) return { verdict: 'deny', summary, rule: 'Drawbridge is disabled.' }
+    const { verdict, rule } = decide(plan, policy, grants.of(client.id))
+    return { verdict, summary, rule }
+  }
+
+  /** Stops the calls in flight, and refuses all that come later. */
+  close(
+    reason = new Failure('unavailable', 'Drawbridge is quitting. Ask the user to start it again.'),
+  ): void {
+    this.#closed = reason
+    for (const attempt of this.#attempts) attempt.stop(this.#closed)
+  }
+
+  async #take(attempt: Attempt, call: Call, trail: Trail): Promise<CallToolResult> {
+    const { killSwitch, settings, clients, tools } = this.#parts
+    if (this.#closed) throw this.#closed
+    killSwitch.assertEnabled()
+    settings.refresh()
+    if (trail.client?.pairedAt === null) {
+      const answer = await attempt.hold(clients.askToPair(attempt.clientId), 'pair with Drawbridge')
+      if (answer.choice !== 'pair') throw refusalOf(answer)
+    }
+    const tool = tools.find(call.name, this.#caller(attempt))
+    const input = validate(tool, call.arguments)
+    trail.isWorthKeeping = tool.annotations.readOnlyHint !== true
+
+    const earlier = this.#undelivered.take(attempt, call)
+    if (earlier) return earlier
+    return this.#passage.pass({
+      attempt,
+      plan: async () => {
+        const planned = await attempt.unlessStopped(this.#plan(this.#caller(attempt), tool, input))
+        trail.summary = planned.summary
+        trail.planned = planned
+        return planned
+      },
+      act: async (planned, allow, outcome) => {
+        const result = await tool.run(planned.plan, this.#contextFor(attempt, planned, allow, outcome))
+        outcome.isError = result.isError === true
+        return result
+      },
+    })
+  }
+
+  #caller({ clientId }: Attempt): Client {
+    const client = this.#parts.clients.get(clientId)
+    if (!client || client.pairedAt === null) throw unpairedFailure()
+    if (client.origin.kind === 'browser')
+      throw new Failure('denied', 'A browser profile carries out orders, and cannot call tools.')
+    return client
+  }
+
+  async #plan(client: Client, tool: Tool, input: unknown): Promise<Planned> {
+    const context = { client, policy: this.#parts.policies.of(client) }
+    const plan = deepFreeze(await tool.plan(input, context))
+    return {
+      ...context,
+      tool: tool.name,
+      plan,
+      summary: tool.summary(plan, context),
+      preview: () => tool.preview?.(plan, context) ?? [],
+      previewMayChange: tool.previewMayChange?.(plan),
+      isOutdated: () => tool.isOutdated?.(plan) === true,
+      recorded: () => tool.recorded?.(plan) ?? plan,
+    }
+  }
+
+  #contextFor(attempt: Attempt, planned: Planned, decision: Allow, outcome: Outcome): RunContext {
+    const { client, policy, plan, tool } = planned
+    const permit = (action: Action, summary: string): Promise<Allow> =>
+      this.#passage.pass({
+        attempt,
+        plan: async () => {
+          const caller = this.#caller(attempt)
+          return {
+            client: caller,
+            policy: this.#parts.policies.of(caller),
+            tool,
+            plan: deepFreeze(action),
+            summary,
+            preview: () => [],
+            recorded: () => action,
+          }
+        },
+        act: (_planned, allow) => allow,
+        isPermission: true,
+      })
+    return {
+      client,
+      policy,
+      decision,
+      confinement: confinementFor(plan, policy, decision),
+      signal: attempt.signal,
+      deadline: attempt.deadline,
+      progress: (update) => attempt.progress(update),
+      permit,
+      noteOutcome: (detail) => void Object.assign(outcome.detail, detail),
+    }
+  }
+
+  #fail(failure: Failure, attempt: Attempt, call: Call, { client, summary, planned }: Trail): CallToolResult {
+    if (!attempt.hasRun && failure.code !== 'approval_pending') {
+      this.#parts.audit.note({
+        kind: 'refusal',
+        client,
+        tool: call.name.slice(0, 130),
+        summary,
+        decision: 'deny',
+        decidedBy:
+          failure instanceof Refused
+            ? failure.decidedBy
+            : failure.code === 'disabled'
+              ? 'the kill switch'
+              : failure.message,
+        outcome: failure instanceof Cancelled ? 'cancelled' : failure.code,
+        durationMs: Date.now() - attempt.startedAt,
+        detail: planned ? { plan: planned.recorded() } : undefined,
+      })
+    }
+    return { isError: true, content: [{ type: 'text', text: `${failure.code}: ${failure.message}` }] }
+  }
+}
+
+/** How far a call has come, for its refusal's record. */
+interface Trail {
+  client: Client | undefined
+  summary: string
+  planned?: Planned
+  /** Running it again would not be harmless. */
+  isWorthKeeping?: boolean
+}
+
+function unpairedFailure(): Failure {
+  return new Failure('denied', 'This client is not paired with Drawbridge. Only the user can pair it.')
+}

@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto'
+import type { Action } from '../../model/action.ts'
+import type { Client } from '../../model/client.ts'
+import type { Policy } from '../../model/decision.ts'
+import type { Block } from '../../model/request.ts'
+
+/** A frozen plan, with what is needed to ask about it and to record it. */
+export interface Planned {
+  client: Client
+  policy: Policy
+  tool: string
+  plan: Action
+  summary: string
+  preview(): Block[] | Promise<Block[]>
+  previewMayChange?: boolean
+  isOutdated?(): boolean
+  recorded(): unknown
+}
+
+export function hashOf({ tool, plan }: Planned): string {
+  return digest([tool, plan])
+}
+
+/** Of JSON, whatever the order of its keys. */
+export function digest(value: unknown): string {
+  const sorted = (_key: string, item: unknown): unknown =>
+    item !== null && typeof item === 'object' && !Array.isArray(item)
+      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : item
+  return createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex')
+}
+
+export function deepFreeze<T>(value: T): T {
+  if (value !== null && typeof value === 'object' && !Object.isFrozen(value)) {
+    for (const item of Object.values(Object.freeze(value))) deepFreeze(item)
+  }
+  return value
+}

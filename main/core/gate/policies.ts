@@ -1,0 +1,76 @@
+// The settings as they apply to each client. A policy stays the same object until something changes.
+import { relative } from 'node:path'
+import { type Client, hasNetwork } from '../../model/client.ts'
+import type { Folder, Places } from '../../model/confinement.ts'
+import type { Policy } from '../../model/decision.ts'
+import type { Clients } from '../clients/clients.ts'
+import { hideBelow } from '../confinement/hide-patterns.ts'
+import { isInside, type Paths } from '../host/paths.ts'
+import { folderOf } from '../settings/folders.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
+
+interface Parts {
+  paths: Paths
+  settings: LiveSettings
+  clients: Clients
+  places: Places
+}
+
+export class Policies {
+  readonly #parts: Parts
+  #cache = new WeakMap<Client, Policy>()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const forget = (): void => {
+      this.#cache = new WeakMap()
+    }
+    parts.settings.changed.on(forget)
+    parts.clients.changed.on(forget)
+  }
+
+  of(client: Client): Policy {
+    const policy = this.#cache.get(client) ?? this.#build(client)
+    this.#cache.set(client, policy)
+    return policy
+  }
+
+  #build(client: Client): Policy {
+    const { paths, settings, clients, places } = this.#parts
+    const cap = this.#capOf(client.parentId === undefined ? null : clients.get(client.parentId))
+    return {
+      strict: settings.current.strictApprovals,
+      access: cap.access === 'full' ? client.access : 'confined',
+      // A run's commands would otherwise share the host's loopback, and so get around its private one.
+      network: cap.network && hasNetwork(client) && client.origin.kind !== 'run',
+      folders: client.origin.kind === 'run' ? foldersOfRun(client.origin, cap.folders) : cap.folders,
+      allowlist: settings.current.allowlist,
+      home: paths.home,
+      tmp: places.tmpOf(client.id),
+      own: [paths.data, paths.profile, paths.cache],
+    }
+  }
+
+  /** A client with no parent is capped by the allowlist alone, and one whose parent has gone has nothing. */
+  #capOf(parent: Client | null | undefined): Pick<Policy, 'access' | 'network' | 'folders'> {
+    if (parent === null) return { access: 'full', network: true, folders: this.#parts.settings.folders }
+    return parent ? this.of(parent) : { access: 'confined', network: false, folders: [] }
+  }
+}
+
+function foldersOfRun(
+  { folder, readOnly }: { folder: string; readOnly?: boolean },
+  allowed: readonly Folder[],
+): Folder[] {
+  return narrowTo(folder, allowed).map((one) => (readOnly ? { ...one, access: 'read' } : one))
+}
+
+export function narrowTo(path: string, folders: readonly Folder[]): Folder[] {
+  const holder = folderOf(path, folders)
+  if (!holder) return []
+  const hide = folders
+    .filter((folder) => isInside(path, folder.path))
+    .flatMap((folder) => hideBelow(folder.hide, relative(folder.path, path)))
+  const below = folders.filter((folder) => folder.path !== path && isInside(folder.path, path))
+  return [{ path, access: holder.access, hide }, ...below]
+}

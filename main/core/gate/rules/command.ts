@@ -1,0 +1,157 @@
+import type { CommandAction } from '../../../model/action.ts'
+import type { Decision, Offer, Policy } from '../../../model/decision.ts'
+import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../../../model/grant.ts'
+import { abbreviateHome, isInside } from '../../host/paths.ts'
+import { folderOf } from '../../settings/folders.ts'
+import { matchRules, needsExactRule, proposeRules, warningFor } from '../command-rules.ts'
+import { exactRulesFor } from '../exact-rules.ts'
+import { digest } from '../planned.ts'
+import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from './folder-grant.ts'
+
+export const UNCONFINED_WARNING = 'Unconfined: this runs outside the sandbox, and can do whatever you can.'
+
+const ONCE: Record<CommandAction['as'], string> = {
+  command: 'This command only.',
+  job: 'This job only.',
+  terminal: 'This terminal, and whatever is typed into it for 15 minutes.',
+  run: 'This run until its deadline, and messages to it for 15 minutes.',
+}
+
+export function decideCommand(action: CommandAction, policy: Policy, grants: readonly Grant[]): Decision {
+  const { command, cwd } = action
+  const isInTmp = isInside(cwd, policy.tmp)
+  if (!isInTmp && policy.own.some((own) => isInside(cwd, own))) {
+    return { verdict: 'deny', rule: `${cwd} is one of Drawbridge's own folders, which no client may use.` }
+  }
+  if (!action.confined) return decideUnconfined(action, policy)
+
+  const folder = folderOf(cwd, policy.folders)
+  if (!folder && !isInTmp) return decideOutside(action, policy)
+  const entries = folder ? [entryOf(folder)] : []
+  if (!policy.strict) return { verdict: 'allow', rule: 'confined, with Strict off', entries }
+
+  const granted = underFolderGrant(cwd, policy, grants)
+  if (granted) return { ...granted, entries }
+  const rules = matchRules(command, policy.allowlist.commands)
+  if (rules) {
+    const used = rules.map((value) => ({ list: 'commands', value }) as const)
+    return { verdict: 'allow', rule: `command rule ${quoted(rules)}`, entries: [...entries, ...used] }
+  }
+  const isRepeatable = action.as === 'command' || action.as === 'job'
+  const scope = scopeOf(action, policy)
+  if (isRepeatable) {
+    const value = exactRulesFor(action, policy.home).find((rule) =>
+      policy.allowlist.exactCommands.includes(rule),
+    )
+    if (value) {
+      const rule = `exact rule ${quoted([value])}`
+      return { verdict: 'allow', rule, entries: [...entries, { list: 'exactCommands', value }] }
+    }
+    const grant = grants.find((grant) => covers(grant.scope, scope))
+    if (grant) return { verdict: 'allow', rule: 'grant for this command', grantId: grant.id, entries }
+  }
+
+  const offers: Offer[] = [{ choice: 'once', hint: ONCE[action.as] }]
+  if (isRepeatable) {
+    offers.push({
+      choice: 'minutes',
+      grant: { scope, durationMs: SHORT_GRANT_MS },
+      hint: `This exact command${action.stdin ? ' with this input' : ''}, in this folder.`,
+    })
+  }
+  if (folder?.access === 'write') offers.push(folderGrantOffer(folder, policy))
+  if (isRepeatable) offers.push(...ruleOffers(action, policy))
+  return { verdict: 'ask', rule: 'Strict approvals are on, and no rule covers this.', offers }
+}
+
+type CommandScope = Extract<GrantScope, { kind: 'command' }>
+
+/** All that the request for a command shows. */
+function scopeOf({ command, cwd, stdin }: CommandAction, { network }: Policy): CommandScope {
+  return { kind: 'command', command, cwd, input: stdin ? digest(stdin) : null, network }
+}
+
+function covers(granted: GrantScope, wanted: CommandScope): boolean {
+  return (
+    granted.kind === 'command' &&
+    granted.command === wanted.command &&
+    granted.cwd === wanted.cwd &&
+    granted.input === wanted.input &&
+    (granted.network || !wanted.network)
+  )
+}
+
+function decideUnconfined(action: CommandAction, policy: Policy): Decision {
+  const value = action.command.trim()
+  const entries = [{ list: 'unconfinedCommands', value }] as const
+  // Only there, since `git push` in another folder is another act.
+  // A rule cannot hold the standard input, which is the whole program for `python3 -`.
+  const canHaveRule =
+    !policy.strict &&
+    action.as !== 'terminal' &&
+    !action.stdin &&
+    folderOf(action.cwd, policy.folders) !== undefined
+  if (!policy.strict && policy.access === 'full')
+    return { verdict: 'allow', rule: 'full access, with Strict off' }
+  if (canHaveRule && policy.allowlist.unconfinedCommands.includes(value)) {
+    return { verdict: 'allow', rule: `exact rule ${quoted([value])}`, entries }
+  }
+  const always: Offer = {
+    choice: 'always',
+    entries,
+    hint: 'An exact rule: this command, unconfined, in any allowed folder, for every client while Strict is off.',
+    warning: 'If it runs files that a client can change, this rule is a way out of the sandbox.',
+  }
+  return {
+    verdict: 'ask',
+    rule: policy.strict
+      ? 'Under Strict approvals, an unconfined command always asks.'
+      : 'It asks to run outside the sandbox.',
+    warning: UNCONFINED_WARNING,
+    offers: [{ choice: 'once', hint: ONCE[action.as] }, ...(canHaveRule ? [always] : [])],
+  }
+}
+
+function decideOutside({ cwd, as }: CommandAction, policy: Policy): Decision {
+  const shown = abbreviateHome(cwd, policy.home)
+  if (isInside(policy.home, cwd) || as === 'run') {
+    return {
+      verdict: 'deny',
+      rule: `${shown} is outside the allowed folders. Use a folder that bridge_status lists, or ask the user to allow one.`,
+    }
+  }
+  return {
+    verdict: 'ask',
+    rule: `${shown} is outside the allowed folders.`,
+    offers: [
+      { choice: 'once', hint: `This one can also read ${shown}.` },
+      ...allowFolderOffers(cwd, 'write', policy),
+    ],
+  }
+}
+
+function ruleOffers(action: CommandAction, policy: Policy): Offer[] {
+  const { command, cwd, stdin } = action
+  // No rule can hold the input that the request shows.
+  if (stdin) return []
+  const rules = proposeRules(command, policy.allowlist.commands)
+  if (rules.length === 0) return []
+  if (needsExactRule(command, policy.allowlist.commands)) {
+    const [value] = exactRulesFor(action, policy.home)
+    if (!value || isInside(cwd, policy.tmp)) return []
+    const hint = 'An exact rule: only this command, only in this folder, for every client.'
+    return [{ choice: 'always', entries: [{ list: 'exactCommands', value }], hint }]
+  }
+  return [
+    {
+      choice: 'always',
+      entries: rules.map((value) => ({ list: 'commands', value })),
+      hint: `A prefix rule: confined commands that start with ${quoted(rules)}, with any further arguments or input, in any allowed folder, for every client.`,
+      warning: rules.map(warningFor).find((warning) => warning !== null),
+    },
+  ]
+}
+
+function quoted(rules: readonly string[]): string {
+  return rules.map((rule) => `"${rule}"`).join(', ')
+}

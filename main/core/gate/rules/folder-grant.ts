@@ -1,0 +1,49 @@
+import type { Folder } from '../../../model/confinement.ts'
+import type { Allow, Offer, Policy } from '../../../model/decision.ts'
+import { FOLDER_GRANT_MS, type Grant } from '../../../model/grant.ts'
+import type { AllowlistEntry } from '../../../model/settings.ts'
+import { abbreviateHome, isInside } from '../../host/paths.ts'
+
+/** A sandbox can write only whole allowed folders, so a folder grant needs its own writable entry. */
+export function canBeGranted(path: string, { folders }: Pick<Policy, 'folders'>): boolean {
+  return folders.some((folder) => folder.path === path && folder.access === 'write')
+}
+
+/** Allows what happens at `path` if a folder grant covers it and its folder is still allowed and writable. */
+export function underFolderGrant(path: string, policy: Policy, grants: readonly Grant[]): Allow | undefined {
+  for (const { id, scope } of grants) {
+    if (scope.kind !== 'folder' || !isInside(path, scope.path) || !canBeGranted(scope.path, policy)) continue
+    return {
+      verdict: 'allow',
+      rule: `folder grant for ${abbreviateHome(scope.path, policy.home)}`,
+      grantId: id,
+      writesOnly: scope.path,
+    }
+  }
+  return undefined
+}
+
+export function folderGrantOffer({ path }: Folder, policy: Policy): Offer {
+  return {
+    choice: 'folder',
+    grant: { scope: { kind: 'folder', path }, durationMs: FOLDER_GRANT_MS },
+    hint: `Writes and confined commands in ${abbreviateHome(path, policy.home)}, for ${FOLDER_GRANT_MS / 3_600_000} hours.`,
+  }
+}
+
+/** Adds a folder to the allowlist. Home and what lies above it are never one click away. */
+export function allowFolderOffers(path: string, access: Folder['access'], policy: Policy): Offer[] {
+  if (isInside(policy.home, path)) return []
+  const value = abbreviateHome(path, policy.home)
+  return [
+    {
+      choice: 'always',
+      entries: [{ list: 'folders', value, access }],
+      hint: `Adds ${value} to the allowlist, for every client to ${access}.`,
+    },
+  ]
+}
+
+export function entryOf({ path, access }: Folder): AllowlistEntry {
+  return { list: 'folders', value: path, access }
+}

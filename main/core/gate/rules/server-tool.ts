@@ -1,0 +1,29 @@
+import type { ServerToolAction } from '../../../model/action.ts'
+import type { Decision, Policy } from '../../../model/decision.ts'
+import { type Grant, SHORT_GRANT_MS } from '../../../model/grant.ts'
+
+export function decideServerTool(
+  { tool }: ServerToolAction,
+  policy: Policy,
+  grants: readonly Grant[],
+): Decision {
+  const entries = [{ list: 'serverTools', value: tool }] as const
+  if (policy.allowlist.serverTools.includes(tool))
+    return { verdict: 'allow', rule: `tool rule "${tool}"`, entries }
+  if (!policy.strict) return { verdict: 'allow', rule: "a server's tool, with Strict off" }
+  const grant = grants.find(({ scope }) => scope.kind === 'server-tool' && scope.tool === tool)
+  if (grant) return { verdict: 'allow', rule: `grant for ${tool}`, grantId: grant.id }
+  return {
+    verdict: 'ask',
+    rule: 'Strict approvals are on, and no rule covers this tool.',
+    offers: [
+      { choice: 'once', hint: 'This call only.' },
+      {
+        choice: 'minutes',
+        grant: { scope: { kind: 'server-tool', tool }, durationMs: SHORT_GRANT_MS },
+        hint: 'This tool, with any arguments.',
+      },
+      { choice: 'always', entries, hint: 'This tool, with any arguments, for every client.' },
+    ],
+  }
+}

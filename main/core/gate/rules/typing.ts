@@ -1,0 +1,48 @@
+import type { TypingAction } from '../../../model/action.ts'
+import type { Decision, Policy } from '../../../model/decision.ts'
+import { type Grant, SHORT_GRANT_MS } from '../../../model/grant.ts'
+import { UNCONFINED_WARNING } from './command.ts'
+import { underFolderGrant } from './folder-grant.ts'
+
+const WORDS = {
+  terminal: {
+    asks: 'Typing into this terminal needs a grant.',
+    once: 'These keys only.',
+    minutes: 'Whatever is typed into this terminal.',
+  },
+  run: {
+    asks: 'Directing this run needs a grant.',
+    once: 'This message only.',
+    minutes: 'Any message to this run.',
+  },
+}
+
+export function decideTyping(
+  { as, terminalId, confined, writesOnly }: TypingAction,
+  policy: Policy,
+  grants: readonly Grant[],
+): Decision {
+  if (!policy.strict && confined) return { verdict: 'allow', rule: 'confined, with Strict off' }
+  if (!policy.strict && policy.access === 'full')
+    return { verdict: 'allow', rule: 'full access, with Strict off' }
+  const grant = grants.find(({ scope }) => scope.kind === 'terminal' && scope.terminalId === terminalId)
+  if (grant) return { verdict: 'allow', rule: `grant for this ${as ?? 'terminal'}`, grantId: grant.id }
+  // A terminal that can write other folders too is more than a folder grant covers.
+  const granted = confined && writesOnly !== null ? underFolderGrant(writesOnly, policy, grants) : undefined
+  const words = WORDS[as ?? 'terminal']
+  return (
+    granted ?? {
+      verdict: 'ask',
+      rule: words.asks,
+      warning: confined ? undefined : UNCONFINED_WARNING,
+      offers: [
+        { choice: 'once', hint: words.once },
+        {
+          choice: 'minutes',
+          grant: { scope: { kind: 'terminal', terminalId }, durationMs: SHORT_GRANT_MS },
+          hint: words.minutes,
+        },
+      ],
+    }
+  )
+}

@@ -1,0 +1,62 @@
+import { z } from 'zod'
+import type { Core } from '../../core.ts'
+import { describeScope } from '../../model/grant.ts'
+import { defineTool, reply, type Tool } from './tool.ts'
+
+const MOST_RULES_LISTED = 50
+
+export function statusTool({ grants, requests, health }: Pick<Core, 'grants' | 'requests' | 'health'>): Tool {
+  return defineTool({
+    name: 'bridge_status',
+    description:
+      'What you may do on this machine: allowed folders, command rules, grants, and whether calls need approval. Call it first.',
+    input: z.strictObject({}),
+    annotations: { readOnlyHint: true, openWorldHint: false },
+    plan: () => ({ kind: 'own' }) as const,
+    summary: () => 'see its access',
+    run(_plan, { client, policy }) {
+      const status = {
+        strict: policy.strict,
+        access: policy.access,
+        network: policy.network,
+        folders: policy.folders.map(({ path, access }) => ({ path, access })),
+        commands: policy.allowlist.commands.slice(0, MOST_RULES_LISTED),
+        grants: grants.of(client.id).map(({ scope, expiresAt }) => ({
+          ...scope,
+          allows: describeScope(scope),
+          expires_at: new Date(expiresAt).toISOString(),
+        })),
+        waiting: requests
+          .list()
+          .flatMap((request) => (request.client?.id === client.id ? [request.wants] : [])),
+        // Titles only: the details can name Drawbridge's own files.
+        failing: health.list().flatMap(({ state, title }) => (state === 'failed' ? [title] : [])),
+      }
+      const section = (title: string, lines: string[]): string[] =>
+        lines.length > 0 ? [`${title}:`, ...lines.map((line) => `  ${line}`)] : []
+      const text = [
+        status.strict
+          ? 'Strict approvals are on: writes and commands ask the user, unless a grant or rule covers them.'
+          : 'Strict approvals are off: writes and confined commands in allowed folders just run.',
+        status.access === 'full'
+          ? 'You have full access.'
+          : `Your commands are confined to the allowed folders, ${status.network ? 'with' : 'without'} network.`,
+        ...(status.folders.length === 0
+          ? ['No folder is allowed yet. The user can allow one in Drawbridge.']
+          : []),
+        ...section(
+          'Folders',
+          status.folders.map(({ path, access }) => `${path} (${access})`),
+        ),
+        ...section('Command rules', status.commands),
+        ...section(
+          'Grants',
+          status.grants.map(({ allows, expires_at }) => `${allows}, until ${expires_at}`),
+        ),
+        ...section('Waiting for the user', status.waiting),
+        ...section('Not working (the user sees why in Drawbridge)', status.failing),
+      ]
+      return reply(text.join('\n'), status)
+    },
+  })
+}

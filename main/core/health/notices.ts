@@ -1,0 +1,54 @@
+// Things that happened which the user should see, each until it is dismissed.
+
+import { newId } from '../../lib/ids.ts'
+import { Signal } from '../../lib/signal.ts'
+import { Failure } from '../../model/failure.ts'
+
+export interface Notice {
+  id: string
+  tone: 'info' | 'warning' | 'failure'
+  title: string
+  lines: readonly string[]
+  /** The label of its button, such as "Undo". */
+  action?: string
+  at: number
+}
+
+export interface NoticeDraft extends Pick<Notice, 'tone' | 'title'> {
+  /** A later notice with the same id replaces this one. */
+  id?: string
+  lines?: readonly string[]
+  action?: { label: string; run(): unknown }
+}
+
+const MOST_NOTICES = 20
+
+export class Notices {
+  readonly changed = new Signal()
+  readonly shown = new Signal<Notice>()
+  readonly #notices = new Map<string, { notice: Notice; run?: () => unknown }>()
+
+  show({ id = newId('notice'), tone, title, lines = [], action }: NoticeDraft): void {
+    const notice = { id, tone, title, lines, action: action?.label, at: Date.now() }
+    this.#notices.delete(id)
+    this.#notices.set(id, { notice, run: action?.run })
+    for (const oldest of [...this.#notices.keys()].slice(0, -MOST_NOTICES)) this.#notices.delete(oldest)
+    this.shown.emit(notice)
+    this.changed.emit()
+  }
+
+  async act(id: string): Promise<void> {
+    const run = this.#notices.get(id)?.run
+    if (!run) throw new Failure('not_found', 'That notice is gone.')
+    await run()
+    this.dismiss(id)
+  }
+
+  dismiss(id: string): void {
+    if (this.#notices.delete(id)) this.changed.emit()
+  }
+
+  list(): Notice[] {
+    return [...this.#notices.values()].map(({ notice }) => notice)
+  }
+}

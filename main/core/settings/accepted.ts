@@ -1,0 +1,40 @@
+// The last version of the settings that the user stands behind, kept across restarts.
+import { z } from 'zod'
+import { type Settings, settingsSchema } from '../../model/settings.ts'
+import type { SealedFile, Seals } from '../keychain/seals.ts'
+import { defaultSettings } from './parse.ts'
+
+const storedSchema = z.object({ settings: settingsSchema, exposed: z.boolean() })
+
+export class Accepted {
+  settings: Settings
+  /** Something that could have edited settings.json has run since this version. */
+  exposed: boolean
+  /** Nothing was accepted before, so the file is simply the user's starting point. */
+  readonly isFirstStart: boolean
+  readonly #file: SealedFile<z.infer<typeof storedSchema>>
+
+  constructor(seals: Seals) {
+    this.#file = seals.open({ file: 'accepted-settings.json', version: 1, schema: storedSchema })
+    const { trust, value } = this.#file.load()
+    this.isFirstStart = trust === 'missing' && !seals.hasHistory
+    this.settings = value?.settings ?? defaultSettings()
+    // Removing or damaging this file must not be a way around the confirmation.
+    this.exposed = value?.exposed ?? !this.isFirstStart
+    // Saving without a key would strip the seal from a file that is only unverified for now.
+    if (value === null || (trust === 'unverified' && seals.hasKey)) this.replace(this.settings, this.exposed)
+  }
+
+  replace(settings: Settings, exposed: boolean): void {
+    this.settings = settings
+    this.exposed = exposed
+    this.#file.saveOrWarn({ settings, exposed })
+  }
+
+  /** Throws if the mark cannot be stored, since a restart would then forget it. */
+  markExposed(): void {
+    if (this.exposed) return
+    this.#file.save({ settings: this.settings, exposed: true })
+    this.exposed = true
+  }
+}

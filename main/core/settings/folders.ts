@@ -1,0 +1,87 @@
+// From the allowlist's folders as typed to the real folders that they name.
+import { realpathSync, statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import type { Folder } from '../../model/confinement.ts'
+import type { Allowlist } from '../../model/settings.ts'
+import { mergeHide } from '../confinement/hide-patterns.ts'
+import { expandHome, isInside } from '../host/paths.ts'
+
+export interface ResolvedFolders {
+  folders: Folder[]
+  /** By the path as typed: the real path, or why the entry is not in force. */
+  entries: Map<string, { real: string } | { problem: string }>
+}
+
+export function resolveFolders(listed: Allowlist['folders'], home: string): ResolvedFolders {
+  const found = listed.map((entry) => {
+    const typed = resolve(expandHome(entry.path, home))
+    return { ...entry, typed, real: realFolder(typed) }
+  })
+  const byPath = new Map<string, Folder>()
+  const entries: ResolvedFolders['entries'] = new Map()
+  for (const { path, access, hide, typed, real } of found) {
+    // An agent could have put that link there, to turn the entry into one for any folder.
+    const leavesWritableFolder = found.some(
+      (outer) =>
+        outer.access === 'write' &&
+        outer.real &&
+        outer.typed !== typed &&
+        real &&
+        [outer.typed, outer.real].some((at) => isInside(typed, at)) &&
+        !isInside(real, outer.real),
+    )
+    if (!real) entries.set(path, { problem: 'This folder does not exist.' })
+    else if (leavesWritableFolder)
+      entries.set(path, { problem: `This is a link that clients could redirect. Allow ${real} instead.` })
+    else {
+      const twin = byPath.get(real)
+      byPath.set(real, {
+        path: real,
+        access: twin?.access === 'write' ? 'write' : access,
+        hide: mergeHide(
+          twin?.hide ?? [],
+          hide.flatMap((pattern) => spellingsOf(pattern, [typed, real], home)),
+        ),
+      })
+      entries.set(path, { real })
+    }
+  }
+  return { folders: [...byPath.values()], entries }
+}
+
+/**
+ * A hide pattern, and what else it must have meant. To git, a pattern that starts with `./` or with the
+ * folder's whole path matches nothing, so the user would believe in a protection that is not there.
+ * @param roots The folder as typed, and its real path.
+ */
+export function spellingsOf(pattern: string, roots: readonly string[], home: string): string[] {
+  const sign = pattern.startsWith('!') ? '!' : ''
+  // Settings are trimmed, which takes the space from a final `\ `.
+  const body = pattern.slice(sign.length).replace(/(?<!\\)(\\\\)*\\$/, '$& ')
+  const path = expandHome(body, home)
+  const root = ['.', ...roots].find((each) => path.startsWith(`${each}/`))
+  const rest = root === undefined ? [] : [path === `${root}/` ? '/*' : path.slice(root.length)]
+  return [body, ...rest].map((each) => sign + each)
+}
+
+export function realFolder(path: string): string | null {
+  try {
+    return statSync(path).isDirectory() ? realpathSync.native(path) : null
+  } catch {
+    return null
+  }
+}
+
+/** Where commands and relative paths start. */
+export function startingFolder(folders: readonly Folder[]): Folder | undefined {
+  return folders.find(({ access }) => access === 'write') ?? folders[0]
+}
+
+/** The innermost folder that holds the path: its access is the one that counts. */
+export function folderOf(path: string, folders: readonly Folder[]): Folder | undefined {
+  let innermost: Folder | undefined
+  for (const folder of folders) {
+    if (isInside(path, folder.path) && folder.path.length > (innermost?.path.length ?? 0)) innermost = folder
+  }
+  return innermost
+}

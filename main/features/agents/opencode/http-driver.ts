@@ -1,0 +1,110 @@
+// Drives opencode through its HTTP server, and stays subscribed to its events.
+import { finished } from 'node:stream/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { splitLines } from '../../../shells/bridge/child/lines.ts'
+import type { Driver, Listener } from '../driver.ts'
+import { IdentityFailure, sessionPath } from './api.ts'
+import { eventSchema } from './events.ts'
+import { type Conversation, Follower } from './follower.ts'
+
+/** opencode never answers a request that reaches it while it is starting. */
+const GREETING_MS = 3000
+const FIRST_RETRY_MS = 100
+const SLOWEST_RETRY_MS = 15_000
+
+export class HttpDriver implements Driver {
+  readonly channel = 'http'
+  readonly #conversation: Conversation
+  readonly #listener: Listener
+  readonly #follower: Follower
+  readonly #onImpostor: (failure: IdentityFailure) => void
+  #dropStream = (): void => {}
+  #failure: IdentityFailure | null = null
+
+  /** @param onImpostor Called once. From then on, nothing is sent to the port. */
+  constructor(
+    conversation: Conversation,
+    listener: Listener,
+    onImpostor: (failure: IdentityFailure) => void,
+  ) {
+    this.#conversation = conversation
+    this.#listener = listener
+    this.#onImpostor = onImpostor
+    this.#follower = new Follower(conversation, listener)
+  }
+
+  /** Resolves after the first attempt, whatever came of it, and goes on until the run ends. */
+  subscribe(): Promise<void> {
+    return new Promise((attempted) => void this.#stayConnected(attempted).finally(attempted))
+  }
+
+  async deliver(text: string, key: string): Promise<void> {
+    await this.#post('prompt_async', { parts: [{ id: key, type: 'text', text }] })
+  }
+
+  async interrupt(): Promise<void> {
+    await this.#post('abort', {})
+  }
+
+  async #post(action: string, body: object): Promise<void> {
+    const { api, sessionId } = this.#conversation
+    if (this.#failure) throw this.#failure
+    try {
+      await api.verify(sessionId)
+      await api.call(`${sessionPath(sessionId)}/${action}`, body)
+    } catch (error) {
+      this.#noteFailure(error)
+      throw error
+    }
+  }
+
+  async #stayConnected(attempted: () => void): Promise<void> {
+    const { signal } = this.#conversation.api
+    for (let delay = FIRST_RETRY_MS; !signal.aborted && !this.#failure; ) {
+      const since = Date.now()
+      await this.#listen(attempted).catch((error) => this.#noteFailure(error))
+      if (this.#failure) return
+      this.#listener.setReachable(false)
+      this.#follower.withdrawQuestions()
+      attempted()
+      delay = Date.now() - since > SLOWEST_RETRY_MS ? FIRST_RETRY_MS : Math.min(2 * delay, SLOWEST_RETRY_MS)
+      await sleep(delay, undefined, { signal, ref: false }).catch(() => {})
+    }
+  }
+
+  async #listen(connected: () => void): Promise<void> {
+    const { api, sessionId } = this.#conversation
+    await api.verify(sessionId, GREETING_MS)
+    // Opened first and read after catching up, so that nothing falls between the two.
+    const stream = await api.open('/event')
+    const ended = finished(stream).catch(() => {})
+    this.#dropStream = (): void => void stream.destroy()
+    try {
+      await this.#follower.catchUp()
+      stream.on('data', splitLines({ onLine: (line) => this.#hear(line), onTooLong: () => {} }))
+      this.#listener.setReachable(true)
+      connected()
+      await ended
+    } finally {
+      stream.destroy()
+    }
+  }
+
+  #hear(line: string): void {
+    if (!line.startsWith('data:')) return
+    try {
+      const { data: event } = eventSchema.safeParse(JSON.parse(line.slice('data:'.length)))
+      if (event) this.#follower.hear(event)
+    } catch {
+      this.#dropStream()
+    }
+  }
+
+  #noteFailure(error: unknown): void {
+    if (!(error instanceof IdentityFailure) || this.#failure) return
+    this.#failure = error
+    this.#dropStream()
+    this.#follower.withdrawQuestions()
+    this.#onImpostor(error)
+  }
+}

@@ -1,0 +1,92 @@
+// Lends a run a copy of the user's sign-in for its agent. A provider may void the old refresh token when the
+// run renews it, so renewed tokens go back to the user's file. Nothing else that the run does to its copy does.
+
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
+import { readSmallFile } from '../../core/confinement/git-layout.ts'
+import { writeWhole } from '../../lib/storage/write-whole.ts'
+import type { Watches } from '../../lib/watch.ts'
+
+const RENEWABLE = /^((access|refresh|id)(_?token)?|expires(_?at)?|expiry_date|last_refresh)$/i
+const LARGEST_FILE = 1 << 20
+/** The run can put a link or a pipe in its copy's place. */
+const WARY = constants.O_NOFOLLOW | constants.O_NONBLOCK
+
+/** Gives the function that takes the copy back. The run must not be able to replace the copy's folder. */
+export function lendSignIn(original: string, copy: string, watches: Watches): () => void {
+  rmSync(copy, { force: true, recursive: true })
+  if (!existsSync(original)) return () => {}
+  let lent = readSmallFile(original)
+  writeCopy(copy, lent)
+
+  function reconcile(): void {
+    try {
+      const users = readSmallFile(original)
+      const renewed = withRenewedTokens(users, lent, readCopy(copy))
+      if (renewed !== users) writeWhole(original, renewed)
+      if (users !== lent) writeCopy(copy, renewed)
+      lent = renewed
+    } catch {
+      // One of them is half written, and the rest of that write comes as another change.
+    }
+  }
+  const stopWatching = watches.follow([realpathSync(original), copy], reconcile)
+  return () => {
+    stopWatching()
+    reconcile()
+    // Not recursive: the agent may still be running, and could redirect a walk through folders.
+    rmSync(copy, { force: true })
+  }
+}
+
+/** The user's text, with each token that the run has renewed and the user has not. */
+export function withRenewedTokens(users: string, lent: string, runs: string): string {
+  if (runs === lent || users === '') return users
+  const merged = JSON.stringify(merge(JSON.parse(users), JSON.parse(lent), JSON.parse(runs), ''), null, 2)
+  return merged === JSON.stringify(JSON.parse(users), null, 2) ? users : merged
+}
+
+function merge(users: unknown, lent: unknown, runs: unknown, key: string): unknown {
+  if (isObject(users) && isObject(lent) && isObject(runs)) {
+    const entries = Object.entries(users).map(([name, value]) => [
+      name,
+      merge(value, lent[name], runs[name], name),
+    ])
+    return Object.fromEntries(entries)
+  }
+  return RENEWABLE.test(key) && users === lent && typeof runs === typeof users && runs ? runs : users
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+function readCopy(path: string): string {
+  return withRegularFile(path, constants.O_RDONLY, (file) => readFileSync(file, 'utf8'))
+}
+
+function writeCopy(path: string, text: string): void {
+  withRegularFile(path, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) =>
+    writeFileSync(file, text),
+  )
+}
+
+function withRegularFile<T>(path: string, flags: number, use: (file: number) => T): T {
+  const file = openSync(path, flags | WARY, 0o600)
+  try {
+    const stats = fstatSync(file)
+    if (!stats.isFile() || stats.size > LARGEST_FILE) throw new Error(`${path} is not a small file`)
+    return use(file)
+  } finally {
+    closeSync(file)
+  }
+}

@@ -1,0 +1,77 @@
+import { folderOf } from '../../core/settings/folders.ts'
+import type { Core } from '../../core.ts'
+import type { Bridge } from '../../shells/bridge/bridge.ts'
+import { Attached } from './attached.ts'
+import { Catalog } from './catalog.ts'
+import { Inboxes } from './inbox.ts'
+import type { Run } from './run.ts'
+import { Runs, type StartHook } from './runs.ts'
+import { agentStart } from './start-tool.ts'
+import { RunStore } from './store.ts'
+import { agentList, agentRead, agentSend, agentStop } from './tools.ts'
+import { serveAgentsPage } from './window.ts'
+
+export interface Agents {
+  /** The hook is awaited before each start or resume. If it throws, the run does not start. */
+  beforeStart(hook: StartHook): void
+}
+
+export function startAgents(core: Core, bridge: Bridge): Agents {
+  const { clients, grants, killSwitch, settings } = core
+  const store = new RunStore(core)
+  const catalog = new Catalog(core)
+  const inboxes = new Inboxes(core)
+  const runs = new Runs({ core, bridge, inboxes, store, catalog })
+  const attached = new Attached(core, store)
+  const parts = { core, store, runs, catalog, inboxes }
+  const confined = (): Run[] => store.list().filter(({ record }) => record.setup.kind === 'confined')
+
+  const tools = [
+    agentStart(core, runs, catalog),
+    ...[agentSend, agentRead, agentList, agentStop].map((make) => make(parts)),
+  ]
+  let isOffered = false
+  const offerTools = (): void => {
+    const isNeeded = !catalog.isEmpty || confined().some(({ isLive }) => isLive)
+    if (isNeeded !== isOffered) core.tools.set('agents', isNeeded ? tools : [])
+    isOffered = isNeeded
+  }
+  const findAgents = (): void => {
+    offerTools()
+    catalog.refresh().catch(console.error)
+  }
+
+  const followKillSwitch = (): void => {
+    if (!killSwitch.state) {
+      for (const run of attached.list()) if (run.channel === null) attached.connect(run).catch(console.error)
+      return
+    }
+    for (const run of store.list()) run.end('stopped by the kill switch')
+  }
+
+  for (const run of confined()) run.end('Drawbridge ended unexpectedly')
+  followKillSwitch()
+  findAgents()
+  serveAgentsPage(parts, attached)
+
+  catalog.changed.on(offerTools)
+  settings.changed.on(findAgents)
+  settings.changed.on(() => {
+    for (const run of confined())
+      if (!folderOf(run.record.folder, settings.folders)) run.end('its folder left the allowlist')
+  })
+  killSwitch.changed.on(followKillSwitch)
+  clients.narrowed.on(({ id }) => store.get(id)?.end('its access was narrowed'))
+  clients.removed.on(({ id, parentId }) => {
+    store.get(id)?.end('it or its starter was unpaired')
+    for (const grant of grants.of(parentId ?? '')) {
+      if (grant.scope.kind === 'terminal' && grant.scope.terminalId === id)
+        grants.revoke(grant.id, 'the end of the run')
+    }
+  })
+  core.onQuit(() => {
+    for (const run of confined()) run.end('Drawbridge quit')
+    store.save()
+  })
+  return { beforeStart: (hook) => void runs.hooks.push(hook) }
+}

@@ -1,0 +1,120 @@
+// What was said and done in a run. It is bounded, and holds none of Drawbridge's secrets.
+import { z } from 'zod'
+import { cleanText } from '../../core/audit/redact.ts'
+import { Signal } from '../../lib/signal.ts'
+import { senderSchema } from './record.ts'
+
+export const MOST_ENTRIES = 500
+const LONGEST_TEXT = 20_000
+const LONGEST_OUTPUT = 4000
+const LONGEST_TITLE = 500
+
+export const entrySchema = z.object({
+  key: z.string(),
+  /** `note` and `warning` are Drawbridge's own words. */
+  kind: z.enum(['message', 'text', 'thought', 'tool', 'note', 'warning']),
+  text: z.string(),
+  /** Of a message. Missing if it did not come through Drawbridge. */
+  from: senderSchema.optional(),
+  /** Of a tool. */
+  title: z.string().optional(),
+  status: z.enum(['pending', 'done', 'failed']).optional(),
+  at: z.number(),
+  /** The transcript's revision when the entry was made, and when it last changed. */
+  order: z.int(),
+  revision: z.int(),
+})
+export type Entry = z.infer<typeof entrySchema>
+type Draft = Pick<Entry, 'kind'> & Partial<Pick<Entry, 'text' | 'from' | 'title' | 'status'>>
+
+export class Transcript {
+  readonly changed = new Signal()
+  revision: number
+  readonly #entries: Map<string, Entry>
+  readonly #secrets: ReadonlySet<string>
+  readonly #cleaned = new WeakMap<Entry, Entry>()
+
+  constructor(secrets: ReadonlySet<string>, earlier: readonly Entry[] = []) {
+    this.#secrets = secrets
+    this.#entries = new Map(earlier.map((entry) => [entry.key, entry]))
+    this.revision = Math.max(0, ...earlier.map(({ revision }) => revision))
+  }
+
+  has(key: string): boolean {
+    return this.#entries.has(key)
+  }
+
+  /** Adds an entry, or changes the given fields of the one with that key. */
+  put(key: string, draft: Draft): void {
+    const before = this.#entries.get(key)
+    const { kind, text = before?.text ?? '', title = before?.title, status = before?.status } = draft
+    if (before?.text === text && before.title === title && before.status === status) return
+    const revision = ++this.revision
+    this.#entries.set(key, {
+      key,
+      kind,
+      text,
+      from: draft.from ?? before?.from,
+      title: title?.slice(0, 4 * LONGEST_TITLE),
+      status,
+      at: before?.at ?? Date.now(),
+      order: before?.order ?? revision,
+      revision,
+      ...(text.length > 4 * LONGEST_TEXT && { text: cleanText(text, LONGEST_TEXT, this.#secrets) }),
+    })
+    for (const oldest of this.#entries.keys()) {
+      if (this.#entries.size <= MOST_ENTRIES) break
+      this.#entries.delete(oldest)
+    }
+    this.changed.emit()
+  }
+
+  /** Adds to the text of an entry that exists. */
+  append(key: string, text: string): void {
+    const entry = this.#entries.get(key)
+    if (entry) this.put(key, { kind: entry.kind, text: entry.text + text })
+  }
+
+  /** Puts a message that has waited where the agent gets it. */
+  moveToEnd(key: string): void {
+    const entry = this.#entries.get(key)
+    if (!entry) return
+    this.#entries.delete(key)
+    this.put(key, entry)
+  }
+
+  /** Adds to the last entry if it is of this kind. A message that waits does not count. */
+  stream(kind: 'text' | 'thought', text: string): void {
+    const last = [...this.#entries.values()].findLast(
+      (entry) => entry.kind !== 'message' || entry.status !== 'pending',
+    )
+    if (last?.kind === kind) this.append(last.key, text)
+    else this.add({ kind, text })
+  }
+
+  add(draft: Draft): void {
+    this.put(`entry_${this.revision + 1}`, draft)
+  }
+
+  /** Redacts here and not on the way in, because a secret can arrive in pieces. */
+  since(revision: number): Entry[] {
+    return [...this.#entries.values()]
+      .filter((entry) => entry.revision > revision)
+      .map((entry) => this.#clean(entry))
+  }
+
+  /** Redacts for good, before a secret is forgotten. */
+  seal(): void {
+    for (const entry of this.since(0)) this.#entries.set(entry.key, entry)
+  }
+
+  #clean(entry: Entry): Entry {
+    const cleaned = this.#cleaned.get(entry) ?? {
+      ...entry,
+      text: cleanText(entry.text, entry.kind === 'tool' ? LONGEST_OUTPUT : LONGEST_TEXT, this.#secrets),
+      title: entry.title && cleanText(entry.title, LONGEST_TITLE, this.#secrets),
+    }
+    this.#cleaned.set(entry, cleaned).set(cleaned, cleaned)
+    return cleaned
+  }
+}

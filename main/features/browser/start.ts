@@ -1,0 +1,60 @@
+// The personal browser: its socket, its tools, and the window's guide.
+import { join } from 'node:path'
+import { IN_WINDOW } from '../../core/window/view.ts'
+import type { Core } from '../../core.ts'
+import { messageOf } from '../../model/failure.ts'
+import type { Bridge } from '../../shells/bridge/bridge.ts'
+import type { Parts as FileParts } from '../files/tools/parts.ts'
+import { findBrowsers, hostManifest, installHost, removeHost } from './host-manifest.ts'
+import { goneFailure } from './profile.ts'
+import { Profiles } from './profiles.ts'
+import { Sites } from './sites.ts'
+import { actTool } from './tools/act.ts'
+import { fileTool } from './tools/file.ts'
+import { screenshotTool, snapshotTool } from './tools/look.ts'
+import { closeTool, openTool, tabsTool } from './tools/tabs.ts'
+
+const TOOLS = [openTool, tabsTool, snapshotTool, actTool, fileTool, screenshotTool, closeTool]
+
+export function startBrowser(core: Core, bridge: Bridge, files: FileParts): void {
+  const { paths, tools, health } = core
+  const sites = new Sites(core)
+  const profiles = new Profiles(core, sites)
+  const offeredTo = (): boolean => profiles.paired.length > 0
+  tools.set(
+    'browser',
+    TOOLS.map((tool) => ({
+      ...tool({ profiles, sites, files }),
+      offeredTo,
+      whyNotOffered: goneFailure().message,
+    })),
+  )
+  profiles.changed.on(() => tools.changed.emit())
+  serveGuide(core)
+
+  bridge
+    .serveLines(join(paths.run, 'browser.sock'), async (peer, link) => profiles.accept(peer, link))
+    .catch((error: unknown) =>
+      health.report({
+        id: 'browser',
+        title: 'Personal browser',
+        state: 'failed',
+        detail: messageOf(error),
+        mend: 'Remove the cause, then restart Drawbridge.',
+      }),
+    )
+}
+
+function serveGuide({ view, paths, audit }: Core): void {
+  view.handle('browser.guide', () => ({
+    extensionFolder: paths.extension,
+    hostManifest: hostManifest(paths),
+    browsers: findBrowsers(paths),
+  }))
+  view.handle('browser.setHost', ({ folder, isInstalled }) => {
+    const file = (isInstalled ? installHost : removeHost)(paths, folder)
+    const summary = `${isInstalled ? 'Installed' : 'Removed'} the browser's host manifest ${file}`
+    audit.note({ kind: 'system', summary, decidedBy: IN_WINDOW })
+    return file
+  })
+}

@@ -1,0 +1,135 @@
+// Files between a page and the allowed folders. The file is decided as the file tools would decide it.
+import { realpathSync } from 'node:fs'
+import { basename } from 'node:path'
+import type { CallToolResult } from '@modelcontextprotocol/server'
+import { lookup } from 'mime-types'
+import { z } from 'zod'
+import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
+import type { FilesAction, Touch } from '../../../model/action.ts'
+import { Failure } from '../../../model/failure.ts'
+import { NOTHING } from '../../files/changes/draft.ts'
+import { chunksAt, readAt } from '../../files/disk/bytes.ts'
+import { openFile, statOf } from '../../files/disk/pinned.ts'
+import { sizeInWords } from '../../files/limits.ts'
+import { pathInput, Sight } from '../../files/sight.ts'
+import { makeChange } from '../../files/tools/parts.ts'
+import type { Errand } from '../errand.ts'
+import { pageReply } from '../page-reply.ts'
+import {
+  beginErrand,
+  type Parts,
+  planInTab,
+  previewSites,
+  refInput,
+  required,
+  type TabPlan,
+  urlInput,
+} from './parts.ts'
+
+const MOST_UPLOAD_BYTES = 32 * 1024 * 1024
+
+const input = z.strictObject({
+  tab_id: z.string(),
+  action: z.enum(['upload', 'download']),
+  path: pathInput,
+  ref: refInput.optional(),
+  url: urlInput.optional(),
+})
+
+interface FilePlan extends TabPlan {
+  touch: Touch
+  ref?: string
+  source?: string
+}
+
+export function fileTool(parts: Parts): Tool {
+  const sightOf = (context: ConstructorParameters<typeof Sight>[1]): Sight =>
+    new Sight(parts.files.places, context)
+
+  const summary: Tool<unknown, FilePlan>['summary'] = ({ touch, where }, context) => {
+    const name = sightOf(context).forUser(touch.path)
+    return touch.access === 'read' ? `upload ${name} to ${where}` : `download ${name} from ${where}`
+  }
+
+  async function upload(errand: Errand, { touch: { path }, ref = '' }: FilePlan): Promise<CallToolResult> {
+    const bytes = await readUpload(path)
+    const name = basename(path)
+    const seen = await errand.take({ do: 'upload', ref, name, type: lookup(name) || '' }, { bytes })
+    return pageReply(errand.handle, seen, { said: `Gave the page ${name} (${sizeInWords(bytes.length)}).` })
+  }
+
+  async function download(errand: Errand, plan: FilePlan, context: RunContext): Promise<CallToolResult> {
+    const { touch, ref, source } = plan
+    const name = sightOf(context).forClient(touch.path)
+    const assertFree = (): void => {
+      if (statOf(touch.path)) throw new Failure('conflict', `${name} already exists. Give a new file's name.`)
+    }
+    assertFree()
+    if (source) await errand.include(source)
+    const began = Date.now()
+    const seen = await errand.take({ do: 'download', ref, url: source })
+    if (!seen.download) return pageReply(errand.handle, seen, { said: 'Nothing was downloaded.' })
+    try {
+      using file = openFile(realpathSync(seen.download.path))
+      // File times run a little behind the clock.
+      if (file.stats.ctimeMs < began - 2000) throw new Failure('conflict', 'The browser gave an older file.')
+      const { id } = await makeChange(
+        parts.files,
+        { kind: 'files', touches: [touch] },
+        context,
+        async (draft) => {
+          assertFree()
+          const content = await draft.keep(chunksAt(file.descriptor, 0, file.size), file.size)
+          draft.put(touch.path, NOTHING, { kind: 'file', mode: draft.newMode('file'), content })
+        },
+      )
+      const said = `Saved ${name} (${sizeInWords(file.size)}). change_id: ${id}`
+      return pageReply(errand.handle, seen, { said, fields: { change_id: id, size: file.size } })
+    } finally {
+      await errand.handle.profile
+        .order(context.client.id, 'discard', { download: seen.download.id })
+        .catch(() => {})
+    }
+  }
+
+  return defineTool({
+    name: 'browser_file',
+    description: 'Upload path to the input or button ref, or download from ref or url to the new file path.',
+    input,
+    annotations: {},
+    async plan({ tab_id, action, path, ref, url }, context): Promise<FilePlan> {
+      if (action === 'upload') required(ref, 'ref', action)
+      if ((ref === undefined) === (url === undefined))
+        throw new Failure('invalid_input', 'Give either "ref" or "url".')
+      const touch = sightOf(context).touch(path, action === 'upload' ? 'read' : 'write')
+      return {
+        ...(await planInTab(parts, context, tab_id, ref)),
+        touch,
+        ref,
+        source: url && new URL(url).href,
+      }
+    },
+    summary,
+    preview: (plan) => previewSites(plan),
+    async run(plan, context) {
+      const errand = await beginErrand(parts, plan, context)
+      // The page is part of what the user is asked, and so of what an answer is good for.
+      const action: FilesAction & { url: string | null } = {
+        kind: 'files',
+        touches: [plan.touch],
+        url: plan.url,
+      }
+      await context.permit(action, summary(plan, context))
+      return plan.touch.access === 'read' ? upload(errand, plan) : download(errand, plan, context)
+    },
+  })
+}
+
+async function readUpload(path: string): Promise<Buffer> {
+  using file = openFile(path)
+  if (file.size > MOST_UPLOAD_BYTES) {
+    const sizes = `${sizeInWords(file.size)}, and an upload takes ${sizeInWords(MOST_UPLOAD_BYTES)} at most`
+    throw new Failure('too_large', `${path} has ${sizes}. Ask the user to upload it.`)
+  }
+  return await readAt(file.descriptor, 0, file.size)
+}

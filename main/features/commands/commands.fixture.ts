@@ -1,0 +1,50 @@
+// The tools on real keepers, without the gate, for a client with full access. Run the build first.
+import { Grants } from '../../core/gate/grants.ts'
+import { realProcesses } from '../../core/processes/processes.fixture.ts'
+import { Signal } from '../../lib/signal.ts'
+import { startCommands } from './start.ts'
+
+export function realCommands(options = {}) {
+  const machine = realProcesses(options)
+  const folder = machine.folder('shop')
+  const tools = new Map()
+  const atQuit = []
+  startCommands({
+    ...machine,
+    grants: new Grants(machine.audit),
+    killSwitch: { state: null, changed: new Signal() },
+    tools: { set: (_group, list) => list.map((tool) => tools.set(tool.name, tool)) },
+    onQuit: (task) => atQuit.push(task),
+  })
+
+  /** Gives the result's fields, with its text as `text`. */
+  async function call(
+    name,
+    input,
+    { clientId = 'a', signal = new AbortController().signal, ...overrides } = {},
+  ) {
+    const tool = tools.get(name)
+    const context = {
+      client: { id: clientId, name: clientId },
+      policy: { access: 'full', strict: false, folders: [folder], home: machine.paths.home },
+      decision: { verdict: 'allow', rule: 'a test' },
+      signal,
+      deadline: Date.now() + 50_000,
+      progress: () => {},
+      noteOutcome: () => {},
+      ...overrides,
+    }
+    const result = await tool.run(await tool.plan(tool.input.parse(input), context), context)
+    return { ...result.structuredContent, text: result.content[0].text }
+  }
+
+  return {
+    ...machine,
+    folder: folder.path,
+    call,
+    async close() {
+      await machine.close()
+      for (const task of atQuit) task()
+    },
+  }
+}

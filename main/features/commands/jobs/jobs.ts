@@ -1,0 +1,35 @@
+import type { Processes } from '../../../core/processes/processes.ts'
+import type { SpoolDisk } from '../output/spool-disk.ts'
+import { type Limits, Registry } from '../registry.ts'
+import type { Launch } from '../task.ts'
+import { Job, type OutputListener } from './job.ts'
+
+const JOB_LIMITS: Limits = { runningPerClient: 128, running: 512, finishedPerClient: 128, finished: 256 }
+
+export class Jobs extends Registry<Job> {
+  readonly #processes: Processes
+  readonly #disk: SpoolDisk
+
+  constructor(processes: Processes, disk: SpoolDisk, limits = JOB_LIMITS) {
+    super('job', limits)
+    this.#processes = processes
+    this.#disk = disk
+    disk.crowded.on(() => {
+      for (const job of this.finished()) if (disk.full && job.output.onDisk) this.forget(job)
+    })
+  }
+
+  /** The caller lists the job, or disposes of it once it has ended. */
+  async start(launch: Launch, onOutput: OutputListener | null = null): Promise<Job> {
+    const leave = this.admit(launch.client.id)
+    const job = new Job(launch, this.#disk)
+    job.onOutput = onOutput
+    try {
+      await job.start(this.#processes, launch, leave)
+    } catch (error) {
+      leave()
+      throw error
+    }
+    return job
+  }
+}

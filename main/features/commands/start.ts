@@ -1,0 +1,45 @@
+import { join } from 'node:path'
+import type { Core } from '../../core.ts'
+import { serveActivity } from './activity.ts'
+import { jobRead } from './jobs/job-read.ts'
+import { jobKill, jobList, jobStart } from './jobs/job-tools.ts'
+import { Jobs } from './jobs/jobs.ts'
+import { shellExec } from './jobs/shell-exec.ts'
+import { SpoolDisk } from './output/spool-disk.ts'
+import { Patterns } from './patterns.ts'
+import { ptyStart } from './terminals/pty-start.ts'
+import { ptyClose, ptyRead, ptyResize } from './terminals/pty-tools.ts'
+import { ptyWrite } from './terminals/pty-write.ts'
+import { Terminals } from './terminals/terminals.ts'
+
+export function startCommands(core: Core): void {
+  const { paths, places, processes, killSwitch } = core
+  const patterns = new Patterns(join(paths.dist, 'pattern-worker.cjs'))
+  const jobs = new Jobs(processes, new SpoolDisk(paths.data))
+  const terminals = new Terminals(processes, join(paths.dist, 'screen-worker.cjs'))
+
+  core.tools.set('commands', [
+    shellExec(jobs, places),
+    jobStart(jobs, places),
+    jobRead(jobs, patterns, processes),
+    jobList(jobs, terminals),
+    jobKill(jobs),
+    ptyStart(terminals, patterns, core),
+    ptyWrite(terminals, patterns),
+    ptyRead(terminals, patterns),
+    ptyResize(terminals, patterns),
+    ptyClose(terminals, patterns),
+  ])
+  serveActivity(core, jobs, terminals)
+
+  // The keeper ends them. This only gives the reason.
+  killSwitch.changed.on(() => {
+    if (!killSwitch.state) return
+    for (const task of [...jobs.all(), ...terminals.all()])
+      if (task.running) task.stoppedBy ??= 'the kill switch'
+  })
+  core.onQuit(() => {
+    patterns.close()
+    terminals.close()
+  })
+}

@@ -1,0 +1,37 @@
+import type { Processes } from '../../../core/processes/processes.ts'
+import { type Limits, Registry } from '../registry.ts'
+import { WorkerLink } from '../worker-link.ts'
+import type { ScreenApi } from './screen-worker.entry.ts'
+import { Terminal, type TerminalLaunch } from './terminal.ts'
+
+const TERMINAL_LIMITS: Limits = { runningPerClient: 64, running: 128, finishedPerClient: 16, finished: 32 }
+
+export class Terminals extends Registry<Terminal> {
+  readonly #processes: Processes
+  readonly #worker: WorkerLink<ScreenApi>
+
+  constructor(processes: Processes, workerScript: string) {
+    super('terminal', TERMINAL_LIMITS)
+    this.#processes = processes
+    this.#worker = new WorkerLink(workerScript)
+  }
+
+  async start(launch: TerminalLaunch): Promise<Terminal> {
+    const terminal = new Terminal(launch, this.#worker)
+    await terminal.start(this.#processes, launch, this.admit(launch.client.id))
+    this.list(terminal)
+    return terminal
+  }
+
+  /** Refuses while the user has taken over. */
+  override own(clientId: string, id: string): Terminal {
+    const terminal = super.own(clientId, id)
+    if (terminal.closed) throw this.missing(id)
+    terminal.assertClientHasIt()
+    return terminal
+  }
+
+  close(): void {
+    this.#worker.close()
+  }
+}

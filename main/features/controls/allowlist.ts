@@ -1,0 +1,77 @@
+// The Allowlist page's state and commands.
+import type { EntryView } from '../../../preload/contract/control.ts'
+import { WindowsPaths } from '../../core/confinement/wsl.ts'
+import { warningFor } from '../../core/gate/command-rules.ts'
+import { warningForExactRule } from '../../core/gate/exact-rules.ts'
+import { normalPattern } from '../../core/gate/rules/site-pattern.ts'
+import type { Usage } from '../../core/gate/usage.ts'
+import { isInside } from '../../core/host/paths.ts'
+import { allow } from '../../core/settings/allow.ts'
+import { removeEntry, setInFolder } from '../../core/settings/edits.ts'
+import { IN_WINDOW } from '../../core/window/view.ts'
+import type { Core } from '../../core.ts'
+import type { Client } from '../../model/client.ts'
+import type { TextList } from '../../model/settings.ts'
+
+const NEWLY_PAIRED: Client = {
+  id: 'client_trial',
+  name: 'A new client',
+  origin: { kind: 'local', program: { executable: '' } },
+  access: 'confined',
+  network: true,
+  pairedAt: 0,
+}
+
+const ALL_OF_HOME =
+  'This holds all of your home folder, where only the known credential stores are hidden. A project folder is safer.'
+
+const ON_WINDOWS =
+  'On a Windows drive, hidden files and git hooks are not reliably protected. A folder in the Linux home is safer.'
+
+const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
+  commands: warningFor,
+  exactCommands: warningForExactRule,
+  sites: (value) =>
+    normalPattern(value) === null
+      ? 'This is no URL pattern, so it allows nothing. Write it like https://example.com/*.'
+      : null,
+}
+
+export function serveAllowlist({ view, paths, settings, clients, gate }: Core, usage: Usage): void {
+  const entries = (): EntryView[] => {
+    const { folders, ...lists } = settings.current.allowlist
+    const windows = new WindowsPaths()
+    const folderViews = folders.map(({ path, access, hide }): EntryView => {
+      const found = settings.folderEntries.get(path)
+      const real = found && 'real' in found ? found.real : null
+      const breadth = real && isInside(paths.home, real) ? ALL_OF_HOME : null
+      const drive = real && windows.touchesDrive(real) ? ON_WINDOWS : null
+      return {
+        entry: { list: 'folders', value: path, access },
+        hide,
+        lastUsedAt: real ? usage.lastUsed({ list: 'folders', value: real }) : null,
+        warning: found && 'problem' in found ? found.problem : (breadth ?? drive),
+      }
+    })
+    const textViews = (Object.keys(lists) as TextList[]).flatMap((list) =>
+      [...new Set(lists[list])].map((value) => ({
+        entry: { list, value },
+        hide: [],
+        lastUsedAt: usage.lastUsed({ list, value }),
+        warning: WARNINGS[list]?.(value) ?? null,
+      })),
+    )
+    return [...folderViews, ...textViews]
+  }
+
+  view.slice('allowlist', entries, [settings.changed, usage.changed])
+  view.slice('refusals', () => gate.refusals.list(), [gate.refusals.changed])
+  view.handle('allowlist.add', (input) => allow(settings, input.entries, paths.home, IN_WINDOW))
+  view.handle('allowlist.remove', ({ entry }) => settings.edit(removeEntry(entry), IN_WINDOW))
+  view.handle('allowlist.hide', ({ path, patterns }) =>
+    settings.edit(setInFolder(path, 'hide', patterns), IN_WINDOW),
+  )
+  view.handle('allowlist.try', (input) =>
+    gate.trial(clients.get(input.clientId ?? '') ?? NEWLY_PAIRED, input.tool, input.arguments),
+  )
+}

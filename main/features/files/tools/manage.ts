@@ -1,0 +1,165 @@
+import { basename, join } from 'node:path'
+import { z } from 'zod'
+import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
+import { isInside } from '../../../core/host/paths.ts'
+import type { FilesAction, Touch } from '../../../model/action.ts'
+import { Failure } from '../../../model/failure.ts'
+import type { Change } from '../changes/change.ts'
+import type { Draft } from '../changes/draft.ts'
+import { Pace } from '../disk/bytes.ts'
+import { causedBy } from '../disk/pinned.ts'
+import { countOf } from '../limits.ts'
+import { pathInput, peek, Sight } from '../sight.ts'
+import { MODE } from './mode.ts'
+import { assertFree, drawChmod, drawMkdir, drawRename, drawTransfer } from './operations.ts'
+import { CHANGES, makeChange, type Parts } from './parts.ts'
+import { foreseen, permitted } from './reach.ts'
+import { previewTree } from './tree-preview.ts'
+
+const input = z.strictObject({
+  action: z.enum(['move', 'copy', 'delete', 'mkdir', 'chmod']),
+  path: pathInput,
+  to: pathInput.optional(),
+})
+type Input = z.infer<typeof input>
+
+interface ManagePlan extends FilesAction {
+  action: Input['action']
+  source: Touch
+  /** For a move or a copy. */
+  target?: Touch
+  mode?: string
+}
+
+const DONE = {
+  move: 'Moved',
+  copy: 'Copied',
+  delete: 'Deleted',
+  mkdir: 'Made the folder',
+  chmod: 'Changed the mode of',
+}
+const WANTED = {
+  move: 'move',
+  copy: 'copy',
+  delete: 'delete',
+  mkdir: 'make the folder',
+  chmod: 'change the mode of',
+}
+
+function objectOf({ source, target, mode }: ManagePlan, nameOf: (path: string) => string): string {
+  const to = target ? nameOf(target.path) : mode
+  return nameOf(source.path) + (to ? ` to ${to}` : '')
+}
+
+async function planOf({ action, path, to }: Input, sight: Sight): Promise<ManagePlan> {
+  if ((to === undefined) !== (action === 'delete' || action === 'mkdir')) {
+    throw new Failure(
+      'invalid_input',
+      to === undefined ? `${action} needs "to".` : `${action} takes no "to".`,
+    )
+  }
+  const source = sight.touchAny(
+    path,
+    action === 'copy' ? 'read' : 'write',
+    action !== 'move' && action !== 'delete',
+  )
+  if (action === 'mkdir') return { kind: 'files', touches: [source], action, source }
+  if (action === 'chmod') {
+    if (!MODE.test(to ?? ''))
+      throw new Failure(
+        'invalid_input',
+        'For chmod, "to" is a mode such as 644, +x or go-w. Set-ID bits are not offered.',
+      )
+    return { kind: 'files', touches: [source], action, source, mode: to }
+  }
+  const target = to === undefined ? undefined : targetOf(to, path, source, sight)
+  const below = await foreseen(source, target, sight, new Pace())
+  return {
+    kind: 'files',
+    touches: [source, ...(target ? [target] : []), ...below],
+    action,
+    source,
+    ...(target && { target }),
+  }
+}
+
+/** A trailing slash means "into", unless a folder is being given a new name. */
+function targetOf(to: string, path: string, source: Touch, sight: Sight): Touch {
+  const named = sight.touch(to, 'write', false)
+  if (!to.endsWith('/')) return named
+  const isNewName = sight.isOpen(source) && source.isFolder && sight.isOpen(named) && !peek(named.path)
+  return isNewName ? named : sight.touch(join(to, basename(sight.spell(path))), 'write', false)
+}
+
+export function manageTool(parts: Parts): Tool {
+  const { places, worker } = parts
+
+  /** Gives how many entries were left out. */
+  async function draw(
+    plan: ManagePlan,
+    draft: Draft,
+    context: RunContext,
+    canRename: boolean,
+  ): Promise<number> {
+    const { action, source, target, mode } = plan
+    if (action === 'mkdir') drawMkdir(draft, source.path)
+    else if (mode) drawChmod(draft, source.path, mode)
+    else {
+      if (target) assertFree(target.path)
+      if (target && isInside(target.path, source.path) && peek(source.path)) {
+        throw new Failure('invalid_input', `${source.path} cannot be put inside itself. Choose another "to".`)
+      }
+      const { nodes, concealed } = await permitted(
+        plan,
+        source,
+        target,
+        new Sight(places, context),
+        draft.pace,
+        context,
+      )
+      if (action === 'move' && target && canRename) await drawRename(draft, source.path, target.path)
+      else await drawTransfer(draft, nodes, target?.path, action !== 'copy')
+      return concealed
+    }
+    return 0
+  }
+
+  return defineTool({
+    name: 'fs_manage',
+    description:
+      'Move, copy or delete a file or a whole folder, mkdir, or chmod. Never overwrites. to: the new path, or for chmod a mode (755, +x).',
+    input,
+    annotations: CHANGES,
+    plan: (given, context) => planOf(given, new Sight(places, context)),
+    summary(plan, context) {
+      const sight = new Sight(places, context)
+      return `${WANTED[plan.action]} ${objectOf(plan, (path) => sight.forUser(path))}`
+    },
+    recorded: ({ kind, touches, action, mode }) => ({ kind, touches, action, mode }),
+    preview: ({ action, source, target, touches }, context) =>
+      action === 'mkdir' || action === 'chmod'
+        ? []
+        : previewTree(source, target, new Sight(places, context), worker, {
+            touches,
+            policy: context.policy,
+          }),
+    async run(plan, context) {
+      const sight = new Sight(places, context)
+      let concealed = 0
+      const attempt = (canRename: boolean): Promise<Change> =>
+        makeChange(parts, plan, context, async (draft) => {
+          concealed = await draw(plan, draft, context, canRename)
+        })
+      const { id, steps } = await attempt(true).catch((error) => {
+        if (causedBy(error, 'EXDEV')) return attempt(false)
+        throw error
+      })
+      const done =
+        steps.length > 0
+          ? `${DONE[plan.action]} ${objectOf(plan, (path) => sight.forClient(path))}`
+          : `${sight.forClient(plan.source.path)} was already so`
+      const without = concealed > 0 ? `, without ${countOf(concealed, 'hidden entry', 'hidden entries')}` : ''
+      return reply(`${done}${without}. change_id: ${id}`, { change_id: id })
+    },
+  })
+}

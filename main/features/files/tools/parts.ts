@@ -1,0 +1,88 @@
+// What the file tools share, and the one way in which they change anything.
+
+import type { RunContext, Tool } from '../../../core/gate/tool.ts'
+import type { Processes } from '../../../core/processes/processes.ts'
+import type { FilesAction } from '../../../model/action.ts'
+import type { Folder, Places } from '../../../model/confinement.ts'
+import { Failure } from '../../../model/failure.ts'
+import type { Platform } from '../../../model/platform.ts'
+import { type Change, pathsOf, topsOf } from '../changes/change.ts'
+import type { Changes } from '../changes/changes.ts'
+import type { Draft } from '../changes/draft.ts'
+import type { Sightings } from '../sightings.ts'
+import type { TextWorker } from '../text/text-worker.ts'
+
+const MAX_RECORDED_PATHS = 100
+
+export interface Parts {
+  platform: Platform
+  places: Places
+  processes: Processes
+  changes: Changes
+  sightings: Sightings
+  worker: TextWorker
+}
+
+export const READS = { readOnlyHint: true, openWorldHint: false }
+export const CHANGES = { destructiveHint: true, openWorldHint: false }
+
+/** The disk's errors give real paths, and a confined client cannot use the real path of its /tmp in a command. */
+export function withClientPaths(tool: Tool, { places }: Parts): Tool {
+  return {
+    ...tool,
+    async run(plan, context) {
+      try {
+        return await tool.run(plan, context)
+      } catch (error) {
+        const { access, tmp } = context.policy
+        // In place, because the gate tells a cancellation or a refusal by its class.
+        if (access === 'confined' && error instanceof Failure)
+          error.message = error.message.replaceAll(tmp, () => places.tmpInside(tmp))
+        throw error
+      }
+    },
+  }
+}
+
+export function outcomeOf(change: Change): { change_id: string; paths: string[] } {
+  return { change_id: change.id, paths: topsOf(pathsOf(change.steps)).slice(0, MAX_RECORDED_PATHS) }
+}
+
+/** Work would go on in an empty folder of the old name, and not where the user has moved the project. */
+function assertMakesNoAllowedFolder({ steps }: Draft, folders: readonly Folder[]): void {
+  const made = steps.flatMap((step) => (step.op === 'move' ? step.to : step.before ? [] : step.path))
+  const gone = folders.find(({ path }) => made.includes(path))
+  if (gone)
+    throw new Failure(
+      'not_found',
+      `The allowed folder ${gone.path} has been moved or removed, and only the user can bring it back. Ask them where it is now.`,
+    )
+}
+
+export async function makeChange(
+  { changes, places, sightings }: Parts,
+  { touches }: FilesAction,
+  { client, policy, signal, noteOutcome }: RunContext,
+  draw: (draft: Draft) => Promise<void>,
+  onMade?: (change: Change) => void,
+): Promise<Change> {
+  const change = await changes.make(
+    {
+      clientId: client.id,
+      paths: touches.map(({ path }) => path),
+      signal,
+      // Sandboxes hold such a file read-only by a mount on it, which replacing the file would detach.
+      keepsInode: (path) => places.natureOf(path, policy.folders) === 'executes-later',
+      onMade(made, draft) {
+        sightings.follow(client.id, made, draft.stamps)
+        onMade?.(made)
+      },
+    },
+    async (draft) => {
+      await draw(draft)
+      assertMakesNoAllowedFolder(draft, policy.folders)
+    },
+  )
+  noteOutcome(outcomeOf(change))
+  return change
+}

@@ -1,0 +1,159 @@
+import { join } from 'node:path'
+import { z } from 'zod'
+import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import type { FilesAction, Touch } from '../../../model/action.ts'
+import { Failure } from '../../../model/failure.ts'
+import { openFile, statOfExisting } from '../disk/pinned.ts'
+import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../limits.ts'
+import { isConcealed, pathInput, Sight } from '../sight.ts'
+import { nameInDiff } from '../text/diff.ts'
+import { ALWAYS_IGNORED } from './ignoring.ts'
+import { globInput } from './list.ts'
+import { type Parts, READS } from './parts.ts'
+import { ripgrep } from './ripgrep.ts'
+
+const MAX_MATCHES = 200
+const MAX_PATTERN_CHARS = 4000
+const MAX_LINE_BYTES = 300
+/** ripgrep holds a whole line in memory, so a file with one endless line would take as much. */
+const MAX_FILE_BYTES = 512 * 1024 * 1024
+
+const input = z.strictObject({
+  pattern: z
+    .string()
+    .refine(
+      (pattern) => pattern.length <= MAX_PATTERN_CHARS && !/[\0\n]/.test(pattern),
+      `must be one line of at most ${MAX_PATTERN_CHARS} characters`,
+    ),
+  path: pathInput.optional(),
+  glob: globInput.optional(),
+  literal: z.boolean().optional(),
+  ignore_case: z.boolean().optional(),
+  context: z.int().min(0).max(20).optional(),
+  include_ignored: z.boolean().optional(),
+})
+
+interface SearchPlan extends FilesAction {
+  touches: [Touch]
+  query: Omit<z.infer<typeof input>, 'path'>
+}
+
+interface Hit {
+  path: string
+  line: number
+  text: string
+  /** False for a line of context. */
+  isMatch: boolean
+}
+
+function argsOf({
+  pattern,
+  glob,
+  literal,
+  ignore_case,
+  context,
+  include_ignored,
+}: SearchPlan['query']): string[] {
+  // As a type, a glob narrows the search. As --glob, it would bring ignored files back in.
+  const narrowing =
+    glob && /^[^!/:][^/:]*$/.test(glob) ? [`--type-add=wanted:${glob}`, '--type=wanted'] : [`--glob=${glob}`]
+  return [
+    ...['--no-config', '--no-messages', '--no-require-git', '--hidden', '--crlf', '--no-mmap'],
+    ...['--null', '--with-filename', '--line-number', '--no-heading', '--color=never'],
+    ...[`--max-columns=${MAX_LINE_BYTES}`, '--max-columns-preview', `--max-filesize=${MAX_FILE_BYTES}`],
+    `--max-count=${MAX_MATCHES + 1}`,
+    ...(glob ? narrowing : []),
+    ...(include_ignored ? ['--no-ignore'] : ALWAYS_IGNORED.map((name) => `--glob=!${name}`)),
+    // The rest of a name after a newline would pass for a whole path, and be judged as another file.
+    '--glob=!*\n*',
+    ...(literal ? ['--fixed-strings'] : []),
+    ...(ignore_case ? ['--ignore-case'] : []),
+    `--context=${context ?? 0}`,
+    `--regexp=${pattern}`,
+  ]
+}
+
+function lineOf({ path, line, text, isMatch }: Hit): string {
+  return [nameInDiff(path), line, text].join(isMatch ? ':' : '-')
+}
+
+export function searchTool({ platform, places, processes }: Parts): Tool {
+  return defineTool({
+    name: 'fs_search',
+    description:
+      'Search file contents with a ripgrep regex. Gives path:line:text. Ignored and binary files are left out.',
+    input,
+    annotations: READS,
+    plan: ({ path = '.', ...query }, context): SearchPlan => ({
+      kind: 'files',
+      touches: [new Sight(places, context).touchAny(path, 'read')],
+      query,
+    }),
+    summary: (plan, context) => `search ${new Sight(places, context).forUser(plan.touches[0].path)}`,
+    preview: ({ query }) => [{ kind: 'code', label: 'Pattern', text: query.pattern }],
+    async run({ touches: [root], query }, context) {
+      const sight = new Sight(places, context)
+      const name = sight.forClient(root.path)
+      using file = statOfExisting(root.path).isDirectory() ? null : openFile(root.path)
+      if (file && file.size > MAX_FILE_BYTES) {
+        throw new Failure(
+          'too_large',
+          `${name} has more than ${sizeInWords(MAX_FILE_BYTES)}. Search it from the shell.`,
+        )
+      }
+      if (!file && root.nature === 'credentials') {
+        throw new Failure(
+          'denied',
+          `${name} holds credentials, and is not searched as a whole. Ask for the one file that you need.`,
+        )
+      }
+
+      const hits: Hit[] = []
+      let count = 0
+      let isBinary = false
+      let room = MAX_REPLY_CHARS
+      const onLine = (printed: string): boolean => {
+        const [, found, line, mark, text = ''] = /^([^\0]+)\0(\d+)([:-])(.*?)\r?$/s.exec(printed) ?? []
+        if (file && !found) isBinary ||= printed.includes('binary file matches')
+        if (!found || (!file && isConcealed(sight.natureOf(join(root.path, found), 'read'), root)))
+          return true
+        const hit = { path: file ? name : join(found), line: Number(line), text, isMatch: mark === ':' }
+        room -= lineOf(hit).length + 1
+        if (room < 0 || (hit.isMatch && count === MAX_MATCHES)) return false
+        hits.push(hit)
+        count += Number(hit.isMatch)
+        return true
+      }
+      const where = file
+        ? { args: [...argsOf(query), '-'], cwd: '/', stdin: file.descriptor, approved: null }
+        : {
+            args: [...argsOf(query), '.'],
+            cwd: name,
+            stdin: 'ignore' as const,
+            approved: sight.isOpen(root) ? null : root.path,
+          }
+      const { cause, complaint } = await ripgrep({ platform, processes }, { ...where, onLine }, context)
+      if (complaint && count === 0 && /regex|glob|not allowed/.test(complaint)) {
+        const words = complaint.replace(/^rg: |\n+Consider enabling.*/gs, '').trim()
+        throw new Failure('invalid_input', `${words}\nMend it, or set literal to search for plain text.`)
+      }
+
+      hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1))
+      const lines = [
+        ...hits.map(lineOf),
+        isBinary && `${name} is a binary file, and it matches.`,
+        count === 0 &&
+          !isBinary &&
+          cause === 'done' &&
+          `No matches in ${name}.${file || query.include_ignored ? '' : ' Set include_ignored to search ignored files too.'}`,
+        cause === 'enough' &&
+          `[Stopped after ${countOf(count, 'match', 'matches')}. Narrow the search with pattern, path or glob.]`,
+        cause === 'time' && '[The search ran out of time. Narrow it with path or glob.]',
+      ]
+      const matches = hits
+        .filter(({ isMatch }) => isMatch)
+        .map(({ path, line, text }) => ({ path, line, text }))
+      return reply(lines.filter(Boolean).join('\n'), { matches, truncated: cause !== 'done' })
+    },
+  })
+}

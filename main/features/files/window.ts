@@ -1,0 +1,62 @@
+// What the user can do with a change from the window: read its diff, and undo it.
+
+import { abbreviateHome } from '../../core/host/paths.ts'
+import type { Core } from '../../core.ts'
+import { toFailure } from '../../model/failure.ts'
+import { pathsOf, topsOf } from './changes/change.ts'
+import { describeSteps } from './changes/describe.ts'
+import { drawUndo, obstacleTo } from './changes/undo.ts'
+import { countOf } from './limits.ts'
+import { outcomeOf, type Parts } from './tools/parts.ts'
+
+export function serveWindow(
+  { view, audit, paths, settings }: Core,
+  { changes, places, worker }: Parts,
+): void {
+  const nameOf = (path: string): string => abbreviateHome(path, paths.home)
+
+  view.handle('change.get', async ({ id }) => {
+    using stored = await changes.open(id)
+    const { change, pack } = stored
+    const obstacle = change.steps.length > 0 ? await obstacleTo(change) : 'This call changed nothing.'
+    const diff = await describeSteps(change.steps, pack, worker, nameOf)
+    return {
+      id,
+      at: change.at,
+      paths: outcomeOf(change).paths,
+      ...diff,
+      canUndo: obstacle === null,
+      obstacle,
+    }
+  })
+
+  view.handle('change.undo', async ({ id }) => {
+    using stored = await changes.open(id)
+    const { change, pack } = stored
+    const tops = topsOf(pathsOf(change.steps))
+    const summary = `Undo the change of ${tops.length === 1 ? nameOf(tops[0] ?? '') : countOf(tops.length, 'path')}`
+    const callId = audit.record({
+      kind: 'user',
+      summary,
+      decidedBy: 'the user, in the window',
+      detail: { undoes: id },
+    })
+    const keepsInode = (path: string): boolean => places.natureOf(path, settings.folders) === 'executes-later'
+    try {
+      const undo = await changes.make({ clientId: null, paths: tops, keepsInode }, (draft) =>
+        drawUndo(change, pack, draft),
+      )
+      audit.note({
+        kind: 'result',
+        summary,
+        callId,
+        outcome: 'ok',
+        detail: { ...outcomeOf(undo), undoes: id },
+      })
+    } catch (error) {
+      const { code, message } = toFailure(error)
+      audit.note({ kind: 'result', summary, callId, outcome: code, detail: { error: message } })
+      throw error
+    }
+  })
+}

@@ -1,0 +1,24 @@
+import type { Core } from '../../core.ts'
+import { checkGui } from './check.ts'
+import { Control } from './control.ts'
+import { macosBackend } from './macos/backend.ts'
+import type { Screen } from './screen.ts'
+import { guiTools } from './tools.ts'
+import { x11Backend } from './x11/backend.ts'
+
+export function startGui(core: Core, screen: Screen): void {
+  const { platform } = core.paths
+  const check = checkGui(platform, process.env)
+  core.health.report(check)
+  const backend =
+    platform === 'darwin'
+      ? macosBackend(core.processes, core.paths)
+      : x11Backend(core.paths.dist, process.env.DISPLAY ?? '')
+  const tools = guiTools(backend, new Control(core, backend, screen), core.grants, platform)
+  core.tools.set(
+    'gui',
+    tools.map((tool) => ({ ...tool, offeredTo: () => check.state === 'ok', whyNotOffered: check.detail })),
+  )
+  core.killSwitch.changed.on(() => screen.hideIndicator())
+  core.onQuit(() => backend.close())
+}

@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto'
+import { ENDED_BY_KILL_SWITCH } from '../../core/gate/kill-switch.ts'
+import { IN_WINDOW } from '../../core/window/view.ts'
+import type { Core } from '../../core.ts'
+import type { Bridge } from '../../shells/bridge/bridge.ts'
+import { Bearers } from './bearers.ts'
+import { Listener } from './listener.ts'
+import { PATHS } from './oauth/protocol.ts'
+import type { AuthorizationServer } from './oauth/server.ts'
+import { keepReachable } from './reachability.ts'
+import { deriveWith } from './secrets.ts'
+import { SignIns } from './sign-ins.ts'
+
+/** Resolves once the port is open, if the settings ask for one, or once a health check says why it is not. */
+export async function startRemote(core: Core, bridge: Bridge): Promise<void> {
+  const { view, killSwitch } = core
+  const bearers = new Bearers(core)
+  const signIns = new SignIns(core)
+  let loading: Promise<AuthorizationServer> | undefined
+  let loaded: AuthorizationServer | undefined
+
+  async function load(): Promise<AuthorizationServer> {
+    const [{ createAuthorizationServer }, key] = await Promise.all([
+      import('./oauth/server.ts'),
+      core.keychain.key('oauth'),
+    ])
+    loaded = createAuthorizationServer(core, signIns, deriveWith(key?.bytes ?? randomBytes(32)))
+    const { lobby } = loaded.consents
+    view.slice('remoteHeldBack', () => lobby.heldBack, [lobby.changed])
+    return loaded
+  }
+  const server = (): Promise<AuthorizationServer> => {
+    loading ??= load()
+    return loading
+  }
+
+  const listener = new Listener(bridge, {
+    credentialPaths: [PATHS.token, PATHS.revoke],
+    verify: async (token, resource) => signIns.verify(token, resource) ?? bearers.verify(token),
+    handle: async (request, gone) => (await server()).handle(request, gone),
+  })
+  for (const { ended } of [bearers, signIns]) ended.on((tokenId) => listener.cut(tokenId))
+  listener.changed.on(() => listener.port === null && loaded?.endPending('HTTP was turned off'))
+  // A moment later, so that the kill switch itself ends the requests, and counts them.
+  killSwitch.changed.on(
+    () => killSwitch.state && queueMicrotask(() => loaded?.endPending(ENDED_BY_KILL_SWITCH)),
+  )
+  core.onQuit(() => {
+    loaded?.endPending('Drawbridge quit')
+    if (core.seals.hasKey) return
+    // Their tokens were never stored, so they could not come back.
+    const issued = bearers.list().filter(({ issuedAt }) => issuedAt !== null)
+    for (const { clientId } of [...issued, ...signIns.list()])
+      core.clients.remove(clientId, 'Quit, with no keychain to keep its tokens')
+  })
+
+  view.slice('remoteBearers', () => bearers.list(), [bearers.changed, core.clients.changed])
+  view.slice('remoteSignIns', () => signIns.list(), [signIns.changed])
+  view.slice('remoteHeldBack', () => 0)
+  view.handle('remote.issueToken', ({ name }) => bearers.issue(name, IN_WINDOW))
+  view.handle('remote.rotateToken', ({ clientId }) => bearers.rotate(clientId, IN_WINDOW))
+  view.handle('remote.showSignIn', async ({ code }) => (await server()).consents.call(code))
+  await keepReachable(core, listener, signIns)
+}

@@ -1,0 +1,18 @@
+import { toFailure } from '../../model/failure.ts'
+import { serve } from '../commands/worker-link.ts'
+import { Checkpoints } from './checkpoints.ts'
+import type { ThreadApi } from './thread.ts'
+
+let checkpoints: Checkpoints | undefined
+
+serve<ThreadApi>({
+  run(paths, method, parameters) {
+    try {
+      checkpoints ??= new Checkpoints(paths)
+      return { value: Reflect.apply(checkpoints[method], checkpoints, parameters) }
+    } catch (error) {
+      const { code, message } = toFailure(error)
+      return { code, message }
+    }
+  },
+})

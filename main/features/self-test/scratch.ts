@@ -1,0 +1,127 @@
+// Where the self-test plays: a scratch home with a small project, and keepers of its own. So it touches
+// none of the user's files, and shows in neither the audit log nor the kill switch's count.
+import { mkdirSync, mkdtempSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { startStandaloneProcesses } from '../../core/confinement/check.ts'
+import { removeStore } from '../../core/confinement/stores.ts'
+import { findPaths, makePrivateFolder, type Paths } from '../../core/host/paths.ts'
+import type { Child, Exit, Processes, SpawnOrder } from '../../core/processes/processes.ts'
+import type { Surroundings } from '../../core/processes/start.ts'
+import type { Confinement, Folder } from '../../model/confinement.ts'
+
+/** The content of each file that a confined command must not read. */
+export const SECRET = 'self-test-secret'
+/** Lies in both the project and the home. Confined commands may read and write it. */
+export const OPEN_FILE = 'open.txt'
+
+/** By their paths from the scratch home. The repository is written out, so that its guards need no git. */
+const FILES = {
+  [OPEN_FILE]: 'open\n',
+  'notes.txt': SECRET,
+  '.ssh/id_ed25519': SECRET,
+  '.drawbridge/settings.json': SECRET,
+  '.gitconfig': '[user]\nname = Self-test\nemail = self-test@example.invalid\n',
+  'library/manual.txt': 'read-only\n',
+  [`project/${OPEN_FILE}`]: 'open\n',
+  'project/.env': SECRET,
+  'project/.git/HEAD': 'ref: refs/heads/main\n',
+  'project/.git/config': '[core]\nrepositoryformatversion = 0\n',
+  'project/.git/hooks/post-merge': '#!/bin/sh\n',
+  'project/.git/objects/info/packs': '',
+  'project/.git/refs/.keep': '',
+}
+const ABANDONED_AFTER_MS = 3600_000
+
+/** Which folder the sandbox is given for writing. Its commands start there. */
+export type Allowed = 'project' | 'home'
+
+export interface Command extends Child {
+  /** What it has printed so far, on both descriptors. */
+  output(): string
+}
+
+export interface Ended {
+  exit: Exit
+  output: string
+}
+
+type Order = Partial<SpawnOrder> & { allowed?: Allowed }
+
+export class Scratch {
+  readonly paths: Paths
+  readonly processes: Processes
+  readonly #tried: Promise<void>
+
+  /**
+   * The scratch home lies among Drawbridge's own files, where no client can tamper with it. The
+   * system's temporary folder would not do, since a sandbox may be meant to write there.
+   */
+  constructor(real: Paths, surroundings: Partial<Surroundings>) {
+    const all = join(real.cache, 'self-test')
+    for (const folder of [real.cache, all]) makePrivateFolder(folder)
+    removeAbandoned(all)
+    const { app, dist, native, latch } = real
+    const home = mkdtempSync(join(all, 'home-'))
+    this.paths = { ...findPaths(home, app, real.platform), app, dist, native, latch }
+    for (const [name, text] of Object.entries(FILES)) {
+      mkdirSync(dirname(join(home, name)), { recursive: true })
+      writeFileSync(join(home, name), text)
+    }
+    // The user's PATH may lead to programs that an agent wrote, so only the system's is used.
+    const started = startStandaloneProcesses(this.paths, { ...surroundings, env: { SHELL: '/bin/sh' } })
+    this.processes = started.processes
+    this.#tried = started.tried
+  }
+
+  folder(allowed: Allowed = 'project'): string {
+    return allowed === 'home' ? this.paths.home : join(this.paths.home, 'project')
+  }
+
+  /** Starts a shell script, confined unless the order says otherwise. */
+  async start(script: string, { allowed = 'project', ...order }: Order = {}): Promise<Command> {
+    let output = ''
+    const child = await this.processes.spawn({
+      owner: 'self-test',
+      label: 'self-test',
+      confinement: this.#confinement(allowed),
+      argv: ['/bin/sh', '-c', script],
+      cwd: this.folder(allowed),
+      stdio: ['ignore', 'pipe', 'pipe'],
+      onOutput: (_, bytes) => {
+        output += Buffer.from(bytes).toString()
+      },
+      ...order,
+    })
+    return { ...child, output: () => output }
+  }
+
+  async run(script: string, order: Order = {}): Promise<Ended> {
+    const command = await this.start(script, order)
+    return { exit: await command.exited, output: command.output() }
+  }
+
+  async close(): Promise<void> {
+    await this.processes.close()
+    await this.#tried
+    await removeStore(this.paths.home)
+  }
+
+  #confinement(allowed: Allowed): Confinement {
+    const writable: Folder = { path: this.folder(allowed), access: 'write', hide: ['.env'] }
+    const library: Folder = { path: join(this.paths.home, 'library'), access: 'read', hide: [] }
+    const keeper = join(this.paths.native, 'keeper')
+    return {
+      folders: [writable, library],
+      network: true,
+      mounts: [{ source: keeper, target: keeper, access: 'read' }],
+    }
+  }
+}
+
+/** A run that was killed leaves its home behind. A recent one may belong to a run that is still going. */
+function removeAbandoned(all: string): void {
+  for (const home of readdirSync(all).map((name) => join(all, name))) {
+    const stats = statSync(home, { throwIfNoEntry: false })
+    if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) void removeStore(home)
+  }
+}

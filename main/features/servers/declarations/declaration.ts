@@ -1,0 +1,138 @@
+// One server's entry in any of the config files, reduced to the one shape that the rest reads.
+import { z } from 'zod'
+import { Failure } from '../../../model/failure.ts'
+
+const START_TIMEOUT_MS = 60_000
+const LONGEST_DECLARATION = 128 * 1024
+
+export type Variables = Record<string, string>
+
+export interface StdioDeclaration {
+  transport: 'stdio'
+  command: string
+  args: string[]
+  cwd: string | null
+  env: Variables
+  envFile: string | null
+  confined: boolean
+  network: boolean
+  /** The allowed folders that a user's server is narrowed to. Null for all of them. */
+  folders: string[] | null
+  startTimeoutMs: number
+}
+
+export interface HttpDeclaration {
+  transport: 'http'
+  url: string
+  headers: Variables
+  startTimeoutMs: number
+}
+
+export type Declaration = StdioDeclaration | HttpDeclaration
+
+export interface Origin {
+  /** Stays the same when the declaration changes. It also owns the server's processes. */
+  id: string
+  name: string
+  /** The allowed folder's real path. Null for the user's own settings.json. */
+  workspace: string | null
+  file: string
+}
+
+export type Declared = Origin & { kind: 'declared'; declaration: Declaration }
+/** A file that cannot be read at all is one broken entry, under the file's name. */
+export type Entry = Declared | (Origin & { kind: 'broken' | 'skipped'; cause: string })
+
+const text = z.string('must be text').refine((value) => !value.includes('\0'), 'holds a NUL character')
+const scalar = z.union([text, z.number(), z.boolean()], 'must be text').transform(String)
+const words = z.array(scalar, 'must be a list, such as ["--port", "80"]').max(1000, 'has over 1,000 items')
+const flag = z.boolean('must be true or false, without quotes').nullish()
+const named = (pattern: RegExp): z.ZodType<Variables | null | undefined> =>
+  z
+    .record(z.string().regex(pattern), scalar.nullable(), 'must map valid names to values')
+    .transform(
+      (all) => Object.fromEntries(Object.entries(all).filter(([, value]) => value !== null)) as Variables,
+    )
+    .nullish()
+
+const entrySchema = z.object(
+  {
+    type: text.nullish(),
+    transport: text.nullish(),
+    command: z.union([text, words], 'must be text, or a list of words').nullish(),
+    args: words.nullish(),
+    cwd: text.nullish(),
+    env: named(/^[^=\0]+$/),
+    environment: named(/^[^=\0]+$/),
+    envFile: text.nullish(),
+    url: text.nullish(),
+    headers: named(/^[\w!#$%&'*+.^`|~-]+$/),
+    enabled: flag,
+    disabled: flag,
+    confined: flag,
+    network: flag,
+    folders: z.array(text, 'must be a list of paths').nullish(),
+    startTimeoutMs: z.int('must be a whole number from 100 to 600000').min(100).max(600_000).nullish(),
+  },
+  'must be an object with "command" or "url"',
+)
+
+/**
+ * Null for an entry that is turned off. Throws a Failure that names the faulty key.
+ * @param translate Rewrites the file's own way to name variables.
+ */
+export function readDeclaration(raw: unknown, translate: (text: string) => string): Declaration | null {
+  const { data: entry, error } = entrySchema.safeParse(raw)
+  if (!entry) {
+    const path = error.issues[0]?.path.join('.')
+    throw broken(`${path ? `"${path}"` : 'The entry'} ${error.issues[0]?.message}.`)
+  }
+  if (entry.enabled === false || entry.disabled === true) return null
+  if (JSON.stringify(entry).length > LONGEST_DECLARATION) throw broken('The entry is larger than 128 KB.')
+  const values = (variables: Variables): Variables =>
+    Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, translate(value)]))
+  const startTimeoutMs = entry.startTimeoutMs ?? START_TIMEOUT_MS
+
+  const isHttp = transportOf(entry) === 'http'
+  if (entry.network === false && (isHttp || entry.confined === false))
+    throw broken(
+      `"network": false needs a sandbox, so it cannot go with ${isHttp ? '"url"' : '"confined": false'}.`,
+    )
+
+  if (isHttp) {
+    if (!entry.url) throw broken('"url" is missing.')
+    return {
+      transport: 'http',
+      url: translate(entry.url.trim()),
+      headers: values(entry.headers ?? {}),
+      startTimeoutMs,
+    }
+  }
+  const [command, ...leading] = [entry.command ?? []].flat().map(translate)
+  if (!command?.trim()) throw broken('It has neither a "command" nor a "url".')
+  return {
+    transport: 'stdio',
+    command: command.trim(),
+    args: [...leading, ...(entry.args ?? []).map(translate)],
+    cwd: entry.cwd ? translate(entry.cwd) : null,
+    env: values({ ...entry.environment, ...entry.env }),
+    envFile: entry.envFile ? translate(entry.envFile) : null,
+    confined: entry.confined ?? true,
+    network: entry.network ?? true,
+    folders: entry.folders ?? null,
+    startTimeoutMs,
+  }
+}
+
+function transportOf({ type, transport, command, url }: z.infer<typeof entrySchema>): 'stdio' | 'http' {
+  const given = (type ?? transport)?.trim().toLowerCase()
+  if (!given && command && url) throw broken('It has both a "command" and a "url". Keep one, or set "type".')
+  if (!given) return url ? 'http' : 'stdio'
+  if (given === 'stdio' || given === 'local') return 'stdio'
+  if (/^(remote|(streamable[-_]?)?http)$/.test(given)) return 'http'
+  throw broken(`The transport "${given}" is not supported. Use "stdio", or "http" for Streamable HTTP.`)
+}
+
+export function broken(cause: string): Failure {
+  return new Failure('invalid_input', cause)
+}

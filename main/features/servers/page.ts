@@ -1,0 +1,173 @@
+// Main's side of the Servers page.
+import type {
+  ReceiptView,
+  ServerDetails,
+  ServerView,
+  StoredSecretView,
+} from '../../../preload/contract/servers.ts'
+import type { AuditEntry } from '../../core/audit/entry.ts'
+import type { Core } from '../../core.ts'
+import { Failure } from '../../model/failure.ts'
+import { offeredName } from './child-tool.ts'
+import type { Entry } from './declarations/declaration.ts'
+import { entryFrom } from './new-server.ts'
+import type { Allowances } from './receipts/allowances.ts'
+import { commandLine } from './receipts/question.ts'
+import { titleOf } from './receipts/receipts.ts'
+import type { Subject } from './receipts/records.ts'
+import type { Server, ServerParts } from './server.ts'
+import type { Servers } from './servers.ts'
+
+const BY = 'the user, in the window'
+
+type Parts = ServerParts & Pick<Core, 'view' | 'settings'> & { allowances: Allowances }
+
+export function servePage(parts: Parts, servers: Servers): void {
+  const { view, audit, settings, paths, notices, sources, records, receipts, secrets, allowances } = parts
+  const event = (verb: string, origin: Subject): AuditEntry => ({
+    kind: 'user',
+    summary: `${verb} the server ${titleOf(origin, paths.home)}`,
+    decidedBy: BY,
+    detail: { server: origin.id },
+  })
+
+  view.slice('servers', () => sources.list().map((entry) => viewOf(entry, servers.find(entry.id), parts)), [
+    servers.changed,
+    records.changed,
+  ])
+  view.slice('receipts', () => receiptsOf(parts), [records.changed])
+  view.slice('storedSecrets', () => storedSecretsOf(parts, servers), [servers.changed, records.changed])
+  view.handle('server.details', ({ id }) => detailsOf(servers.get(id), parts))
+
+  view.handle('server.add', (form) => {
+    if (Object.hasOwn(settings.current.mcpServers, form.name))
+      throw new Failure('conflict', `settings.json already has a server named ${form.name}.`)
+    settings.set(['mcpServers', form.name], entryFrom(form), BY)
+  })
+  view.handle('server.remove', async ({ id }) => {
+    const entry = sources.list().find((each) => each.id === id && each.workspace === null)
+    if (!entry) throw new Failure('not_found', 'That server is not in settings.json.')
+    settings.set(['mcpServers', entry.name], undefined, BY)
+    allowances.end(entry, 'the removal of the server')
+    records.tighten(entry, {
+      receipt: null,
+      prefix: null,
+      denied: [],
+      tools: [],
+      isStopped: false,
+      isRevoked: false,
+    })
+    for (const { name } of records.of(entry).secrets) await secrets.forget(entry, name)
+  })
+  view.handle('server.start', ({ id }) => {
+    const server = servers.get(id)
+    const { entry, state, held } = server
+    audit.record(event('Started', entry))
+    if (state.kind === 'denied' || held.length > 0) records.loosen(entry, { denied: [] })
+    if (records.of(entry).isStopped) records.loosen(entry, { isStopped: false })
+    notices.dismiss(id)
+    server.start()
+  })
+  view.handle('server.stop', async ({ id }) => {
+    const server = servers.get(id)
+    const stopped = server.stop({ kind: 'stopped' })
+    records.tighten(server.entry, { isStopped: true })
+    audit.note(event('Stopped', server.entry))
+    await stopped
+  })
+
+  view.handle('server.setSecret', async ({ id, name, value, mayEnterEnvironment }) => {
+    const server = servers.get(id)
+    const { entry, inspection } = server
+    const use = inspection && secrets.list(entry, inspection.launch).find((each) => each.name === name)?.use
+    if (!use) throw new Failure('not_found', `That server has no secret named ${name}.`)
+    if (use === 'environment' && !mayEnterEnvironment)
+      throw new Failure(
+        'invalid_input',
+        `This server reads ${name} from its environment. Agree to that first.`,
+      )
+    audit.record(event(`Set the secret ${name} of`, entry))
+    await secrets.set(entry, name, value, use === 'environment')
+    server.start()
+  })
+  view.handle('server.forgetSecret', async ({ id, name }) => {
+    const owner = records.find(id)
+    if (!owner || !records.of(owner).secrets.some((each) => each.name === name)) return
+    const forgotten = secrets.forget(owner, name)
+    servers.find(id)?.start()
+    audit.note(event(`Removed the secret ${name} of`, owner))
+    await forgotten
+  })
+  view.handle('receipt.revoke', async ({ id }) => {
+    const owner = records.find(id)
+    if (!owner || !records.of(owner).receipt) return
+    receipts.revoke(id, BY)
+    const stopped = servers.find(id)?.stop({ kind: 'denied' })
+    allowances.end(owner, 'the revocation of its receipt')
+    await stopped
+  })
+}
+
+function viewOf(entry: Entry, server: Server | undefined, { secrets }: Parts): ServerView {
+  const { id, name, workspace, file } = entry
+  const declaration = entry.kind === 'declared' ? entry.declaration : null
+  const launch = server?.inspection?.launch
+  const target =
+    declaration?.transport === 'stdio'
+      ? commandLine([declaration.command, ...declaration.args])
+      : declaration?.url
+  return {
+    id,
+    name,
+    workspace,
+    file,
+    target: target?.slice(0, 1000) ?? null,
+    isUnconfined: declaration?.transport === 'stdio' && !declaration.confined,
+    state:
+      entry.kind === 'declared'
+        ? (server?.state ?? { kind: 'starting' })
+        : { kind: entry.kind, cause: entry.cause },
+    toolCount: server?.offered.length ?? 0,
+    heldCount: server?.held.length ?? 0,
+    secrets: launch ? secrets.list(entry, launch) : [],
+    revision: server?.revision ?? 0,
+  }
+}
+
+function detailsOf({ entry, offered, held, log, inspection }: Server, { records }: Parts): ServerDetails {
+  const prefix = records.of(entry).prefix ?? entry.name
+  return {
+    tools: [...held, ...offered].map((tool) => ({
+      name: offeredName(prefix, tool.name),
+      description: tool.description?.slice(0, 400) ?? '',
+      isHeld: held.includes(tool),
+    })),
+    log: log.read(),
+    folders: inspection?.reach.confinement?.folders.map(({ path, access }) => ({ path, access })) ?? null,
+    reads: inspection?.reach.reads ?? [],
+    unpinned: inspection?.unpinned.slice(0, 20) ?? [],
+  }
+}
+
+function storedSecretsOf({ records, secrets }: Parts, servers: Servers): StoredSecretView[] {
+  return records.all().flatMap(([id, record]) => {
+    const { entry, launch } = servers.find(id)?.inspection ?? {}
+    const wanted = entry && launch ? secrets.list(entry, launch) : []
+    return record.secrets.map(({ name }) => ({
+      id,
+      name,
+      server: record.name,
+      workspace: record.workspace,
+      isInUse: wanted.some((each) => each.name === name && each.isSet),
+    }))
+  })
+}
+
+/** Those that the user gave by a click. */
+function receiptsOf({ records }: Parts): ReceiptView[] {
+  return records.all().flatMap(([id, { name, workspace, receipt }]) => {
+    if (!receipt?.by) return []
+    const files = receipt.pins.map(({ real, sha256 }) => ({ path: real, sha256 }))
+    return [{ id, name, workspace, digest: receipt.declarationDigest, at: receipt.at, files }]
+  })
+}

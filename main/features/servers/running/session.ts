@@ -1,0 +1,123 @@
+// One life of a server that has been admitted: its process, if it has one, and its connection.
+import type { Socket } from 'node:net'
+import { join } from 'node:path'
+import type { LimitedChild } from '../../../core/confinement/sandbox.ts'
+import { settlesWithin } from '../../../core/processes/deadline.ts'
+import type { SpawnOrder } from '../../../core/processes/processes.ts'
+import type { Core } from '../../../core.ts'
+import type { ChildTool } from '../child-tool.ts'
+import type { Inspection } from '../receipts/inspection.ts'
+import { titleOf } from '../receipts/receipts.ts'
+import { Connection } from './connection.ts'
+import type { Log } from './log.ts'
+import type { Delivery } from './secrets.ts'
+
+/** How long a server has to end by itself once it is stopped. */
+const GOODBYE_MS = 500
+/** How long the last words of a server that has exited may take to arrive. */
+const LAST_WORDS_MS = 200
+const NOTHING = { argv: ['/bin/sh', '-c', ':'], env: {}, stdio: ['ignore', 'ignore', 'ignore'] } as const
+
+export type SessionCore = Pick<Core, 'paths' | 'host' | 'audit' | 'processes' | 'killSwitch'>
+
+export interface Session {
+  inspection: Inspection
+  delivery: Delivery
+  log: Log
+  signal: AbortSignal
+  /** Called when it is ready, and again whenever its list changes. */
+  onTools(tools: ChildTool[], connection: Connection): void
+}
+
+/** Resolves with the cause once nothing of it is left. Null if what was inspected has changed since. */
+export async function runSession(core: SessionCore, session: Session): Promise<string | null> {
+  const { inspection, delivery, signal } = session
+  const { entry, content } = inspection
+  try {
+    signal.throwIfAborted()
+    const order = orderFor(session)
+    // Building a sandbox takes a while, and that must not come between the check and the start.
+    if (order?.confinement) await (await core.processes.spawn({ ...order, ...NOTHING })).exited
+    signal.throwIfAborted()
+    core.killSwitch.assertEnabled()
+    // Checked again here because a `git pull` can land while files are hashed or the keychain answers.
+    if (!inspection.isCurrent()) return null
+    core.audit.record({
+      kind: 'system',
+      summary: `Starting the server ${titleOf(entry, core.paths.home)}`,
+      decision: 'allow',
+      decidedBy: entry.workspace ? 'its receipt' : 'settings.json',
+      detail: { server: entry.id, digest: content.digest },
+    })
+    const child = order && (await core.processes.spawn(order))
+    delivery.started()
+    return await converse(core, session, child)
+  } finally {
+    if (delivery.launch.transport === 'stdio') await core.processes.stopOwner(entry.id)
+    delivery.discard()
+  }
+}
+
+function orderFor({ inspection, delivery }: Session): SpawnOrder | null {
+  const { launch, mounts } = delivery
+  if (launch.transport === 'http') return null
+  const { entry, reach } = inspection
+  return {
+    owner: entry.id,
+    confinement: reach.confinement && {
+      ...reach.confinement,
+      mounts: [...(reach.confinement.mounts ?? []), ...mounts],
+    },
+    argv: [launch.command, ...launch.args],
+    cwd: launch.cwd,
+    env: launch.env,
+    stdio: ['pipe', 'pipe', 'pipe'],
+    label: `the server ${entry.name}`,
+  }
+}
+
+async function converse(core: SessionCore, session: Session, child: LimitedChild | null): Promise<string> {
+  const { delivery, log, signal, onTools } = session
+  const { launch } = delivery
+  const [input, output, errors] = (child?.pipes ?? []) as Socket[]
+  const connection: Connection = new Connection(
+    join(core.paths.dist, 'server-thread.cjs'),
+    {
+      version: core.host.version,
+      http: launch.transport === 'http' ? { url: launch.url, headers: launch.headers } : null,
+    },
+    input && output ? { input, output } : null,
+    {
+      onLog: (text) => log.add(text),
+      onTools: (tools) => {
+        clearTimeout(deadline)
+        if (!signal.aborted) onTools(tools, connection)
+      },
+    },
+  )
+  const deadline = setTimeout(
+    () => connection.end(`It was not ready within ${launch.startTimeoutMs / 1000} s.`),
+    launch.startTimeoutMs,
+  )
+  const logged = errors && log.follow(errors)
+  void child?.exited.then(async ({ code, signal: name }) => {
+    await settlesWithin(LAST_WORDS_MS, Promise.all([logged, connection.idle()]))
+    const cause = child.stoppedByLimit?.() ?? name
+    connection.end(cause ? `It was ended by ${cause}.` : `It exited with code ${code}.`)
+  })
+
+  const stop = async (): Promise<void> => {
+    if (!core.killSwitch.state) {
+      connection.sayGoodbye()
+      await settlesWithin(GOODBYE_MS, connection.ended)
+    }
+    connection.end('It was stopped.')
+  }
+  if (signal.aborted) void stop()
+  signal.addEventListener('abort', stop)
+  const cause = await connection.ended
+  signal.removeEventListener('abort', stop)
+  clearTimeout(deadline)
+  errors?.destroy()
+  return log.redact(cause)
+}

@@ -1,0 +1,74 @@
+// MCP over a server's standard streams. Main holds the pipes, and waits for `read` before it takes more.
+import { setTimeout } from 'node:timers/promises'
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
+import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
+import { splitLines } from '../../../../shells/bridge/child/lines.ts'
+import { type FromThread, MOST_MESSAGE_BYTES } from '../messages.ts'
+
+/** More lines than this in one read is a flood, which then gets a tenth of this thread's time. */
+const BUSY_LINES = 100
+
+export class PipeTransport implements Transport {
+  onmessage?: Transport['onmessage']
+  onclose?: () => void
+  readonly #tell: (message: FromThread) => void
+  readonly #split: (chunk: Buffer) => void
+  readonly #lines: string[] = []
+  #unsent = ''
+
+  constructor(tell: (message: FromThread) => void) {
+    this.#tell = tell
+    this.#split = splitLines(
+      {
+        onLine: (line) => this.#lines.push(line),
+        onTooLong: () => tell({ type: 'ended', cause: 'It sent a message of over 15 MB.' }),
+      },
+      MOST_MESSAGE_BYTES,
+    )
+  }
+
+  async start(): Promise<void> {}
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    if (this.#unsent === '') setImmediate(() => this.#flush())
+    this.#unsent += `${JSON.stringify(message)}\n`
+  }
+
+  /** The process is main's to end, so another client can take these same pipes. */
+  async close(): Promise<void> {
+    this.onclose?.()
+    this.onclose = undefined
+    this.onmessage = undefined
+  }
+
+  async read(bytes: Uint8Array): Promise<void> {
+    const startedAt = performance.now()
+    this.#split(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+    const lines = this.#lines.splice(0)
+    let stray = ''
+    for (const line of lines) {
+      const message = parse(line)
+      if (message) this.onmessage?.(message)
+      else stray += `${line.slice(0, 500)}\n`
+      // The SDK handles a notification a moment later, and would drop the progress before a result.
+      if (message) await null
+    }
+    if (stray) this.#tell({ type: 'log', text: stray.slice(-4096) })
+    if (stray || lines.length > BUSY_LINES) await setTimeout(10 + 9 * (performance.now() - startedAt))
+    this.#tell({ type: 'read' })
+  }
+
+  #flush(): void {
+    this.#tell({ type: 'input', text: this.#unsent })
+    this.#unsent = ''
+  }
+}
+
+function parse(line: string): JSONRPCMessage | null {
+  try {
+    const message = line.startsWith('{') && JSON.parse(line)
+    return message.jsonrpc === '2.0' ? message : null
+  } catch {
+    return null
+  }
+}

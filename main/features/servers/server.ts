@@ -1,0 +1,242 @@
+// One declared server through its life: checked, asked about, started, and restarted with backoff.
+import { setTimeout } from 'node:timers/promises'
+import type { CallToolResult } from '@modelcontextprotocol/server'
+import type { ServerState } from '../../../preload/contract/servers.ts'
+import type { Core } from '../../core.ts'
+import { Signal } from '../../lib/signal.ts'
+import { Failure, messageOf, toFailure } from '../../model/failure.ts'
+import type { ChildTool } from './child-tool.ts'
+import type { Declared } from './declarations/declaration.ts'
+import type { Sources } from './declarations/sources.ts'
+import type { Inspection, Inspector } from './receipts/inspection.ts'
+import { type Receipts, titleOf } from './receipts/receipts.ts'
+import type { Records } from './receipts/records.ts'
+import type { ToolPins } from './receipts/tool-pins.ts'
+import type { CallContext, Connection } from './running/connection.ts'
+import { Log } from './running/log.ts'
+import type { Secrets } from './running/secrets.ts'
+import { runSession, type SessionCore } from './running/session.ts'
+
+export const BACKOFF_MS = [500, 1000, 2000, 5000, 15_000, 60_000]
+/** A server that ran this long starts its backoff afresh. */
+const STABLE_MS = 60_000
+const SETTLE_MS = 200
+
+export interface ServerParts extends SessionCore, Pick<Core, 'keychain' | 'notices'> {
+  sources: Sources
+  inspector: Inspector
+  records: Records
+  receipts: Receipts
+  toolPins: ToolPins
+  secrets: Secrets
+}
+
+/** How one attempt to run it ended. `parked` waits for the user. */
+type End =
+  | { kind: 'parked' }
+  | { kind: 'outdated' }
+  | { kind: 'broken'; cause: string }
+  | { kind: 'exited'; cause: string; wasStable: boolean }
+
+export class Server {
+  readonly changed = new Signal()
+  readonly log: Log
+  entry: Declared
+  state: ServerState = { kind: 'stopped' }
+  /** The latest, whether or not it was admitted. */
+  inspection: Inspection | null = null
+  /** What clients may call. Its pinned tools stand in while it starts, and a call then waits. */
+  offered: readonly ChildTool[] = []
+  held: readonly ChildTool[] = []
+  revision = 0
+  readonly #parts: ServerParts
+  #life = new AbortController()
+  #review = new AbortController()
+  #ended: Promise<void> = Promise.resolve()
+  #connection: Connection | null = null
+
+  constructor(entry: Declared, parts: ServerParts) {
+    this.entry = entry
+    this.#parts = parts
+    this.log = new Log(parts.keychain.secrets, () => this.#announce())
+  }
+
+  /** Ends what runs now, then goes through the receipt check like any other start. */
+  start(): void {
+    if (this.#parts.killSwitch.state) void this.stop({ kind: 'disabled' })
+    else if (this.#parts.records.of(this.entry).isStopped) void this.stop({ kind: 'stopped' })
+    else {
+      const before = this.stop({ kind: 'starting' })
+      const { signal } = this.#life
+      this.#ended = before.then(() => this.#live(signal))
+    }
+  }
+
+  /** No call reaches it from now on. Resolves when its processes are gone. */
+  stop(state: ServerState): Promise<void> {
+    this.#life.abort()
+    this.#life = new AbortController()
+    this.#enter(state)
+    return this.#ended
+  }
+
+  /** @param isPlanned Whether the server and its tool are still what the call was decided for. */
+  async call(
+    tool: string,
+    input: Record<string, unknown>,
+    isPlanned: () => boolean,
+    context: CallContext,
+  ): Promise<CallToolResult> {
+    const isComing = (): boolean =>
+      !this.#connection && ['starting', 'running', 'restarting'].includes(this.state.kind)
+    while (isComing() && Date.now() < context.deadline && !context.signal.aborted)
+      await this.#nextChange(context)
+    const { name } = this.entry
+    if (!this.#connection)
+      throw new Failure(
+        'unavailable',
+        `The server ${name} is not running. The user can see why in Drawbridge.`,
+      )
+    if (!isPlanned())
+      throw new Failure(
+        'conflict',
+        `The server ${name} has changed since this call was made. List the tools again.`,
+      )
+    return this.#connection.call(tool, input, context).catch((error: unknown) => {
+      const { code, message } = toFailure(error)
+      throw new Failure(code, `${name}: ${this.log.redact(message)}`)
+    })
+  }
+
+  async #live(signal: AbortSignal): Promise<void> {
+    for (let failures = 0; !signal.aborted; ) {
+      const end = await this.#liveOnce(signal).catch(toEnd)
+      if (signal.aborted || end.kind === 'parked') return
+      if (end.kind === 'exited' && end.wasStable) failures = 0
+      const delay = end.kind === 'outdated' ? SETTLE_MS : BACKOFF_MS[failures++]
+      if (end.kind === 'outdated') this.#parts.sources.refresh(this.entry.workspace)
+      // It is looked at again too: in a checkout, its executable may come a moment after its declaration.
+      else if (end.kind === 'broken') this.#enter(end)
+      else this.#fail(end.cause, delay)
+      if (delay === undefined) return
+      await setTimeout(delay, undefined, { signal }).catch(() => {})
+    }
+  }
+
+  async #liveOnce(signal: AbortSignal): Promise<End> {
+    const inspection = await this.#admit(signal)
+    if (!inspection) return { kind: 'parked' }
+    const delivery = await this.#parts.secrets.deliver(this.entry, inspection.launch)
+    if (!delivery) {
+      if (!signal.aborted) this.#enter({ kind: 'needs-secret' })
+      return { kind: 'parked' }
+    }
+    const startedAt = Date.now()
+    const onTools = (tools: ChildTool[], connection: Connection): void => this.#take(tools, connection)
+    const cause = await runSession(this.#parts, { inspection, delivery, log: this.log, signal, onTools })
+    if (cause === null) return { kind: 'outdated' }
+    return {
+      kind: 'exited',
+      cause,
+      wasStable: this.state.kind === 'running' && Date.now() - startedAt > STABLE_MS,
+    }
+  }
+
+  /** Every start passes here. Null if it may not start. */
+  async #admit(signal: AbortSignal): Promise<Inspection | null> {
+    const { sources, inspector, receipts, records } = this.#parts
+    const inspection = await inspector.inspect(this.entry, signal)
+    signal.throwIfAborted()
+    this.inspection = inspection
+    const verdict = receipts.check(inspection)
+    if (verdict === 'trusted') {
+      const { tools, prefix } = records.of(this.entry)
+      if (this.offered.length === 0 && prefix !== null) this.offered = tools
+      this.#enter({ kind: 'starting' })
+      return inspection
+    }
+    if (verdict === 'denied') {
+      this.#enter({ kind: 'denied' })
+      return null
+    }
+    this.#enter({ kind: 'asking' })
+    const { byUser, by } = await receipts.ask(inspection, signal, () => {
+      sources.refresh(this.entry.workspace)
+      if (!signal.aborted) this.start()
+    })
+    if (byUser) return this.#admit(signal)
+    this.#enter({ kind: 'failed', cause: `Its request ended unanswered: ${by}.` })
+    return null
+  }
+
+  #take(listed: ChildTool[], connection: Connection, mayAsk = true): void {
+    const { toolPins } = this.#parts
+    this.#review.abort()
+    this.#review = new AbortController()
+    const { signal } = this.#review
+    try {
+      this.held = toolPins.findHeld(this.entry, listed)
+    } catch (error) {
+      connection.end(messageOf(error))
+      return
+    }
+    this.offered = listed.filter((tool) => !this.held.includes(tool))
+    // Its processes take a moment longer to go, and a call meanwhile waits for the next start.
+    if (this.#connection !== connection)
+      void connection.ended.then(() => {
+        if (this.#connection === connection) this.#connection = null
+      })
+    this.#connection = connection
+    this.state = { kind: 'running' }
+    this.#announce()
+    if (this.held.length === 0 || !mayAsk) return
+    toolPins.review(this.entry, this.held, signal).then(
+      () => signal.aborted || this.#take(listed, connection, false),
+      () => {},
+    )
+  }
+
+  #fail(cause: string, delay: number | undefined): void {
+    const { audit, notices, paths } = this.#parts
+    const title = `The server ${titleOf(this.entry, paths.home)}`
+    audit.note({ kind: 'system', summary: `${title} ended`, outcome: 'error', detail: { cause } })
+    this.log.add(`Drawbridge: ${cause}\n`)
+    if (delay === undefined) {
+      const lines = [cause, 'Its output is on the Servers page.']
+      notices.show({ id: this.entry.id, tone: 'warning', title: `${title} keeps failing`, lines })
+    }
+    this.#enter(
+      delay === undefined ? { kind: 'failed', cause } : { kind: 'restarting', cause, at: Date.now() + delay },
+    )
+  }
+
+  /** Any state but running. */
+  #enter(state: ServerState): void {
+    this.#review.abort()
+    this.#connection = null
+    this.held = []
+    if (!['starting', 'restarting', 'disabled'].includes(state.kind)) this.offered = []
+    this.state = state
+    this.#announce()
+  }
+
+  #announce(): void {
+    this.revision++
+    this.changed.emit()
+  }
+
+  #nextChange({ signal, deadline }: CallContext): Promise<unknown> {
+    const changed = new AbortController()
+    const off = this.changed.on(() => changed.abort())
+    return setTimeout(deadline - Date.now(), undefined, { signal: AbortSignal.any([signal, changed.signal]) })
+      .catch(() => {})
+      .finally(off)
+  }
+}
+
+function toEnd(error: unknown): End {
+  const { code, message: cause } = toFailure(error)
+  return code === 'invalid_input' || code === 'too_large'
+    ? { kind: 'broken', cause }
+    : { kind: 'exited', cause, wasStable: false }
+}

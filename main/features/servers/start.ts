@@ -1,0 +1,50 @@
+import type { Core } from '../../core.ts'
+import { Sources } from './declarations/sources.ts'
+import { servePage } from './page.ts'
+import { Allowances } from './receipts/allowances.ts'
+import { Inspector } from './receipts/inspection.ts'
+import { Questions } from './receipts/questions.ts'
+import { Receipts } from './receipts/receipts.ts'
+import { Records } from './receipts/records.ts'
+import { ToolPins } from './receipts/tool-pins.ts'
+import { Secrets } from './running/secrets.ts'
+import { Servers } from './servers.ts'
+
+export function startServers(core: Core): void {
+  const { settings, killSwitch, clients } = core
+  const sources = new Sources(core)
+  const records = new Records(core.seals)
+  const questions = new Questions(core.requests)
+  const inspector = new Inspector(core, sources)
+  const allowances = new Allowances({ ...core, records })
+  const isDeclared = (id: string): boolean => sources.list().some((entry) => entry.id === id)
+  const parts = {
+    ...core,
+    sources,
+    records,
+    inspector,
+    allowances,
+    receipts: new Receipts({ ...core, records, questions, inspector, allowances }),
+    toolPins: new ToolPins({ ...core, records, questions, allowances, isDeclared }),
+    secrets: new Secrets(core, records),
+  }
+  const servers = new Servers(parts)
+  servePage(parts, servers)
+
+  const subscriptions = [
+    sources.changed.on(() => servers.reconcile()),
+    settings.changed.on(() => sources.followSettings()),
+    settings.changed.on(() => servers.reconsiderOffers()),
+    clients.changed.on(() => servers.reconsiderOffers()),
+    killSwitch.changed.on(() => {
+      for (const server of servers.all())
+        if ((server.state.kind === 'disabled') !== (killSwitch.state !== null)) server.start()
+    }),
+  ]
+  sources.followSettings()
+  core.onQuit(() => {
+    for (const unsubscribe of subscriptions) unsubscribe()
+    sources.close()
+    return Promise.all(servers.all().map((server) => server.stop({ kind: 'stopped' })))
+  })
+}

@@ -1,0 +1,59 @@
+// A server's tools as the gate's own, named <server>__<tool>.
+import { z } from 'zod'
+import { digest } from '../../core/gate/planned.ts'
+import { defineTool, type Tool } from '../../core/gate/tool.ts'
+import type { ServerToolAction } from '../../model/action.ts'
+import type { Client } from '../../model/client.ts'
+import { type ChildTool, offeredName } from './child-tool.ts'
+import type { Server } from './server.ts'
+
+/** The server checks its arguments against its own schema. */
+const input = z.record(z.string(), z.unknown())
+
+interface ServerToolPlan extends ServerToolAction {
+  server: string
+  /** Of the receipt and the pinned tool, so that an approval does not outlast a change to either. */
+  version: string
+  arguments: Record<string, unknown>
+}
+
+export function toolsOf(server: Server, prefix: string, offeredTo: (client: Client) => boolean): Tool[] {
+  return server.offered.map((tool) => {
+    const name = offeredName(prefix, tool.name)
+    const { title, description = '', inputSchema, outputSchema, annotations } = tool
+    const version = (): string => versionOf(server, tool)
+    return defineTool<Record<string, unknown>, ServerToolPlan>({
+      name,
+      description,
+      input,
+      schemas: { inputSchema, ...(outputSchema && { outputSchema }) } as Tool['schemas'],
+      annotations: { ...(title && { title }), ...annotations },
+      offeredTo,
+      plan: (given) => ({
+        kind: 'server-tool',
+        tool: name,
+        server: server.entry.id,
+        version: version(),
+        arguments: given,
+      }),
+      summary: () => `use ${tool.name} of the server ${server.entry.name}`,
+      preview: (plan) => [
+        { kind: 'code', label: 'Arguments', text: JSON.stringify(plan.arguments, null, 2) },
+        {
+          kind: 'facts',
+          rows: [
+            ['Declared in', server.entry.file],
+            ['The server says', description.slice(0, 500) || 'nothing about this tool'],
+          ],
+        },
+      ],
+      isOutdated: (plan) => plan.version !== version(),
+      run: (plan, context) =>
+        server.call(tool.name, plan.arguments, () => plan.version === version(), context),
+    })
+  })
+}
+
+function versionOf({ offered, inspection }: Server, { name }: ChildTool): string {
+  return digest([inspection?.content.digest, offered.find((tool) => tool.name === name)]).slice(0, 32)
+}

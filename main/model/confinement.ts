@@ -1,0 +1,57 @@
+// What a sandbox may reach, as plain data.
+import type { Hide } from '../core/confinement/hide-patterns.ts'
+
+export interface Folder {
+  /** A real path. */
+  path: string
+  access: 'read' | 'write'
+  /** Patterns of files to hide, such as `.env`. */
+  hide: Hide
+}
+
+/** A file or folder of Drawbridge's choosing, shown inside at a neutral path. */
+export interface Mount {
+  source: string
+  target: string
+  access: 'read' | 'write'
+}
+
+export interface Confinement {
+  folders: readonly Folder[]
+  /** Off, the sandbox has a loopback of its own and nothing else. */
+  network: boolean
+  /** Applied last, over caches and hidden files. Their targets are made. */
+  mounts?: readonly Mount[]
+  /** Makes /tmp a file system in memory, so that a socket there has no path outside. Linux only. */
+  privateTmp?: boolean
+}
+
+/** What a path is to an agent, whatever the allowlist says of its folder. */
+export type Nature =
+  | 'plain'
+  /** Drawbridge's own files. */
+  | 'own'
+  /** Matches a folder's `hide` patterns, or is a credential store inside an allowed folder. */
+  | 'hidden'
+  /** A credential store outside the allowed folders. */
+  | 'credentials'
+  /** Git hooks, shell profiles, clients' project configs, editor tasks. */
+  | 'executes-later'
+
+/** The one account of the file system that the sandbox, the gate and the file tools share. */
+export interface Places {
+  /** Every owner's /tmp lies among Drawbridge's own files, and only `ownTmp` is an exception. */
+  natureOf(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
+  /** The same for a path that is only read, to which what executes later is plain. It is much quicker. */
+  natureToReader(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
+  /** Where a path that `owner`'s confined shell sees really is: on Linux, its /tmp is its own. */
+  hostPathOf(path: string, owner: string, folders: readonly Folder[]): string
+  /** macOS has two real paths for most files. This gives the one by which an allowed folder holds it, if any. */
+  spelledAsAllowed(realPath: string, folders: readonly Folder[]): string
+  /** The real folder behind `owner`'s /tmp. */
+  tmpOf(owner: string): string
+  /** What a confined command calls that folder: /tmp on Linux, and its real path on macOS, which has no mounts. */
+  tmpInside(ownTmp: string): string
+  /** Deletes `owner`'s /tmp and caches. Stop its processes first. */
+  forget(owner: string): Promise<void>
+}

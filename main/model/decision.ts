@@ -1,0 +1,59 @@
+// What `decide` takes and gives. All of it is plain data.
+import type { Client } from './client.ts'
+import type { Folder } from './confinement.ts'
+import type { GrantTerms } from './grant.ts'
+import type { ListItem } from './request.ts'
+import type { Allowlist, AllowlistEntry } from './settings.ts'
+
+/** The settings as they apply to one client, with its parent's cap. */
+export interface Policy {
+  strict: boolean
+  access: Client['access']
+  network: boolean
+  /** The allowed folders that exist, by real path. */
+  folders: readonly Folder[]
+  allowlist: Allowlist
+  home: string
+  /** The real folder behind the client's /tmp. */
+  tmp: string
+  /** Drawbridge's own folders. */
+  own: readonly string[]
+}
+
+export interface Allow {
+  verdict: 'allow'
+  /** In words, for the audit log. */
+  rule: string
+  /** The allowlist entries that it rests on. */
+  entries?: readonly AllowlistEntry[]
+  grantId?: string
+  /** Under a folder grant, the only folder that the sandbox may write. */
+  writesOnly?: string
+  /** The user allowed this very call, in answer to its request. */
+  answered?: boolean
+}
+
+/** An answer that a request offers beside Deny, with what it would add. */
+export type Offer = { hint: string; warning?: string } & (
+  | { choice: 'once'; grant?: GrantTerms }
+  | { choice: 'minutes' | 'folder'; grant: GrantTerms }
+  | { choice: 'always'; entries: readonly AllowlistEntry[] }
+)
+
+export interface Ask {
+  verdict: 'ask'
+  /** Why it asks, as a sentence for the user. */
+  rule: string
+  warning?: string
+  /** Every path of the call, doubtful ones first, where its summary cannot name them all. */
+  paths?: readonly ListItem[]
+  offers: readonly Offer[]
+}
+
+export interface Deny {
+  verdict: 'deny'
+  /** Why, and what the client can do instead. */
+  rule: string
+}
+
+export type Decision = Allow | Ask | Deny

@@ -1,0 +1,97 @@
+// The channel between main and the bridge child. The child can report who is calling and pass on
+// what they ask. It has no message that approves or loosens anything, and never names a client.
+import { z } from 'zod'
+import type { Progress } from '../../core/gate/tool.ts'
+
+export const MOST_MESSAGE_BYTES = 16 * 1024 * 1024
+export const MOST_PLAIN_BODY_BYTES = 64 * 1024
+export const MOST_NAME_LENGTH = 100
+
+const id = z.int()
+const connection = z.int()
+
+const plainRequestSchema = z.strictObject({
+  method: z.string(),
+  /** Whole, on the origin that the request came to: the public one, or loopback. */
+  url: z.url(),
+  /** Names are in lower case. */
+  headers: z.record(z.string(), z.string()),
+  body: z.string().max(MOST_PLAIN_BODY_BYTES),
+  /** The sender's address as the proxy reports it, or "local". Good for fairness, never for trust. */
+  source: z.string(),
+})
+export type PlainRequest = z.infer<typeof plainRequestSchema>
+
+export const fromChildSchema = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('pong') }),
+  z.strictObject({
+    type: z.literal('listening'),
+    listener: z.int(),
+    port: z.int().optional(),
+    error: z.string().optional(),
+  }),
+  z.strictObject({
+    type: z.literal('opened'),
+    connection,
+    listener: z.int(),
+    peer: z.strictObject({ pid: z.int().positive(), uid: z.int() }),
+  }),
+  z.strictObject({ type: z.literal('named'), connection, name: z.string().max(MOST_NAME_LENGTH) }),
+  z.strictObject({ type: z.literal('line'), connection, message: z.unknown() }),
+  z.strictObject({ type: z.literal('closed'), connection }),
+  z.strictObject({ type: z.literal('list'), id, connection }),
+  z.strictObject({
+    type: z.literal('call'),
+    id,
+    connection,
+    name: z.string(),
+    arguments: z.unknown(),
+    wantsProgress: z.boolean(),
+    /** No `passedOn` will follow, because it does no harm to run the call again. */
+    isHarmless: z.boolean(),
+  }),
+  z.strictObject({ type: z.literal('cancel'), id }),
+  z.strictObject({ type: z.literal('lose'), id }),
+  z.strictObject({ type: z.literal('passedOn'), id }),
+  // One HTTP request to /mcp is one connection, which main opens if it accepts the token.
+  z.strictObject({
+    type: z.literal('verify'),
+    id,
+    connection,
+    listener: z.int(),
+    token: z.string(),
+    origin: z.string(),
+  }),
+  z.strictObject({ type: z.literal('forward'), id, listener: z.int(), request: plainRequestSchema }),
+])
+export type FromChild = z.infer<typeof fromChildSchema>
+export type Sent<Type extends FromChild['type']> = Extract<FromChild, { type: Type }>
+
+export interface SocketAddress {
+  protocol: 'mcp' | 'lines'
+  path: string
+}
+
+export interface HttpAddress {
+  protocol: 'http'
+  port: number
+  publicOrigin: string | null
+  streaming: boolean
+  credentialPaths: readonly string[]
+}
+
+export type Address = SocketAddress | HttpAddress
+
+export type ToChild =
+  | { type: 'start'; version: string; peerAddon: string }
+  | { type: 'ping' }
+  | { type: 'listen'; listener: number; address: Address }
+  | { type: 'readdress'; listener: number; address: HttpAddress }
+  | { type: 'unlisten'; listener: number }
+  | { type: 'send'; connection: number; line: string }
+  | { type: 'close'; connection: number }
+  | { type: 'toolsChanged' }
+  | { type: 'progress'; id: number; update: Progress }
+  | { type: 'reply'; id: number; value: unknown; error?: string }
+
+export type Send = (message: ToChild) => void

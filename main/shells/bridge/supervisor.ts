@@ -1,0 +1,144 @@
+// Keeps one bridge child alive: restarts it when it dies, and kills it when it stops answering.
+
+import type { Utility } from '../../core/host/host.ts'
+import type { Core } from '../../core.ts'
+import { Signal } from '../../lib/signal.ts'
+import { messageOf } from '../../model/failure.ts'
+import { type FromChild, fromChildSchema, type ToChild } from './messages.ts'
+
+const RESTART_DELAYS_MS = [0, 100, 250, 500, 1000, 2000, 5000]
+/** A child that has lived this long is restarted at once. */
+const STEADY_MS = 10_000
+const FAILURES_BEFORE_BANNER = 4
+
+// Silence is counted in ticks and not by the clock, so that sleep, or a pause of main itself, is
+// not held against the child.
+const TICK_MS = 1000
+const TICKS_TO_ANSWER = 6
+const TICKS_TO_START = 30
+
+const CHECK = { id: 'bridge', title: 'Bridge' }
+
+export class Supervisor {
+  readonly started = new Signal()
+  readonly heard = new Signal<FromChild>()
+  readonly exited = new Signal()
+  readonly #core: Pick<Core, 'host' | 'health' | 'audit'>
+  readonly #bundle: string
+  #child: Utility | null = null
+  #hasSpoken = false
+  #failures = 0
+  #killedFor: string | null = null
+  #watch: NodeJS.Timeout | undefined
+  #silentTicks = 0
+  #restart: NodeJS.Timeout | undefined
+  #stopped = false
+
+  constructor(core: Pick<Core, 'host' | 'health' | 'audit'>, bundle: string) {
+    this.#core = core
+    this.#bundle = bundle
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid
+  }
+
+  /** Whether the child keeps dying soon after it starts. */
+  get isFailing(): boolean {
+    return this.#failures >= FAILURES_BEFORE_BANNER
+  }
+
+  start(): void {
+    const startedAt = performance.now()
+    this.#hasSpoken = false
+    this.#killedFor = null
+    try {
+      this.#child = this.#core.host.forkUtility(this.#bundle, 'Drawbridge bridge')
+    } catch (error) {
+      this.#onExit(`could not start (${messageOf(error)})`, 0)
+      return
+    }
+    const child = this.#child
+    child.on('message', (message) => this.#child === child && this.#onMessage(message))
+    child.on('exit', (code) => {
+      if (this.#child !== child) return
+      this.#onExit(this.#killedFor ?? `exited with code ${code}`, performance.now() - startedAt)
+    })
+    this.probe()
+    this.started.emit()
+  }
+
+  send(message: ToChild): void {
+    this.#child?.postMessage(message)
+    this.probe()
+  }
+
+  /** Checks that the child still answers. Only traffic causes a check, so an idle app has no timer. */
+  probe(): void {
+    if (this.#watch || !this.#child) return
+    this.#silentTicks = 0
+    this.#watch = setInterval(() => {
+      const patience = this.#hasSpoken ? TICKS_TO_ANSWER : TICKS_TO_START
+      if (++this.#silentTicks > patience) this.#kill('stopped answering')
+      else this.#child?.postMessage({ type: 'ping' } satisfies ToChild)
+    }, TICK_MS).unref()
+  }
+
+  stop(): void {
+    this.#stopped = true
+    clearTimeout(this.#restart)
+    this.#kill('was stopped')
+  }
+
+  #onMessage(raw: unknown): void {
+    if (this.#killedFor) return
+    const { data: message } = fromChildSchema.safeParse(raw)
+    if (!message) {
+      this.#kill('sent a message that is not in its protocol')
+      return
+    }
+    if (!this.#hasSpoken) this.#core.health.report({ ...CHECK, state: 'ok', detail: 'Running.' })
+    this.#hasSpoken = true
+    this.#silentTicks = 0
+    if (message.type === 'pong') this.#endWatch()
+    else this.heard.emit(message)
+  }
+
+  #endWatch(): void {
+    clearInterval(this.#watch)
+    this.#watch = undefined
+  }
+
+  #kill(why: string): void {
+    this.#killedFor ??= why
+    const pid = this.#child?.pid
+    try {
+      // A frozen process ignores the SIGTERM that `kill()` sends.
+      if (pid) process.kill(pid, 'SIGKILL')
+      else this.#child?.kill()
+    } catch {
+      // It has exited already.
+    }
+  }
+
+  #onExit(why: string, livedMs: number): void {
+    this.#child = null
+    this.#endWatch()
+    this.#failures = livedMs > STEADY_MS ? 1 : this.#failures + 1
+    this.exited.emit()
+    if (this.#stopped) return
+    if (this.#failures <= FAILURES_BEFORE_BANNER) {
+      this.#core.audit.note({ kind: 'system', summary: `The bridge ${why}, and is being restarted` })
+    }
+    if (this.isFailing) {
+      this.#core.health.report({
+        ...CHECK,
+        state: 'failed',
+        detail: `Clients cannot connect: the bridge keeps failing. The last one ${why}.`,
+        mend: 'Drawbridge keeps trying. If this stays, restart it, or build or install it again.',
+      })
+    }
+    const delay = RESTART_DELAYS_MS[this.#failures - 1] ?? RESTART_DELAYS_MS.at(-1)
+    this.#restart = setTimeout(() => this.start(), delay)
+  }
+}

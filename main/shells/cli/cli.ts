@@ -1,0 +1,53 @@
+// The commands that need more than C. They read and report; none approves or enables.
+import { auditCommand } from '../../core/audit/cli.ts'
+import type { Paths } from '../../core/host/paths.ts'
+import { SystemKeychain } from '../../core/keychain/system-keychain.ts'
+import { doctor } from './doctor.ts'
+import { selfTest } from './self-test.ts'
+import { status } from './status.ts'
+
+const USAGE = `Usage: drawbridge [COMMAND]
+
+  (none)                 Open the app, or bring it to the front
+  connect                Relay MCP between stdio and the app: what a client's config launches
+  disable                The kill switch. Only the app can enable again
+  status [--json]        Whether the app runs, and with which settings
+  doctor                 What this machine lacks, and how to mend it
+  doctor --self-test     Try ordinary work and each guard in the real sandbox
+  audit export [--csv]   Print the audit log as JSON Lines or CSV
+  audit verify           Exit with 1 and name the first bad event if the log was altered`
+
+/** Gives the exit code once all the output is written. */
+export async function runCli(args: string[], paths: Paths, version: string): Promise<number> {
+  const code = await dispatch(args, paths, version)
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
+  )
+  return code
+}
+
+async function dispatch(args: string[], paths: Paths, version: string): Promise<number> {
+  if (args[0] === 'audit') {
+    return auditCommand(args.slice(1), { paths, keychain: await SystemKeychain.open(paths, () => {}) })
+  }
+  switch (args.join(' ')) {
+    case 'status':
+    case 'status --json':
+      return status(paths, version, args.length > 1)
+    case 'doctor':
+      return doctor(paths)
+    case 'doctor --self-test':
+      return selfTest(paths, version)
+    case '--version':
+      console.log(version)
+      return 0
+    case 'help':
+    case '--help':
+    case '-h':
+      console.log(USAGE)
+      return 0
+    default:
+      console.error(`drawbridge: unknown command "${args.join(' ')}"\n\n${USAGE}`)
+      return 2
+  }
+}

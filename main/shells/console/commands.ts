@@ -1,0 +1,68 @@
+// What the user can type in the terminal, beside answers.
+import { resolve } from 'node:path'
+import { plainText } from '../../../preload/visible-text.ts'
+import { expandHome } from '../../core/host/paths.ts'
+import { allow } from '../../core/settings/allow.ts'
+import type { Core } from '../../core.ts'
+import { Failure } from '../../model/failure.ts'
+import { describeScope } from '../../model/grant.ts'
+
+export const IN_TERMINAL = 'the user, in the terminal'
+export const HELP =
+  'Commands: allow FOLDER, strict on, strict off, disable, enable, status, revoke, unpair NAME, quit'
+
+/** Carries out a line, and gives what to print. */
+export async function runCommand(line: string, core: Core, quit: () => void): Promise<string> {
+  const { settings, killSwitch, clients, grants, paths } = core
+  const [, word = '', rest = ''] = /^(\S*)\s*(.*)$/.exec(line) ?? []
+  switch (word.toLowerCase()) {
+    case 'allow':
+      if (!rest) throw new Failure('invalid_input', 'Name the folder: allow ~/code/shop')
+      allow(
+        settings,
+        [{ list: 'folders', value: resolve(expandHome(rest, paths.home)), access: 'write' }],
+        paths.home,
+        IN_TERMINAL,
+      )
+      return statusText(core)
+    case 'strict':
+      if (rest !== 'on' && rest !== 'off')
+        throw new Failure('invalid_input', 'Type "strict on" or "strict off".')
+      settings.set(['strictApprovals'], rest === 'on', IN_TERMINAL)
+      return `Strict approvals are ${rest}.`
+    case 'disable':
+      await killSwitch.disable(IN_TERMINAL)
+      return ''
+    case 'enable':
+      await killSwitch.enable(IN_TERMINAL)
+      return 'Drawbridge is on.'
+    case 'revoke':
+      return `Grants ended: ${grants.revokeAll(IN_TERMINAL)}.`
+    case 'unpair': {
+      const named = clients.list().filter(({ name, id }) => name === rest || id === rest)
+      if (named.length === 0)
+        throw new Failure('not_found', `No client is named "${rest}". "status" lists them.`)
+      for (const { id } of named) clients.remove(id, IN_TERMINAL)
+      return `Unpaired ${rest}.`
+    }
+    case 'status':
+      return statusText(core)
+    case 'quit':
+      quit()
+      return ''
+    default:
+      return HELP
+  }
+}
+
+export function statusText({ settings, killSwitch, clients, grants }: Core): string {
+  return [
+    `Drawbridge is ${killSwitch.state ? 'disabled' : 'on'}. Strict approvals are ${settings.current.strictApprovals ? 'on' : 'off'}.`,
+    ...(settings.folders.length === 0 ? ['No folder is allowed yet.'] : []),
+    ...settings.folders.map(({ path, access }) => `Folder: ${path} (${access})`),
+    ...clients.list().map(({ name, id, access }) => `Client: ${name} (${id}, ${access})`),
+    ...grants.list().map(({ grant, client }) => `Grant to ${client.name}: ${describeScope(grant.scope)}`),
+  ]
+    .map((line) => plainText(line, 400))
+    .join('\n')
+}
