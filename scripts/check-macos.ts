@@ -4,8 +4,9 @@ import { spawnSync } from 'node:child_process'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { C_FLAGS, nativeTargets } from './build/native.ts'
+import { C_FLAGS, generateHeaders, nativeTargets } from './build/native.ts'
 
+await generateHeaders()
 const out = mkdtempSync(join(tmpdir(), 'check-macos-'))
 process.on('exit', () => rmSync(out, { recursive: true }))
 

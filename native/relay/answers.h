@@ -6,7 +6,6 @@ enum { PARSE_ERROR = -32700, INVALID_REQUEST = -32600, METHOD_NOT_FOUND = -32601
 
 // `message` and `text` go into JSON as they are.
 void answer_error(Json id, int code, const char *message);
-void answer_failed_call(Json request, const char *text);
 
 // Answers any request while the bridge is away. A call fails with `text`.
 void answer_alone(Json request, const char *text);

@@ -124,7 +124,7 @@ void session_disconnect(Session *session, uint64_t received) {
       link = &(*link)->next;
       continue;
     }
-    answer_failed_call((*link)->line, "unavailable: The connection to Drawbridge broke during this call, so it may have run. Send the same call again: unless the app itself has quit, that gives its result and does not run it twice.");
+    answer_alone((*link)->line, "unavailable: The connection to Drawbridge broke during this call, so it may have run. Send the same call again: unless the app itself has quit, that gives its result and does not run it twice.");
     forget(link);
   }
 }

@@ -1,9 +1,10 @@
 // Compiles the C code. native/NAME/main.c makes the program dist/native/NAME, and native/NAME/addon.c
 // the Node addon dist/native/NAME.node, each from its folder's sources and those in native/common.
 import { execFile } from 'node:child_process'
-import { existsSync, globSync, mkdirSync, statSync } from 'node:fs'
+import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
+import { relayAnswers } from './relay-answers.ts'
 
 export interface NativeTarget {
   name: string
@@ -11,12 +12,15 @@ export interface NativeTarget {
   isAddon: boolean
 }
 
+const ANSWERS = '.cache/include/relay-answers.h'
+
 export const C_FLAGS = [
   '-std=gnu11',
   '-D_GNU_SOURCE',
   '-Wall',
   '-Wextra',
   '-Inative/common',
+  `-I${dirname(ANSWERS)}`,
   '-Inode_modules/node-api-headers/include',
 ]
 const RELEASE_FLAGS = ['-O2', '-fstack-protector-strong', '-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
@@ -38,9 +42,17 @@ export function nativeTargets(platform: string = process.platform): NativeTarget
   })
 }
 
+/** An unchanged header keeps its time, so that nothing is compiled again. */
+export async function generateHeaders(): Promise<void> {
+  const text = await relayAnswers()
+  mkdirSync(dirname(ANSWERS), { recursive: true })
+  if (!existsSync(ANSWERS) || readFileSync(ANSWERS, 'utf8') !== text) writeFileSync(ANSWERS, text)
+}
+
 export async function buildNative(): Promise<void> {
+  await generateHeaders()
   mkdirSync('dist/native', { recursive: true })
-  const headers = globSync('native/*/*.h')
+  const headers = [...globSync('native/*/*.h'), ANSWERS]
   const shared =
     process.platform === 'darwin' ? ['-bundle', '-undefined', 'dynamic_lookup'] : ['-shared', '-fPIC']
   await Promise.all(
