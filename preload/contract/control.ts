@@ -1,4 +1,5 @@
 // The controls that every page shares: the kill switch, Strict, requests, grants, clients and the allowlist.
+
 import { z } from 'zod'
 import type { Check } from '../../main/core/health/health.ts'
 import type { Notice } from '../../main/core/health/notices.ts'
@@ -19,6 +20,7 @@ import {
   type TextList,
 } from '../../main/model/settings.ts'
 import { command, query } from './command.ts'
+import type { HidePreview } from './hide-preview.ts'
 
 export type {
   AllowlistEntry,
@@ -140,6 +142,15 @@ export const controlCommands = {
   'allowlist.add': command(z.strictObject({ entries: z.array(allowlistEntrySchema).min(1) })),
   'allowlist.remove': command(z.strictObject({ entry: allowlistEntrySchema })),
   'allowlist.hide': command(
+    z.strictObject({
+      path: z.string(),
+      patterns: z.array(z.string().trim().min(1)),
+      /** The user has seen what only the first reading of the patterns hides, and gives that up. */
+      confirmsReading: z.boolean().optional(),
+    }),
+  ),
+  /** Saves nothing. */
+  'allowlist.previewHide': query<HidePreview>()(
     z.strictObject({ path: z.string(), patterns: z.array(z.string().trim().min(1)) }),
   ),
   /** Asks the real gate, and runs and records nothing. Without `clientId`, for a newly paired client. */

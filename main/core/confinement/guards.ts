@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path'
 import { isInside } from '../host/paths.ts'
 import { type HooksPaths, namesIn, readSmallFile, sharedGitFolderOf, stampOf } from './git-layout.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from './known-paths.ts'
-import { realOrSame } from './places.ts'
+import { followLinks, type Linked, linkedFrom } from './links.ts'
 
 export interface Guard {
   kind: 'hidden' | 'read-only'
@@ -32,6 +32,8 @@ export interface Wanted {
   kind: Guard['kind']
   path: string
   within: string
+  /** Whatever runs by way of it is wanted already. It may be a link to a folder of which only a part runs. */
+  isFollowed?: boolean
 }
 
 const MOST_SUBMODULE_DEPTH = 6
@@ -57,8 +59,33 @@ export function isLockedFolder(stats: Stats | undefined): boolean {
   return !!stats?.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o500) !== 0o500
 }
 
-/** What would execute later in `folder`, whether or not it is there yet. */
-export function codeIn(folder: string, entries: readonly Dirent[], hooksPaths: HooksPaths): Wanted[] {
+type Entry = Pick<Dirent, 'name' | 'isDirectory'>
+
+/** What would execute later in `folder`, whether or not it is there yet, and what its links lead to. */
+export function codeIn(folder: string, entries: readonly Entry[], hooksPaths: HooksPaths): Wanted[] {
+  const paths = withLinked(namedCodeIn(folder, entries, hooksPaths), folder)
+  return paths.map((path) => ({ kind: 'read-only', path, within: folder, isFollowed: true }))
+}
+
+/** The links among what `codeIn` finds, and their targets. It does not list the folder, which may be large. */
+export function linkedCodeIn(folder: string, hooksPaths: HooksPaths): Linked {
+  const entries = [...FIRST_NAMES].flatMap((name = ''): Entry[] => {
+    const stats = lstatOf(join(folder, name))
+    return stats ? [{ name, isDirectory: () => stats.isDirectory() }] : []
+  })
+  return linkedFrom(namedCodeIn(folder, entries, hooksPaths), folder)
+}
+
+export function codeInGitFolder(folder: string): string[] {
+  return withLinked(namedCodeInGitFolder(folder), folder)
+}
+
+function withLinked(paths: readonly string[], folder: string): string[] {
+  const { links, targets } = linkedFrom(paths, folder)
+  return [...new Set([...paths, ...links, ...targets])]
+}
+
+function namedCodeIn(folder: string, entries: readonly Entry[], hooksPaths: HooksPaths): string[] {
   const present = new Set(entries.map(({ name }) => name))
   const paths = EXECUTES_LATER.filter((name) => present.has(name.split('/')[0] ?? '')).map((name) =>
     join(folder, name),
@@ -66,11 +93,13 @@ export function codeIn(folder: string, entries: readonly Dirent[], hooksPaths: H
   const dotGit = entries.find(({ name }) => name === '.git')
   if (dotGit) paths.push(...hooksPaths.of(folder))
   if (dotGit)
-    paths.push(...(dotGit.isDirectory() ? codeInGitFolder(join(folder, '.git')) : [join(folder, '.git')]))
-  return paths.map((path) => ({ kind: 'read-only', path, within: folder }))
+    paths.push(
+      ...(dotGit.isDirectory() ? namedCodeInGitFolder(join(folder, '.git')) : [join(folder, '.git')]),
+    )
+  return paths
 }
 
-export function codeInGitFolder(folder: string): string[] {
+function namedCodeInGitFolder(folder: string): string[] {
   // Any name will do below a locked folder: `examine` finds the lock on the way to it.
   const below = (parent: string): string[] =>
     (isLockedFolder(lstatOf(parent)) ? ['locked'] : namesIn(parent)).map((name) => join(parent, name))
@@ -119,8 +148,13 @@ export function examine(wanted: readonly Wanted[]): Findings {
         add({ ...each, kind: 'hidden', path: folder })
       dependsOn.add(folder)
     }
+    // A link's target can lie outside the project, and may not be there yet.
+    if (!isInside(each.path, each.within) && !lstatOf(each.path)) dependsOn.add(dirname(each.path))
     add(each)
-    const real = guards.has(each.path) && each.kind === 'read-only' ? realOrSame(each.path) : each.path
+    const real =
+      guards.has(each.path) && each.kind === 'read-only' && !each.isFollowed
+        ? followLinks(each.path).target
+        : each.path
     if (real !== each.path && !isInside(each.within, real)) add({ ...each, path: real })
   }
   return {

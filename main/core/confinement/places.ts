@@ -14,6 +14,7 @@ import {
   SYSTEM_CREDENTIALS,
   TOOLCHAINS,
 } from './known-paths.ts'
+import { followLinks } from './links.ts'
 import { foldNames, foldPath, withoutDataVolume } from './spelling.ts'
 import { openStore, removeStore } from './stores.ts'
 
@@ -43,6 +44,8 @@ export function fixedPaths({ home, data, settings, profile, cache, app }: Paths)
       // Electron loads libraries from beside itself.
       process.versions.electron ? dirname(process.execPath) : process.execPath,
       ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER, ...TOOLCHAINS]),
+      // A link's target may not be there yet.
+      ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER]).map((path) => followLinks(path).target),
     ]),
   }
 }

@@ -89,7 +89,9 @@ export function createSandboxes(
     })
     held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
-    const measures = measuresFor(held.flatMap(({ guards }) => guards))
+    // A mount over a link lands on all that it leads to. The part that executes has a guard of its own.
+    const guards = held.flatMap((survey) => survey.guards)
+    const measures = measuresFor(guards.filter(({ kind, isLink }) => kind === 'hidden' || !isLink))
     const { mounts = [], network, privateTmp = false } = confinement
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],

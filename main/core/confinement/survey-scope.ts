@@ -3,6 +3,7 @@
 import type { Dirent } from 'node:fs'
 import { join } from 'node:path'
 import type { Platform } from '../../model/platform.ts'
+import { isInside } from '../host/paths.ts'
 import type { HooksPaths } from './git-layout.ts'
 import { codeIn, codeInGitFolder, type Wanted } from './guards.ts'
 import { type Hide, isHiddenBy, listsOf } from './hide-patterns.ts'
@@ -71,7 +72,11 @@ export class SurveyScope {
     const inner = this.#fromRoot(folder)
     const isExempt = IN_PACKAGES.test(inner) && !entries.some(({ name }) => name === '.git')
     const holdsCode = code === 'project' && entries.length > 0 && !isExempt
-    return [...(folder === root ? fixed : []), ...(holdsCode ? codeIn(folder, entries, hooksPaths) : [])]
+    // A link can lead out of its project, and the folders on the way to its target must be pinned too.
+    const found = (holdsCode ? codeIn(folder, entries, hooksPaths) : []).map((each) =>
+      isInside(each.path, folder) ? each : { ...each, within: root },
+    )
+    return [...(folder === root ? fixed : []), ...found]
   }
 
   #fromRoot(path: string): string {

@@ -3,8 +3,14 @@ import { z } from 'zod'
 import { type Settings, settingsSchema } from '../../model/settings.ts'
 import type { SealedFile, Seals } from '../keychain/seals.ts'
 import { defaultSettings } from './parse.ts'
+import { type ReleasedHide, releasedHideOf, releasedHideSchema } from './released-hide.ts'
 
-const storedSchema = z.object({ settings: settingsSchema, exposed: z.boolean() })
+const storedSchema = z.object({
+  settings: settingsSchema,
+  exposed: z.boolean(),
+  /** Absent from a file that was saved while hide patterns were read as globs. */
+  releasedHide: releasedHideSchema.optional(),
+})
 
 export class Accepted {
   settings: Settings
@@ -13,28 +19,49 @@ export class Accepted {
   /** Nothing was accepted before, so the file is simply the user's starting point. */
   readonly isFirstStart: boolean
   readonly #file: SealedFile<z.infer<typeof storedSchema>>
+  /** Unknown until there are folders to take it from, which a lost file has to wait for. */
+  #releasedHide: ReleasedHide | undefined
 
   constructor(seals: Seals) {
     this.#file = seals.open({ file: 'accepted-settings.json', version: 1, schema: storedSchema })
     const { trust, value } = this.#file.load()
     this.isFirstStart = trust === 'missing' && !seals.hasHistory
     this.settings = value?.settings ?? defaultSettings()
+    this.#releasedHide = this.isFirstStart ? [] : value?.releasedHide
+    this.#findReleasedHide()
     // Removing or damaging this file must not be a way around the confirmation.
     this.exposed = value?.exposed ?? !this.isFirstStart
     // Saving without a key would strip the seal from a file that is only unverified for now.
     if (value === null || (trust === 'unverified' && seals.hasKey)) this.replace(this.settings, this.exposed)
   }
 
+  /** A pattern stays here when it leaves the settings, so that an Undo brings back all that it hid. */
+  get releasedHide(): ReleasedHide {
+    return this.#releasedHide ?? []
+  }
+
+  /** Throws if it cannot be stored. */
+  replaceReleasedHide(releasedHide: ReleasedHide): void {
+    this.#file.save({ settings: this.settings, exposed: this.exposed, releasedHide })
+    this.#releasedHide = releasedHide
+  }
+
   replace(settings: Settings, exposed: boolean): void {
     this.settings = settings
     this.exposed = exposed
-    this.#file.saveOrWarn({ settings, exposed })
+    this.#findReleasedHide()
+    this.#file.saveOrWarn({ settings, exposed, releasedHide: this.#releasedHide })
   }
 
   /** Throws if the mark cannot be stored, since a restart would then forget it. */
   markExposed(): void {
     if (this.exposed) return
-    this.#file.save({ settings: this.settings, exposed: true })
+    this.#file.save({ settings: this.settings, exposed: true, releasedHide: this.#releasedHide })
     this.exposed = true
+  }
+
+  #findReleasedHide(): void {
+    const { folders } = this.settings.allowlist
+    if (folders.length > 0) this.#releasedHide ??= releasedHideOf(folders)
   }
 }

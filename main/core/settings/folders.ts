@@ -5,14 +5,19 @@ import type { Folder } from '../../model/confinement.ts'
 import type { Allowlist } from '../../model/settings.ts'
 import { mergeHide } from '../confinement/hide-patterns.ts'
 import { expandHome, isInside } from '../host/paths.ts'
+import type { ReleasedHide } from './released-hide.ts'
 
 export interface ResolvedFolders {
   folders: Folder[]
-  /** By the path as typed: the real path, or why the entry is not in force. */
-  entries: Map<string, { real: string } | { problem: string }>
+  /** By the path as typed: the real path, with the patterns that keep their first reading, or why the entry is not in force. */
+  entries: Map<string, { real: string; released: string[] } | { problem: string }>
 }
 
-export function resolveFolders(listed: Allowlist['folders'], home: string): ResolvedFolders {
+export function resolveFolders(
+  listed: Allowlist['folders'],
+  home: string,
+  releasedHide: ReleasedHide = [],
+): ResolvedFolders {
   const found = listed.map((entry) => {
     const typed = resolve(expandHome(entry.path, home))
     return { ...entry, typed, real: realFolder(typed) }
@@ -35,15 +40,22 @@ export function resolveFolders(listed: Allowlist['folders'], home: string): Reso
       entries.set(path, { problem: `This is a link that clients could redirect. Allow ${real} instead.` })
     else {
       const twin = byPath.get(real)
+      const spelled = (pattern: string): string[] => spellingsOf(pattern, [typed, real], home)
+      const released = releasedHide
+        .filter((each) => realFolder(resolve(expandHome(each.path, home))) === real)
+        .flatMap(({ patterns }) => patterns)
+        .filter((pattern) => found.some((each) => each.real === real && each.hide.includes(pattern)))
       byPath.set(real, {
         path: real,
         access: twin?.access === 'write' ? 'write' : access,
-        hide: mergeHide(
-          twin?.hide ?? [],
-          hide.flatMap((pattern) => spellingsOf(pattern, [typed, real], home)),
-        ),
+        hide: mergeHide(twin?.hide ?? [], [
+          ...hide.flatMap(spelled),
+          ...(released.length > 0 && !twin
+            ? [{ patterns: released.flatMap(spelled), isReleased: true }]
+            : []),
+        ]),
       })
-      entries.set(path, { real })
+      entries.set(path, { real, released })
     }
   }
   return { folders: [...byPath.values()], entries }

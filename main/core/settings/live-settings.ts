@@ -117,6 +117,20 @@ export class LiveSettings {
     this.reconsider()
   }
 
+  /** The user gives up what only the first reading of this folder's hide patterns hid. */
+  confirmHideReading(typed: string, by: string): void {
+    const placeOf = (path: string): string | null =>
+      realFolder(resolve(expandHome(path, this.#parts.paths.home)))
+    const { releasedHide } = this.#accepted
+    const place = placeOf(typed)
+    const kept = releasedHide.filter(({ path }) => !place || placeOf(path) !== place)
+    if (kept.length === releasedHide.length) return
+    const summary = `The hide patterns of ${typed} are now read only as in .gitignore`
+    this.#parts.audit.record({ kind: 'settings', summary, decidedBy: by })
+    this.#accepted.replaceReleasedHide(kept)
+    this.#publish()
+  }
+
   /** Weighs the file against what was accepted, and asks again if a confirmation is owed. */
   reconsider(): void {
     const reading = this.#reading ?? this.#reload()
@@ -226,7 +240,11 @@ export class LiveSettings {
   #publish(): void {
     const { settings } = this.#accepted
     const next = this.#reading?.problem ? { ...settings, strictApprovals: true } : settings
-    const resolved = resolveFolders(next.allowlist.folders, this.#parts.paths.home)
+    const resolved = resolveFolders(
+      next.allowlist.folders,
+      this.#parts.paths.home,
+      this.#accepted.releasedHide,
+    )
     if (isDeepStrictEqual(next, this.current) && isDeepStrictEqual(resolved, this.#resolved)) return
     this.current = next
     this.#resolved = resolved

@@ -1,16 +1,20 @@
 // The Allowlist page's state and commands.
+
+import { resolve } from 'node:path'
 import type { EntryView } from '../../../preload/contract/control.ts'
 import { WindowsPaths } from '../../core/confinement/wsl.ts'
 import { warningFor } from '../../core/gate/command-rules.ts'
 import { warningForExactRule } from '../../core/gate/exact-rules.ts'
 import { normalPattern } from '../../core/gate/rules/site-pattern.ts'
 import type { Usage } from '../../core/gate/usage.ts'
-import { isInside } from '../../core/host/paths.ts'
+import { expandHome, isInside } from '../../core/host/paths.ts'
 import { allow } from '../../core/settings/allow.ts'
 import { removeEntry, setInFolder } from '../../core/settings/edits.ts'
+import { previewHide } from '../../core/settings/hide-preview.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Core } from '../../core.ts'
 import type { Client } from '../../model/client.ts'
+import { Failure } from '../../model/failure.ts'
 import type { TextList } from '../../model/settings.ts'
 
 const NEWLY_PAIRED: Client = {
@@ -27,6 +31,9 @@ const ALL_OF_HOME =
 
 const ON_WINDOWS =
   'On a Windows drive, hidden files and git hooks are not reliably protected. A folder in the Linux home is safer.'
+
+const READING_CHANGED =
+  'Hide patterns are now read as in .gitignore. What these hid before stays hidden until you confirm the difference under Hide files.'
 
 const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
   commands: warningFor,
@@ -46,11 +53,15 @@ export function serveAllowlist({ view, paths, settings, clients, gate }: Core, u
       const real = found && 'real' in found ? found.real : null
       const breadth = real && isInside(paths.home, real) ? ALL_OF_HOME : null
       const drive = real && windows.touchesDrive(real) ? ON_WINDOWS : null
+      const reading = found && 'released' in found && found.released.length > 0 ? READING_CHANGED : null
       return {
         entry: { list: 'folders', value: path, access },
         hide,
         lastUsedAt: real ? usage.lastUsed({ list: 'folders', value: real }) : null,
-        warning: found && 'problem' in found ? found.problem : (breadth ?? drive),
+        warning:
+          found && 'problem' in found
+            ? found.problem
+            : [breadth ?? drive, reading].filter(Boolean).join(' ') || null,
       }
     })
     const textViews = (Object.keys(lists) as TextList[]).flatMap((list) =>
@@ -68,9 +79,21 @@ export function serveAllowlist({ view, paths, settings, clients, gate }: Core, u
   view.slice('refusals', () => gate.refusals.list(), [gate.refusals.changed])
   view.handle('allowlist.add', (input) => allow(settings, input.entries, paths.home, IN_WINDOW))
   view.handle('allowlist.remove', ({ entry }) => settings.edit(removeEntry(entry), IN_WINDOW))
-  view.handle('allowlist.hide', ({ path, patterns }) =>
-    settings.edit(setInFolder(path, 'hide', patterns), IN_WINDOW),
-  )
+  view.handle('allowlist.hide', ({ path, patterns, confirmsReading }) => {
+    settings.edit(setInFolder(path, 'hide', patterns), IN_WINDOW)
+    if (confirmsReading) settings.confirmHideReading(path, IN_WINDOW)
+  })
+  let previewing = new AbortController()
+  view.handle('allowlist.previewHide', ({ path, patterns }) => {
+    const found = settings.folderEntries.get(path)
+    if (!found || 'problem' in found)
+      throw new Failure('not_found', found?.problem ?? 'This folder is no longer allowed.')
+    // Each key that is typed asks again, and only the last answer is shown.
+    previewing.abort()
+    previewing = new AbortController()
+    const typed = resolve(expandHome(path, paths.home))
+    return previewHide({ ...found, typed, patterns }, paths, previewing.signal)
+  })
   view.handle('allowlist.try', (input) =>
     gate.trial(clients.get(input.clientId ?? '') ?? NEWLY_PAIRED, input.tool, input.arguments),
   )

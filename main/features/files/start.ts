@@ -1,5 +1,6 @@
 // The file tools and their undo store.
 import { join } from 'node:path'
+import { LinkedCode } from '../../core/confinement/linked-code.ts'
 import type { Core } from '../../core.ts'
 import { Changes } from './changes/changes.ts'
 import { UndoStore } from './changes/undo-store.ts'
@@ -9,7 +10,7 @@ import { TextWorker } from './text/text-worker.ts'
 import { editTool } from './tools/edit.ts'
 import { listTool } from './tools/list.ts'
 import { manageTool } from './tools/manage.ts'
-import { type Parts, withClientPaths } from './tools/parts.ts'
+import { type Parts, withClientPaths, withLinkedCode } from './tools/parts.ts'
 import { patchTool } from './tools/patch.ts'
 import { readTool } from './tools/read.ts'
 import { searchTool } from './tools/search.ts'
@@ -19,7 +20,9 @@ import { serveWindow } from './window.ts'
 
 /** Gives what another subject needs to make a change that can be undone. */
 export function startFiles(core: Core): Parts {
-  const { paths, places, processes } = core
+  const { paths, processes } = core
+  const linkedCode = new LinkedCode(paths, core.watches)
+  const places = linkedCode.extend(core.places)
   const changes = new Changes(new UndoStore(paths.data), new Addon(paths.native))
   const worker = new TextWorker(join(paths.dist, 'file-text.cjs'))
   const parts: Parts = {
@@ -34,10 +37,11 @@ export function startFiles(core: Core): Parts {
   const tools = [readTool, writeTool, editTool, patchTool, listTool, searchTool, manageTool, undoTool]
   core.tools.set(
     'files',
-    tools.map((tool) => withClientPaths(tool(parts), parts)),
+    tools.map((tool) => withClientPaths(withLinkedCode(tool(parts), linkedCode), parts)),
   )
   serveWindow(core, parts)
   core.onQuit(() => worker.stop())
+  core.onQuit(() => linkedCode.close())
 
   void changes.recovered.then((interruptions) => {
     for (const { id, paths, stuck } of interruptions) {

@@ -1,5 +1,6 @@
 // What the file tools share, and the one way in which they change anything.
 
+import type { LinkedCode } from '../../../core/confinement/linked-code.ts'
 import type { RunContext, Tool } from '../../../core/gate/tool.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
 import type { FilesAction } from '../../../model/action.ts'
@@ -25,6 +26,18 @@ export interface Parts {
 
 export const READS = { readOnlyHint: true, openWorldHint: false }
 export const CHANGES = { destructiveHint: true, openWorldHint: false }
+
+/** A tool that changes files plans only once it is known which files are the targets of hooks and the like. */
+export function withLinkedCode(tool: Tool, linkedCode: LinkedCode): Tool {
+  if (tool.annotations?.readOnlyHint) return tool
+  return {
+    ...tool,
+    async plan(input, context) {
+      await linkedCode.catchUp(context.policy.folders)
+      return tool.plan(input, context)
+    },
+  }
+}
 
 /** The disk's errors give real paths, and a confined client cannot use the real path of its /tmp in a command. */
 export function withClientPaths(tool: Tool, { places }: Parts): Tool {
