@@ -1,6 +1,6 @@
 // Runs clients' regular expressions, where one that backtracks without end cannot stall the app.
 import { createContext, Script } from 'node:vm'
-import { serve } from './worker-link.ts'
+import { serve } from '../../lib/worker-link.ts'
 
 const context = createContext()
 const search = new Script('expression.exec(text)')

@@ -1,9 +1,9 @@
 // `wait_for`: found as plain text, or else as a regular expression. So `>>> `, `$ ` and `(y/n)` need no
 // escaping, and `port \d+` works too.
 import { z } from 'zod'
+import { WorkerLink } from '../../lib/worker-link.ts'
 import { Failure } from '../../model/failure.ts'
 import type { PatternApi } from './pattern-worker.entry.ts'
-import { WorkerLink } from './worker-link.ts'
 
 export const patternField = z.string().min(1).max(1000).optional()
 

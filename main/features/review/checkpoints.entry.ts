@@ -1,5 +1,5 @@
+import { serve } from '../../lib/worker-link.ts'
 import { toFailure } from '../../model/failure.ts'
-import { serve } from '../commands/worker-link.ts'
 import { Checkpoints } from './checkpoints.ts'
 import type { ThreadApi } from './thread.ts'
 

@@ -1,8 +1,8 @@
 // Main's way to the checkpoints' worker. It is no process, so the kill switch leaves it running.
 import { join } from 'node:path'
 import type { Paths } from '../../core/host/paths.ts'
+import { WorkerLink } from '../../lib/worker-link.ts'
 import { Failure, type FailureCode } from '../../model/failure.ts'
-import { WorkerLink } from '../commands/worker-link.ts'
 import type { Checkpoints } from './checkpoints.ts'
 
 /** A client can write ignore rules, and thousands of them over a large tree take long. */
@@ -41,12 +41,13 @@ export class Thread {
 
   close(): void {
     this.#isClosed = true
-    this.#link.close('Drawbridge quit')
+    this.#link.close(new Error('Drawbridge quit'))
   }
 
   async #run(method: Method, parameters: unknown[]): Promise<unknown> {
     if (this.#isClosed) throw new Failure('unavailable', 'Drawbridge quit.')
-    const giveUp = (): void => this.#link.close(`it took more than ${GIVE_UP_MINUTES} minutes`)
+    const giveUp = (): void =>
+      void this.#link.close(new Error(`it took more than ${GIVE_UP_MINUTES} minutes`))
     const timer = setTimeout(giveUp, GIVE_UP_MINUTES * 60_000)
     const answer = await this.#link
       .call('run', this.#paths, method, parameters)

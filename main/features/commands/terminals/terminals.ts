@@ -1,6 +1,6 @@
 import type { Processes } from '../../../core/processes/processes.ts'
+import { WorkerLink } from '../../../lib/worker-link.ts'
 import { type Limits, Registry } from '../registry.ts'
-import { WorkerLink } from '../worker-link.ts'
 import type { ScreenApi } from './screen-worker.entry.ts'
 import { Terminal, type TerminalLaunch } from './terminal.ts'
 

@@ -1,7 +1,7 @@
 // X11 is spoken in a thread of its own. It grabs the server for moments, and Chromium's calls to the
 // server block main: on one thread, the two would freeze the whole desktop.
 import { join } from 'node:path'
-import { WorkerLink } from '../../commands/worker-link.ts'
+import { WorkerLink } from '../../../lib/worker-link.ts'
 import type { Backend } from '../backend.ts'
 import type { X11Api } from './gui-x11.entry.ts'
 
@@ -14,7 +14,7 @@ export function x11Backend(dist: string, display: string): Backend {
   /** Ending the thread closes its connection, and so lets go of the server. */
   function inTime<T>(answer: Promise<T>): Promise<T> {
     wasUsed = true
-    const timer = setTimeout(() => link.close('the X server did not answer'), ANSWER_WITHIN_MS)
+    const timer = setTimeout(() => link.close(new Error('the X server did not answer')), ANSWER_WITHIN_MS)
     return answer.finally(() => clearTimeout(timer))
   }
 

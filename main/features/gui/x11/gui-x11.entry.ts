@@ -1,4 +1,4 @@
-import { serve } from '../../commands/worker-link.ts'
+import { serve } from '../../../lib/worker-link.ts'
 import { type AppWindow, type Input, type Picture, REFUSALS, type Refusal, type Target } from '../backend.ts'
 import { Camera } from './camera.ts'
 import { Connection, isGone } from './connection.ts'

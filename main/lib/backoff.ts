@@ -1,0 +1,28 @@
+/** How long to wait before trying again. The waits grow with each failure, and the last one repeats. */
+export class Backoff {
+  /** Failures in a row. */
+  failures = 0
+  readonly #delaysMs: readonly number[]
+  readonly #steadyMs: number
+
+  /** @param steadyMs An attempt that worked for longer than this starts the waits afresh. */
+  constructor(delaysMs: readonly number[], steadyMs = Infinity) {
+    this.#delaysMs = delaysMs
+    this.#steadyMs = steadyMs
+  }
+
+  /** Whether there were more failures than waits, for a caller that then gives up. */
+  get isSpent(): boolean {
+    return this.failures > this.#delaysMs.length
+  }
+
+  /** Counts a failure, and gives the wait that follows it. */
+  next(workedMs = 0): number {
+    if (workedMs > this.#steadyMs) this.reset()
+    return this.#delaysMs[Math.min(this.failures++, this.#delaysMs.length - 1)] ?? 0
+  }
+
+  reset(): void {
+    this.failures = 0
+  }
+}
