@@ -7,32 +7,33 @@ import { identify } from './core/clients/identify.ts'
 import { systemBackend } from './core/confinement/sandboxes.ts'
 import { followChanges } from './core/gate/consequences.ts'
 import { Gate } from './core/gate/gate.ts'
-import { Grants } from './core/gate/grants.ts'
-import { KillSwitch } from './core/gate/kill-switch.ts'
 import { Policies } from './core/gate/policies.ts'
-import { Requests } from './core/gate/requests.ts'
 import { statusTool } from './core/gate/status-tool.ts'
 import { Tools } from './core/gate/tools.ts'
 import { Usage } from './core/gate/usage.ts'
-import { followDataFolder } from './core/health/data-folder.ts'
 import { Health } from './core/health/health.ts'
 import { Notices } from './core/health/notices.ts'
 import type { Host } from './core/host/host.ts'
 import { makePrivateFolder, type Paths } from './core/host/paths.ts'
 import { Seals } from './core/keychain/seals.ts'
 import { SystemKeychain } from './core/keychain/system-keychain.ts'
-import { startLimits } from './core/limits/start.ts'
-import { startProcesses } from './core/processes/start.ts'
+import { Grants } from './core/requests/grants.ts'
+import { KillSwitch } from './core/requests/kill-switch.ts'
+import { Requests } from './core/requests/requests.ts'
+import { startProcesses } from './core/sandboxes/start.ts'
 import { publishJsonSchema } from './core/settings/json-schema.ts'
 import { LiveSettings } from './core/settings/live-settings.ts'
 import { View } from './core/window/view.ts'
 import type { Core } from './core.ts'
 import { startAgents } from './features/agents/start.ts'
+import { serveAudit } from './features/audit/serve.ts'
 import { startBrowser } from './features/browser/start.ts'
 import { startCommands } from './features/commands/start.ts'
 import { serveAllowlist } from './features/controls/allowlist.ts'
 import { serveControls } from './features/controls/controls.ts'
+import { followDataFolder } from './features/controls/data-folder.ts'
 import { startFiles } from './features/files/start.ts'
+import { startLimits } from './features/limits/start.ts'
 import { startOnboarding } from './features/onboarding/start.ts'
 import { startRemote } from './features/remote/start.ts'
 import { startCheckpoints } from './features/review/start.ts'
@@ -67,7 +68,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
 
   const keychain = await SystemKeychain.open(paths, (check) => base.health.report(check))
   const auditLog = await startAudit({ ...base, keychain })
-  const audit = auditLog.recorder
+  const audit = auditLog.log
   audit.note({ kind: 'system', summary: `Drawbridge ${host.version} started` })
   onQuit(() => audit.note({ kind: 'system', summary: 'Drawbridge quit' }))
 
@@ -121,7 +122,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   startCommands(core)
   const files = startFiles(core)
   startServers(core)
-  auditLog.serve(core)
+  serveAudit(core, auditLog)
   const bridge = await startBridge(core)
   followDataFolder(core)
   await startRemote(core, bridge)

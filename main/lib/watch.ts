@@ -2,8 +2,8 @@
 // events when too many wait. Neither may leave a change unnoticed, or keep the app from starting.
 import { lstatSync, readFileSync, type WatchEventType, watch } from 'node:fs'
 import { basename, dirname } from 'node:path'
-import type { Health } from '../core/health/health.ts'
 import { errnoOf, messageOf } from '../model/failure.ts'
+import type { Check } from '../model/health.ts'
 import { Signal, type Unsubscribe } from './signal.ts'
 
 const CHECK = { id: 'watching', title: 'Watching files' }
@@ -22,12 +22,12 @@ export type FolderListener = (event: WatchEventType, name: string | null) => voi
 export class Watches {
   /** Fires when events may have been dropped. Whoever uses `tryFolder` must then look for itself. */
   readonly overflowed = new Signal()
-  readonly #health: Pick<Health, 'report'>
+  readonly #health: { report(check: Check): void }
   /** The folders that are polled, each with the reason why it has no watch. */
   readonly #polled = new Set<{ folder: string; cause: string }>()
   #burst = 0
 
-  constructor(health: Pick<Health, 'report'>) {
+  constructor(health: { report(check: Check): void }) {
     this.#health = health
   }
 

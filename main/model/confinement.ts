@@ -1,5 +1,4 @@
 // What a sandbox may reach, as plain data.
-import type { Hide } from '../core/confinement/hide-patterns.ts'
 
 export interface Folder {
   /** A real path. */
@@ -55,3 +54,15 @@ export interface Places {
   /** Deletes `owner`'s /tmp and caches. Stop its processes first. */
   forget(owner: string): Promise<void>
 }
+
+/** Patterns that are weighed apart from all others, so that a negation elsewhere cannot undo them. */
+export interface HideList {
+  patterns: readonly string[]
+  /** For the patterns of a folder further up, the path from that folder down to this one. */
+  prefix?: string
+  /** The patterns are read as version 1 read them. */
+  isReleased?: boolean
+}
+
+/** The strings, in their order, are the folder's own list. A path is hidden if any list hides it. */
+export type Hide = readonly (string | HideList)[]

@@ -1,5 +1,5 @@
 // What main needs of the kernel and Node does not offer: pipes, socket pairs, passing descriptors,
-// the process table, and _exit. A call that fails gives a negative errno. Typed in main/core/processes/descriptors.ts.
+// the process table, and _exit. A call that fails gives a negative errno. Typed in main/lib/descriptors.ts.
 #include "passing.h"
 #include "process-table.h"
 #include <errno.h>

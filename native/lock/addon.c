@@ -1,4 +1,4 @@
-// flock, which Node does not offer. Used by main/lib/storage/lock.ts.
+// flock, which Node does not offer. Used by main/core/host/lock.ts.
 #include <errno.h>
 #include <node_api.h>
 #include <sys/file.h>

@@ -1,7 +1,7 @@
 // Jobs and terminals, as the Activity page shows them.
 import { z } from 'zod'
-import type { Exit } from '../../main/core/processes/processes.ts'
 import type { ClientRef } from '../../main/model/client.ts'
+import type { Exit } from '../../main/model/process.ts'
 import { command, query } from './command.ts'
 
 export interface TaskView {

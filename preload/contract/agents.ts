@@ -1,5 +1,6 @@
 // Agent runs, as the Agents page shows them.
 import { z } from 'zod'
+import type { Entry } from '../../main/model/run.ts'
 import {
   MOST_MINUTES,
   MOST_WORKERS,
@@ -7,8 +8,7 @@ import {
   portSchema,
   type RunRecord,
   type RunState,
-} from '../../main/features/agents/record.ts'
-import type { Entry } from '../../main/features/agents/transcript.ts'
+} from '../../main/model/run.ts'
 import { command, query } from './command.ts'
 
 export type { Entry, RunState }

@@ -1,11 +1,10 @@
 // The controls that every page shares: the kill switch, Strict, requests, grants, clients and the allowlist.
 
 import { z } from 'zod'
-import type { Check } from '../../main/core/health/health.ts'
-import type { Notice } from '../../main/core/health/notices.ts'
-import type { StopReport } from '../../main/core/processes/processes.ts'
 import type { Client, ClientRef } from '../../main/model/client.ts'
 import type { Grant } from '../../main/model/grant.ts'
+import type { Check, Notice } from '../../main/model/health.ts'
+import type { StopReport } from '../../main/model/process.ts'
 import {
   type Block,
   CHOICE_LABELS,

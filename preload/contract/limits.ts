@@ -1,6 +1,13 @@
 import { z } from 'zod'
-import { isLooser, type Limits, limitsSchema, MB, type Use } from '../../main/core/limits/limits.ts'
-import { describeLimits, describeMb } from '../../main/core/limits/messages.ts'
+import {
+  describeLimits,
+  describeMb,
+  isLooser,
+  type Limits,
+  limitsSchema,
+  MB,
+  type Use,
+} from '../../main/model/limits.ts'
 import { command, query } from './command.ts'
 
 export type { Limits, Use }

@@ -7,6 +7,7 @@ import { PassThrough } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { buildSync } from 'esbuild'
 import { onTestFinished, vi } from 'vitest'
+import { serveAudit } from '../../features/audit/serve.ts'
 import { Signal } from '../../lib/signal.ts'
 import { settingsSchema } from '../../model/settings.ts'
 import { Health } from '../health/health.ts'
@@ -62,7 +63,8 @@ export function scratchHome() {
     }
     quits.push(quit)
     const check = () => core.health.list().find(({ id }) => id === 'audit')
-    return { ...(await startAudit(core)), core, quit, check }
+    const open = await startAudit(core)
+    return { recorder: open.log, serve: (whole) => serveAudit(whole, open), core, quit, check }
   }
 
   /** The log with its window commands, its tool and its real worker. */

@@ -1,9 +1,9 @@
 // Notes that wait to be stored: for a moment, or for as long as the store is out of order.
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { type Reserve, SPARE_BYTES } from '../../lib/storage/reserve.ts'
-import { type Draft, toDraft } from '../../model/event.ts'
 import type { Chain } from './chain.ts'
 import { refuseLaterVersion } from './database.ts'
+import { type Draft, toDraft } from './event.ts'
 
 const BACKLOG_VERSION = 1
 const MOST_CHARACTERS = 16_000_000

@@ -1,7 +1,7 @@
 // The chain. An event's hash covers the hash before it, and its MAC signs that hash. Keeping the two apart
 // lets a signed event vouch for earlier ones that were written without the key, or under a lost one.
 import { createHmac, createSecretKey, hash, type KeyObject } from 'node:crypto'
-import { type Draft, HASHED_COLUMNS, type StoredEvent } from '../../model/event.ts'
+import { type Draft, HASHED_COLUMNS, type StoredEvent } from './event.ts'
 
 /** A place in the chain. */
 export type Link = { id: number; hash: string }

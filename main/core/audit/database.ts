@@ -1,9 +1,9 @@
 // The format of audit.db, and reading it.
 import { DatabaseSync } from 'node:sqlite'
 import { isOutOfSpace } from '../../lib/storage/reserve.ts'
-import type { StoredEvent } from '../../model/event.ts'
 import { errnoOf, Failure } from '../../model/failure.ts'
 import { ORIGIN, type Start } from './chain.ts'
+import type { StoredEvent } from './event.ts'
 
 export const STORE_VERSION = 1
 

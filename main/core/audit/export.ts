@@ -3,7 +3,7 @@ import { Readable, type Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { stringify } from 'csv-stringify/sync'
 import type { ExportFormat } from '../../../preload/contract/audit.ts'
-import { COLUMNS, detailOf, type StoredEvent } from '../../model/event.ts'
+import { COLUMNS, detailOf, type StoredEvent } from './event.ts'
 
 const EXPORT_VERSION = 1
 const CHUNK_CHARACTERS = 65_536

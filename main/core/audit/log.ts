@@ -2,12 +2,12 @@
 
 import { Signal } from '../../lib/signal.ts'
 import { SPARE_FILES } from '../../lib/storage/reserve.ts'
-import { type Draft, toDraft } from '../../model/event.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import type { Health } from '../health/health.ts'
 import type { Backlog } from './backlog.ts'
 import { isDiskFull, isLocked } from './database.ts'
 import type { AuditEntry, Recorder } from './entry.ts'
+import { type Draft, toDraft } from './event.ts'
 import type { Writer } from './writer.ts'
 
 const RETRY_EVERY_MS = 2000

@@ -4,20 +4,27 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Core } from '../../core.ts'
 import { clockOf } from '../../lib/clock/steady-clock.ts'
+import type { Signal } from '../../lib/signal.ts'
 import { Reserve } from '../../lib/storage/reserve.ts'
 import { messageOf } from '../../model/failure.ts'
 import { Anchoring } from './anchoring.ts'
 import { Anchors } from './anchors.ts'
 import { Backlog } from './backlog.ts'
 import { Chain, KEY_NAME } from './chain.ts'
-import type { Recorder } from './entry.ts'
 import { Log } from './log.ts'
-import { serve } from './serve.ts'
 import type { Evidence } from './verify.ts'
 import { type InKeychain, Writer } from './writer.ts'
 
 /** A keychain that waits for its password must not keep the app from quitting. */
 const QUIT_PATIENCE_MS = 5000
+
+export interface OpenLog {
+  log: Log
+  writer: Writer
+  /** Fires a moment after events were written. */
+  settled: Signal
+  evidence(): Promise<Evidence>
+}
 
 type EarlyCore = Pick<Core, 'paths' | 'keychain' | 'health' | 'notices' | 'view' | 'host' | 'onQuit'>
 
@@ -40,7 +47,7 @@ async function readKeychain(
   }
 }
 
-export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder; serve(core: Core): void }> {
+export async function startAudit(core: EarlyCore): Promise<OpenLog> {
   const { paths, keychain, health, notices } = core
   // Before the log is opened, whose last write is where a new clock starts from.
   const clock = clockOf(paths.data)
@@ -90,8 +97,5 @@ export async function startAudit(core: EarlyCore): Promise<{ recorder: Recorder;
     const anchored = { keychain: await anchors.readKeychain(), file: anchors.readFile() }
     return { path: paths.audit, key, keychainFault, anchored }
   }
-  return {
-    recorder: log,
-    serve: (whole) => serve(whole, { log, writer, settled: anchoring.anchored, evidence }),
-  }
+  return { log, writer, settled: anchoring.anchored, evidence }
 }

@@ -2,9 +2,9 @@
 import { closeSync, existsSync, openSync, renameSync, rmSync, type Stats, statSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { DatabaseSync, type StatementSync } from 'node:sqlite'
-import { COLUMNS, type StoredEvent } from '../../model/event.ts'
 import type { Start } from './chain.ts'
 import { Events, inTransaction, pragma, refuseLaterVersion, SCHEMA, STORE_VERSION } from './database.ts'
+import { COLUMNS, type StoredEvent } from './event.ts'
 
 /** How long main waits for another program's lock. */
 const PATIENCE_MS = 50

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto'
 import { copyFileSync, cpSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { HASHED_COLUMNS } from '../../model/event.ts'
 import { scratchHome } from './audit.fixture.ts'
 import { Chain, ORIGIN } from './chain.ts'
+import { HASHED_COLUMNS } from './event.ts'
 import { Store } from './store.ts'
 
 const alteredAt = (id) => ({ code: 1, out: expect.stringContaining(`altered at event ${id}.`) })

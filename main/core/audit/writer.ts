@@ -2,12 +2,12 @@
 // opening goes into the chain as a `break`, so that anchoring the new head never covers it up.
 import { basename } from 'node:path'
 import { Signal } from '../../lib/signal.ts'
-import { type Draft, toDraft } from '../../model/event.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 import { type Anchors, flawAgainst } from './anchors.ts'
 import { type Chain, type Link, ORIGIN } from './chain.ts'
 import { isDamage, isLocked } from './database.ts'
+import { type Draft, toDraft } from './event.ts'
 import { Store, setAside } from './store.ts'
 
 export interface Finding {

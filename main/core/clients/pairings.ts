@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import type { Client, Program } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
 import { type Answer, CHOICE_LABELS } from '../../model/request.ts'
-import type { RequestDraft, Requests } from '../gate/requests.ts'
+import type { RequestDraft, Requests } from '../requests/requests.ts'
 import { programKey } from './program.ts'
 
 export type Stranger = Client & { origin: { kind: 'local' | 'browser'; program: Program } }

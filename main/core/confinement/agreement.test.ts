@@ -7,7 +7,7 @@ import { fileTools } from '../../features/files/files.fixture.ts'
 import { Checkpoints } from '../../features/review/checkpoints.ts'
 import { LIMITS } from '../../features/review/limits.ts'
 import { newId } from '../../lib/ids.ts'
-import { ignoredByGit } from './hide-patterns.fixture.ts'
+import { ignoredByGit } from '../hide/hide-patterns.fixture.ts'
 
 const FOLDERS = ['a', 'keys', 'Taxes (2025)', '(admin)', '[id]', 'é', '.cache', '-x']
 const NAMES = [

@@ -1,14 +1,14 @@
 // What each system's way to confine is given, and gives back.
 
 import type { Mount } from '../../model/confinement.ts'
-import type { Check } from '../health/health.ts'
+import type { Check } from '../../model/health.ts'
 import type { Paths } from '../host/paths.ts'
 import type { Variables } from '../processes/environment.ts'
 import type { Processes } from '../processes/processes.ts'
+import type { RunningSandbox, Sandbox } from '../processes/sandbox.ts'
 import type { FixedPaths } from './places.ts'
 import type { Measure } from './protection.ts'
 import type { Reach } from './reach.ts'
-import type { RunningSandbox, Sandbox } from './sandbox.ts'
 import type { Store } from './stores.ts'
 import type { UserConfig } from './user-config.ts'
 

@@ -3,12 +3,12 @@ import { closeSync, existsSync, fstatSync, openSync, readlinkSync } from 'node:f
 import { join } from 'node:path'
 import { Failure } from '../../model/failure.ts'
 import type { Captured, CaptureOptions } from '../processes/capture.ts'
+import type { RunningSandbox } from '../processes/sandbox.ts'
 import { RESTRICTED } from '../processes/wire.ts'
 import { type Backend, type Blueprint, NoSandbox, type Verdict } from './backend.ts'
 import type { Wanted } from './guards.ts'
 import { CONFIG_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
 import { type Measure, measuresFor } from './protection.ts'
-import type { RunningSandbox } from './sandbox.ts'
 import { Sockets } from './sockets-linux.ts'
 
 /** Never from PATH, where a folder may be an agent's to write. */

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
-import { isHiddenBy } from './hide-patterns.ts'
+import { isHiddenBy } from '../hide/hide-patterns.ts'
 import { sandboxHint } from './hints.ts'
 import { test } from './sandbox.fixture.ts'
 

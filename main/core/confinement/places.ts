@@ -2,10 +2,10 @@
 import { realpathSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
 import type { Folder, Nature, Places } from '../../model/confinement.ts'
+import { isHiddenBy } from '../hide/hide-patterns.ts'
 import { isInside, type Paths } from '../host/paths.ts'
 import { realFolder } from '../settings/folders.ts'
 import { HooksPaths } from './git-layout.ts'
-import { isHiddenBy } from './hide-patterns.ts'
 import {
   CREDENTIALS,
   EXECUTES_LATER,

@@ -2,7 +2,7 @@
 
 import { MORE_WATCHES } from '../../lib/watch.ts'
 import type { Failure } from '../../model/failure.ts'
-import type { Check } from '../health/health.ts'
+import type { Check } from '../../model/health.ts'
 import { abbreviateHome } from '../host/paths.ts'
 import type { Shortfall } from './survey.ts'
 

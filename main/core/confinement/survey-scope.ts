@@ -2,11 +2,12 @@
 
 import type { Dirent } from 'node:fs'
 import { join } from 'node:path'
+import type { Hide } from '../../model/confinement.ts'
 import type { Platform } from '../../model/platform.ts'
+import { isHiddenBy, listsOf } from '../hide/hide-patterns.ts'
 import { isInside } from '../host/paths.ts'
 import type { HooksPaths } from './git-layout.ts'
 import { codeIn, codeInGitFolder, type Wanted } from './guards.ts'
-import { type Hide, isHiddenBy, listsOf } from './hide-patterns.ts'
 
 const KERNEL_FOLDERS = new Set(['/proc', '/sys', '/dev', '/run'])
 /** What tools fill with thousands of folders. These are searched last, so they get the watches that are left. */

@@ -4,13 +4,13 @@
 import type { Ask, Decision, Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import { type Answer, type Block, CHOICE_LABELS } from '../../model/request.ts'
+import type { Grants } from '../requests/grants.ts'
+import { type Opened, REQUEST_LAPSES_MS, type Requests } from '../requests/requests.ts'
 import { allow } from '../settings/allow.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import type { Attempt } from './attempt.ts'
-import type { Grants } from './grants.ts'
 import { digest, hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
-import { type Opened, REQUEST_LAPSES_MS, type Requests } from './requests.ts'
 
 interface Parts {
   requests: Requests

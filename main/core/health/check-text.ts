@@ -1,5 +1,5 @@
 import { plainText } from '../../../preload/visible-text.ts'
-import type { Check } from './health.ts'
+import type { Check } from '../../model/health.ts'
 
 /** A check, for a terminal. */
 export function checkText({ state, title, detail, mend }: Check): string {

@@ -1,15 +1,6 @@
 // What works on this machine and what does not, for the window's banners and `drawbridge doctor`.
 import { Signal } from '../../lib/signal.ts'
-
-export interface Check {
-  id: string
-  title: string
-  /** A warning or failure is a banner on every page; `info` is for something optional that is missing. */
-  state: 'ok' | 'info' | 'warning' | 'failed'
-  detail: string
-  /** How to mend it. */
-  mend?: string
-}
+import type { Check } from '../../model/health.ts'
 
 export class Health {
   readonly changed = new Signal<Check>()

@@ -3,16 +3,7 @@
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
-
-export interface Notice {
-  id: string
-  tone: 'info' | 'warning' | 'failure'
-  title: string
-  lines: readonly string[]
-  /** The label of its button, such as "Undo". */
-  action?: string
-  at: number
-}
+import type { Notice } from '../../model/health.ts'
 
 export interface NoticeDraft extends Pick<Notice, 'tone' | 'title'> {
   /** A later notice with the same id replaces this one. */

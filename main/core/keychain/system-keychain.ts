@@ -2,11 +2,11 @@
 
 import { createHash, randomBytes } from 'node:crypto'
 import type Keytar from 'keytar'
+import { loadDescriptors } from '../../lib/descriptors.ts'
 import { messageOf } from '../../model/failure.ts'
+import type { Check } from '../../model/health.ts'
 import type { Platform } from '../../model/platform.ts'
-import type { Check } from '../health/health.ts'
 import type { Paths } from '../host/paths.ts'
-import { loadDescriptors } from '../processes/descriptors.ts'
 import type { Keychain, KeychainState } from './keychain.ts'
 
 const SERVICE = 'Drawbridge'

@@ -2,11 +2,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { afterEach, beforeEach, describe, expect, test } from 'vitest'
+import { emptyStore } from '../../features/limits/empty-store.ts'
+import { MB } from '../../model/limits.ts'
 import { sandboxWorld } from '../confinement/world.fixture.ts'
 import { Cgroup, findDelegated } from './cgroups.ts'
 import { isCleaning } from './cleaning.ts'
-import { emptyStore } from './empty-store.ts'
-import { MB } from './limits.ts'
 import { canCapTasks } from './mechanism.ts'
 import { roomOnDisk } from './store-use.ts'
 

@@ -1,8 +1,8 @@
 // What keeps the limits on this machine, and the health check that says so.
 import { existsSync, readFileSync } from 'node:fs'
 import { release } from 'node:os'
+import type { Check } from '../../model/health.ts'
 import type { Platform } from '../../model/platform.ts'
-import type { Check } from '../health/health.ts'
 import { findDelegated, removeAbandoned } from './cgroups.ts'
 
 export const LIMITS_CHECK = { id: 'limits', title: 'Limits' }

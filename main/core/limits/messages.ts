@@ -1,14 +1,10 @@
 // What a client reads when a limit is met: which limit it was, and what to do.
-import { type LimitName, type Limits, MB } from './limits.ts'
+import { describeMb, type LimitName, type Limits, MB } from '../../model/limits.ts'
 
 const RAISE = "or ask the user to raise the limit on Drawbridge's Clients page."
 const CLEAN = 'Delete what is not needed with `rm -rf`, in /tmp and caches such as ~/.cache and ~/.npm'
 /** Errors come at the end, and a flood must not cost main time. */
 const EXAMINED_CHARS = 4000
-
-export function describeMb(megabytes: number): string {
-  return megabytes < 1000 ? `${Math.round(megabytes)} MB` : `${Number((megabytes / 1000).toFixed(1))} GB`
-}
 
 /** Follows "met", as in "the memory limit of 2 GB". */
 export function nameLimit(name: LimitName, limits: Limits): string {
@@ -51,8 +47,4 @@ export function noteFromOutput(output: string, limits: Limits, hasTaskCap: boole
   )
     return `It probably met ${nameLimit('processes', limits)}. ${ADVICE.processes}`
   return null
-}
-
-export function describeLimits({ memoryMb, processes, storeMb, memoryFilesMb }: Limits): string {
-  return `${describeMb(memoryMb)} of memory, ${processes} processes, ${describeMb(storeMb)} in /tmp and caches, and ${describeMb(memoryFilesMb)} in /dev/shm`
 }

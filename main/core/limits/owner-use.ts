@@ -1,10 +1,10 @@
 // What one owner's commands use together, and which of them is stopped when that is too much.
 import { stat } from 'node:fs/promises'
 import { errnoOf, Failure } from '../../model/failure.ts'
+import { type LimitName, type Limits, MB } from '../../model/limits.ts'
 import type { Cgroup, Refusals } from './cgroups.ts'
 import { CLEANING_RULE } from './cleaning.ts'
 import { assignProcesses, type LimitedCommand, largestOver, memoryOf, tasksOf } from './limited-command.ts'
-import { type LimitName, type Limits, MB } from './limits.ts'
 import { fullStoreNote, metNote, nameLimit, stoppedNote } from './messages.ts'
 import { deletedBytes, type Meter, type ProcessUse } from './meter.ts'
 import type { StoreUse } from './store-use.ts'

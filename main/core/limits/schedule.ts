@@ -1,5 +1,5 @@
 // When sandboxes are measured: often while a command works, seldom while all sleep, and never while none runs.
-import { MB } from './limits.ts'
+import { MB } from '../../model/limits.ts'
 import type { Meter } from './meter.ts'
 import type { OwnerUse } from './owner-use.ts'
 

@@ -1,7 +1,7 @@
 // How much of the disk one owner's store takes. A walk of a large store is slow, so the disk's free room,
 // which is quick to ask for, tells when one is needed.
 import { statfs } from 'node:fs/promises'
-import { MB } from './limits.ts'
+import { MB } from '../../model/limits.ts'
 import type { Meter } from './meter.ts'
 
 /** A store leaves a tenth of its disk free, or this much of a large disk. */

@@ -1,9 +1,9 @@
 // The socket to one keeper: orders out, each with its answer, and events in.
 import { Socket } from 'node:net'
 import { constants } from 'node:os'
+import type { Descriptors } from '../../lib/descriptors.ts'
 import type { Failure } from '../../model/failure.ts'
 import { after } from './deadline.ts'
-import type { Descriptors } from './descriptors.ts'
 import { EVENT, EVENT_BYTES, encodeOrder, type Order } from './wire.ts'
 
 export interface KeeperEvent {

@@ -1,6 +1,7 @@
 // Starts one command on a keeper, and joins it to its streams.
+
+import type { Descriptors } from '../../lib/descriptors.ts'
 import { settlesWithin } from './deadline.ts'
-import type { Descriptors } from './descriptors.ts'
 import type { Command, Keeper } from './keeper.ts'
 import { APP_OWNER, type Child, type SpawnOrder } from './processes.ts'
 import { Streams } from './streams.ts'

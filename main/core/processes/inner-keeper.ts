@@ -2,15 +2,15 @@
 import { closeSync } from 'node:fs'
 import { createServer, type Server, Socket } from 'node:net'
 import { join } from 'node:path'
+import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
 import { Failure } from '../../model/failure.ts'
-import type { Sandbox } from '../confinement/sandbox.ts'
 import type { Paths } from '../host/paths.ts'
-import { firstToGo } from '../limits/out-of-memory.ts'
 import { startChild } from './child.ts'
-import { type Descriptors, orFail, type Pair } from './descriptors.ts'
 import { Keeper } from './keeper.ts'
+import { firstToGo } from './out-of-memory.ts'
 import type { OuterKeeper } from './outer-keeper.ts'
 import type { Child, SpawnOrder } from './processes.ts'
+import type { Sandbox } from './sandbox.ts'
 import { ORDER } from './wire.ts'
 
 /** A keeper with nothing to keep is ended after this long. The next command builds another. */

@@ -3,8 +3,8 @@
 import type { Signal } from '../../lib/signal.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Failure } from '../../model/failure.ts'
-import type { BuildSandbox, Sandbox } from '../confinement/sandbox.ts'
 import { InnerKeeper, type InnerOptions } from './inner-keeper.ts'
+import type { BuildSandbox, Sandbox } from './sandbox.ts'
 
 export interface Warm {
   keeper: InnerKeeper

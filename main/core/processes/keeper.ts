@@ -2,10 +2,10 @@
 import { closeSync } from 'node:fs'
 import { constants } from 'node:os'
 import { getSystemErrorMessage, getSystemErrorName } from 'node:util'
+import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
 import { Failure } from '../../model/failure.ts'
+import type { Exit } from '../../model/process.ts'
 import { Channel, type KeeperEvent } from './channel.ts'
-import { type Descriptors, orFail, type Pair } from './descriptors.ts'
-import type { Exit } from './processes.ts'
 import { EVENT, ORDER, type Order, STEP } from './wire.ts'
 import { wrapped } from './wrapped.ts'
 

@@ -2,17 +2,18 @@
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { connect, type Socket } from 'node:net'
+import { type Descriptors, loadDescriptors } from '../../lib/descriptors.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import { Failure } from '../../model/failure.ts'
-import type { BuildSandbox } from '../confinement/sandbox.ts'
+import type { StopReport } from '../../model/process.ts'
 import { type Captured, type CaptureOptions, capture } from './capture.ts'
-import { type Descriptors, loadDescriptors } from './descriptors.ts'
 import type { Environment, Variables } from './environment.ts'
 import { InnerKeepers } from './inner-keepers.ts'
 import { disabledFailure } from './keeper.ts'
 import { OuterKeeper, type OuterOptions } from './outer-keeper.ts'
-import { APP_OWNER, type Child, type Processes, type SpawnOrder, type StopReport } from './processes.ts'
+import { APP_OWNER, type Child, type Processes, type SpawnOrder } from './processes.ts'
+import type { BuildSandbox } from './sandbox.ts'
 
 const MOST_LABELS = 20
 

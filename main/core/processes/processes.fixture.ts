@@ -9,9 +9,9 @@ import { settingsSchema } from '../../model/settings.ts'
 import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import { findPaths, makePrivateFolder, type Paths } from '../host/paths.ts'
+import { type Surroundings, startProcesses } from '../sandboxes/start.ts'
 import { View } from '../window/view.ts'
 import type { SpawnOrder } from './processes.ts'
-import { type Surroundings, startProcesses } from './start.ts'
 
 /** With `paths`, it uses that home and leaves it in place. Call `close` when done. */
 export function realProcesses(options: { paths?: Paths } & Partial<Surroundings> = {}) {

@@ -4,6 +4,7 @@ import type { Socket } from 'node:net'
 import type { Signal } from '../../lib/signal.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Failure } from '../../model/failure.ts'
+import type { Exit, StopReport } from '../../model/process.ts'
 
 /** Owns the app's own helpers, such as git. They run unconfined, and also while Drawbridge is disabled. */
 export const APP_OWNER = 'drawbridge'
@@ -31,8 +32,6 @@ export interface SpawnOrder {
   onOutput?: (descriptor: 1 | 2, bytes: Uint8Array) => void
 }
 
-export type Exit = { code: number; signal: null } | { code: null; signal: string }
-
 export interface Child {
   /** Main's end of each 'pipe', by descriptor. */
   pipes: readonly (Socket | null)[]
@@ -46,17 +45,6 @@ export interface Child {
   kill(): Promise<boolean>
   /** Present if `ended` does not vouch for every descendant: a sentence that says why. */
   unverified?: string
-}
-
-export interface StopReport {
-  /** How many processes were ended. */
-  stopped: number
-  /** What a look at the process table still found afterwards. */
-  survivors: { pid: number; name: string }[]
-  /** Present if an empty `survivors` would prove nothing: a sentence that says why. */
-  unverified?: string
-  /** Labels of unconfined commands that ran: their effects (containers, services) may continue. */
-  unconfined: string[]
 }
 
 export interface Processes {

@@ -3,12 +3,12 @@ import { once } from 'node:events'
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished } from 'vitest'
+import { loadDescriptors } from '../../lib/descriptors.ts'
 import { test } from '../confinement/sandbox.fixture.ts'
 import { sandboxWorld } from '../confinement/world.fixture.ts'
-import { loadDescriptors } from './descriptors.ts'
+import { hasLostAccess } from '../sandboxes/start.ts'
 import { ESCAPEES, escapees } from './escapees.fixture.ts'
 import { APP_OWNER } from './processes.ts'
-import { hasLostAccess } from './start.ts'
 
 async function unleash(world, order = {}, after = '') {
   const crowd = escapees(world.shop.path)

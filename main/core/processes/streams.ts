@@ -1,7 +1,7 @@
 // A command's descriptors, and main's ends of them.
 import { closeSync, openSync, readSync } from 'node:fs'
 import { Socket } from 'node:net'
-import { type Descriptors, orFail, type Pair } from './descriptors.ts'
+import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
 import type { SpawnOrder } from './processes.ts'
 
 /** A read this long found the pipe nearly full: the command writes faster than main wakes up. */

@@ -1,4 +1,4 @@
-import type { Check } from '../health/health.ts'
+import type { Check } from '../../model/health.ts'
 import { findMisspelt } from './misspelt.ts'
 import type { Reading } from './settings-file.ts'
 

@@ -3,7 +3,7 @@ import { realpathSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Folder } from '../../model/confinement.ts'
 import type { Allowlist } from '../../model/settings.ts'
-import { mergeHide } from '../confinement/hide-patterns.ts'
+import { mergeHide } from '../hide/hide-patterns.ts'
 import { expandHome, isInside } from '../host/paths.ts'
 import type { ReleasedHide } from './released-hide.ts'
 

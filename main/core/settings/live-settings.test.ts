@@ -1,8 +1,8 @@
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { isHiddenBy } from '../confinement/hide-patterns.ts'
 import { SHOP, scratchPaths, startGate } from '../gate/gate.fixture.ts'
+import { isHiddenBy } from '../hide/hide-patterns.ts'
 import { allow } from './allow.ts'
 import { removeEntry } from './edits.ts'
 

@@ -1,7 +1,7 @@
 // Which differences between two versions of the settings give more access, and how to take each back.
 import { isDeepStrictEqual } from 'node:util'
 import type { Settings, TextList } from '../../model/settings.ts'
-import { isNegation, weakenedPatterns } from '../confinement/hide-changes.ts'
+import { isNegation, weakenedPatterns } from '../hide/hide-changes.ts'
 import { isInside } from '../host/paths.ts'
 import { type Edit, removeEntry, setInFolder, setValue } from './edits.ts'
 

@@ -3,8 +3,8 @@ import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { settingsSchema } from '../../model/settings.ts'
-import { isHiddenBy } from '../confinement/hide-patterns.ts'
 import { scratchPaths, startGate } from '../gate/gate.fixture.ts'
+import { isHiddenBy } from '../hide/hide-patterns.ts'
 import { setInFolder } from './edits.ts'
 
 const KEY = { bytes: Buffer.alloc(32, 1), isNew: false }

@@ -1,7 +1,7 @@
 // Which accepted hide patterns keep their first reading, as globs, until the user confirms the new one.
 import { z } from 'zod'
 import type { Allowlist } from '../../model/settings.ts'
-import { isNegation } from '../confinement/hide-changes.ts'
+import { isNegation } from '../hide/hide-changes.ts'
 
 export const releasedHideSchema = z.array(z.object({ path: z.string(), patterns: z.array(z.string()) }))
 export type ReleasedHide = z.infer<typeof releasedHideSchema>

@@ -1,12 +1,12 @@
 // The agents that can be started: the known ones on PATH, and those in settings.json.
 import { basename } from 'node:path'
 import { expandHome } from '../../core/host/paths.ts'
+import { findProgram } from '../../core/programs/files.ts'
+import type { Reference } from '../../core/programs/references.ts'
 import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Settings } from '../../model/settings.ts'
-import { findProgram } from '../servers/receipts/files.ts'
-import type { Reference } from '../servers/receipts/references.ts'
 import { type Config, localModelPorts, readModelSettings } from './opencode/config.ts'
 import { filesOfProgram } from './program.ts'
 

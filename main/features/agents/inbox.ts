@@ -1,10 +1,10 @@
 // Who may speak to a run, and through its socket. Both go by what Drawbridge knows, never by what is claimed.
 
 import type { Core } from '../../core.ts'
+import type { Identify } from '../../model/bridge.ts'
 import type { Client, ClientRef, Peer } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
-import type { Identify } from '../../shells/bridge/bridge.ts'
-import { type Sender, starterIdOf } from './record.ts'
+import { type Sender, starterIdOf } from '../../model/run.ts'
 import type { Run } from './run.ts'
 
 const MOST_SHOWN_PER_MINUTE = 20

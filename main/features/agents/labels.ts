@@ -1,5 +1,5 @@
 // How a message reads to the agent. The first line names its true sender.
-import type { RunRecord, Sender } from './record.ts'
+import type { RunRecord, Sender } from '../../model/run.ts'
 
 const LINE_BREAK = /\r\n|[\n\v\f\r\u0085\u2028\u2029]/
 

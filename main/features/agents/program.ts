@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { realOrSame } from '../../core/confinement/places.ts'
 import { isInside } from '../../core/host/paths.ts'
+import { Follower } from '../../core/programs/follow.ts'
+import { OwnCode, type Surroundings } from '../../core/programs/own-code.ts'
+import { type Reference, References } from '../../core/programs/references.ts'
 import { folderOf } from '../../core/settings/folders.ts'
 import type { Folder, Mount } from '../../model/confinement.ts'
-import { Follower } from '../servers/receipts/follow.ts'
-import { type Reference, References } from '../servers/receipts/references.ts'
-import { OwnCode, type Surroundings } from '../servers/running/own-code.ts'
 
 /** Through links, shebangs and wrapper scripts, as far as no agent could have chosen them. */
 export function filesOfProgram(

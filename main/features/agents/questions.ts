@@ -5,8 +5,8 @@ import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Core } from '../../core.ts'
 import type { ClientRef } from '../../model/client.ts'
 import { type Block, CHOICE_LABELS, type Choice } from '../../model/request.ts'
+import type { RunRecord } from '../../model/run.ts'
 import type { Question, Verdict } from './driver.ts'
-import type { RunRecord } from './record.ts'
 
 const LONGEST_DETAIL = 200_000
 

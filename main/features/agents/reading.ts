@@ -1,6 +1,7 @@
 // A transcript as text for a client, a page at a time.
+
+import type { Entry } from '../../model/run.ts'
 import { describeSender } from './labels.ts'
-import type { Entry } from './transcript.ts'
 
 const PAGE_CHARS = 24_000
 

@@ -1,5 +1,5 @@
-import { Requests } from '../../core/gate/requests.ts'
 import { Notices } from '../../core/health/notices.ts'
+import { Requests } from '../../core/requests/requests.ts'
 import { Run } from './run.ts'
 
 /** A run with real requests and notices, and an audit log that is a list. */

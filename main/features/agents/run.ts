@@ -5,11 +5,11 @@ import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { ClientRef } from '../../model/client.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
+import type { Entry, RunRecord, RunState, Sender } from '../../model/run.ts'
 import type { Driver, Listener } from './driver.ts'
 import { briefing, label } from './labels.ts'
 import { askUser } from './questions.ts'
-import type { RunRecord, RunState, Sender } from './record.ts'
-import { type Entry, Transcript } from './transcript.ts'
+import { Transcript } from './transcript.ts'
 
 export const MOST_WAITING_MESSAGES = 20
 const LONGEST_CAUSE = 1000

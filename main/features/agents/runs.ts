@@ -1,13 +1,14 @@
 // Starts, resumes and ends confined runs, each as a client below whoever started it.
 import { cleanText } from '../../core/audit/redact.ts'
 import { newId } from '../../lib/ids.ts'
-import { type Client, hasNetwork } from '../../model/client.ts'
+import { hasNetwork } from '../../model/client.ts'
 import type { Folder } from '../../model/confinement.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
+import type { StartHook } from '../../model/run.ts'
+import { DEFAULT_WORKERS, type Scope, type Sender, starterIdOf } from '../../model/run.ts'
 import type { Catalog } from './catalog.ts'
 import { describeSender } from './labels.ts'
 import { type Launch, type LaunchParts, launch } from './launch.ts'
-import { DEFAULT_WORKERS, type Scope, type Sender, starterIdOf } from './record.ts'
 import type { Life, Run } from './run.ts'
 import { type Ceiling, scopeFor } from './scope.ts'
 import type { RunStore } from './store.ts'
@@ -15,8 +16,6 @@ import { addWorktree } from './worktree.ts'
 
 const MOST_LIVE = 16
 const START_WITHIN_MS = 3 * 60_000
-
-export type StartHook = (run: { client: Client; folder: string }) => Promise<void>
 
 export interface Order {
   agent: string

@@ -1,6 +1,7 @@
 // A run's scope: what was asked for, cut down to what its starter has.
+
+import { DEFAULT_MINUTES, DEFAULT_WORKERS, type Scope } from '../../model/run.ts'
 import type { Agent } from './catalog.ts'
-import { DEFAULT_MINUTES, DEFAULT_WORKERS, type Scope } from './record.ts'
 
 export interface Ceiling {
   /** Whether the starter, and every client above it, has the network. */

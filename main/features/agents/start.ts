@@ -1,20 +1,16 @@
 import { folderOf } from '../../core/settings/folders.ts'
 import type { Core } from '../../core.ts'
-import type { Bridge } from '../../shells/bridge/bridge.ts'
+import type { Bridge } from '../../model/bridge.ts'
+import type { Agents } from '../../model/run.ts'
 import { Attached } from './attached.ts'
 import { Catalog } from './catalog.ts'
 import { Inboxes } from './inbox.ts'
 import type { Run } from './run.ts'
-import { Runs, type StartHook } from './runs.ts'
+import { Runs } from './runs.ts'
 import { agentStart } from './start-tool.ts'
 import { RunStore } from './store.ts'
 import { agentList, agentRead, agentSend, agentStop } from './tools.ts'
 import { serveAgentsPage } from './window.ts'
-
-export interface Agents {
-  /** The hook is awaited before each start or resume. If it throws, the run does not start. */
-  beforeStart(hook: StartHook): void
-}
 
 export function startAgents(core: Core, bridge: Bridge): Agents {
   const { clients, grants, killSwitch, settings } = core

@@ -9,10 +9,9 @@ import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
 import { writeWhole } from '../../lib/storage/write-whole.ts'
 import { errnoOf } from '../../model/failure.ts'
-import { type RunRecord, recordSchema } from './record.ts'
+import { type Entry, entrySchema, type RunRecord, recordSchema } from '../../model/run.ts'
 import { Run, type RunCore } from './run.ts'
 import { folderOfRun } from './run-folder.ts'
-import { type Entry, entrySchema } from './transcript.ts'
 
 const MOST_ENDED = 30
 const SAVE_AFTER_MS = 2000

@@ -1,30 +1,12 @@
-// What was said and done in a run. It is bounded, and holds none of Drawbridge's secrets.
-import { z } from 'zod'
 import { cleanText } from '../../core/audit/redact.ts'
 import { Signal } from '../../lib/signal.ts'
-import { senderSchema } from './record.ts'
+import type { Entry } from '../../model/run.ts'
 
 export const MOST_ENTRIES = 500
 const LONGEST_TEXT = 20_000
 const LONGEST_OUTPUT = 4000
 const LONGEST_TITLE = 500
 
-export const entrySchema = z.object({
-  key: z.string(),
-  /** `note` and `warning` are Drawbridge's own words. */
-  kind: z.enum(['message', 'text', 'thought', 'tool', 'note', 'warning']),
-  text: z.string(),
-  /** Of a message. Missing if it did not come through Drawbridge. */
-  from: senderSchema.optional(),
-  /** Of a tool. */
-  title: z.string().optional(),
-  status: z.enum(['pending', 'done', 'failed']).optional(),
-  at: z.number(),
-  /** The transcript's revision when the entry was made, and when it last changed. */
-  order: z.int(),
-  revision: z.int(),
-})
-export type Entry = z.infer<typeof entrySchema>
 type Draft = Pick<Entry, 'kind'> & Partial<Pick<Entry, 'text' | 'from' | 'title' | 'status'>>
 
 export class Transcript {

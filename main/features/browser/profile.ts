@@ -1,7 +1,7 @@
 // Main's end of the link to one browser profile's extension.
 
+import type { LineLink } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
-import type { LineLink } from '../../shells/bridge/bridge.ts'
 import { ANSWERS } from './answers.ts'
 import type { ClientScope, FromExtension, Order, OrderName, Orders, ToExtension } from './protocol.ts'
 

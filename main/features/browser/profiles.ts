@@ -2,9 +2,9 @@
 
 import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
+import type { LineHandler, LineLink } from '../../model/bridge.ts'
 import type { Peer } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
-import type { LineHandler, LineLink } from '../../shells/bridge/bridge.ts'
 import { messageSchema } from './answers.ts'
 import { goneFailure, Profile } from './profile.ts'
 import { PROTOCOL_VERSION } from './protocol.ts'

@@ -1,10 +1,10 @@
 // The personal browser: its socket, its tools, and the window's guide.
 import { join } from 'node:path'
+import type { NewFiles } from '../../core/files/new-files.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Core } from '../../core.ts'
+import type { Bridge } from '../../model/bridge.ts'
 import { messageOf } from '../../model/failure.ts'
-import type { Bridge } from '../../shells/bridge/bridge.ts'
-import type { Parts as FileParts } from '../files/tools/parts.ts'
 import { findBrowsers, hostManifest, installHost, removeHost } from './host-manifest.ts'
 import { goneFailure } from './profile.ts'
 import { Profiles } from './profiles.ts'
@@ -16,7 +16,7 @@ import { closeTool, openTool, tabsTool } from './tools/tabs.ts'
 
 const TOOLS = [openTool, tabsTool, snapshotTool, actTool, fileTool, screenshotTool, closeTool]
 
-export function startBrowser(core: Core, bridge: Bridge, files: FileParts): void {
+export function startBrowser(core: Core, bridge: Bridge, files: NewFiles): void {
   const { paths, tools, health } = core
   const sites = new Sites(core)
   const profiles = new Profiles(core, sites)

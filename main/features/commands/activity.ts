@@ -2,13 +2,13 @@
 import type { OutputPiece } from '../../../preload/contract/activity.ts'
 import type { AuditEntry } from '../../core/audit/entry.ts'
 import type { Core } from '../../core.ts'
+import { waitFor } from '../../lib/waiting.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Job } from './jobs/job.ts'
 import type { Jobs } from './jobs/jobs.ts'
 import { positionBefore, readPage } from './output/page.ts'
 import type { Task } from './task.ts'
 import type { Terminals } from './terminals/terminals.ts'
-import { waitFor } from './waiting.ts'
 
 /** A page that has fallen further behind than this skips ahead. */
 const PIECE_BYTES = 48 * 1024

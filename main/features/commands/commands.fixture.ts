@@ -1,6 +1,7 @@
 // The tools on real keepers, without the gate, for a client with full access. Run the build first.
-import { Grants } from '../../core/gate/grants.ts'
+
 import { realProcesses } from '../../core/processes/processes.fixture.ts'
+import { Grants } from '../../core/requests/grants.ts'
 import { Signal } from '../../lib/signal.ts'
 import { startCommands } from './start.ts'
 

@@ -1,14 +1,7 @@
-// Turns a call's arguments into the exact command that the gate decides on, and shows it to the user.
-import { realpath } from 'node:fs/promises'
-import { isAbsolute, join, relative, resolve } from 'node:path'
 import { z } from 'zod'
 import type { PlanContext, RunContext } from '../../core/gate/tool.ts'
-import { abbreviateHome, expandHome, isInside } from '../../core/host/paths.ts'
-import { startingFolder } from '../../core/settings/folders.ts'
-import type { CommandAction } from '../../model/action.ts'
-import type { Places } from '../../model/confinement.ts'
-import type { Policy } from '../../model/decision.ts'
-import { errnoOf, Failure, toFailure } from '../../model/failure.ts'
+import { abbreviateHome } from '../../core/host/paths.ts'
+import type { CommandPlan } from '../../core/programs/command-plan.ts'
 import type { Block } from '../../model/request.ts'
 import type { Launch } from './task.ts'
 
@@ -27,30 +20,6 @@ export const placeFields = {
 }
 
 export const timeoutField = z.number().min(0).optional()
-
-export interface CommandPlan extends CommandAction {
-  /** `cwd` as the command sees it, where that differs. */
-  cwdInside?: string
-}
-
-export async function planCommand(
-  as: CommandAction['as'],
-  input: { command: string; cwd?: string; unconfined?: boolean },
-  { client, policy }: PlanContext,
-  places: Places,
-): Promise<CommandPlan> {
-  const confined = !input.unconfined && policy.access !== 'full'
-  const plan = { kind: 'command', as, command: input.command, confined } as const
-  if (!input.cwd) return { ...plan, cwd: defaultFolder(policy) }
-
-  const expanded = expandHome(input.cwd, policy.home)
-  const named = isAbsolute(expanded) ? resolve(expanded) : resolve(defaultFolder(policy), expanded)
-  const cwd = await realFolder(confined ? places.hostPathOf(named, client.id, policy.folders) : named, named)
-  if (confined && isInside(cwd, policy.tmp)) {
-    return { ...plan, cwd, cwdInside: join(places.tmpInside(policy.tmp), relative(policy.tmp, cwd)) }
-  }
-  return { ...plan, cwd }
-}
 
 export function launchOf(plan: CommandPlan, { client, confinement }: RunContext): Launch {
   return { client, plan, confinement: plan.confined ? confinement : null }
@@ -82,25 +51,4 @@ export function previewCommand(plan: CommandPlan, { policy }: PlanContext): Bloc
     blocks.push({ kind: 'warning', text: 'Allowing a terminal covers whatever is typed into it.' })
   }
   return blocks
-}
-
-function defaultFolder({ folders }: Policy): string {
-  const folder = startingFolder(folders)
-  if (folder) return folder.path
-  throw new Failure(
-    'invalid_input',
-    'No folder is allowed yet, so there is no default working folder. Ask the user to allow one in Drawbridge, or give an absolute cwd.',
-  )
-}
-
-async function realFolder(path: string, named: string): Promise<string> {
-  try {
-    // With the slash, the same call also refuses a file.
-    return await realpath(`${path}/`)
-  } catch (error) {
-    const errno = errnoOf(error) ?? 'unknown error'
-    const cause =
-      { ENOENT: 'does not exist', ENOTDIR: 'is not a folder' }[errno] ?? `cannot be entered (${errno})`
-    throw new Failure(toFailure(error).code, `The working folder ${named} ${cause}. Give another cwd.`)
-  }
 }

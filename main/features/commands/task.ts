@@ -1,13 +1,13 @@
 // What a job and a terminal have in common: a client's command, from its start until its last process ends.
 import { constants } from 'node:os'
 import type { TaskView } from '../../../preload/contract/activity.ts'
-import type { LimitedChild } from '../../core/confinement/sandbox.ts'
-import type { Exit } from '../../core/processes/processes.ts'
+import type { LimitedChild } from '../../core/processes/sandbox.ts'
+import type { CommandPlan } from '../../core/programs/command-plan.ts'
 import { Signal } from '../../lib/signal.ts'
+import { waitFor } from '../../lib/waiting.ts'
 import type { ClientRef } from '../../model/client.ts'
 import type { Confinement } from '../../model/confinement.ts'
-import type { CommandPlan } from './plan.ts'
-import { waitFor } from './waiting.ts'
+import type { Exit } from '../../model/process.ts'
 
 const SHOWN_COMMAND_CHARS = 2000
 /** A process that cannot be killed, as on a dead network mount, must not hold up the answer for good. */

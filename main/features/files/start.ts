@@ -1,16 +1,19 @@
 // The file tools and their undo store.
 import { join } from 'node:path'
 import { LinkedCode } from '../../core/confinement/linked-code.ts'
+import type { NewFiles } from '../../core/files/new-files.ts'
 import type { Core } from '../../core.ts'
+import { Addon } from '../../lib/disk/addon.ts'
+import { chunksAt } from '../../lib/disk/bytes.ts'
 import { Changes } from './changes/changes.ts'
+import { NOTHING } from './changes/draft.ts'
 import { UndoStore } from './changes/undo-store.ts'
-import { Addon } from './disk/addon.ts'
 import { Sightings } from './sightings.ts'
 import { TextWorker } from './text/text-worker.ts'
 import { editTool } from './tools/edit.ts'
 import { listTool } from './tools/list.ts'
 import { manageTool } from './tools/manage.ts'
-import { type Parts, withClientPaths, withLinkedCode } from './tools/parts.ts'
+import { makeChange, type Parts, withClientPaths, withLinkedCode } from './tools/parts.ts'
 import { patchTool } from './tools/patch.ts'
 import { readTool } from './tools/read.ts'
 import { searchTool } from './tools/search.ts'
@@ -18,8 +21,7 @@ import { undoTool } from './tools/undo.ts'
 import { writeTool } from './tools/write.ts'
 import { serveWindow } from './window.ts'
 
-/** Gives what another subject needs to make a change that can be undone. */
-export function startFiles(core: Core): Parts {
+export function startFiles(core: Core): NewFiles {
   const { paths, processes } = core
   const linkedCode = new LinkedCode(paths, core.watches)
   const places = linkedCode.extend(core.places)
@@ -49,5 +51,15 @@ export function startFiles(core: Core): Parts {
       core.audit.note({ kind: 'system', summary, detail: { interrupted: id, paths, stuck } })
     }
   })
-  return parts
+  return {
+    places,
+    async save({ descriptor, size }, to, context, assertFree) {
+      const change = await makeChange(parts, { kind: 'files', touches: [to] }, context, async (draft) => {
+        assertFree()
+        const content = await draft.keep(chunksAt(descriptor, 0, size), size)
+        draft.put(to.path, NOTHING, { kind: 'file', mode: draft.newMode('file'), content })
+      })
+      return change.id
+    },
+  }
 }

@@ -1,12 +1,12 @@
 // What the user can do with a change from the window: read its diff, and undo it.
 
+import { countOf } from '../../core/files/limits.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Core } from '../../core.ts'
 import { toFailure } from '../../model/failure.ts'
 import { pathsOf, topsOf } from './changes/change.ts'
 import { describeSteps } from './changes/describe.ts'
 import { drawUndo, obstacleTo } from './changes/undo.ts'
-import { countOf } from './limits.ts'
 import { outcomeOf, type Parts } from './tools/parts.ts'
 
 export function serveWindow(

@@ -1,4 +1,4 @@
-import type { Check } from '../../core/health/health.ts'
+import type { Check } from '../../model/health.ts'
 
 /** Whether the GUI tools can work on this desktop. It connects to nothing. */
 export function checkGui(platform: NodeJS.Platform, env: NodeJS.ProcessEnv): Check {

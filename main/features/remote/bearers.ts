@@ -5,8 +5,8 @@ import type { SealedFile } from '../../core/keychain/seals.ts'
 import type { Core } from '../../core.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
+import type { Bearer } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
-import type { Bearer } from '../../shells/bridge/bridge.ts'
 import { hashOf, newSecret } from './secrets.ts'
 
 type Parts = Pick<Core, 'seals' | 'keychain' | 'clients' | 'audit'>

@@ -1,8 +1,8 @@
 // Keeps the bridge's HTTP port open while the settings ask for it.
 import type { ListenerState } from '../../../preload/contract/remote.ts'
 import { Signal } from '../../lib/signal.ts'
+import type { Bridge, HttpOptions, HttpService, PublicAddress } from '../../model/bridge.ts'
 import { messageOf } from '../../model/failure.ts'
-import type { Bridge, HttpOptions, HttpService, PublicAddress } from '../../shells/bridge/bridge.ts'
 
 type Handlers = Pick<HttpOptions, 'verify' | 'handle' | 'credentialPaths'>
 

@@ -1,8 +1,8 @@
 // Makes the port, the tunnel and the public address follow the settings and the kill switch.
 
-import type { Check } from '../../core/health/health.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Core } from '../../core.ts'
+import type { Check } from '../../model/health.ts'
 import type { Listener } from './listener.ts'
 import type { SignIns } from './sign-ins.ts'
 import { Tunnel, type Wanted } from './tunnel/tunnel.ts'

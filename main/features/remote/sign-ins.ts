@@ -6,7 +6,7 @@ import type { SealedFile } from '../../core/keychain/seals.ts'
 import type { Core } from '../../core.ts'
 import { type Clock, clockOf } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
-import type { Bearer } from '../../shells/bridge/bridge.ts'
+import type { Bearer } from '../../model/bridge.ts'
 import { type Derive, hashOf, newSecret } from './secrets.ts'
 
 export const ACCESS_LASTS_MS = 30 * 60_000

@@ -1,10 +1,10 @@
 // Takes, reviews and restores checkpoints. It blocks, so the app runs it in a worker.
 import { join } from 'node:path'
 import type { Checkpoint, FileChange, Restored, Review } from '../../../preload/contract/checkpoints.ts'
+import { diffOf } from '../../core/files/diff.ts'
+import { MAX_DIFF_CHARS } from '../../core/files/limits.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { newId } from '../../lib/ids.ts'
-import { MAX_DIFF_CHARS } from '../files/limits.ts'
-import { diffOf } from '../files/text/diff.ts'
 import { type Comparison, compare, toReview } from './compare.ts'
 import { GIT, History } from './history.ts'
 import { LIMITS, type Limits } from './limits.ts'

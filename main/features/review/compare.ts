@@ -1,7 +1,7 @@
 // The differences between two trees, and how they read.
 import { dirname } from 'node:path'
 import type { FileChange, LeftOut, Review } from '../../../preload/contract/checkpoints.ts'
-import { sizeInWords } from '../files/limits.ts'
+import { sizeInWords } from '../../core/files/limits.ts'
 import type { Entry, Store } from './store.ts'
 
 const MOST_CHANGES = 20_000

@@ -3,8 +3,8 @@ import { isUtf8 } from 'node:buffer'
 import type { Stats } from 'node:fs'
 import { join } from 'node:path'
 import { getSystemErrorName } from 'node:util'
-import { inFolder } from '../files/disk/pinned.ts'
-import { systemError } from '../files/disk/system.ts'
+import { inFolder } from '../../lib/disk/pinned.ts'
+import { systemError } from '../../lib/disk/system.ts'
 
 export interface Listed extends Pick<Stats, 'mode' | 'size' | 'ino' | 'mtimeMs' | 'ctimeMs'> {
   name: string

@@ -13,9 +13,9 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { at, causedBy, inFolder, modeOf, openFile, setMode, statOf } from '../../lib/disk/pinned.ts'
 import { newId } from '../../lib/ids.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
-import { at, causedBy, inFolder, modeOf, openFile, setMode, statOf } from '../files/disk/pinned.ts'
 import { type Difference, isLossy } from './compare.ts'
 import { stampOf } from './listing.ts'
 import type { Store } from './store.ts'

@@ -2,9 +2,9 @@
 // comparison with it uses those, so that editing a .gitignore hides nothing.
 import { existsSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { openFile } from '../files/disk/pinned.ts'
-import { decode } from '../files/text/encoding.ts'
-import { IgnoreRules } from '../files/text/ignore-rules.ts'
+import { decode } from '../../core/files/encoding.ts'
+import { IgnoreRules } from '../../core/files/ignore-rules.ts'
+import { openFile } from '../../lib/disk/pinned.ts'
 import { hashOf } from './store.ts'
 
 const MAX_RULES_BYTES = 256 * 1024

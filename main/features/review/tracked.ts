@@ -2,7 +2,7 @@
 // the index itself, since running git in a folder can run whatever that folder configures.
 import { readFileSync } from 'node:fs'
 import { dirname, join, relative } from 'node:path'
-import { openFile } from '../files/disk/pinned.ts'
+import { openFile } from '../../lib/disk/pinned.ts'
 import { hashOf } from './store.ts'
 
 const MAX_INDEX_BYTES = 64 * 1024 * 1024

@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto'
 import { closeSync, constants, openSync, readFileSync, readSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { Pty } from '../../core/processes/pty.ts'
 import { errnoOf } from '../../model/failure.ts'
-import { Pty } from '../commands/terminals/pty.ts'
 import { type Allowed, type Command, type Ended, OPEN_FILE, type Scratch, SECRET } from './scratch.ts'
 
 /** Resolves if the step passes. It throws a BrokenGuard, or any other error if it could not do its work. */

@@ -1,6 +1,6 @@
 // Keeps confined processes from running while the self-test knows of a broken guard.
 import type { Backend } from '../../core/confinement/backend.ts'
-import type { RunningSandbox } from '../../core/confinement/sandbox.ts'
+import type { RunningSandbox } from '../../core/processes/sandbox.ts'
 import type { SelfTestResults } from './results.ts'
 
 /** The same back end, except that a broken guard ends its sandboxes and lets it build no other. */

@@ -2,12 +2,13 @@
 // none of the user's files, and shows in neither the audit log nor the kill switch's count.
 import { mkdirSync, mkdtempSync, readdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { startStandaloneProcesses } from '../../core/confinement/check.ts'
 import { removeStore } from '../../core/confinement/stores.ts'
 import { findPaths, makePrivateFolder, type Paths } from '../../core/host/paths.ts'
-import type { Child, Exit, Processes, SpawnOrder } from '../../core/processes/processes.ts'
-import type { Surroundings } from '../../core/processes/start.ts'
+import type { Child, Processes, SpawnOrder } from '../../core/processes/processes.ts'
+import { startStandaloneProcesses } from '../../core/sandboxes/check.ts'
+import type { Surroundings } from '../../core/sandboxes/start.ts'
 import type { Confinement, Folder } from '../../model/confinement.ts'
+import type { Exit } from '../../model/process.ts'
 
 /** The content of each file that a confined command must not read. */
 export const SECRET = 'self-test-secret'

@@ -1,8 +1,8 @@
 // Runs the self-test in the background after an install or update, and acts on its result.
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { checkConfinement } from '../../core/confinement/check.ts'
 import { CONFINEMENT_CHECK } from '../../core/confinement/sandboxes.ts'
+import { checkConfinement } from '../../core/sandboxes/check.ts'
 import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf } from '../../model/failure.ts'

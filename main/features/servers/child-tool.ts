@@ -1,6 +1,6 @@
 // A child server's tool as it is pinned, and the name under which clients see it.
 import { z } from 'zod'
-import { sha256Of } from './receipts/files.ts'
+import { sha256Of } from '../../core/programs/files.ts'
 
 /** Several clients allow 64 characters with a prefix of their own, and Cursor allows fewer. */
 export const LONGEST_TOOL_NAME = 40

@@ -1,7 +1,8 @@
 // From the Add form's fields to an entry for settings.json.
 import type { ParsedInputOf } from '../../../preload/contract/contract.ts'
 import { simpleCommands } from '../../core/gate/command-syntax.ts'
-import { broken, readDeclaration, type Variables } from './declarations/declaration.ts'
+import type { Variables } from '../../core/programs/files.ts'
+import { broken, readDeclaration } from './declarations/declaration.ts'
 
 export function entryFrom(form: ParsedInputOf<'server.add'>): Record<string, unknown> {
   const { name, transport, target, confined } = form

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { SHOP, startGate } from '../../core/gate/gate.fixture.ts'
-import { startProcesses } from '../../core/processes/start.ts'
+import { startProcesses } from '../../core/sandboxes/start.ts'
 import { View } from '../../core/window/view.ts'
 import { startServers } from './start.ts'
 

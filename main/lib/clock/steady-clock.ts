@@ -4,7 +4,6 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
-import type { Paths } from '../../core/host/paths.ts'
 import { writeWhole } from '../storage/write-whole.ts'
 
 /** How long the app must run with a jump before it is believed. */
@@ -38,7 +37,7 @@ export class SteadyClock implements Clock {
   #lookedAt = performance.now()
 
   /** Make it before the audit log is opened: without a file of its own, it starts from the log's last write. */
-  constructor({ data, audit }: Pick<Paths, 'data' | 'audit'>) {
+  constructor({ data, audit }: { data: string; audit: string }) {
     this.#file = join(data, 'clock.json')
     const found = readJson(this.#file)
     this.#isWritable = !(Number(found?.version) > VERSION)

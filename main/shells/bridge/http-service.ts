@@ -1,4 +1,4 @@
-import type { Bearer, HttpOptions, HttpService, PublicAddress } from './bridge.ts'
+import type { Bearer, HttpOptions, HttpService, PublicAddress } from '../../model/bridge.ts'
 import type { Listeners } from './listeners.ts'
 import type { HttpAddress } from './messages.ts'
 import type { Service } from './switchboard.ts'

@@ -1,6 +1,7 @@
 // Main's side of one connection that carries JSON lines.
+
+import type { AcceptLines, LineHandler } from '../../model/bridge.ts'
 import type { Peer } from '../../model/client.ts'
-import type { AcceptLines, LineHandler } from './bridge.ts'
 import type { Send } from './messages.ts'
 
 export class LineClient {

@@ -2,25 +2,12 @@
 // what they ask. It has no message that approves or loosens anything, and never names a client.
 import { z } from 'zod'
 import type { Progress } from '../../core/gate/tool.ts'
+import { plainRequestSchema } from '../../model/bridge.ts'
 
-export const MOST_MESSAGE_BYTES = 16 * 1024 * 1024
-export const MOST_PLAIN_BODY_BYTES = 64 * 1024
 export const MOST_NAME_LENGTH = 100
 
 const id = z.int()
 const connection = z.int()
-
-const plainRequestSchema = z.strictObject({
-  method: z.string(),
-  /** Whole, on the origin that the request came to: the public one, or loopback. */
-  url: z.url(),
-  /** Names are in lower case. */
-  headers: z.record(z.string(), z.string()),
-  body: z.string().max(MOST_PLAIN_BODY_BYTES),
-  /** The sender's address as the proxy reports it, or "local". Good for fairness, never for trust. */
-  source: z.string(),
-})
-export type PlainRequest = z.infer<typeof plainRequestSchema>
 
 export const fromChildSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('pong') }),

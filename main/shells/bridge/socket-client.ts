@@ -1,8 +1,8 @@
 // Main's side of one MCP connection on a Unix socket: which client is behind it.
 
 import type { Core } from '../../core.ts'
+import type { Identify } from '../../model/bridge.ts'
 import type { Peer } from '../../model/client.ts'
-import type { Identify } from './bridge.ts'
 
 const UNNAMED = 'Unnamed client'
 

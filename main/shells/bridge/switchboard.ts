@@ -1,7 +1,7 @@
 // Takes what one bridge child says to the right part of main. It ends with that child.
 import type { Core } from '../../core.ts'
+import type { AcceptLines, Bearer, HttpOptions, Identify, PlainResponse } from '../../model/bridge.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
-import type { AcceptLines, Bearer, HttpOptions, Identify, PlainResponse } from './bridge.ts'
 import { Calls } from './calls.ts'
 import { LineClient } from './line-client.ts'
 import type { Listeners } from './listeners.ts'

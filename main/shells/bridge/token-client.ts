@@ -1,6 +1,6 @@
 // Main's side of one HTTP request to /mcp whose token it has accepted.
 import type { Core } from '../../core.ts'
-import type { Bearer } from './bridge.ts'
+import type { Bearer } from '../../model/bridge.ts'
 
 /** HTTP clients come and go with every request. They count as connected for this long after one. */
 const PRESENCE_MS = 60_000

@@ -3,9 +3,9 @@ import { once } from 'node:events'
 import { accessSync, constants, existsSync, statSync } from 'node:fs'
 import { connect } from 'node:net'
 import { Events } from '../../core/audit/database.ts'
-import type { Check } from '../../core/health/health.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { errnoOf, Failure, messageOf } from '../../model/failure.ts'
+import type { Check } from '../../model/health.ts'
 
 export function checkAuditStore({ audit }: Paths): Check {
   const check = { id: 'audit', title: 'Audit log' }

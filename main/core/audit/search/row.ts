@@ -1,6 +1,6 @@
 // What the window shows of an event and its result.
 import type { AuditRecord, AuditRow, Category } from '../../../../preload/contract/audit.ts'
-import { detailOf, type StoredEvent } from '../../../model/event.ts'
+import { detailOf, type StoredEvent } from '../event.ts'
 
 /** The fields of a recorded plan that say what it acts on. */
 export interface RecordedPlan {

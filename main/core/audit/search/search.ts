@@ -7,8 +7,8 @@ import type {
   Facets,
   Timeline,
 } from '../../../../preload/contract/audit.ts'
-import type { StoredEvent } from '../../../model/event.ts'
 import type { Events } from '../database.ts'
+import type { StoredEvent } from '../event.ts'
 import { timelineOf } from './counts.ts'
 import { recordOf, rowOf } from './row.ts'
 import { matchOf } from './words.ts'

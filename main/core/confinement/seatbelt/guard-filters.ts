@@ -1,9 +1,9 @@
 // What stays protected inside the allowed folders: files that execute later, and hidden files.
 import { basename, dirname, relative } from 'node:path'
+import { isHiddenBy, listsOf } from '../../hide/hide-patterns.ts'
 import { isInside } from '../../host/paths.ts'
 import type { Blueprint } from '../backend.ts'
 import { foldersBetween } from '../guards.ts'
-import { isHiddenBy, listsOf } from '../hide-patterns.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from '../known-paths.ts'
 import { hideFilter } from './hide-filter.ts'
 import {

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { hideBelow, isHiddenBy } from '../hide-patterns.ts'
+import { hideBelow, isHiddenBy } from '../../hide/hide-patterns.ts'
 import { loadProfile } from './evaluator.fixture.ts'
 import { hideFilter } from './hide-filter.ts'
 import { rule } from './syntax.ts'

@@ -1,8 +1,10 @@
 // Turns a folder's hide patterns into a Seatbelt filter, from the same parsed rules that the matcher uses.
 // Where Seatbelt cannot say exactly the same, the filter hides more.
+
+import type { Hide } from '../../../model/confinement.ts'
 import { Failure } from '../../../model/failure.ts'
-import { type Hide, parseHide } from '../hide-patterns.ts'
-import { type HideRule, parsePattern, type Segment, type Token } from '../hide-syntax.ts'
+import { parseHide } from '../../hide/hide-patterns.ts'
+import { type HideRule, parsePattern, type Segment, type Token } from '../../hide/hide-syntax.ts'
 import {
   afterNames,
   allOf,

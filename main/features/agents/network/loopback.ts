@@ -4,7 +4,7 @@ import { once } from 'node:events'
 import { connect, type Socket } from 'node:net'
 import type { Processes } from '../../../core/processes/processes.ts'
 import type { Confinement } from '../../../model/confinement.ts'
-import type { Scope } from '../record.ts'
+import type { Scope } from '../../../model/run.ts'
 import { ownAddresses } from './addresses.ts'
 import { createProxy, type Outside, splice } from './proxy.ts'
 

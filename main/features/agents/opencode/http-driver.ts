@@ -1,7 +1,7 @@
 // Drives opencode through its HTTP server, and stays subscribed to its events.
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { splitLines } from '../../../shells/bridge/child/lines.ts'
+import { splitLines } from '../../../lib/lines.ts'
 import type { Driver, Listener } from '../driver.ts'
 import { IdentityFailure, sessionPath } from './api.ts'
 import { eventSchema } from './events.ts'

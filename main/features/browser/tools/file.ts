@@ -4,15 +4,13 @@ import { basename } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import { lookup } from 'mime-types'
 import { z } from 'zod'
+import { sizeInWords } from '../../../core/files/limits.ts'
+import { pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
+import { readAt } from '../../../lib/disk/bytes.ts'
+import { openFile, statOf } from '../../../lib/disk/pinned.ts'
 import type { FilesAction, Touch } from '../../../model/action.ts'
 import { Failure } from '../../../model/failure.ts'
-import { NOTHING } from '../../files/changes/draft.ts'
-import { chunksAt, readAt } from '../../files/disk/bytes.ts'
-import { openFile, statOf } from '../../files/disk/pinned.ts'
-import { sizeInWords } from '../../files/limits.ts'
-import { pathInput, Sight } from '../../files/sight.ts'
-import { makeChange } from '../../files/tools/parts.ts'
 import type { Errand } from '../errand.ts'
 import { pageReply } from '../page-reply.ts'
 import {
@@ -73,16 +71,7 @@ export function fileTool(parts: Parts): Tool {
       using file = openFile(realpathSync(seen.download.path))
       // File times run a little behind the clock.
       if (file.stats.ctimeMs < began - 2000) throw new Failure('conflict', 'The browser gave an older file.')
-      const { id } = await makeChange(
-        parts.files,
-        { kind: 'files', touches: [touch] },
-        context,
-        async (draft) => {
-          assertFree()
-          const content = await draft.keep(chunksAt(file.descriptor, 0, file.size), file.size)
-          draft.put(touch.path, NOTHING, { kind: 'file', mode: draft.newMode('file'), content })
-        },
-      )
+      const id = await parts.files.save(file, touch, context, assertFree)
       const said = `Saved ${name} (${sizeInWords(file.size)}). change_id: ${id}`
       return pageReply(errand.handle, seen, { said, fields: { change_id: id, size: file.size } })
     } finally {

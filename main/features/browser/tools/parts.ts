@@ -1,11 +1,11 @@
 // What the browser tools share: their arguments, and the plan for something done in a tab.
 import { z } from 'zod'
+import type { NewFiles } from '../../../core/files/new-files.ts'
 import { patternsAsked, type SiteAction } from '../../../core/gate/rules/site.ts'
 import { isWithin, normalPattern } from '../../../core/gate/rules/site-pattern.ts'
 import type { PlanContext, RunContext } from '../../../core/gate/tool.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
-import type { Parts as FileParts } from '../../files/tools/parts.ts'
 import { Errand } from '../errand.ts'
 import type { Profiles } from '../profiles.ts'
 import type { Place } from '../protocol.ts'
@@ -20,7 +20,7 @@ const LONGEST_TEXT = 100_000
 export interface Parts {
   profiles: Profiles
   sites: Sites
-  files: FileParts
+  files: NewFiles
 }
 
 export const LOOKS = { readOnlyHint: true }

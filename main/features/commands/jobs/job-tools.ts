@@ -1,8 +1,9 @@
 // job_start, job_list and job_kill.
 import { z } from 'zod'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import { planCommand } from '../../../core/programs/command-plan.ts'
 import type { Places } from '../../../model/confinement.ts'
-import { commandField, launchOf, placeFields, planCommand, previewCommand, summarize } from '../plan.ts'
+import { commandField, launchOf, placeFields, previewCommand, summarize } from '../plan.ts'
 import { result } from '../result.ts'
 import { shorten, type Task } from '../task.ts'
 import type { Terminals } from '../terminals/terminals.ts'

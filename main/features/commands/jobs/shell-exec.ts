@@ -1,20 +1,12 @@
 import { z } from 'zod'
 import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
+import { type CommandPlan, planCommand } from '../../../core/programs/command-plan.ts'
+import { endOfWait, waitFor } from '../../../lib/waiting.ts'
 import type { Places } from '../../../model/confinement.ts'
 import { Excerpt } from '../output/excerpt.ts'
 import { endLine } from '../output/fitting.ts'
-import {
-  type CommandPlan,
-  commandField,
-  launchOf,
-  placeFields,
-  planCommand,
-  previewCommand,
-  summarize,
-  timeoutField,
-} from '../plan.ts'
+import { commandField, launchOf, placeFields, previewCommand, summarize, timeoutField } from '../plan.ts'
 import { result } from '../result.ts'
-import { endOfWait, waitFor } from '../waiting.ts'
 import type { Job } from './job.ts'
 import type { Jobs } from './jobs.ts'
 

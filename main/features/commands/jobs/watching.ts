@@ -1,8 +1,8 @@
 // Waits for a job to print a line or to open a port.
 import { setImmediate } from 'node:timers/promises'
 import type { Processes } from '../../../core/processes/processes.ts'
+import { type Patience, waitFor } from '../../../lib/waiting.ts'
 import type { Patterns } from '../patterns.ts'
-import { type Patience, waitFor } from '../waiting.ts'
 import type { Job } from './job.ts'
 
 const SLICE_BYTES = 128 * 1024

@@ -2,10 +2,10 @@
 import { setTimeout as pause } from 'node:timers/promises'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { RunContext } from '../../../core/gate/tool.ts'
+import { endOfWait, type Patience, waitFor } from '../../../lib/waiting.ts'
 import { lastThatFit, REPLY_BYTES } from '../output/fitting.ts'
 import type { Patterns } from '../patterns.ts'
 import { result } from '../result.ts'
-import { endOfWait, type Patience, waitFor } from '../waiting.ts'
 import type { Terminal } from './terminal.ts'
 
 const DEFAULT_WAIT_MS = 10_000

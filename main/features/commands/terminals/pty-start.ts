@@ -1,18 +1,11 @@
 import { z } from 'zod'
 import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
+import { type CommandPlan, planCommand } from '../../../core/programs/command-plan.ts'
 import type { Core } from '../../../core.ts'
+import { waitFor } from '../../../lib/waiting.ts'
 import { SHORT_GRANT_MS } from '../../../model/grant.ts'
 import { type Patterns, patternField } from '../patterns.ts'
-import {
-  type CommandPlan,
-  commandField,
-  launchOf,
-  placeFields,
-  planCommand,
-  previewCommand,
-  summarize,
-} from '../plan.ts'
-import { waitFor } from '../waiting.ts'
+import { commandField, launchOf, placeFields, previewCommand, summarize } from '../plan.ts'
 import { look } from './looking.ts'
 import type { Terminal } from './terminal.ts'
 import type { Terminals } from './terminals.ts'

@@ -1,13 +1,13 @@
 // A program on a pseudo-terminal, its screen, and who has the keyboard.
 import type { TerminalView } from '../../../../preload/contract/activity.ts'
 import type { Child, Processes } from '../../../core/processes/processes.ts'
+import { Pty } from '../../../core/processes/pty.ts'
 import { newId } from '../../../lib/ids.ts'
+import { waitFor } from '../../../lib/waiting.ts'
 import type { WorkerLink } from '../../../lib/worker-link.ts'
 import { Failure } from '../../../model/failure.ts'
 import { spawnShell, TERMINAL_ENV } from '../shell.ts'
 import { type Launch, Task } from '../task.ts'
-import { waitFor } from '../waiting.ts'
-import { Pty } from './pty.ts'
 import { ScreenLink } from './screen-link.ts'
 import type { ScreenApi } from './screen-worker.entry.ts'
 

@@ -1,8 +1,8 @@
 // Makes changes: one at a time for each path, all or nothing, and stored before any file is touched.
 
+import type { Addon } from '../../../lib/disk/addon.ts'
 import { newId } from '../../../lib/ids.ts'
 import { Failure, toFailure } from '../../../model/failure.ts'
-import type { Addon } from '../disk/addon.ts'
 import { CHANGE_VERSION, type Change, pathsOf, topsOf } from './change.ts'
 import { Draft } from './draft.ts'
 import { Locks } from './locks.ts'

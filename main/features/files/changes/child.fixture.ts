@@ -1,7 +1,7 @@
 // Makes one change in a process of its own, which can be killed or can give up root.
 // Arguments: the data folder, "crash" or "as-user", then the files to fill with NEW CONTENT.
 import { join } from 'node:path'
-import { Addon } from '../disk/addon.ts'
+import { Addon } from '../../../lib/disk/addon.ts'
 import { drawRewrite } from '../tools/rewrite.ts'
 import { Changes } from './changes.ts'
 import { readWhole } from './entries.ts'

@@ -1,8 +1,9 @@
 // Puts a change's steps before the user as diffs.
-import { Pace } from '../disk/bytes.ts'
-import { MAX_DIFF_CHARS, MAX_TEXT_BYTES, sizeInWords } from '../limits.ts'
-import { nameInDiff } from '../text/diff.ts'
-import { clip } from '../text/encoding.ts'
+
+import { nameInDiff } from '../../../core/files/diff.ts'
+import { clip } from '../../../core/files/encoding.ts'
+import { MAX_DIFF_CHARS, MAX_TEXT_BYTES, sizeInWords } from '../../../core/files/limits.ts'
+import { Pace } from '../../../lib/disk/bytes.ts'
 import { costOf, type TextWorker } from '../text/text-worker.ts'
 import type { Entry, Step } from './change.ts'
 import type { Pack } from './pack.ts'

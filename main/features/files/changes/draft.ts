@@ -1,9 +1,9 @@
 // A change being drawn up. It looks at the disk and fills the pack, and alters no file.
 import type { BigIntStats } from 'node:fs'
 import { dirname } from 'node:path'
+import { type Chunks, chunksAt, chunksOf, Pace } from '../../../lib/disk/bytes.ts'
+import { isWritable, modeOf, notAFile, openFile, stampOf, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
-import { type Chunks, chunksAt, chunksOf, Pace } from '../disk/bytes.ts'
-import { isWritable, modeOf, notAFile, openFile, stampOf, statOf } from '../disk/pinned.ts'
 import type { Content, Entry, Step } from './change.ts'
 import { targetOf, type WholeFile } from './entries.ts'
 import type { Pack } from './pack.ts'

@@ -1,9 +1,9 @@
 // Describes what is at a path, and compares that with what a step expects.
 import { type BigIntStats, readlinkSync } from 'node:fs'
+import { MAX_TEXT_BYTES, sizeInWords } from '../../../core/files/limits.ts'
+import { chunksAt, hashOf, readAt } from '../../../lib/disk/bytes.ts'
+import { at, modeOf, openFile, openIfThere, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
-import { chunksAt, hashOf, readAt } from '../disk/bytes.ts'
-import { at, modeOf, openFile, openIfThere, statOf } from '../disk/pinned.ts'
-import { MAX_TEXT_BYTES, sizeInWords } from '../limits.ts'
 import type { Entry, Step } from './change.ts'
 
 export interface WholeFile {

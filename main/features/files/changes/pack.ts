@@ -1,9 +1,9 @@
 // One change on disk: the contents that it refers to, then its JSON, then that JSON's length.
 import { createHash } from 'node:crypto'
 import { closeSync, fstatSync } from 'node:fs'
+import { MAX_CHANGE_BYTES, sizeInWords } from '../../../core/files/limits.ts'
+import { type Chunks, chunksAt, readAt, writeAt } from '../../../lib/disk/bytes.ts'
 import { errnoOf, Failure, messageOf } from '../../../model/failure.ts'
-import { type Chunks, chunksAt, readAt, writeAt } from '../disk/bytes.ts'
-import { MAX_CHANGE_BYTES, sizeInWords } from '../limits.ts'
 import { CHANGE_VERSION, type Change, type Content, changeSchema } from './change.ts'
 
 export function cannotKeep(error: unknown): Failure {

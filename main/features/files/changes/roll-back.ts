@@ -1,7 +1,7 @@
 // Takes back a change that an error or a crash stopped partway. It restores only what is as the
 // change left it, so nothing that was saved since is lost.
-import { Pace } from '../disk/bytes.ts'
-import { causedBy } from '../disk/pinned.ts'
+import { Pace } from '../../../lib/disk/bytes.ts'
+import { causedBy } from '../../../lib/disk/pinned.ts'
 import { inverseOf, type Step } from './change.ts'
 import { isAsLeft, readWhole } from './entries.ts'
 import type { Pack } from './pack.ts'

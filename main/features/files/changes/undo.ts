@@ -1,8 +1,9 @@
 // Turns a stored change around. The undo is a change like any other, so it can be undone too.
+
+import { Pace } from '../../../lib/disk/bytes.ts'
+import { stampOf, statOf } from '../../../lib/disk/pinned.ts'
+import { childrenOf } from '../../../lib/disk/tree.ts'
 import { Failure } from '../../../model/failure.ts'
-import { Pace } from '../disk/bytes.ts'
-import { stampOf, statOf } from '../disk/pinned.ts'
-import { childrenOf } from '../disk/tree.ts'
 import { type Change, type Entry, inverseOf, type Put, type Step } from './change.ts'
 import type { Draft } from './draft.ts'
 import { isAsLeft } from './entries.ts'

@@ -11,9 +11,8 @@ import {
   unlinkSync,
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { Failure } from '../../../model/failure.ts'
-import type { Addon } from '../disk/addon.ts'
-import { type Pace, pour } from '../disk/bytes.ts'
+import type { Addon } from '../../../lib/disk/addon.ts'
+import { type Pace, pour } from '../../../lib/disk/bytes.ts'
 import {
   at,
   causedBy,
@@ -26,7 +25,8 @@ import {
   stampOf,
   statOf,
   statOfExisting,
-} from '../disk/pinned.ts'
+} from '../../../lib/disk/pinned.ts'
+import { Failure } from '../../../model/failure.ts'
 import type { Entry, Put, Step } from './change.ts'
 import type { Pack } from './pack.ts'
 

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { encode } from './encoding.ts'
+import { encode } from '../../../core/files/encoding.ts'
 import { jobs } from './jobs.ts'
 
 const edit = (content, oldText, newText, replaceAll = false) =>

@@ -1,7 +1,8 @@
 // Replaces text, whichever line ends the file has, and keeps those line ends.
+
+import { MAX_TEXT_BYTES, sizeInWords } from '../../../core/files/limits.ts'
+import { splitLines, withLf } from '../../../core/files/lines.ts'
 import { Failure } from '../../../model/failure.ts'
-import { MAX_TEXT_BYTES, sizeInWords } from '../limits.ts'
-import { splitLines, withLf } from './lines.ts'
 import { nearestText } from './nearest.ts'
 
 export interface Edit {

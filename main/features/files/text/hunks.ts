@@ -1,6 +1,7 @@
 // A parsed patch, and how its hunks are fitted to a file.
+
+import { endOf, splitLines, withoutEnd } from '../../../core/files/lines.ts'
 import { Failure } from '../../../model/failure.ts'
-import { endOf, splitLines, withoutEnd } from './lines.ts'
 import { nearestText } from './nearest.ts'
 
 export interface Hunk {

@@ -1,9 +1,9 @@
 // The work on text whose duration a client's input decides. It is pure, so it can run in a worker.
-import { diffOf } from './diff.ts'
+import { diffOf } from '../../../core/files/diff.ts'
+import { decode, decodeToChange, encode, misfit, PLAIN } from '../../../core/files/encoding.ts'
+import { IgnoreRules } from '../../../core/files/ignore-rules.ts'
 import { applyEdit, type Edit } from './edit.ts'
-import { decode, decodeToChange, encode, misfit, PLAIN } from './encoding.ts'
 import { applyHunks, type Hunk } from './hunks.ts'
-import { IgnoreRules } from './ignore-rules.ts'
 
 export interface IgnoreFile {
   /** Ends in a slash. */

@@ -1,6 +1,6 @@
 // Finds what a client probably meant when its text is not in the file.
-import { clip } from './encoding.ts'
-import { numbered, withoutEnd } from './lines.ts'
+import { clip } from '../../../core/files/encoding.ts'
+import { numbered, withoutEnd } from '../../../core/files/lines.ts'
 
 const MAX_SHOWN_LINES = 30
 const MAX_LINE_CHARS = 300

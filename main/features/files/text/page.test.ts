@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { splitLines } from './lines.ts'
+import { splitLines } from '../../../core/files/lines.ts'
 import { countLines, cutPage } from './page.ts'
 
 const pieces = fc.array(fc.string({ unit: fc.constantFrom('a', 'é', '😀', '\n', '\r\n') }))

@@ -1,5 +1,5 @@
 // Cuts one bounded page out of a stream of text, holding no more than that page.
-import { clip } from './encoding.ts'
+import { clip } from '../../../core/files/encoding.ts'
 
 export type Pieces = AsyncIterable<string> | Iterable<string>
 

@@ -1,5 +1,5 @@
+import { clip } from '../../../core/files/encoding.ts'
 import { Failure } from '../../../model/failure.ts'
-import { clip } from './encoding.ts'
 
 export function badLine(lines: readonly string[], index: number, why: string): Failure {
   const line = JSON.stringify(clip(lines[index] ?? '', 80))

@@ -1,7 +1,7 @@
 import { createTwoFilesPatch } from 'diff'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { encode } from './encoding.ts'
+import { encode } from '../../../core/files/encoding.ts'
 import { jobs } from './jobs.ts'
 import { parsePatch } from './parse-patch.ts'
 

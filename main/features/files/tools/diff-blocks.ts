@@ -1,13 +1,13 @@
 // A request's diffs: one for each path, so that a long file cannot push another out of sight.
 import { dirname } from 'node:path'
+import { clip } from '../../../core/files/encoding.ts'
+import { countOf, MAX_DIFF_CHARS } from '../../../core/files/limits.ts'
 import { doubtfulFirst } from '../../../core/gate/rules/files.ts'
 import { abbreviateHome } from '../../../core/host/paths.ts'
+import { Pace } from '../../../lib/disk/bytes.ts'
 import type { Touch } from '../../../model/action.ts'
 import type { Policy } from '../../../model/decision.ts'
 import type { Block } from '../../../model/request.ts'
-import { Pace } from '../disk/bytes.ts'
-import { countOf, MAX_DIFF_CHARS } from '../limits.ts'
-import { clip } from '../text/encoding.ts'
 
 /** Once the diffs have this many characters together, each further one is cut to SHORT_DIFF_CHARS. */
 const MAX_TOTAL_CHARS = 10 * MAX_DIFF_CHARS

@@ -1,10 +1,10 @@
 // Which entries a listing leaves out: what git ignores, and the two folders that nobody wants listed.
 import { basename, dirname, join } from 'node:path'
-import { readAt } from '../disk/bytes.ts'
-import { openFile } from '../disk/pinned.ts'
-import type { Node } from '../disk/tree.ts'
-import { peek, type Sight } from '../sight.ts'
-import { decode } from '../text/encoding.ts'
+import { decode } from '../../../core/files/encoding.ts'
+import { peek, type Sight } from '../../../core/files/sight.ts'
+import { readAt } from '../../../lib/disk/bytes.ts'
+import { openFile } from '../../../lib/disk/pinned.ts'
+import type { Node } from '../../../lib/disk/tree.ts'
 import type { IgnoreFile } from '../text/jobs.ts'
 import type { TextWorker } from '../text/text-worker.ts'
 

@@ -1,10 +1,11 @@
 // Draws up the steps of each fs_manage action.
+
+import { MAX_CHANGE_BYTES } from '../../../core/files/limits.ts'
+import { modeOf, stampOf, statOf, statOfExisting } from '../../../lib/disk/pinned.ts'
+import type { Node } from '../../../lib/disk/tree.ts'
 import { Failure } from '../../../model/failure.ts'
 import { type Draft, type Found, NOTHING } from '../changes/draft.ts'
 import { hashOfFile } from '../changes/entries.ts'
-import { modeOf, stampOf, statOf, statOfExisting } from '../disk/pinned.ts'
-import type { Node } from '../disk/tree.ts'
-import { MAX_CHANGE_BYTES } from '../limits.ts'
 import { applyMode } from './mode.ts'
 
 export function assertFree(path: string): void {

@@ -1,10 +1,10 @@
 // Works out which files a patch means. Git writes paths from the repository's root, wherever it is run.
 import { dirname, join, relative } from 'node:path'
+import { pathInput, peek, type Sight } from '../../../core/files/sight.ts'
 import { isInside } from '../../../core/host/paths.ts'
+import { Pace } from '../../../lib/disk/bytes.ts'
 import type { Touch } from '../../../model/action.ts'
 import { Failure } from '../../../model/failure.ts'
-import { Pace } from '../disk/bytes.ts'
-import { pathInput, peek, type Sight } from '../sight.ts'
 import type { FilePatch } from '../text/hunks.ts'
 
 export interface Target {

@@ -1,14 +1,14 @@
 // An operation on a folder is decided on the folder's path. This holds what lies below to the same rules.
 import { basename, join } from 'node:path'
 import { EXECUTES_LATER, HOME_EXECUTES_LATER, TOOLCHAINS } from '../../../core/confinement/known-paths.ts'
+import { isConcealed, type Sight } from '../../../core/files/sight.ts'
 import type { RunContext } from '../../../core/gate/tool.ts'
 import { isInside } from '../../../core/host/paths.ts'
+import type { Pace } from '../../../lib/disk/bytes.ts'
+import { type Node, walk } from '../../../lib/disk/tree.ts'
 import type { FilesAction, Touch } from '../../../model/action.ts'
 import { Failure } from '../../../model/failure.ts'
 import { topsOf } from '../changes/change.ts'
-import type { Pace } from '../disk/bytes.ts'
-import { type Node, walk } from '../disk/tree.ts'
-import { isConcealed, type Sight } from '../sight.ts'
 
 export interface Reach {
   nodes: Node[]

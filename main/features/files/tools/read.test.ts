@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process'
 import { symlinkSync, truncateSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { encode } from '../../../core/files/encoding.ts'
 import { fileTools } from '../files.fixture.ts'
-import { encode } from '../text/encoding.ts'
 
 test('a page is numbered for reading, plain in its content, and says how to go on', async () => {
   const { must } = fileTools({ 'a.txt': 'one\r\ntwo\r\nthree', empty: '' })

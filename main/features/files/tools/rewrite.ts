@@ -1,14 +1,14 @@
 // What fs_write, fs_edit and fs_patch have in common: the request shows the same rewrites that the run makes.
 import { z } from 'zod'
+import { clip } from '../../../core/files/encoding.ts'
+import { MAX_DIFF_CHARS } from '../../../core/files/limits.ts'
+import type { Sight } from '../../../core/files/sight.ts'
+import { modeOf } from '../../../lib/disk/pinned.ts'
 import { messageOf } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
 import { diffFiles, modeLine } from '../changes/describe.ts'
 import type { Draft } from '../changes/draft.ts'
 import type { WholeFile } from '../changes/entries.ts'
-import { modeOf } from '../disk/pinned.ts'
-import { MAX_DIFF_CHARS } from '../limits.ts'
-import type { Sight } from '../sight.ts'
-import { clip } from '../text/encoding.ts'
 import type { TextWorker } from '../text/text-worker.ts'
 import { type Doubts, diffBlocks } from './diff-blocks.ts'
 

@@ -1,14 +1,14 @@
 // What a request shows of a move, a copy or a deletion.
 
+import { nameInDiff } from '../../../core/files/diff.ts'
+import type { Sight } from '../../../core/files/sight.ts'
 import { isInside } from '../../../core/host/paths.ts'
+import { Pace } from '../../../lib/disk/bytes.ts'
 import type { Touch } from '../../../model/action.ts'
 import { messageOf } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
 import { diffFiles } from '../changes/describe.ts'
 import { readWhole, targetOf } from '../changes/entries.ts'
-import { Pace } from '../disk/bytes.ts'
-import type { Sight } from '../sight.ts'
-import { nameInDiff } from '../text/diff.ts'
 import type { TextWorker } from '../text/text-worker.ts'
 import { type Doubts, diffBlocks, type PathDiff } from './diff-blocks.ts'
 import { reachOf } from './reach.ts'

@@ -1,7 +1,7 @@
 // What the browser sees: the waiting page, and the way back to the client.
 
 import type { Core } from '../../../core.ts'
-import type { PlainResponse } from '../../../shells/bridge/bridge.ts'
+import type { PlainResponse } from '../../../model/bridge.ts'
 import { type Return, readAuthorization, readReturn, returnAddress } from './authorization.ts'
 import type { Consents } from './consents.ts'
 import { type Documents, isDocumentId } from './documents.ts'

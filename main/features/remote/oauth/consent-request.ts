@@ -5,8 +5,8 @@ import {
   type ConsentForm,
   consentAnswerSchema,
 } from '../../../../preload/contract/remote.ts'
-import type { RequestDraft } from '../../../core/gate/requests.ts'
 import { expandHome } from '../../../core/host/paths.ts'
+import type { RequestDraft } from '../../../core/requests/requests.ts'
 import { folderOf, realFolder } from '../../../core/settings/folders.ts'
 import type { Core } from '../../../core.ts'
 import { Failure } from '../../../model/failure.ts'

@@ -1,6 +1,6 @@
 // The sign-ins that wait for the user's answer, and the answers that wait for the browser.
 import type { ConsentForm } from '../../../../preload/contract/remote.ts'
-import { type Opened, REQUEST_LAPSES_MS } from '../../../core/gate/requests.ts'
+import { type Opened, REQUEST_LAPSES_MS } from '../../../core/requests/requests.ts'
 import type { Core } from '../../../core.ts'
 import { newId } from '../../../lib/ids.ts'
 import { Signal } from '../../../lib/signal.ts'

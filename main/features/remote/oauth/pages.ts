@@ -1,7 +1,7 @@
 // The public pages. They only inform: nothing on them can give consent.
 import { hash } from 'node:crypto'
 import { plainText } from '../../../../preload/visible-text.ts'
-import type { PlainResponse } from '../../../shells/bridge/bridge.ts'
+import type { PlainResponse } from '../../../model/bridge.ts'
 import type { Consent } from './consents.ts'
 import { PATHS } from './protocol.ts'
 import { nameWarnings } from './target.ts'

@@ -1,5 +1,5 @@
 // OAuth's errors, parameters and JSON answers.
-import type { PlainResponse } from '../../../shells/bridge/bridge.ts'
+import type { PlainResponse } from '../../../model/bridge.ts'
 
 export const PATHS = {
   authorize: '/authorize',

@@ -1,9 +1,8 @@
 // The authorization server. Its issuer is the origin that a request came to: the public one, or loopback.
 
 import type { Core } from '../../../core.ts'
+import type { PlainRequest, PlainResponse } from '../../../model/bridge.ts'
 import { Failure } from '../../../model/failure.ts'
-import type { PlainResponse } from '../../../shells/bridge/bridge.ts'
-import type { PlainRequest } from '../../../shells/bridge/messages.ts'
 import type { Derive } from '../secrets.ts'
 import type { SignIns } from '../sign-ins.ts'
 import { authorize, authorizeStatus } from './authorize-endpoint.ts'

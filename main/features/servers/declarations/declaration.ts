@@ -1,11 +1,10 @@
 // One server's entry in any of the config files, reduced to the one shape that the rest reads.
 import { z } from 'zod'
+import type { Variables } from '../../../core/programs/files.ts'
 import { Failure } from '../../../model/failure.ts'
 
 const START_TIMEOUT_MS = 60_000
 const LONGEST_DECLARATION = 128 * 1024
-
-export type Variables = Record<string, string>
 
 export interface StdioDeclaration {
   transport: 'stdio'

@@ -1,19 +1,17 @@
 // From a declaration to exactly what would be started or contacted, with secrets still as placeholders.
 import { realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { parseEnv } from 'node:util'
 import type { SecretUse } from '../../../../preload/contract/servers.ts'
-import { readSmallFile } from '../../../core/confinement/git-layout.ts'
 import { expandHome, isInside } from '../../../core/host/paths.ts'
-import { realFolder } from '../../../core/settings/folders.ts'
-import { findProgram, firstLineOf, isFile } from '../receipts/files.ts'
 import {
-  broken,
-  type Declared,
-  type HttpDeclaration,
-  type StdioDeclaration,
+  findProgram,
+  firstLineOf,
+  isFile,
+  readEnvFile,
   type Variables,
-} from './declaration.ts'
+} from '../../../core/programs/files.ts'
+import { realFolder } from '../../../core/settings/folders.ts'
+import { broken, type Declared, type HttpDeclaration, type StdioDeclaration } from './declaration.ts'
 import { expandEnvironment, fillSecrets, secretsIn } from './variables.ts'
 
 /** `command` and `cwd` are absolute, and `env` includes the env file's. */
@@ -66,10 +64,6 @@ export function resolveLaunch(entry: Declared, environment: Readonly<Variables>,
   }
   checkInterpreter(command)
   return { ...declaration, command, args: declaration.args.map(inPlainSight), cwd, env, envFile }
-}
-
-export function readEnvFile(path: string): Variables {
-  return parseEnv(readSmallFile(path).trim()) as Variables
 }
 
 /** The system reports a missing interpreter as if the script itself were missing. */

@@ -1,7 +1,8 @@
 // Placeholders in a declaration. Each file's own spelling is first translated to three kinds:
 // ${env:NAME}, with an optional :-default, ${secret:NAME} and ${secretFile:NAME}.
 import { basename } from 'node:path'
-import { broken, type Variables } from './declaration.ts'
+import type { Variables } from '../../../core/programs/files.ts'
+import { broken } from './declaration.ts'
 
 /** `shell` reads ${NAME} too, and `opencode` reads {env:NAME}. */
 export type Dialect = 'editor' | 'shell' | 'opencode'

@@ -1,6 +1,6 @@
 // Opens servers' requests a few at a time for each workspace, so that none can flood the window.
 
-import type { RequestDraft, Requests } from '../../../core/gate/requests.ts'
+import type { RequestDraft, Requests } from '../../../core/requests/requests.ts'
 import type { Answer } from '../../../model/request.ts'
 
 export const MOST_OPEN = 6

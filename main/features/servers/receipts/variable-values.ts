@@ -1,9 +1,14 @@
 // A server's variables and headers as its request shows them. A receipt stores only their hashes.
+
+import {
+  PRELOAD_VARIABLES,
+  SEARCH_VARIABLES,
+  STEERING_VARIABLES,
+} from '../../../core/programs/known-programs.ts'
 import type { Block, ListItem } from '../../../model/request.ts'
 import type { Declaration } from '../declarations/declaration.ts'
 import type { Launch } from '../declarations/launch.ts'
 import { type Inspection, valueTerm } from './inspection.ts'
-import { PRELOAD_VARIABLES, SEARCH_VARIABLES, STEERING_VARIABLES } from './known-programs.ts'
 
 const PLAIN_ADDRESS = /^https?:\/\/[\w.:-]+(\/[\w.-]{0,16})*$/
 

@@ -1,8 +1,8 @@
 // A workspace's git remote and commit, read from files. Running git would run what its config names.
 import { join, resolve } from 'node:path'
 import { readSmallFile } from '../../../core/confinement/git-layout.ts'
-import { statOf } from './files.ts'
-import { foldersUpFrom } from './packages.ts'
+import { statOf } from '../../../core/programs/files.ts'
+import { foldersUpFrom } from '../../../core/programs/packages.ts'
 
 export interface Identity {
   remote: string | null

@@ -3,14 +3,14 @@ import { resolve } from 'node:path'
 import { realOrSame } from '../../../core/confinement/places.ts'
 import { narrowTo } from '../../../core/gate/policies.ts'
 import { expandHome } from '../../../core/host/paths.ts'
+import { OwnCode, type Surroundings } from '../../../core/programs/own-code.ts'
+import type { Reference } from '../../../core/programs/references.ts'
 import { folderOf } from '../../../core/settings/folders.ts'
 import type { Core } from '../../../core.ts'
 import { type Client, hasNetwork } from '../../../model/client.ts'
 import type { Confinement, Folder, Mount } from '../../../model/confinement.ts'
 import { broken, type Declared } from '../declarations/declaration.ts'
 import type { StdioLaunch } from '../declarations/launch.ts'
-import type { Reference } from '../receipts/references.ts'
-import { OwnCode, type Surroundings } from './own-code.ts'
 
 export interface Reach {
   /** Null for an HTTP server and for an unconfined one. */

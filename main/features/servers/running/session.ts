@@ -1,9 +1,9 @@
 // One life of a server that has been admitted: its process, if it has one, and its connection.
 import type { Socket } from 'node:net'
 import { join } from 'node:path'
-import type { LimitedChild } from '../../../core/confinement/sandbox.ts'
 import { settlesWithin } from '../../../core/processes/deadline.ts'
 import type { SpawnOrder } from '../../../core/processes/processes.ts'
+import type { LimitedChild } from '../../../core/processes/sandbox.ts'
 import type { Core } from '../../../core.ts'
 import type { ChildTool } from '../child-tool.ts'
 import type { Inspection } from '../receipts/inspection.ts'

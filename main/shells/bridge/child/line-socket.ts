@@ -1,6 +1,6 @@
 // Passes one connection's JSON lines to main. There is no way to answer a bad line, so it ends the connection.
 import type { Socket } from 'node:net'
-import { splitLines } from './lines.ts'
+import { splitLines } from '../../../lib/lines.ts'
 import { isTooDeep, type MainLink } from './main-link.ts'
 import { whyTooCostly } from './message-size.ts'
 

@@ -1,9 +1,9 @@
 // The child's end of the channel: tells main things, and asks it questions.
 import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server'
 import type { Progress } from '../../../core/gate/tool.ts'
+import type { PlainRequest, PlainResponse } from '../../../model/bridge.ts'
 import { messageOf } from '../../../model/failure.ts'
-import type { PlainResponse } from '../bridge.ts'
-import type { FromChild, PlainRequest, Sent, ToChild } from '../messages.ts'
+import type { FromChild, Sent, ToChild } from '../messages.ts'
 
 /** Deeper values could exhaust main's stack. */
 const MOST_DEPTH = 200

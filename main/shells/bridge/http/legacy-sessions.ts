@@ -4,7 +4,7 @@
 import { randomUUID } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
 import { isInitializeRequest, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server'
-import type { PlainResponse } from '../bridge.ts'
+import type { PlainResponse } from '../../../model/bridge.ts'
 import type { Context } from '../child/context.ts'
 import { createMcpServer } from '../child/mcp-server.ts'
 import { cancelledBy } from '../child/read-message.ts'

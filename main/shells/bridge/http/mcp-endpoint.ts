@@ -9,13 +9,13 @@ import {
   PARSE_ERROR,
   type Server,
 } from '@modelcontextprotocol/server'
-import type { PlainResponse } from '../bridge.ts'
+import { MOST_MESSAGE_BYTES } from '../../../lib/lines.ts'
+import type { PlainResponse } from '../../../model/bridge.ts'
 import type { Context } from '../child/context.ts'
 import { isTooDeep } from '../child/main-link.ts'
 import { createMcpServer } from '../child/mcp-server.ts'
 import { whyTooCostly } from '../child/message-size.ts'
 import { refusal, TOO_LONG } from '../child/read-message.ts'
-import { MOST_MESSAGE_BYTES } from '../messages.ts'
 import type { Exchange } from './exchange.ts'
 import { HttpCalls } from './http-calls.ts'
 import { LegacySessions } from './legacy-sessions.ts'

@@ -1,6 +1,6 @@
 // Requests and responses as plain data.
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { PlainResponse } from '../bridge.ts'
+import type { PlainResponse } from '../../../model/bridge.ts'
 
 export function respond(response: ServerResponse, { status, headers = {}, body }: PlainResponse): void {
   response.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff')

@@ -2,7 +2,7 @@
 import { setTimeout } from 'node:timers/promises'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
-import { splitLines } from '../../../../shells/bridge/child/lines.ts'
+import { splitLines } from '../../../../lib/lines.ts'
 import { type FromThread, MOST_MESSAGE_BYTES } from '../messages.ts'
 
 /** More lines than this in one read is a flood, which then gets a tenth of this thread's time. */

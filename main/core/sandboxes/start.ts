@@ -1,0 +1,107 @@
+import type { Core } from '../../core.ts'
+import type { Confinement, Folder, Places } from '../../model/confinement.ts'
+import type { Backend } from '../confinement/backend.ts'
+import { createPlaces, realOrSame } from '../confinement/places.ts'
+import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
+import { SURVEY_LIMITS, type SurveyLimits } from '../confinement/survey.ts'
+import { hidesMore } from '../hide/hide-changes.ts'
+import { Limiter } from '../limits/limiter.ts'
+import { findCgroupParent } from '../limits/mechanism.ts'
+import { capture } from '../processes/capture.ts'
+import { Environment } from '../processes/environment.ts'
+import { Keepers } from '../processes/keepers.ts'
+import { readLoginShell } from '../processes/login-shell.ts'
+import type { Processes } from '../processes/processes.ts'
+import { folderOf } from '../settings/folders.ts'
+
+export interface ProcessesCore
+  extends Pick<Core, 'paths' | 'health' | 'notices' | 'view' | 'watches' | 'onQuit'> {
+  audit: Pick<Core['audit'], 'note'>
+  settings: Pick<Core['settings'], 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
+}
+
+export interface Surroundings {
+  /** The app's own environment. */
+  env: NodeJS.ProcessEnv
+  /** How long a keeper may leave an order unanswered before it counts as frozen. */
+  patienceMs: number
+  backend: Backend
+  surveyLimits: SurveyLimits
+}
+
+export interface Started {
+  processes: Processes
+  places: Places
+  limiter: Limiter
+  /** The sandbox's health check is in. */
+  tried: Promise<void>
+}
+
+export function startProcesses(
+  core: ProcessesCore,
+  {
+    env = process.env,
+    patienceMs = 10_000,
+    surveyLimits = SURVEY_LIMITS,
+    backend = systemBackend(core.paths.platform),
+  }: Partial<Surroundings> = {},
+): Started {
+  const { paths, settings, health, notices, audit, view } = core
+  const environment = new Environment({
+    platform: paths.platform,
+    home: paths.home,
+    own: env,
+    allowedNames: () => settings.current.allowlist.env,
+    isAgentsToWrite: (entry) =>
+      [entry, realOrSame(entry)].some((path) => folderOf(path, settings.folders)?.access === 'write'),
+    readLogin: (start) =>
+      readLoginShell((...call) => capture((order) => processes.spawnBare(order), ...call), start, health),
+  })
+  const processes: Keepers = new Keepers({
+    paths,
+    environment,
+    patienceMs,
+    buildSandbox: (owner, confinement) => buildSandbox(owner, confinement),
+    beforeUnconfined: () => settings.markExposed(),
+    onLost: (cause) => {
+      const summary = `The keeper ended (${cause}), and every process under it was stopped`
+      audit.note({ kind: 'system', summary, outcome: 'error' })
+      notices.show({
+        id: 'keeper',
+        tone: 'warning',
+        title: summary,
+        lines: ['The next command starts a new one.'],
+      })
+    },
+  })
+  const limiter = new Limiter(core, findCgroupParent(paths.platform))
+  const buildSandbox = limiter.limiting(createSandboxes(core, processes, backend, surveyLimits))
+
+  let allowed = settings.folders
+  settings.changed.on(() => {
+    const before = allowed
+    allowed = settings.folders
+    const owners = processes.endSandboxes((confinement) => hasLostAccess(confinement, before, allowed))
+    if (owners.length > 0)
+      audit.note({
+        kind: 'system',
+        summary: 'Stopped the processes that held a narrowed folder',
+        detail: { owners },
+      })
+  })
+  view.handle('environment.names', () => environment.base().then(() => environment.names()))
+  core.onQuit(() => processes.close())
+  // Also has the login shell asked now, so that the first command does not wait for it.
+  const tried = trySandbox(processes, core)
+  return { processes, places: createPlaces(paths), limiter, tried }
+}
+
+/** Whether the sandbox holds something that the allowlist gave before and gives no longer. */
+export function hasLostAccess(held: Confinement, before: readonly Folder[], now: readonly Folder[]): boolean {
+  return [...held.folders, ...before, ...now].some(({ path }) => {
+    const [holds, was, is] = [held.folders, before, now].map((folders) => folderOf(path, folders))
+    if (!holds || !was) return false
+    if (!is || (holds.access === 'write' && was.access === 'write' && is.access === 'read')) return true
+    return hidesMore(path, [...held.folders, ...before], now)
+  })
+}

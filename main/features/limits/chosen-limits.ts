@@ -1,0 +1,65 @@
+// The limits that the user has chosen for clients, kept across restarts.
+import { z } from 'zod'
+import type { SealedFile } from '../../core/keychain/seals.ts'
+import type { Core } from '../../core.ts'
+import { Signal } from '../../lib/signal.ts'
+import { Failure } from '../../model/failure.ts'
+import { describeLimits, isLooser, type Limits, limitsSchema } from '../../model/limits.ts'
+
+type Parts = Pick<Core, 'seals' | 'audit' | 'clients' | 'notices'>
+
+export class ChosenLimits {
+  readonly changed = new Signal()
+  readonly #parts: Parts
+  readonly #defaults: Limits
+  readonly #file: SealedFile<Record<string, Partial<Limits>>>
+  readonly #chosen = new Map<string, Partial<Limits>>()
+
+  constructor(parts: Parts, defaults: Limits) {
+    this.#parts = parts
+    this.#defaults = defaults
+    const schema = z.record(z.string(), limitsSchema.partial())
+    this.#file = parts.seals.open({ file: 'limits.json', version: 1, schema })
+    const { trust, value } = this.#file.load()
+    // With no key to check the file, a lowered limit is still believed, but a raised one is not.
+    for (const [id, limits] of Object.entries(value ?? {})) {
+      const believed = limitsSchema
+        .keyof()
+        .options.flatMap((key) => (limits[key] && limits[key] <= defaults[key] ? [[key, limits[key]]] : []))
+      if (parts.clients.get(id))
+        this.#chosen.set(id, trust === 'sealed' ? limits : Object.fromEntries(believed))
+    }
+    parts.clients.removed.on(({ id }) => this.#chosen.delete(id))
+  }
+
+  of(owner: string): Limits {
+    return { ...this.inheritedBy(owner), ...this.#chosen.get(owner) }
+  }
+
+  inheritedBy(owner: string): Limits {
+    const parentId = this.#parts.clients.get(owner)?.parentId
+    return parentId ? this.of(parentId) : this.#defaults
+  }
+
+  set(id: string, chosen: Partial<Limits>, by: string): void {
+    const { clients, audit, notices } = this.#parts
+    const client = clients.list().find((each) => each.id === id)
+    if (!client) throw new Failure('not_found', 'That client is not paired.')
+    const limits = { ...this.inheritedBy(id), ...chosen }
+    const summary = `Set the limits to ${describeLimits(limits)}`
+    const entry = { kind: 'pairing', client, summary, decidedBy: by, detail: { limits } } as const
+    // Raising a limit waits for its record. Lowering one works even when the log cannot be written.
+    if (isLooser(limits, this.of(id))) audit.record(entry)
+    else audit.note(entry)
+    this.#chosen.set(id, chosen)
+    this.changed.emit()
+    if (this.#file.wouldUnseal())
+      notices.show({
+        id: 'limits-unsaved',
+        tone: 'warning',
+        title: 'The limits were not saved',
+        lines: ['The keychain is unavailable, so the change is in force only until Quit.'],
+      })
+    else this.#file.saveOrWarn(Object.fromEntries(this.#chosen))
+  }
+}

@@ -1,0 +1,25 @@
+import { renameSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { openStore } from '../../core/confinement/stores.ts'
+import type { Core } from '../../core.ts'
+import { newId } from '../../lib/ids.ts'
+import { Failure } from '../../model/failure.ts'
+
+/** Stops the owner's processes, and deletes its /tmp and caches. */
+export async function emptyStore(
+  { paths, processes }: Pick<Core, 'paths' | 'processes'>,
+  owner: string,
+): Promise<void> {
+  // A process in the store could swap a folder for a link while it is deleted. The store is moved first, so
+  // that a sandbox which starts meanwhile gets a new one.
+  const { folder } = openStore(paths, owner)
+  const old = `${folder}-${newId('owner')}`
+  renameSync(folder, old)
+  const stopped = processes.stopOwner(owner)
+  openStore(paths, owner)
+  if ((await stopped).survivors.length > 0)
+    throw new Failure('unavailable', `A process could not be stopped, so the old store is kept in ${old}.`)
+  // Go makes its cache read-only.
+  await processes.capture(['/bin/sh', '-c', 'chmod -R u+rwX "$0"', old], { cwd: '/' })
+  await rm(old, { recursive: true, force: true })
+}
