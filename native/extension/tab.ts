@@ -1,5 +1,5 @@
 // One tab that a client works in: the debugger's attachment to it, and what its events have told.
-import { isWithin, type Scope } from '../../main/core/gate/rules/site-pattern.ts'
+import { isWithin, type Scope } from '../../main/core/permissions/site-pattern.ts'
 import { command, type Event, type Events, type FrameTree, type Session } from './devtools.ts'
 import { discard, findDownload } from './downloads.ts'
 import { Guard } from './guard.ts'

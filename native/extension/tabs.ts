@@ -1,6 +1,6 @@
 // Which tab is whose, and what each client may reach. A client's tabs sit in a group of its own.
 
-import { isWithin, type Scope } from '../../main/core/gate/rules/site-pattern.ts'
+import { isWithin, type Scope } from '../../main/core/permissions/site-pattern.ts'
 import type { ClientScope, Place, TabInfo } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { addressOf, Tab } from './tab.ts'

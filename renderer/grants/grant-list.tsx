@@ -21,7 +21,7 @@ import { act } from '../store/commands.ts'
 import { navigate } from '../store/route.ts'
 import { useApp } from '../store/state.ts'
 
-const ICONS = {
+const ICONS: Partial<Record<GrantView['scope']['kind'], typeof KeyRound>> = {
   folder: FolderPen,
   paths: FileText,
   command: Terminal,
@@ -36,7 +36,7 @@ function GrantRow({ grant }: { grant: GrantView }): ReactNode {
   const { scope } = grant
   return (
     <Row
-      icon={ICONS[scope.kind]}
+      icon={ICONS[scope.kind] ?? KeyRound}
       tone="info"
       title={<Inert text={shortenHome(grant.description, home)} limit={300} />}
       detail={

@@ -1,7 +1,7 @@
 // Keeps one sandbox's guards in step with its surveys, and notices what slips past them.
 
 import type { Folder } from '../../model/confinement.ts'
-import { folderOf } from '../settings/folders.ts'
+import { folderOf } from '../host/paths.ts'
 import { foldersBetween, type Guard } from './guards.ts'
 import type { Survey, SurveyChange } from './survey.ts'
 

@@ -1,6 +1,6 @@
-import type { Touch } from '../../model/action.ts'
 import type { Places } from '../../model/confinement.ts'
 import type { RunContext } from '../gate/tool.ts'
+import type { Touch } from '../permissions/files.ts'
 
 /** What the file tools offer to another feature that saves a file. */
 export interface NewFiles {

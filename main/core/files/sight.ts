@@ -2,11 +2,11 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { z } from 'zod'
-import type { Touch } from '../../model/action.ts'
 import type { Nature, Places } from '../../model/confinement.ts'
 import { Failure } from '../../model/failure.ts'
 import type { PlanContext } from '../gate/tool.ts'
 import { abbreviateHome, expandHome, isInside } from '../host/paths.ts'
+import type { Touch } from '../permissions/files.ts'
 import { startingFolder } from '../settings/folders.ts'
 
 const MAX_LINKS = 40

@@ -1,6 +1,7 @@
 // Ties a request to the calls that wait on it. An approval belongs to one client and one plan's
 // hash, runs nothing until a call is waiting, and is used at most once.
 
+import { digest } from '../../lib/digest.ts'
 import type { Ask, Decision, Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import { type Answer, type Block, CHOICE_LABELS } from '../../model/request.ts'
@@ -9,7 +10,7 @@ import { type Opened, REQUEST_LAPSES_MS, type Requests } from '../requests/reque
 import { allow } from '../settings/allow.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import type { Attempt } from './attempt.ts'
-import { digest, hashOf, type Planned } from './planned.ts'
+import { hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
 
 interface Parts {

@@ -3,7 +3,7 @@
 import type { Core } from '../../core.ts'
 import type { Client } from '../../model/client.ts'
 import { messageOf } from '../../model/failure.ts'
-import { canBeGranted } from './rules/folder-grant.ts'
+import { canBeGranted } from '../permissions/folder-grant.ts'
 
 export function followChanges(core: Core): void {
   const { settings, grants, requests, clients, policies, killSwitch, processes, tools, notices, host } = core

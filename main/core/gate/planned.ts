@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { digest } from '../../lib/digest.ts'
 import type { Action } from '../../model/action.ts'
 import type { Client } from '../../model/client.ts'
 import type { Policy } from '../../model/decision.ts'
@@ -19,15 +19,6 @@ export interface Planned {
 
 export function hashOf({ tool, plan }: Planned): string {
   return digest([tool, plan])
-}
-
-/** Of JSON, whatever the order of its keys. */
-export function digest(value: unknown): string {
-  const sorted = (_key: string, item: unknown): unknown =>
-    item !== null && typeof item === 'object' && !Array.isArray(item)
-      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : item
-  return createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex')
 }
 
 export function deepFreeze<T>(value: T): T {

@@ -5,8 +5,7 @@ import type { Folder, Places } from '../../model/confinement.ts'
 import type { Policy } from '../../model/decision.ts'
 import type { Clients } from '../clients/clients.ts'
 import { hideBelow } from '../hide/hide-patterns.ts'
-import { isInside, type Paths } from '../host/paths.ts'
-import { folderOf } from '../settings/folders.ts'
+import { folderOf, isInside, type Paths } from '../host/paths.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 
 interface Parts {

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Core } from '../../core.ts'
-import { describeScope } from '../../model/grant.ts'
+import { describeScope } from '../permissions/permissions.ts'
 import { defineTool, reply, type Tool } from './tool.ts'
 
 const MOST_RULES_LISTED = 50

@@ -1,8 +1,8 @@
 // Results whose caller was cut off. The same call, sent again, gets the result and does not run twice.
 import type { CallToolResult } from '@modelcontextprotocol/server'
+import { digest } from '../../lib/digest.ts'
 import type { Attempt } from './attempt.ts'
 import type { Call } from './call.ts'
-import { digest } from './planned.ts'
 
 const KEPT_MS = 2 * 60_000
 

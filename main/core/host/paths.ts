@@ -1,7 +1,9 @@
 // Where everything is. It all follows from the home folder, because MCP clients strip the rest of
 // the environment.
+
 import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
+import type { Folder } from '../../model/confinement.ts'
 import { type Platform, runningPlatform } from '../../model/platform.ts'
 
 export interface Paths {
@@ -103,4 +105,13 @@ export function expandHome(path: string, home: string): string {
 
 export function abbreviateHome(path: string, home: string): string {
   return isInside(path, home) ? `~${path.slice(home.length)}` : path
+}
+
+/** The innermost folder that holds the path: its access is the one that counts. */
+export function folderOf(path: string, folders: readonly Folder[]): Folder | undefined {
+  let innermost: Folder | undefined
+  for (const folder of folders) {
+    if (isInside(path, folder.path) && folder.path.length > (innermost?.path.length ?? 0)) innermost = folder
+  }
+  return innermost
 }

@@ -1,12 +1,12 @@
 // Where a command would run, and whether confined.
 import { realpath } from 'node:fs/promises'
 import { isAbsolute, join, relative, resolve } from 'node:path'
-import type { CommandAction } from '../../model/action.ts'
 import type { Places } from '../../model/confinement.ts'
 import type { Policy } from '../../model/decision.ts'
 import { errnoOf, Failure, toFailure } from '../../model/failure.ts'
 import type { PlanContext } from '../gate/tool.ts'
 import { expandHome, isInside } from '../host/paths.ts'
+import type { CommandAction } from '../permissions/command.ts'
 import { startingFolder } from '../settings/folders.ts'
 
 export interface CommandPlan extends CommandAction {

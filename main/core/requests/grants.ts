@@ -3,8 +3,9 @@
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { ClientRef } from '../../model/client.ts'
-import { describeScope, type Grant, type GrantTerms } from '../../model/grant.ts'
+import type { Grant, GrantTerms } from '../../model/grant.ts'
 import type { Recorder } from '../audit/entry.ts'
+import { describeScope } from '../permissions/permissions.ts'
 
 interface Held {
   grant: Grant

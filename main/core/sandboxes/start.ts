@@ -5,6 +5,7 @@ import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import { SURVEY_LIMITS, type SurveyLimits } from '../confinement/survey.ts'
 import { hidesMore } from '../hide/hide-changes.ts'
+import { folderOf } from '../host/paths.ts'
 import { Limiter } from '../limits/limiter.ts'
 import { findCgroupParent } from '../limits/mechanism.ts'
 import { capture } from '../processes/capture.ts'
@@ -12,7 +13,6 @@ import { Environment } from '../processes/environment.ts'
 import { Keepers } from '../processes/keepers.ts'
 import { readLoginShell } from '../processes/login-shell.ts'
 import type { Processes } from '../processes/processes.ts'
-import { folderOf } from '../settings/folders.ts'
 
 export interface ProcessesCore
   extends Pick<Core, 'paths' | 'health' | 'notices' | 'view' | 'watches' | 'onQuit'> {

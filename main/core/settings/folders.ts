@@ -88,12 +88,3 @@ export function realFolder(path: string): string | null {
 export function startingFolder(folders: readonly Folder[]): Folder | undefined {
   return folders.find(({ access }) => access === 'write') ?? folders[0]
 }
-
-/** The innermost folder that holds the path: its access is the one that counts. */
-export function folderOf(path: string, folders: readonly Folder[]): Folder | undefined {
-  let innermost: Folder | undefined
-  for (const folder of folders) {
-    if (isInside(path, folder.path) && folder.path.length > (innermost?.path.length ?? 0)) innermost = folder
-  }
-  return innermost
-}

@@ -1,8 +1,9 @@
 // opencode servers that the user started. Drawbridge talks to them for the user alone, and does not confine them.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
+import { folderOf } from '../../core/host/paths.ts'
 import { APP_OWNER } from '../../core/processes/processes.ts'
-import { folderOf, realFolder } from '../../core/settings/folders.ts'
+import { realFolder } from '../../core/settings/folders.ts'
 import type { Core } from '../../core.ts'
 import { newId } from '../../lib/ids.ts'
 import { waitFor } from '../../lib/waiting.ts'

@@ -2,11 +2,10 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { realOrSame } from '../../core/confinement/places.ts'
-import { isInside } from '../../core/host/paths.ts'
+import { folderOf, isInside } from '../../core/host/paths.ts'
 import { Follower } from '../../core/programs/follow.ts'
 import { OwnCode, type Surroundings } from '../../core/programs/own-code.ts'
 import { type Reference, References } from '../../core/programs/references.ts'
-import { folderOf } from '../../core/settings/folders.ts'
 import type { Folder, Mount } from '../../model/confinement.ts'
 
 /** Through links, shebangs and wrapper scripts, as far as no agent could have chosen them. */

@@ -1,8 +1,8 @@
 // Turns an agent's own permission question into a request.
 import { redact } from '../../core/audit/redact.ts'
-import { digest } from '../../core/gate/planned.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Core } from '../../core.ts'
+import { digest } from '../../lib/digest.ts'
 import type { ClientRef } from '../../model/client.ts'
 import { type Block, CHOICE_LABELS, type Choice } from '../../model/request.ts'
 import type { RunRecord } from '../../model/run.ts'

@@ -1,4 +1,4 @@
-import { folderOf } from '../../core/settings/folders.ts'
+import { folderOf } from '../../core/host/paths.ts'
 import type { Core } from '../../core.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import type { Agents } from '../../model/run.ts'

@@ -1,9 +1,10 @@
 // The tools for runs that are already there. A client sees the runs that it started, and their workers.
 import { z } from 'zod'
 import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
+import type { TypingAction } from '../../core/permissions/typing.ts'
 import type { Core } from '../../core.ts'
 import { endOfWait, waitFor } from '../../lib/waiting.ts'
-import type { OwnAction, TypingAction } from '../../model/action.ts'
+import type { OwnAction } from '../../model/action.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
 import { messageSchema, starterIdOf } from '../../model/run.ts'

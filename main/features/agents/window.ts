@@ -1,7 +1,7 @@
 // Main's side of the Agents page. Only what arrives here speaks as the user.
 import { isAbsolute } from 'node:path'
-import { expandHome } from '../../core/host/paths.ts'
-import { folderOf, realFolder } from '../../core/settings/folders.ts'
+import { expandHome, folderOf } from '../../core/host/paths.ts'
+import { realFolder } from '../../core/settings/folders.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Attached } from './attached.ts'
 import { missingProgram } from './catalog.ts'

@@ -1,8 +1,8 @@
 // One call's work in one tab. It follows the client's sites as they change, and asks when a page leaves them.
 
-import { patternsAsked, type SiteAction } from '../../core/gate/rules/site.ts'
-import { isWithin } from '../../core/gate/rules/site-pattern.ts'
 import type { RunContext } from '../../core/gate/tool.ts'
+import { patternsAsked, type SiteAction } from '../../core/permissions/site.ts'
+import { isWithin } from '../../core/permissions/site-pattern.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import { type TabHandle, tabIdOf } from './profiles.ts'

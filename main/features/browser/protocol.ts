@@ -1,6 +1,6 @@
 // What main and the extension say to each other, through the native messaging host.
 
-import type { Scope } from '../../core/gate/rules/site-pattern.ts'
+import type { Scope } from '../../core/permissions/site-pattern.ts'
 import type { FailureCode } from '../../model/failure.ts'
 
 export const PROTOCOL_VERSION = 1

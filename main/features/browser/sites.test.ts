@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isWithin } from '../../core/gate/rules/site-pattern.ts'
+import { isWithin } from '../../core/permissions/site-pattern.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Sites } from './sites.ts'
 

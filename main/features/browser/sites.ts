@@ -1,7 +1,7 @@
 // Where each client may be in the browser at this moment.
 
-import { heldSites, type SiteAction } from '../../core/gate/rules/site.ts'
-import { matches } from '../../core/gate/rules/site-pattern.ts'
+import { heldSites, type SiteAction } from '../../core/permissions/site.ts'
+import { matches } from '../../core/permissions/site-pattern.ts'
 import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { ClientScope } from './protocol.ts'

@@ -1,13 +1,13 @@
 // The state and commands that every page shares.
 
-import { canBeGranted } from '../../core/gate/rules/folder-grant.ts'
 import type { Usage } from '../../core/gate/usage.ts'
 import { expandHome } from '../../core/host/paths.ts'
+import { canBeGranted } from '../../core/permissions/folder-grant.ts'
+import { describeScope } from '../../core/permissions/permissions.ts'
 import { realFolder } from '../../core/settings/folders.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Core } from '../../core.ts'
 import { Failure } from '../../model/failure.ts'
-import { describeScope } from '../../model/grant.ts'
 
 export function serveControls(core: Core, usage: Usage): void {
   const { view, paths, host, killSwitch, settings, requests, grants, clients, health, notices } = core

@@ -1,5 +1,5 @@
 // What each window system provides. A back end checks where input would land at the moment of sending it.
-import type { Role } from '../../core/gate/rules/app.ts'
+import type { Role } from '../../core/permissions/app.ts'
 import type { Chord } from './keys.ts'
 
 export interface Target {

@@ -1,7 +1,7 @@
 // Gives one call at a time the keyboard and the pointer, and takes them back the moment that it may not go on.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type AppAction, decideApp } from '../../core/gate/rules/app.ts'
 import type { RunContext } from '../../core/gate/tool.ts'
+import { type AppAction, decideApp } from '../../core/permissions/app.ts'
 import type { Core } from '../../core.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import type { Backend, Input, Picture, Refusal, Target } from './backend.ts'

@@ -1,6 +1,6 @@
 // Sorts programs by what control of them would amount to. The names are those of executables and scripts.
 import { basename } from 'node:path'
-import type { Role } from '../../core/gate/rules/app.ts'
+import type { Role } from '../../core/permissions/app.ts'
 import type { Program } from '../../model/client.ts'
 
 const names = (list: string): RegExp => new RegExp(`^(${list.trim().split(/\s+/).join('|')})$`, 'i')

@@ -1,6 +1,6 @@
 // From the Add form's fields to an entry for settings.json.
 import type { ParsedInputOf } from '../../../preload/contract/contract.ts'
-import { simpleCommands } from '../../core/gate/command-syntax.ts'
+import { simpleCommands } from '../../core/permissions/command-syntax.ts'
 import type { Variables } from '../../core/programs/files.ts'
 import { broken, readDeclaration } from './declarations/declaration.ts'
 

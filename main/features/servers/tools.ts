@@ -1,8 +1,8 @@
 // A server's tools as the gate's own, named <server>__<tool>.
 import { z } from 'zod'
-import { digest } from '../../core/gate/planned.ts'
 import { defineTool, type Tool } from '../../core/gate/tool.ts'
-import type { ServerToolAction } from '../../model/action.ts'
+import type { ServerToolAction } from '../../core/permissions/server-tool.ts'
+import { digest } from '../../lib/digest.ts'
 import type { Client } from '../../model/client.ts'
 import { type ChildTool, offeredName } from './child-tool.ts'
 import type { Server } from './server.ts'

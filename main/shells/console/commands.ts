@@ -2,10 +2,10 @@
 import { resolve } from 'node:path'
 import { plainText } from '../../../preload/visible-text.ts'
 import { expandHome } from '../../core/host/paths.ts'
+import { describeScope } from '../../core/permissions/permissions.ts'
 import { allow } from '../../core/settings/allow.ts'
 import type { Core } from '../../core.ts'
 import { Failure } from '../../model/failure.ts'
-import { describeScope } from '../../model/grant.ts'
 
 export const IN_TERMINAL = 'the user, in the terminal'
 export const HELP =

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { app, Menu, type MenuItemConstructorOptions, Tray } from 'electron'
 import { plainText } from '../../../preload/visible-text.ts'
+import { describeScope } from '../../core/permissions/permissions.ts'
 import type { Core } from '../../core.ts'
 import { messageOf } from '../../model/failure.ts'
-import { describeScope } from '../../model/grant.ts'
 import { sentenceOf } from '../../model/request.ts'
 import { gathered } from './gathered.ts'
 

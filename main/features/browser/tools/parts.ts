@@ -1,9 +1,9 @@
 // What the browser tools share: their arguments, and the plan for something done in a tab.
 import { z } from 'zod'
 import type { NewFiles } from '../../../core/files/new-files.ts'
-import { patternsAsked, type SiteAction } from '../../../core/gate/rules/site.ts'
-import { isWithin, normalPattern } from '../../../core/gate/rules/site-pattern.ts'
 import type { PlanContext, RunContext } from '../../../core/gate/tool.ts'
+import { patternsAsked, type SiteAction } from '../../../core/permissions/site.ts'
+import { isWithin, normalPattern } from '../../../core/permissions/site-pattern.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
 import { Errand } from '../errand.ts'

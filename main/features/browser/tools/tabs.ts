@@ -1,8 +1,8 @@
 // Opening, listing and closing tabs.
 import { z } from 'zod'
-import type { SiteAction } from '../../../core/gate/rules/site.ts'
-import { isWithin } from '../../../core/gate/rules/site-pattern.ts'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import type { SiteAction } from '../../../core/permissions/site.ts'
+import { isWithin } from '../../../core/permissions/site-pattern.ts'
 import type { OwnAction } from '../../../model/action.ts'
 import { toFailure } from '../../../model/failure.ts'
 import { Errand } from '../errand.ts'

@@ -2,10 +2,10 @@
 import { dirname } from 'node:path'
 import { clip } from '../../../core/files/encoding.ts'
 import { countOf, MAX_DIFF_CHARS } from '../../../core/files/limits.ts'
-import { doubtfulFirst } from '../../../core/gate/rules/files.ts'
 import { abbreviateHome } from '../../../core/host/paths.ts'
+import type { Touch } from '../../../core/permissions/files.ts'
+import { doubtfulFirst } from '../../../core/permissions/files.ts'
 import { Pace } from '../../../lib/disk/bytes.ts'
-import type { Touch } from '../../../model/action.ts'
 import type { Policy } from '../../../model/decision.ts'
 import type { Block } from '../../../model/request.ts'
 

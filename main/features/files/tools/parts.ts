@@ -2,8 +2,8 @@
 
 import type { LinkedCode } from '../../../core/confinement/linked-code.ts'
 import type { RunContext, Tool } from '../../../core/gate/tool.ts'
+import type { FilesAction } from '../../../core/permissions/files.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
-import type { FilesAction } from '../../../model/action.ts'
 import type { Folder, Places } from '../../../model/confinement.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Platform } from '../../../model/platform.ts'

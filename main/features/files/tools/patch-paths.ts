@@ -2,8 +2,8 @@
 import { dirname, join, relative } from 'node:path'
 import { pathInput, peek, type Sight } from '../../../core/files/sight.ts'
 import { isInside } from '../../../core/host/paths.ts'
+import type { Touch } from '../../../core/permissions/files.ts'
 import { Pace } from '../../../lib/disk/bytes.ts'
-import type { Touch } from '../../../model/action.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { FilePatch } from '../text/hunks.ts'
 

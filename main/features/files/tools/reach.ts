@@ -4,9 +4,9 @@ import { EXECUTES_LATER, HOME_EXECUTES_LATER, TOOLCHAINS } from '../../../core/c
 import { isConcealed, type Sight } from '../../../core/files/sight.ts'
 import type { RunContext } from '../../../core/gate/tool.ts'
 import { isInside } from '../../../core/host/paths.ts'
+import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import type { Pace } from '../../../lib/disk/bytes.ts'
 import { type Node, walk } from '../../../lib/disk/tree.ts'
-import type { FilesAction, Touch } from '../../../model/action.ts'
 import { Failure } from '../../../model/failure.ts'
 import { topsOf } from '../changes/change.ts'
 

@@ -2,7 +2,7 @@
 
 import { describeProgram, programBehind } from '../../../core/clients/program.ts'
 import { readProcessLinux } from '../../../core/clients/read-process-linux.ts'
-import { canBeTarget, type Role } from '../../../core/gate/rules/app.ts'
+import { canBeTarget, type Role } from '../../../core/permissions/app.ts'
 import type { Program } from '../../../model/client.ts'
 import type { AppWindow, Target } from '../backend.ts'
 import { holdsTerminal } from '../holds-terminal.ts'

@@ -5,9 +5,9 @@ import {
   type ConsentForm,
   consentAnswerSchema,
 } from '../../../../preload/contract/remote.ts'
-import { expandHome } from '../../../core/host/paths.ts'
+import { expandHome, folderOf } from '../../../core/host/paths.ts'
 import type { RequestDraft } from '../../../core/requests/requests.ts'
-import { folderOf, realFolder } from '../../../core/settings/folders.ts'
+import { realFolder } from '../../../core/settings/folders.ts'
 import type { Core } from '../../../core.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Authorization } from './authorization.ts'

@@ -1,7 +1,7 @@
 // Pins a server's tools when they are first seen, and holds back any that later differ.
 
-import { digest } from '../../../core/gate/planned.ts'
 import type { Core } from '../../../core.ts'
+import { digest } from '../../../lib/digest.ts'
 import { type ChildTool, prefixFor } from '../child-tool.ts'
 import type { Origin } from '../declarations/declaration.ts'
 import type { Allowances } from './allowances.ts'

@@ -1,8 +1,36 @@
-import type { TypingAction } from '../../../model/action.ts'
-import type { Decision, Policy } from '../../../model/decision.ts'
-import { type Grant, SHORT_GRANT_MS } from '../../../model/grant.ts'
+import type { Decision, Policy } from '../../model/decision.ts'
+import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
 import { UNCONFINED_WARNING } from './command.ts'
 import { underFolderGrant } from './folder-grant.ts'
+import type { Permission } from './permission.ts'
+
+/** Typing into a terminal that is already open. */
+export interface TypingAction {
+  kind: 'typing'
+  /** A message to an agent run is decided like typing. `terminalId` is then the run's id. */
+  as?: 'run'
+  terminalId: string
+  confined: boolean
+  /** The one folder that the terminal can write, if it was opened under a folder grant. */
+  writesOnly: string | null
+}
+
+/** Whatever is typed into this terminal, or sent to this run. */
+type TerminalScope = { kind: 'terminal'; terminalId: string }
+
+declare module '../../model/action.ts' {
+  interface PermissionKinds {
+    typing: { action: TypingAction; scope: TerminalScope }
+  }
+}
+
+export const typingPermission: Permission<'typing'> = {
+  decide: decideTyping,
+  describeGrant: {
+    terminal: ({ terminalId }) =>
+      `${terminalId.startsWith('run_') ? 'Send messages to' : 'Type anything into terminal'} ${terminalId}`,
+  },
+}
 
 const WORDS = {
   terminal: {
@@ -17,7 +45,7 @@ const WORDS = {
   },
 }
 
-export function decideTyping(
+function decideTyping(
   { as, terminalId, confined, writesOnly }: TypingAction,
   policy: Policy,
   grants: readonly Grant[],

@@ -1,12 +1,38 @@
-import type { CommandAction } from '../../../model/action.ts'
-import type { Decision, Offer, Policy } from '../../../model/decision.ts'
-import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../../../model/grant.ts'
-import { abbreviateHome, isInside } from '../../host/paths.ts'
-import { folderOf } from '../../settings/folders.ts'
-import { matchRules, needsExactRule, proposeRules, warningFor } from '../command-rules.ts'
-import { exactRulesFor } from '../exact-rules.ts'
-import { digest } from '../planned.ts'
+import { digest } from '../../lib/digest.ts'
+import type { Decision, Offer, Policy } from '../../model/decision.ts'
+import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../../model/grant.ts'
+import { abbreviateHome, folderOf, isInside } from '../host/paths.ts'
+import { matchRules, needsExactRule, proposeRules, warningFor } from './command-rules.ts'
+import { exactRulesFor } from './exact-rules.ts'
 import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from './folder-grant.ts'
+import type { Permission } from './permission.ts'
+
+export interface CommandAction {
+  kind: 'command'
+  as: 'command' | 'job' | 'terminal' | 'run'
+  command: string
+  /** A real path. */
+  cwd: string
+  confined: boolean
+  stdin?: string
+}
+
+/** This exact command in this folder. `input` is the digest of its standard input, if it has any. */
+type CommandScope = { kind: 'command'; command: string; cwd: string; input: string | null; network: boolean }
+
+declare module '../../model/action.ts' {
+  interface PermissionKinds {
+    command: { action: CommandAction; scope: CommandScope }
+  }
+}
+
+export const commandPermission: Permission<'command'> = {
+  decide: decideCommand,
+  describeGrant: {
+    command: ({ command, cwd, input, network }) =>
+      `Run ${command} in ${cwd}${input ? ', with the same input' : ''}${network ? '' : ', without the network'}`,
+  },
+}
 
 export const UNCONFINED_WARNING = 'Unconfined: this runs outside the sandbox, and can do whatever you can.'
 
@@ -17,7 +43,7 @@ const ONCE: Record<CommandAction['as'], string> = {
   run: 'This run until its deadline, and messages to it for 15 minutes.',
 }
 
-export function decideCommand(action: CommandAction, policy: Policy, grants: readonly Grant[]): Decision {
+function decideCommand(action: CommandAction, policy: Policy, grants: readonly Grant[]): Decision {
   const { command, cwd } = action
   const isInTmp = isInside(cwd, policy.tmp)
   if (!isInTmp && policy.own.some((own) => isInside(cwd, own))) {
@@ -63,8 +89,6 @@ export function decideCommand(action: CommandAction, policy: Policy, grants: rea
   if (isRepeatable) offers.push(...ruleOffers(action, policy))
   return { verdict: 'ask', rule: 'Strict approvals are on, and no rule covers this.', offers }
 }
-
-type CommandScope = Extract<GrantScope, { kind: 'command' }>
 
 /** All that the request for a command shows. */
 function scopeOf({ command, cwd, stdin }: CommandAction, { network }: Policy): CommandScope {

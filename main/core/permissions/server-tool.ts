@@ -1,12 +1,25 @@
-import type { ServerToolAction } from '../../../model/action.ts'
-import type { Decision, Policy } from '../../../model/decision.ts'
-import { type Grant, SHORT_GRANT_MS } from '../../../model/grant.ts'
+import type { Decision, Policy } from '../../model/decision.ts'
+import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
+import type { Permission } from './permission.ts'
 
-export function decideServerTool(
-  { tool }: ServerToolAction,
-  policy: Policy,
-  grants: readonly Grant[],
-): Decision {
+export interface ServerToolAction {
+  kind: 'server-tool'
+  /** `<server>__<tool>` */
+  tool: string
+}
+
+declare module '../../model/action.ts' {
+  interface PermissionKinds {
+    'server-tool': { action: ServerToolAction; scope: { kind: 'server-tool'; tool: string } }
+  }
+}
+
+export const serverToolPermission: Permission<'server-tool'> = {
+  decide: decideServerTool,
+  describeGrant: { 'server-tool': ({ tool }) => `Use ${tool}` },
+}
+
+function decideServerTool({ tool }: ServerToolAction, policy: Policy, grants: readonly Grant[]): Decision {
   const entries = [{ list: 'serverTools', value: tool }] as const
   if (policy.allowlist.serverTools.includes(tool))
     return { verdict: 'allow', rule: `tool rule "${tool}"`, entries }

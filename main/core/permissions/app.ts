@@ -1,6 +1,7 @@
-import type { Decision, Offer, Policy } from '../../../model/decision.ts'
-import { type Grant, SHORT_GRANT_MS } from '../../../model/grant.ts'
-import { expandHome } from '../../host/paths.ts'
+import type { Decision, Offer, Policy } from '../../model/decision.ts'
+import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
+import { expandHome } from '../host/paths.ts'
+import type { Permission } from './permission.ts'
 
 /** `desktop` is a part of the desktop itself: a panel, a launcher, a notification daemon, a password prompt. */
 export type Role = 'app' | 'terminal' | 'browser' | 'desktop' | 'drawbridge'
@@ -13,6 +14,20 @@ export interface AppAction {
   role: Role
   /** A digest of the window and the steps. */
   call: string
+}
+
+/** With `call`, only the call of that digest, whose steps the user saw. */
+type AppScope = { kind: 'app'; executable: string; call?: string }
+
+declare module '../../model/action.ts' {
+  interface PermissionKinds {
+    app: { action: AppAction; scope: AppScope }
+  }
+}
+
+export const appPermission: Permission<'app'> = {
+  decide: decideApp,
+  describeGrant: { app: ({ executable }) => `Control ${executable}` },
 }
 
 export const SINGLE_USE_MS = 5 * 60_000

@@ -1,8 +1,8 @@
-import type { Folder } from '../../../model/confinement.ts'
-import type { Allow, Offer, Policy } from '../../../model/decision.ts'
-import { FOLDER_GRANT_MS, type Grant } from '../../../model/grant.ts'
-import type { AllowlistEntry } from '../../../model/settings.ts'
-import { abbreviateHome, isInside } from '../../host/paths.ts'
+import type { Folder } from '../../model/confinement.ts'
+import type { Allow, Offer, Policy } from '../../model/decision.ts'
+import { FOLDER_GRANT_MS, type Grant } from '../../model/grant.ts'
+import type { AllowlistEntry } from '../../model/settings.ts'
+import { abbreviateHome, isInside } from '../host/paths.ts'
 
 /** A sandbox can write only whole allowed folders, so a folder grant needs its own writable entry. */
 export function canBeGranted(path: string, { folders }: Pick<Policy, 'folders'>): boolean {

@@ -1,11 +1,46 @@
 import { dirname } from 'node:path'
-import type { FilesAction, Touch } from '../../../model/action.ts'
-import type { Allow, Ask, Decision, Deny, Offer, Policy } from '../../../model/decision.ts'
-import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../../../model/grant.ts'
-import type { ListItem } from '../../../model/request.ts'
-import { abbreviateHome, isInside } from '../../host/paths.ts'
-import { folderOf } from '../../settings/folders.ts'
+import type { Nature } from '../../model/confinement.ts'
+import type { Allow, Ask, Decision, Deny, Offer, Policy } from '../../model/decision.ts'
+import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../../model/grant.ts'
+import type { ListItem } from '../../model/request.ts'
+import { abbreviateHome, folderOf, isInside } from '../host/paths.ts'
 import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from './folder-grant.ts'
+import type { Permission } from './permission.ts'
+
+export interface Touch {
+  /** A real path. */
+  path: string
+  access: 'read' | 'write'
+  nature: Nature
+  /** Whether the path itself is a folder, which is then what a rule would allow. */
+  isFolder?: boolean
+}
+
+export interface FilesAction {
+  kind: 'files'
+  touches: readonly Touch[]
+}
+
+type FilesScope =
+  /** Write and run confined commands in this folder. */
+  | { kind: 'folder'; path: string }
+  /** These paths, and all that is below those of them that are in `folders`. */
+  | { kind: 'paths'; paths: readonly string[]; folders: readonly string[]; access: 'read' | 'write' }
+
+declare module '../../model/action.ts' {
+  interface PermissionKinds {
+    files: { action: FilesAction; scope: FilesScope }
+  }
+}
+
+export const filesPermission: Permission<'files'> = {
+  decide: decideFiles,
+  describeGrant: {
+    folder: ({ path }) => `Write and run confined commands in ${path}`,
+    paths: ({ paths, folders, access }) =>
+      `${access === 'write' ? 'Read and write' : 'Read'} ${paths.map((path) => (folders.includes(path) ? `all of ${path}` : path)).join(', ')}`,
+  },
+}
 
 /** Why a path needs the user, gravest first. */
 const CAUSES = ['credentials', 'executes-later', 'outside', 'read-only', 'strict'] as const
@@ -22,7 +57,7 @@ const LONGEST_PATH_IN_SUMMARY = 200
 
 const ONCE: Offer = { choice: 'once', hint: 'This call only.' }
 
-export function decideFiles({ touches }: FilesAction, policy: Policy, grants: readonly Grant[]): Decision {
+function decideFiles({ touches }: FilesAction, policy: Policy, grants: readonly Grant[]): Decision {
   const verdicts = touches.map((touch) => decideTouch(touch, policy, grants))
   const denial = verdicts.find((one) => one.verdict === 'deny')
   if (denial) return denial

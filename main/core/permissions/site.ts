@@ -1,5 +1,6 @@
-import type { Allow, Ask, Decision, Offer, Policy } from '../../../model/decision.ts'
-import { type Grant, SHORT_GRANT_MS } from '../../../model/grant.ts'
+import type { Allow, Ask, Decision, Offer, Policy } from '../../model/decision.ts'
+import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
+import type { Permission } from './permission.ts'
 import { contains, matches, normalPattern, webAddress } from './site-pattern.ts'
 
 export interface SiteAction {
@@ -12,6 +13,19 @@ export interface SiteAction {
   isOwn?: boolean
   /** Whether a page went there by itself, and its tab is paused. */
   hasLeft?: boolean
+}
+
+type SitesScope = { kind: 'sites'; patterns: readonly string[] }
+
+declare module '../../model/action.ts' {
+  interface PermissionKinds {
+    site: { action: SiteAction; scope: SitesScope }
+  }
+}
+
+export const sitePermission: Permission<'site'> = {
+  decide: decideSite,
+  describeGrant: { sites: ({ patterns }) => `Use your browser on ${patterns.join(', ')}` },
 }
 
 /** A pattern that a client may use now, with what allows it. */

@@ -1,7 +1,7 @@
 // Exact rules: one whole command in one folder, written as a shell's prompt shows it: `~/shop$ rm -rf build`.
 
-import type { CommandAction } from '../../model/action.ts'
 import { abbreviateHome } from '../host/paths.ts'
+import type { CommandAction } from './command.ts'
 
 const PROMPT = '$ '
 

@@ -1,0 +1,55 @@
+// Every kind of permission, and the one decision. The compiler refuses this table while a kind is missing.
+
+import type { Action, PermissionKinds } from '../../model/action.ts'
+import type { Confinement } from '../../model/confinement.ts'
+import type { Allow, Decision, Policy } from '../../model/decision.ts'
+import type { Grant, GrantScope } from '../../model/grant.ts'
+import { folderOf, isInside } from '../host/paths.ts'
+import { appPermission } from './app.ts'
+import { commandPermission } from './command.ts'
+import { filesPermission } from './files.ts'
+import type { Permission } from './permission.ts'
+import { serverToolPermission } from './server-tool.ts'
+import { sitePermission } from './site.ts'
+import { typingPermission } from './typing.ts'
+
+const PERMISSIONS: { [Kind in keyof PermissionKinds]: Permission<Kind> } = {
+  own: { decide: () => ({ verdict: 'allow', rule: "the client's own" }), describeGrant: {} },
+  files: filesPermission,
+  command: commandPermission,
+  typing: typingPermission,
+  'server-tool': serverToolPermission,
+  site: sitePermission,
+  app: appPermission,
+}
+
+const GRANT_WORDING: Record<GrantScope['kind'], (scope: GrantScope) => string> = Object.assign(
+  {},
+  ...Object.values(PERMISSIONS).map(({ describeGrant }) => describeGrant),
+)
+
+/** The same action, policy and grants always give the same answer. `grants` are the client's own live grants. */
+export function decide<Kind extends keyof PermissionKinds>(
+  action: PermissionKinds[Kind]['action'] & { kind: Kind },
+  policy: Policy,
+  grants: readonly Grant[],
+): Decision {
+  return PERMISSIONS[action.kind as Kind].decide(action, policy, grants)
+}
+
+export function describeScope(scope: GrantScope): string {
+  return GRANT_WORDING[scope.kind](scope)
+}
+
+/** The sandbox in which an allowed action's processes run. */
+export function confinementFor(action: Action, policy: Policy, { writesOnly }: Allow): Confinement {
+  const folders = policy.folders.map((folder) =>
+    writesOnly === undefined || isInside(folder.path, writesOnly)
+      ? folder
+      : { ...folder, access: 'read' as const },
+  )
+  if (action.kind === 'command' && !folderOf(action.cwd, folders) && !isInside(action.cwd, policy.tmp)) {
+    folders.push({ path: action.cwd, access: 'read', hide: [] })
+  }
+  return { folders, network: policy.network }
+}
