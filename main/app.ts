@@ -5,10 +5,8 @@ import { startAudit } from './core/audit/start.ts'
 import { Clients } from './core/clients/clients.ts'
 import { identify } from './core/clients/identify.ts'
 import { systemBackend } from './core/confinement/sandboxes.ts'
-import { followChanges } from './core/gate/consequences.ts'
 import { Gate } from './core/gate/gate.ts'
 import { Policies } from './core/gate/policies.ts'
-import { statusTool } from './core/gate/status-tool.ts'
 import { Tools } from './core/gate/tools.ts'
 import { Usage } from './core/gate/usage.ts'
 import { Health } from './core/health/health.ts'
@@ -17,6 +15,7 @@ import type { Host } from './core/host/host.ts'
 import { makePrivateFolder, type Paths } from './core/host/paths.ts'
 import { Seals } from './core/keychain/seals.ts'
 import { SystemKeychain } from './core/keychain/system-keychain.ts'
+import type { Needs, PartName } from './core/needs.ts'
 import { Grants } from './core/requests/grants.ts'
 import { KillSwitch } from './core/requests/kill-switch.ts'
 import { Requests } from './core/requests/requests.ts'
@@ -24,14 +23,15 @@ import { startProcesses } from './core/sandboxes/start.ts'
 import { publishJsonSchema } from './core/settings/json-schema.ts'
 import { LiveSettings } from './core/settings/live-settings.ts'
 import { View } from './core/window/view.ts'
-import type { Core } from './core.ts'
 import { startAgents } from './features/agents/start.ts'
 import { serveAudit } from './features/audit/serve.ts'
 import { startBrowser } from './features/browser/start.ts'
 import { startCommands } from './features/commands/start.ts'
 import { serveAllowlist } from './features/controls/allowlist.ts'
+import { followChanges } from './features/controls/consequences.ts'
 import { serveControls } from './features/controls/controls.ts'
 import { followDataFolder } from './features/controls/data-folder.ts'
+import { statusTool } from './features/controls/status-tool.ts'
 import { startFiles } from './features/files/start.ts'
 import { startLimits } from './features/limits/start.ts'
 import { startOnboarding } from './features/onboarding/start.ts'
@@ -45,7 +45,7 @@ import { Watches } from './lib/watch.ts'
 import { startBridge } from './shells/bridge/start.ts'
 
 export interface App {
-  core: Core
+  core: Needs<PartName>
   /** Ends every process and closes every store. */
   close(): Promise<void>
 }
@@ -92,7 +92,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const tools = new Tools()
   const usage = new Usage(join(paths.data, 'usage.json'))
   const gate = new Gate({ audit, settings, killSwitch, requests, grants, clients, policies, tools, usage })
-  const core: Core = {
+  const core = {
     ...base,
     keychain,
     seals,

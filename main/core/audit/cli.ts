@@ -2,8 +2,9 @@
 import { existsSync } from 'node:fs'
 import { Writable } from 'node:stream'
 import type { Verdict } from '../../../preload/contract/audit.ts'
-import type { Core } from '../../core.ts'
 import { errnoOf, messageOf } from '../../model/failure.ts'
+import type { Paths } from '../host/paths.ts'
+import type { Keychain } from '../keychain/keychain.ts'
 import { Anchors } from './anchors.ts'
 import { KEY_NAME } from './chain.ts'
 import { Events } from './database.ts'
@@ -20,7 +21,10 @@ const EXIT_CODES: Record<Verdict['state'], number> = {
   unverifiable: COULD_NOT,
 }
 
-type Parts = Pick<Core, 'paths' | 'keychain'>
+interface Parts {
+  paths: Paths
+  keychain: Keychain
+}
 
 export interface Streams {
   stdout: NodeJS.WritableStream

@@ -2,11 +2,16 @@
 
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Core } from '../../core.ts'
 import { clockOf } from '../../lib/clock/steady-clock.ts'
 import type { Signal } from '../../lib/signal.ts'
 import { Reserve } from '../../lib/storage/reserve.ts'
 import { messageOf } from '../../model/failure.ts'
+import type { Health } from '../health/health.ts'
+import type { Notices } from '../health/notices.ts'
+import type { Host, OnQuit } from '../host/host.ts'
+import type { Paths } from '../host/paths.ts'
+import type { Keychain } from '../keychain/keychain.ts'
+import type { View } from '../window/view.ts'
 import { Anchoring } from './anchoring.ts'
 import { Anchors } from './anchors.ts'
 import { Backlog } from './backlog.ts'
@@ -26,7 +31,15 @@ export interface OpenLog {
   evidence(): Promise<Evidence>
 }
 
-type EarlyCore = Pick<Core, 'paths' | 'keychain' | 'health' | 'notices' | 'view' | 'host' | 'onQuit'>
+interface EarlyCore {
+  paths: Paths
+  keychain: Keychain
+  health: Health
+  notices: Notices
+  view: View
+  host: Host
+  onQuit: OnQuit
+}
 
 /** An anchor that could not be read must not be overwritten, so the key is used only together with it. */
 async function readKeychain(

@@ -3,14 +3,19 @@
 
 import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
-import type { Core } from '../../core.ts'
+import type { Watches } from '../../lib/watch.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import type { Platform } from '../../model/platform.ts'
+import type { Recorder } from '../audit/entry.ts'
+import type { Health } from '../health/health.ts'
+import type { Notices } from '../health/notices.ts'
+import type { Paths } from '../host/paths.ts'
 import { expandHome, isInside } from '../host/paths.ts'
 import type { Keepers } from '../processes/keepers.ts'
 import { APP_OWNER, type Processes } from '../processes/processes.ts'
 import type { BuildSandbox, RunningSandbox, Sandbox } from '../processes/sandbox.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
 import { type Backend, NoSandbox, type Verdict } from './backend.ts'
 import { bubblewrap } from './bubblewrap.ts'
 import { fixedPaths } from './places.ts'
@@ -27,9 +32,13 @@ export const CONFINEMENT_CHECK = { id: 'confinement', title: 'Confinement' }
 
 const LAST_LOOK_MS = 100
 
-export interface SandboxesCore extends Pick<Core, 'paths' | 'health' | 'notices' | 'watches'> {
-  audit: Pick<Core['audit'], 'note'>
-  settings: Pick<Core['settings'], 'folders' | 'folderEntries' | 'changed'>
+export interface SandboxesCore {
+  paths: Paths
+  health: Health
+  notices: Notices
+  watches: Watches
+  audit: Pick<Recorder, 'note'>
+  settings: Pick<LiveSettings, 'folders' | 'folderEntries' | 'changed'>
 }
 
 export function systemBackend(platform: Platform): Backend {
@@ -180,7 +189,7 @@ function hiddenIn(repositories: readonly string[], measures: readonly Measure[])
 }
 
 /** Runs one command in an empty sandbox, so that the health check is in before a client needs one. */
-export async function trySandbox(processes: Keepers, { health }: Pick<Core, 'health'>): Promise<void> {
+export async function trySandbox(processes: Keepers, { health }: { health: Health }): Promise<void> {
   const confinement = { folders: [], network: false }
   try {
     const stdio = ['ignore', 'ignore', 'ignore'] as const

@@ -1,5 +1,8 @@
 // Tells the user about protected files that were written, or may have been, from a sandbox.
-import type { Core } from '../../core.ts'
+
+import type { Recorder } from '../audit/entry.ts'
+import type { Notices } from '../health/notices.ts'
+import type { Paths } from '../host/paths.ts'
 import { abbreviateHome } from '../host/paths.ts'
 
 const MOST_LINES = 12
@@ -25,7 +28,7 @@ export const STORE_SLIP: Slip = {
 }
 
 export function createSlipReporter(
-  { paths, notices, audit }: Pick<Core, 'paths' | 'notices'> & { audit: Pick<Core['audit'], 'note'> },
+  { paths, notices, audit }: { paths: Paths; notices: Notices; audit: Pick<Recorder, 'note'> },
   { id, title, advice }: Slip,
 ): (owner: string, files: string[]) => void {
   let unread: string[] = []

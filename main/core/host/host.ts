@@ -23,3 +23,6 @@ export interface Host {
   /** Opens an http or https address in the user's browser, or shows a path in the file manager. */
   open(target: string): Promise<void>
 }
+
+/** Adds a task to run at Quit. The last one added runs first. */
+export type OnQuit = (task: () => unknown) => void

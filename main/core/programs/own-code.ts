@@ -1,10 +1,11 @@
 // What a sandbox must show beside its folders, so that a server or an agent finds its own code.
 import { basename, dirname, join, resolve } from 'node:path'
-import type { Core } from '../../core.ts'
-import type { Folder } from '../../model/confinement.ts'
+import type { Folder, Places } from '../../model/confinement.ts'
 import { SYSTEM, TOOLCHAINS } from '../confinement/known-paths.ts'
 import { fixedPaths, realOrSame } from '../confinement/places.ts'
+import type { Paths } from '../host/paths.ts'
 import { folderOf, isInside } from '../host/paths.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
 import { firstLineOf, isFile, statOf } from './files.ts'
 import { SCRIPT_ENDINGS } from './known-programs.ts'
 import { foldersUpFrom } from './packages.ts'
@@ -12,7 +13,11 @@ import type { Reference } from './references.ts'
 
 const PROJECT_MARKS = ['package.json', 'pyproject.toml', 'requirements.txt', 'Gemfile', 'deno.json', 'go.mod']
 
-export type Surroundings = Pick<Core, 'paths' | 'settings' | 'places'>
+export interface Surroundings {
+  paths: Paths
+  settings: LiveSettings
+  places: Places
+}
 
 export class OwnCode {
   readonly #core: Surroundings

@@ -1,10 +1,15 @@
-import type { Core } from '../../core.ts'
+import type { Watches } from '../../lib/watch.ts'
 import type { Confinement, Folder, Places } from '../../model/confinement.ts'
+import type { Recorder } from '../audit/entry.ts'
 import type { Backend } from '../confinement/backend.ts'
 import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import { SURVEY_LIMITS, type SurveyLimits } from '../confinement/survey.ts'
+import type { Health } from '../health/health.ts'
+import type { Notices } from '../health/notices.ts'
 import { hidesMore } from '../hide/hide-changes.ts'
+import type { OnQuit } from '../host/host.ts'
+import type { Paths } from '../host/paths.ts'
 import { folderOf } from '../host/paths.ts'
 import { Limiter } from '../limits/limiter.ts'
 import { findCgroupParent } from '../limits/mechanism.ts'
@@ -13,11 +18,18 @@ import { Environment } from '../processes/environment.ts'
 import { Keepers } from '../processes/keepers.ts'
 import { readLoginShell } from '../processes/login-shell.ts'
 import type { Processes } from '../processes/processes.ts'
+import type { LiveSettings } from '../settings/live-settings.ts'
+import type { View } from '../window/view.ts'
 
-export interface ProcessesCore
-  extends Pick<Core, 'paths' | 'health' | 'notices' | 'view' | 'watches' | 'onQuit'> {
-  audit: Pick<Core['audit'], 'note'>
-  settings: Pick<Core['settings'], 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
+export interface ProcessesCore {
+  paths: Paths
+  health: Health
+  notices: Notices
+  view: View
+  watches: Watches
+  onQuit: OnQuit
+  audit: Pick<Recorder, 'note'>
+  settings: Pick<LiveSettings, 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
 }
 
 export interface Surroundings {

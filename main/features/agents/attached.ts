@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { folderOf } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
 import { APP_OWNER } from '../../core/processes/processes.ts'
 import { realFolder } from '../../core/settings/folders.ts'
-import type { Core } from '../../core.ts'
 import { newId } from '../../lib/ids.ts'
 import { waitFor } from '../../lib/waiting.ts'
 import { errnoOf, Failure, messageOf } from '../../model/failure.ts'
@@ -16,14 +16,16 @@ import type { Run } from './run.ts'
 import type { Runs } from './runs.ts'
 import type { RunStore } from './store.ts'
 
+type Parts = Needs<'notices' | 'keychain' | 'settings' | 'killSwitch' | 'processes'>
+
 const ANSWER_WITHIN_MS = 60_000
 const EXIT_WITHIN_MS = 10_000
 
 export class Attached {
-  readonly #core: Core
+  readonly #core: Parts
   readonly #store: RunStore
 
-  constructor(core: Core, store: RunStore) {
+  constructor(core: Parts, store: RunStore) {
     this.#core = core
     this.#store = store
   }

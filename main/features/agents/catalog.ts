@@ -1,9 +1,9 @@
 // The agents that can be started: the known ones on PATH, and those in settings.json.
 import { basename } from 'node:path'
 import { expandHome } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
 import { findProgram } from '../../core/programs/files.ts'
 import type { Reference } from '../../core/programs/references.ts'
-import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Settings } from '../../model/settings.ts'
@@ -38,7 +38,7 @@ const KNOWN = [
   { name: 'codex', command: 'codex-acp', args: [], signIn: '.codex/auth.json' },
 ]
 
-type CatalogCore = Pick<Core, 'paths' | 'settings' | 'processes'>
+type CatalogCore = Needs<'paths' | 'settings' | 'processes'>
 
 export class Catalog {
   readonly changed = new Signal()

@@ -1,6 +1,6 @@
 // Who may speak to a run, and through its socket. Both go by what Drawbridge knows, never by what is claimed.
 
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import type { Identify } from '../../model/bridge.ts'
 import type { Client, ClientRef, Peer } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
@@ -10,10 +10,10 @@ import type { Run } from './run.ts'
 const MOST_SHOWN_PER_MINUTE = 20
 
 export class Inboxes {
-  readonly #core: Pick<Core, 'audit' | 'notices' | 'processes'>
+  readonly #core: Needs<'audit' | 'notices' | 'processes'>
   readonly #recent = new WeakMap<Run, { since: number; count: number }>()
 
-  constructor(core: Pick<Core, 'audit' | 'notices' | 'processes'>) {
+  constructor(core: Needs<'audit' | 'notices' | 'processes'>) {
     this.#core = core
   }
 

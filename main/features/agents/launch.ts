@@ -3,10 +3,10 @@ import { randomBytes, randomInt } from 'node:crypto'
 import type { Socket } from 'node:net'
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Needs } from '../../core/needs.ts'
 import type { SpawnOrder } from '../../core/processes/processes.ts'
 import type { LimitedChild } from '../../core/processes/sandbox.ts'
 import { realFolder } from '../../core/settings/folders.ts'
-import type { Core } from '../../core.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import type { Client } from '../../model/client.ts'
 import type { Confinement } from '../../model/confinement.ts'
@@ -23,6 +23,21 @@ import { TwoChannels } from './opencode/two-channels.ts'
 import { asSeenInside, mountsOfProgram } from './program.ts'
 import type { Life, Run } from './run.ts'
 import { RunFolder } from './run-folder.ts'
+
+type Parts = Needs<
+  | 'paths'
+  | 'host'
+  | 'watches'
+  | 'keychain'
+  | 'audit'
+  | 'settings'
+  | 'killSwitch'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'places'
+  | 'processes'
+>
 
 const LAST_WORDS = 600
 /**
@@ -46,7 +61,7 @@ export interface Launch {
 }
 
 export interface LaunchParts {
-  core: Core
+  core: Parts
   bridge: Bridge
   inboxes: Inboxes
 }
@@ -146,7 +161,7 @@ async function enclose(
 }
 
 async function startAgent(
-  { processes }: Core,
+  { processes }: Needs<'processes'>,
   { run, life }: Launch,
   order: Omit<SpawnOrder, 'stdio'>,
 ): Promise<AcpDriver> {

@@ -1,7 +1,7 @@
 // Turns an agent's own permission question into a request.
 import { redact } from '../../core/audit/redact.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { digest } from '../../lib/digest.ts'
 import type { ClientRef } from '../../model/client.ts'
 import { type Block, CHOICE_LABELS, type Choice } from '../../model/request.ts'
@@ -11,7 +11,7 @@ import type { Question, Verdict } from './driver.ts'
 const LONGEST_DETAIL = 200_000
 
 export async function askUser(
-  { requests, paths, keychain }: Pick<Core, 'requests' | 'paths' | 'keychain'>,
+  { requests, paths, keychain }: Needs<'requests' | 'paths' | 'keychain'>,
   { client, record }: { client: ClientRef; record: RunRecord },
   question: Question,
   signal: AbortSignal,

@@ -1,6 +1,6 @@
 // One conversation with an agent: its state, and the messages that wait for its turn to end.
 import { cleanText } from '../../core/audit/redact.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { ClientRef } from '../../model/client.ts'
@@ -14,7 +14,7 @@ import { Transcript } from './transcript.ts'
 export const MOST_WAITING_MESSAGES = 20
 const LONGEST_CAUSE = 1000
 
-export type RunCore = Pick<Core, 'audit' | 'notices' | 'requests' | 'paths' | 'keychain'>
+export type RunCore = Needs<'audit' | 'notices' | 'requests' | 'paths' | 'keychain'>
 
 /** From a start or a resume to the next end. What an earlier one left behind cannot touch the run. */
 export interface Life extends Listener {

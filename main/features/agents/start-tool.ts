@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
 import { abbreviateHome, folderOf } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
 import type { CommandAction } from '../../core/permissions/command.ts'
 import { planCommand } from '../../core/programs/command-plan.ts'
-import type { Core } from '../../core.ts'
 import { endOfWait, waitFor } from '../../lib/waiting.ts'
 import { Failure } from '../../model/failure.ts'
 import { SHORT_GRANT_MS } from '../../model/grant.ts'
@@ -23,7 +23,11 @@ const schema = z.strictObject({
 
 type StartPlan = CommandAction & { agent: string; prompt: string; worktree: boolean; scope: Scope }
 
-export function agentStart({ places, grants }: Core, runs: Runs, catalog: Catalog): Tool {
+export function agentStart(
+  { places, grants }: Needs<'places' | 'grants'>,
+  runs: Runs,
+  catalog: Catalog,
+): Tool {
   return defineTool<z.infer<typeof schema>, StartPlan>({
     name: 'agent_start',
     description:

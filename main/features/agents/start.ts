@@ -1,5 +1,5 @@
 import { folderOf } from '../../core/host/paths.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import type { Agents } from '../../model/run.ts'
 import { Attached } from './attached.ts'
@@ -12,7 +12,28 @@ import { RunStore } from './store.ts'
 import { agentList, agentRead, agentSend, agentStop } from './tools.ts'
 import { serveAgentsPage } from './window.ts'
 
-export function startAgents(core: Core, bridge: Bridge): Agents {
+type Parts = Needs<
+  | 'paths'
+  | 'host'
+  | 'view'
+  | 'notices'
+  | 'watches'
+  | 'keychain'
+  | 'seals'
+  | 'audit'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'places'
+  | 'processes'
+  | 'tools'
+  | 'onQuit'
+>
+
+export function startAgents(core: Parts, bridge: Bridge): Agents {
   const { clients, grants, killSwitch, settings } = core
   const store = new RunStore(core)
   const catalog = new Catalog(core)

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import { makePrivateFolder } from '../../core/host/paths.ts'
 import type { SealedFile } from '../../core/keychain/seals.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import { writeWhole } from '../../lib/storage/write-whole.ts'
 import { errnoOf } from '../../model/failure.ts'
@@ -27,7 +27,7 @@ export class RunStore {
   readonly #unreadable = new Set<string>()
   #saved = '[]'
 
-  constructor(core: RunCore & Pick<Core, 'seals'>) {
+  constructor(core: RunCore & Needs<'seals'>) {
     this.#core = core
     this.#file = core.seals.open({ file: 'runs.json', version: 1, schema: z.array(recordSchema) })
     for (const record of this.#file.load().value ?? []) this.#hold(record)

@@ -1,8 +1,8 @@
 // The tools for runs that are already there. A client sees the runs that it started, and their workers.
 import { z } from 'zod'
 import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
+import type { Needs } from '../../core/needs.ts'
 import type { TypingAction } from '../../core/permissions/typing.ts'
-import type { Core } from '../../core.ts'
 import { endOfWait, waitFor } from '../../lib/waiting.ts'
 import type { OwnAction } from '../../model/action.ts'
 import type { Client } from '../../model/client.ts'
@@ -15,8 +15,10 @@ import type { Run } from './run.ts'
 import { type Runs, stoppedBy } from './runs.ts'
 import type { RunStore } from './store.ts'
 
+type Parts = Needs<'paths' | 'view' | 'audit' | 'settings' | 'killSwitch'>
+
 export interface ToolParts {
-  core: Core
+  core: Parts
   store: RunStore
   runs: Runs
   catalog: Catalog

@@ -3,12 +3,12 @@ import { rename, rm } from 'node:fs/promises'
 import type { AuditFilter, ExportFormat } from '../../../preload/contract/audit.ts'
 import { Reader } from '../../core/audit/reader.ts'
 import { isInside } from '../../core/host/paths.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
 
-type Parts = Pick<Core, 'paths' | 'host' | 'audit'>
+type Parts = Needs<'paths' | 'host' | 'audit'>
 
 export class Exporter {
   readonly changed = new Signal()

@@ -3,16 +3,20 @@ import { basename } from 'node:path'
 import { Reader } from '../../core/audit/reader.ts'
 import type { OpenLog } from '../../core/audit/start.ts'
 import { Verifier } from '../../core/audit/verifier.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Failure } from '../../model/failure.ts'
 import { Exporter } from './exporter.ts'
 import { auditTail } from './tail-tool.ts'
 import { startUpkeep } from './upkeep.ts'
 
+type Parts = Needs<
+  'paths' | 'host' | 'view' | 'health' | 'notices' | 'audit' | 'settings' | 'tools' | 'onQuit'
+>
+
 /** Long enough that paging and typing a search do not each start a worker. */
 const LINGER_MS = 20_000
 
-export function serveAudit(core: Core, { log, writer, settled, evidence }: OpenLog): void {
+export function serveAudit(core: Parts, { log, writer, settled, evidence }: OpenLog): void {
   const { view, paths, health, notices } = core
   const reader = new Reader(paths, LINGER_MS)
   const verifier = new Verifier({ paths, health, writer, evidence })

@@ -5,7 +5,7 @@ import { prune } from '../../core/audit/prune.ts'
 import type { Reader } from '../../core/audit/reader.ts'
 import type { Verifier } from '../../core/audit/verifier.ts'
 import type { Writer } from '../../core/audit/writer.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { clockOf } from '../../lib/clock/steady-clock.ts'
 import type { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
@@ -24,7 +24,7 @@ interface Parts {
 }
 
 export function startUpkeep(
-  { settings, health, paths, onQuit }: Core,
+  { settings, health, paths, onQuit }: Needs<'settings' | 'health' | 'paths' | 'onQuit'>,
   { log, writer, settled, reader, verifier }: Parts,
 ): void {
   const clock = clockOf(paths.data)

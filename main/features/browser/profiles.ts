@@ -1,6 +1,6 @@
 // The browser profiles that are connected. Each is attested and paired like any client, and can only answer orders.
 
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { LineHandler, LineLink } from '../../model/bridge.ts'
 import type { Peer } from '../../model/client.ts'
@@ -10,7 +10,7 @@ import { goneFailure, Profile } from './profile.ts'
 import { PROTOCOL_VERSION } from './protocol.ts'
 import type { Sites } from './sites.ts'
 
-type Parts = Pick<Core, 'clients' | 'grants' | 'killSwitch'>
+type Parts = Needs<'clients' | 'grants' | 'killSwitch'>
 
 export interface TabHandle {
   profile: Profile

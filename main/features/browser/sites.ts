@@ -1,12 +1,12 @@
 // Where each client may be in the browser at this moment.
 
+import type { Needs } from '../../core/needs.ts'
 import { heldSites, type SiteAction } from '../../core/permissions/site.ts'
 import { matches } from '../../core/permissions/site-pattern.ts'
-import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { ClientScope } from './protocol.ts'
 
-type Parts = Pick<Core, 'settings' | 'grants' | 'clients' | 'policies' | 'killSwitch'>
+type Parts = Needs<'settings' | 'grants' | 'clients' | 'policies' | 'killSwitch'>
 
 const LOOPBACK = ['127.0.0.1', '*.localhost', '[::1]', '0.0.0.0', '[::ffff:127.0.0.1]']
 

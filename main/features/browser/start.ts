@@ -1,8 +1,8 @@
 // The personal browser: its socket, its tools, and the window's guide.
 import { join } from 'node:path'
 import type { NewFiles } from '../../core/files/new-files.ts'
+import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import { messageOf } from '../../model/failure.ts'
 import { findBrowsers, hostManifest, installHost, removeHost } from './host-manifest.ts'
@@ -14,9 +14,22 @@ import { fileTool } from './tools/file.ts'
 import { screenshotTool, snapshotTool } from './tools/look.ts'
 import { closeTool, openTool, tabsTool } from './tools/tabs.ts'
 
+type Parts = Needs<
+  | 'paths'
+  | 'view'
+  | 'health'
+  | 'audit'
+  | 'settings'
+  | 'killSwitch'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'tools'
+>
+
 const TOOLS = [openTool, tabsTool, snapshotTool, actTool, fileTool, screenshotTool, closeTool]
 
-export function startBrowser(core: Core, bridge: Bridge, files: NewFiles): void {
+export function startBrowser(core: Parts, bridge: Bridge, files: NewFiles): void {
   const { paths, tools, health } = core
   const sites = new Sites(core)
   const profiles = new Profiles(core, sites)
@@ -45,7 +58,7 @@ export function startBrowser(core: Core, bridge: Bridge, files: NewFiles): void 
     )
 }
 
-function serveGuide({ view, paths, audit }: Core): void {
+function serveGuide({ view, paths, audit }: Needs<'view' | 'paths' | 'audit'>): void {
   view.handle('browser.guide', () => ({
     extensionFolder: paths.extension,
     hostManifest: hostManifest(paths),

@@ -1,7 +1,7 @@
 // Main's side of the Activity page: live output, Stop and Take over.
 import type { OutputPiece } from '../../../preload/contract/activity.ts'
 import type { AuditEntry } from '../../core/audit/entry.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { waitFor } from '../../lib/waiting.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Job } from './jobs/job.ts'
@@ -14,7 +14,7 @@ import type { Terminals } from './terminals/terminals.ts'
 const PIECE_BYTES = 48 * 1024
 
 export function serveActivity(
-  { view, audit }: Pick<Core, 'view' | 'audit'>,
+  { view, audit }: Needs<'view' | 'audit'>,
   jobs: Jobs,
   terminals: Terminals,
 ): void {

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { serveActivity } from './activity.ts'
 import { jobRead } from './jobs/job-read.ts'
 import { jobKill, jobList, jobStart } from './jobs/job-tools.ts'
@@ -12,7 +12,11 @@ import { ptyClose, ptyRead, ptyResize } from './terminals/pty-tools.ts'
 import { ptyWrite } from './terminals/pty-write.ts'
 import { Terminals } from './terminals/terminals.ts'
 
-export function startCommands(core: Core): void {
+type Parts = Needs<
+  'paths' | 'view' | 'audit' | 'killSwitch' | 'grants' | 'places' | 'processes' | 'tools' | 'onQuit'
+>
+
+export function startCommands(core: Parts): void {
   const { paths, places, processes, killSwitch } = core
   const patterns = new Patterns(join(paths.dist, 'pattern-worker.cjs'))
   const jobs = new Jobs(processes, new SpoolDisk(paths.data))

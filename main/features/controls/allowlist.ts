@@ -5,6 +5,7 @@ import type { EntryView } from '../../../preload/contract/control.ts'
 import { WindowsPaths } from '../../core/confinement/wsl.ts'
 import type { Usage } from '../../core/gate/usage.ts'
 import { expandHome, isInside } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
 import { warningFor } from '../../core/permissions/command-rules.ts'
 import { warningForExactRule } from '../../core/permissions/exact-rules.ts'
 import { normalPattern } from '../../core/permissions/site-pattern.ts'
@@ -12,7 +13,6 @@ import { allow } from '../../core/settings/allow.ts'
 import { removeEntry, setInFolder } from '../../core/settings/edits.ts'
 import { previewHide } from '../../core/settings/hide-preview.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
 import type { TextList } from '../../model/settings.ts'
@@ -44,7 +44,10 @@ const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
       : null,
 }
 
-export function serveAllowlist({ view, paths, settings, clients, gate }: Core, usage: Usage): void {
+export function serveAllowlist(
+  { view, paths, settings, clients, gate }: Needs<'view' | 'paths' | 'settings' | 'clients' | 'gate'>,
+  usage: Usage,
+): void {
   const entries = (): EntryView[] => {
     const { folders, ...lists } = settings.current.allowlist
     const windows = new WindowsPaths()

@@ -2,14 +2,28 @@
 
 import type { Usage } from '../../core/gate/usage.ts'
 import { expandHome } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
 import { canBeGranted } from '../../core/permissions/folder-grant.ts'
 import { describeScope } from '../../core/permissions/permissions.ts'
 import { realFolder } from '../../core/settings/folders.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import { Failure } from '../../model/failure.ts'
 
-export function serveControls(core: Core, usage: Usage): void {
+type Parts = Needs<
+  | 'paths'
+  | 'host'
+  | 'view'
+  | 'health'
+  | 'notices'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+>
+
+export function serveControls(core: Parts, usage: Usage): void {
   const { view, paths, host, killSwitch, settings, requests, grants, clients, health, notices } = core
 
   view.slice('app', () => ({

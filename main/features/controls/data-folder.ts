@@ -1,14 +1,16 @@
 // The socket and the watches on the latch and on settings.json all go with the data folder. An app
 // that has lost it would not hear `drawbridge disable`, so it stops working until it is restarted.
 import { closeSync, fstatSync, openSync, statSync } from 'node:fs'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Failure } from '../../model/failure.ts'
+
+type Parts = Needs<'paths' | 'health' | 'watches' | 'audit' | 'requests' | 'processes' | 'gate' | 'onQuit'>
 
 /** A folder is removed just after its last file, and the system tells of that only once no file in it is open. */
 const SETTLE_MS = 100
 const LOST = '~/.drawbridge was removed or replaced while Drawbridge was running'
 
-export function followDataFolder(core: Core): void {
+export function followDataFolder(core: Parts): void {
   const { paths, gate, processes, requests, health, audit, watches, onQuit } = core
   // Held open, so that no new folder can get the same inode.
   const held = [paths.data, paths.run].map((path) => ({ path, descriptor: openSync(path, 'r') }))

@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import { LinkedCode } from '../../core/confinement/linked-code.ts'
 import type { NewFiles } from '../../core/files/new-files.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Addon } from '../../lib/disk/addon.ts'
 import { chunksAt } from '../../lib/disk/bytes.ts'
 import { Changes } from './changes/changes.ts'
@@ -21,7 +21,11 @@ import { undoTool } from './tools/undo.ts'
 import { writeTool } from './tools/write.ts'
 import { serveWindow } from './window.ts'
 
-export function startFiles(core: Core): NewFiles {
+type Needed = Needs<
+  'paths' | 'view' | 'watches' | 'audit' | 'settings' | 'places' | 'processes' | 'tools' | 'onQuit'
+>
+
+export function startFiles(core: Needed): NewFiles {
   const { paths, processes } = core
   const linkedCode = new LinkedCode(paths, core.watches)
   const places = linkedCode.extend(core.places)

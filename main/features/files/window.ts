@@ -2,7 +2,7 @@
 
 import { countOf } from '../../core/files/limits.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { toFailure } from '../../model/failure.ts'
 import { pathsOf, topsOf } from './changes/change.ts'
 import { describeSteps } from './changes/describe.ts'
@@ -10,7 +10,7 @@ import { drawUndo, obstacleTo } from './changes/undo.ts'
 import { outcomeOf, type Parts } from './tools/parts.ts'
 
 export function serveWindow(
-  { view, audit, paths, settings }: Core,
+  { view, audit, paths, settings }: Needs<'view' | 'audit' | 'paths' | 'settings'>,
   { changes, places, worker }: Parts,
 ): void {
   const nameOf = (path: string): string => abbreviateHome(path, paths.home)

@@ -1,8 +1,8 @@
 // Gives one call at a time the keyboard and the pointer, and takes them back the moment that it may not go on.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { RunContext } from '../../core/gate/tool.ts'
+import type { Needs } from '../../core/needs.ts'
 import { type AppAction, decideApp } from '../../core/permissions/app.ts'
-import type { Core } from '../../core.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import type { Backend, Input, Picture, Refusal, Target } from './backend.ts'
 import type { Screen } from './screen.ts'
@@ -14,7 +14,7 @@ export interface GuiPlan extends AppAction {
   screenshot: boolean
 }
 
-type Parts = Pick<Core, 'grants' | 'requests' | 'settings' | 'clients' | 'policies'>
+type Parts = Needs<'grants' | 'requests' | 'settings' | 'clients' | 'policies'>
 
 const LONGEST_SUSPENSION_MS = 30_000
 /** A short call would otherwise only flash it. */

@@ -1,4 +1,4 @@
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { checkGui } from './check.ts'
 import { Control } from './control.ts'
 import { macosBackend } from './macos/backend.ts'
@@ -6,7 +6,21 @@ import type { Screen } from './screen.ts'
 import { guiTools } from './tools.ts'
 import { x11Backend } from './x11/backend.ts'
 
-export function startGui(core: Core, screen: Screen): void {
+type Parts = Needs<
+  | 'paths'
+  | 'health'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'processes'
+  | 'tools'
+  | 'onQuit'
+>
+
+export function startGui(core: Parts, screen: Screen): void {
   const { platform } = core.paths
   const check = checkGui(platform, process.env)
   core.health.report(check)

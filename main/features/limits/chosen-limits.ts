@@ -1,12 +1,12 @@
 // The limits that the user has chosen for clients, kept across restarts.
 import { z } from 'zod'
 import type { SealedFile } from '../../core/keychain/seals.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
 import { describeLimits, isLooser, type Limits, limitsSchema } from '../../model/limits.ts'
 
-type Parts = Pick<Core, 'seals' | 'audit' | 'clients' | 'notices'>
+type Parts = Needs<'seals' | 'audit' | 'clients' | 'notices'>
 
 export class ChosenLimits {
   readonly changed = new Signal()

@@ -1,13 +1,13 @@
 import { renameSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { openStore } from '../../core/confinement/stores.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { newId } from '../../lib/ids.ts'
 import { Failure } from '../../model/failure.ts'
 
 /** Stops the owner's processes, and deletes its /tmp and caches. */
 export async function emptyStore(
-  { paths, processes }: Pick<Core, 'paths' | 'processes'>,
+  { paths, processes }: Needs<'paths' | 'processes'>,
   owner: string,
 ): Promise<void> {
   // A process in the store could swap a folder for a link while it is deleted. The store is moved first, so

@@ -2,13 +2,15 @@
 
 import type { Limiter } from '../../core/limits/limiter.ts'
 import { nameLimit } from '../../core/limits/messages.ts'
+import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import { Failure } from '../../model/failure.ts'
 import { ChosenLimits } from './chosen-limits.ts'
 import { emptyStore } from './empty-store.ts'
 
-export function startLimits(core: Core, limiter: Limiter): void {
+type Parts = Needs<'paths' | 'view' | 'notices' | 'seals' | 'audit' | 'clients' | 'processes'>
+
+export function startLimits(core: Parts, limiter: Limiter): void {
   const { view, clients, audit } = core
   const chosen = new ChosenLimits(core, limiter.defaults)
   const ids = (): string[] => clients.list().map(({ id }) => id)

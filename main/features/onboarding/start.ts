@@ -1,13 +1,27 @@
 import { join } from 'node:path'
 import type { AppId } from '../../../preload/contract/onboarding.ts'
+import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import { type App, knownApps } from './apps.ts'
 import { Configs } from './configs.ts'
 import { Progress } from './progress.ts'
 import { Tester } from './test-request.ts'
 
-export function startOnboarding(core: Core): void {
+type Parts = Needs<
+  | 'paths'
+  | 'host'
+  | 'view'
+  | 'seals'
+  | 'audit'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'clients'
+  | 'processes'
+  | 'onQuit'
+>
+
+export function startOnboarding(core: Parts): void {
   const { paths, view, audit, settings, clients, processes } = core
   const progress = new Progress(core.seals)
   const configs = new Configs({ audit, progress, backups: join(paths.data, 'config-backups') })

@@ -6,10 +6,12 @@ import { connect } from 'node:net'
 import { join } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
 import type { TestRequest } from '../../../preload/contract/onboarding.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
+
+type Parts = Needs<'paths' | 'host' | 'settings' | 'killSwitch' | 'requests' | 'clients'>
 
 const NAME = 'Drawbridge test'
 /** No rule can match a substitution, so the request offers no "Always allow" that would outlast the test. */
@@ -23,11 +25,11 @@ function isTestClient({ name, origin }: Client): boolean {
 export class Tester {
   readonly changed = new Signal()
   state: TestRequest = { stage: 'idle' }
-  readonly #core: Core
+  readonly #core: Parts
   #running: { name: string; stop: AbortController; wasAsked: boolean } | null = null
   #denials = 0
 
-  constructor(core: Core) {
+  constructor(core: Parts) {
     this.#core = core
     core.requests.changed.on(() => this.#follow())
     // One is left if the app was killed in the middle of a test.

@@ -2,14 +2,14 @@
 import { z } from 'zod'
 import type { BearerView, IssuedToken } from '../../../preload/contract/remote.ts'
 import type { SealedFile } from '../../core/keychain/seals.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Bearer } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
 import { hashOf, newSecret } from './secrets.ts'
 
-type Parts = Pick<Core, 'seals' | 'keychain' | 'clients' | 'audit'>
+type Parts = Needs<'seals' | 'keychain' | 'clients' | 'audit'>
 
 /** No redirect target's host has a space, so no OAuth client has this. */
 const BEARER_VIA = 'bearer token'

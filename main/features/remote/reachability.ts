@@ -1,7 +1,7 @@
 // Makes the port, the tunnel and the public address follow the settings and the kill switch.
 
+import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import type { Check } from '../../model/health.ts'
 import type { Listener } from './listener.ts'
 import type { SignIns } from './sign-ins.ts'
@@ -9,7 +9,20 @@ import { Tunnel, type Wanted } from './tunnel/tunnel.ts'
 import { isQuickAddress } from './tunnel/tunnel-log.ts'
 import { TunnelToken } from './tunnel/tunnel-token.ts'
 
-export async function keepReachable(core: Core, listener: Listener, signIns: SignIns): Promise<void> {
+type Parts = Needs<
+  | 'host'
+  | 'view'
+  | 'health'
+  | 'notices'
+  | 'keychain'
+  | 'audit'
+  | 'settings'
+  | 'killSwitch'
+  | 'processes'
+  | 'onQuit'
+>
+
+export async function keepReachable(core: Parts, listener: Listener, signIns: SignIns): Promise<void> {
   const { settings, killSwitch, view, audit } = core
   const tunnel = new Tunnel(core.processes)
   const token = new TunnelToken(core)

@@ -3,7 +3,7 @@
 import { z } from 'zod'
 import type { SignInView } from '../../../preload/contract/remote.ts'
 import type { SealedFile } from '../../core/keychain/seals.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { type Clock, clockOf } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Bearer } from '../../model/bridge.ts'
@@ -35,7 +35,7 @@ export interface Tokens {
   refresh: string
 }
 
-type Parts = Pick<Core, 'seals' | 'paths' | 'clients' | 'notices' | 'audit'>
+type Parts = Needs<'seals' | 'paths' | 'clients' | 'notices' | 'audit'>
 
 const familyOf = (refreshToken: string): string => refreshToken.split('.', 1)[0] ?? ''
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
+import type { Needs } from '../../core/needs.ts'
 import { ENDED_BY_KILL_SWITCH } from '../../core/requests/kill-switch.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import { Bearers } from './bearers.ts'
 import { Listener } from './listener.ts'
@@ -11,8 +11,26 @@ import { keepReachable } from './reachability.ts'
 import { deriveWith } from './secrets.ts'
 import { SignIns } from './sign-ins.ts'
 
+type Parts = Needs<
+  | 'paths'
+  | 'host'
+  | 'view'
+  | 'health'
+  | 'notices'
+  | 'keychain'
+  | 'seals'
+  | 'audit'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'processes'
+  | 'onQuit'
+>
+
 /** Resolves once the port is open, if the settings ask for one, or once a health check says why it is not. */
-export async function startRemote(core: Core, bridge: Bridge): Promise<void> {
+export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
   const { view, killSwitch } = core
   const bearers = new Bearers(core)
   const signIns = new SignIns(core)

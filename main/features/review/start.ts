@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import type { Checkpoint, Restored } from '../../../preload/contract/checkpoints.ts'
 import { fixedPaths } from '../../core/confinement/places.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import { clockOf } from '../../lib/clock/steady-clock.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
@@ -14,9 +14,11 @@ import { type RestoreOrder, type Situation, STORE_NAME } from './checkpoints.ts'
 import { takeInTime } from './taking.ts'
 import { Thread } from './thread.ts'
 
+type Parts = Needs<'paths' | 'view' | 'notices' | 'audit' | 'settings' | 'grants' | 'clients' | 'onQuit'>
+
 const TIDY_AFTER_MS = 60_000
 
-export function startCheckpoints(core: Core, agents: Agents): void {
+export function startCheckpoints(core: Parts, agents: Agents): void {
   const { audit, clients, grants, paths, settings, view } = core
   const clock = clockOf(paths.data)
   const thread = new Thread(paths)

@@ -1,13 +1,13 @@
 // Takes the checkpoint that a client waits for, and tells the user if it is late or fails.
 import type { Checkpoint } from '../../../preload/contract/checkpoints.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { messageOf } from '../../model/failure.ts'
 
 /** A request holds its call for 45 s, and clients give up on it after 60. */
 export const WAIT_MS = 10_000
 
-export interface TakingParts extends Pick<Core, 'audit' | 'notices' | 'paths'> {
+export interface TakingParts extends Needs<'audit' | 'notices' | 'paths'> {
   take(about: Checkpoint): Promise<void>
   markLate(id: string): Promise<void>
 }

@@ -2,19 +2,23 @@
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { CONFINEMENT_CHECK } from '../../core/confinement/sandboxes.ts'
+import type { Needs } from '../../core/needs.ts'
 import { checkConfinement } from '../../core/sandboxes/check.ts'
-import type { Core } from '../../core.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import { reportOf, summaryOf } from './report.ts'
 import { hasFailed, identifyInstallation, RESULT_FILE, type SelfTestResults } from './results.ts'
 import { runSelfTest } from './run.ts'
 
+type Parts = Needs<
+  'paths' | 'host' | 'view' | 'health' | 'notices' | 'watches' | 'audit' | 'killSwitch' | 'onQuit'
+>
+
 /** The window, the first-run guide and the clients that reconnect come first. */
 const AFTER_START_MS = 20_000
 const NOTICE = 'self-test'
 
-export function startSelfTest(core: Core, results: SelfTestResults): void {
+export function startSelfTest(core: Parts, results: SelfTestResults): void {
   const { paths, host, view, notices, killSwitch, onQuit } = core
   const runningChanged = new Signal()
   const quitting = new AbortController()
@@ -87,7 +91,14 @@ export function startSelfTest(core: Core, results: SelfTestResults): void {
 
 /** Acts on each new result, whether the app or `drawbridge doctor --self-test` found it. */
 function followResults(
-  { paths, health, notices, audit, watches, onQuit }: Core,
+  {
+    paths,
+    health,
+    notices,
+    audit,
+    watches,
+    onQuit,
+  }: Needs<'paths' | 'health' | 'notices' | 'audit' | 'watches' | 'onQuit'>,
   results: SelfTestResults,
 ): void {
   onQuit(watches.follow([join(paths.data, RESULT_FILE)], () => results.reload()))

@@ -6,7 +6,7 @@ import type {
   StoredSecretView,
 } from '../../../preload/contract/servers.ts'
 import type { AuditEntry } from '../../core/audit/entry.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Failure } from '../../model/failure.ts'
 import { offeredName } from './child-tool.ts'
 import type { Entry } from './declarations/declaration.ts'
@@ -20,7 +20,7 @@ import type { Servers } from './servers.ts'
 
 const BY = 'the user, in the window'
 
-type Parts = ServerParts & Pick<Core, 'view' | 'settings'> & { allowances: Allowances }
+type Parts = ServerParts & Needs<'view' | 'settings'> & { allowances: Allowances }
 
 export function servePage(parts: Parts, servers: Servers): void {
   const { view, audit, settings, paths, notices, sources, records, receipts, secrets, allowances } = parts

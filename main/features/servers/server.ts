@@ -2,7 +2,7 @@
 import { setTimeout } from 'node:timers/promises'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { ServerState } from '../../../preload/contract/servers.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf, toFailure } from '../../model/failure.ts'
 import type { ChildTool } from './child-tool.ts'
@@ -22,7 +22,7 @@ export const BACKOFF_MS = [500, 1000, 2000, 5000, 15_000, 60_000]
 const STABLE_MS = 60_000
 const SETTLE_MS = 200
 
-export interface ServerParts extends SessionCore, Pick<Core, 'keychain' | 'notices'> {
+export interface ServerParts extends SessionCore, Needs<'keychain' | 'notices'> {
   sources: Sources
   inspector: Inspector
   records: Records

@@ -1,6 +1,6 @@
 // Keeps the servers that run in step with those that are declared, and their tools on offer.
 import { isDeepStrictEqual } from 'node:util'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
@@ -9,7 +9,7 @@ import { foldersOf, isWithin } from './running/reach.ts'
 import { Server, type ServerParts } from './server.ts'
 import { toolsOf } from './tools.ts'
 
-type Parts = ServerParts & Pick<Core, 'settings' | 'places' | 'tools' | 'clients' | 'policies'>
+type Parts = ServerParts & Needs<'settings' | 'places' | 'tools' | 'clients' | 'policies'>
 
 interface Hosted {
   server: Server

@@ -1,4 +1,4 @@
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Sources } from './declarations/sources.ts'
 import { servePage } from './page.ts'
 import { Allowances } from './receipts/allowances.ts'
@@ -10,7 +10,28 @@ import { ToolPins } from './receipts/tool-pins.ts'
 import { Secrets } from './running/secrets.ts'
 import { Servers } from './servers.ts'
 
-export function startServers(core: Core): void {
+type Parts = Needs<
+  | 'paths'
+  | 'host'
+  | 'view'
+  | 'notices'
+  | 'watches'
+  | 'keychain'
+  | 'seals'
+  | 'audit'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'places'
+  | 'processes'
+  | 'tools'
+  | 'onQuit'
+>
+
+export function startServers(core: Parts): void {
   const { settings, killSwitch, clients } = core
   const sources = new Sources(core)
   const records = new Records(core.seals)

@@ -1,6 +1,6 @@
 // The tool calls that one bridge child has in flight.
 import type { CallToolResult } from '@modelcontextprotocol/server'
-import type { Core } from '../../core.ts'
+import type { Gate } from '../../core/gate/gate.ts'
 import type { Send, Sent } from './messages.ts'
 
 /** A call whose answer was lost can still be cancelled for this long. */
@@ -13,13 +13,13 @@ interface Running {
 }
 
 export class Calls {
-  readonly #gate: Core['gate']
+  readonly #gate: Gate
   readonly #send: Send
   readonly #running = new Map<number, Running>()
   /** Answers that the child has not passed on yet. They are lost too if it dies, or is killed for freezing. */
   readonly #answered = new Map<number, AbortController>()
 
-  constructor(gate: Core['gate'], send: Send) {
+  constructor(gate: Gate, send: Send) {
     this.#gate = gate
     this.#send = send
   }

@@ -1,13 +1,13 @@
 // Main's side of one MCP connection on a Unix socket: which client is behind it.
 
-import type { Core } from '../../core.ts'
+import type { Clients } from '../../core/clients/clients.ts'
 import type { Identify } from '../../model/bridge.ts'
 import type { Peer } from '../../model/client.ts'
 
 const UNNAMED = 'Unnamed client'
 
 export class SocketClient {
-  readonly #clients: Core['clients']
+  readonly #clients: Clients
   readonly #peer: Peer
   readonly #identify: Identify
   #name: string | undefined
@@ -16,7 +16,7 @@ export class SocketClient {
   #disconnect: (() => void) | undefined
   #closed = false
 
-  constructor(clients: Core['clients'], peer: Peer, identify: Identify) {
+  constructor(clients: Clients, peer: Peer, identify: Identify) {
     this.#clients = clients
     this.#peer = peer
     this.#identify = identify

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { makePrivateFolder } from '../../core/host/paths.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import type { Bridge, Identify, StopServing } from '../../model/bridge.ts'
 import { messageOf } from '../../model/failure.ts'
 import { serveHttp } from './http-service.ts'
@@ -10,8 +10,12 @@ import { keepRunFiles } from './run-files.ts'
 import { Supervisor } from './supervisor.ts'
 import { type Service, Switchboard } from './switchboard.ts'
 
+type Parts = Needs<
+  'paths' | 'host' | 'health' | 'watches' | 'audit' | 'killSwitch' | 'clients' | 'tools' | 'gate' | 'onQuit'
+>
+
 /** Resolves once clients can connect, or once a health check says why they cannot. */
-export async function startBridge(core: Core): Promise<Bridge> {
+export async function startBridge(core: Parts): Promise<Bridge> {
   const { paths } = core
   const supervisor = new Supervisor(core, join(paths.dist, 'bridge.cjs'))
   const send: Send = (message) => supervisor.send(message)

@@ -1,7 +1,7 @@
 // Keeps one bridge child alive: restarts it when it dies, and kills it when it stops answering.
 
 import type { Utility } from '../../core/host/host.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
 import { type FromChild, fromChildSchema, type ToChild } from './messages.ts'
@@ -23,7 +23,7 @@ export class Supervisor {
   readonly started = new Signal()
   readonly heard = new Signal<FromChild>()
   readonly exited = new Signal()
-  readonly #core: Pick<Core, 'host' | 'health' | 'audit'>
+  readonly #core: Needs<'host' | 'health' | 'audit'>
   readonly #bundle: string
   #child: Utility | null = null
   #hasSpoken = false
@@ -34,7 +34,7 @@ export class Supervisor {
   #restart: NodeJS.Timeout | undefined
   #stopped = false
 
-  constructor(core: Pick<Core, 'host' | 'health' | 'audit'>, bundle: string) {
+  constructor(core: Needs<'host' | 'health' | 'audit'>, bundle: string) {
     this.#core = core
     this.#bundle = bundle
   }

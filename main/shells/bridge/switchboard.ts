@@ -1,5 +1,5 @@
 // Takes what one bridge child says to the right part of main. It ends with that child.
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import type { AcceptLines, Bearer, HttpOptions, Identify, PlainResponse } from '../../model/bridge.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import { Calls } from './calls.ts'
@@ -18,7 +18,7 @@ function describe(error: unknown): string {
 }
 
 export class Switchboard {
-  readonly #core: Pick<Core, 'clients' | 'gate'>
+  readonly #core: Needs<'clients' | 'gate'>
   readonly #listeners: Listeners<Service>
   readonly #send: Send
   readonly #calls: Calls
@@ -26,7 +26,7 @@ export class Switchboard {
   readonly #forwarded = new Map<number, AbortController>()
   #ended = false
 
-  constructor(core: Pick<Core, 'clients' | 'gate'>, listeners: Listeners<Service>, send: Send) {
+  constructor(core: Needs<'clients' | 'gate'>, listeners: Listeners<Service>, send: Send) {
     this.#core = core
     this.#listeners = listeners
     // The next child counts its ids from 1 again, and must not hear this one's answers.

@@ -1,5 +1,6 @@
 // Main's side of one HTTP request to /mcp whose token it has accepted.
-import type { Core } from '../../core.ts'
+
+import type { Clients } from '../../core/clients/clients.ts'
 import type { Bearer } from '../../model/bridge.ts'
 
 /** HTTP clients come and go with every request. They count as connected for this long after one. */
@@ -11,7 +12,7 @@ export class TokenClient {
   readonly #disconnect: () => void
   readonly #expiry: NodeJS.Timeout | undefined
 
-  constructor(clients: Core['clients'], bearer: Bearer, onExpiry: () => void) {
+  constructor(clients: Clients, bearer: Bearer, onExpiry: () => void) {
     this.bearer = bearer
     this.#disconnect = clients.connect(bearer.clientId)
     if (bearer.expiresAt === null) return

@@ -2,17 +2,19 @@
 import { resolve } from 'node:path'
 import { plainText } from '../../../preload/visible-text.ts'
 import { expandHome } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
 import { describeScope } from '../../core/permissions/permissions.ts'
 import { allow } from '../../core/settings/allow.ts'
-import type { Core } from '../../core.ts'
 import { Failure } from '../../model/failure.ts'
+
+type Parts = Needs<'paths' | 'settings' | 'killSwitch' | 'grants' | 'clients'>
 
 export const IN_TERMINAL = 'the user, in the terminal'
 export const HELP =
   'Commands: allow FOLDER, strict on, strict off, disable, enable, status, revoke, unpair NAME, quit'
 
 /** Carries out a line, and gives what to print. */
-export async function runCommand(line: string, core: Core, quit: () => void): Promise<string> {
+export async function runCommand(line: string, core: Parts, quit: () => void): Promise<string> {
   const { settings, killSwitch, clients, grants, paths } = core
   const [, word = '', rest = ''] = /^(\S*)\s*(.*)$/.exec(line) ?? []
   switch (word.toLowerCase()) {
@@ -55,7 +57,12 @@ export async function runCommand(line: string, core: Core, quit: () => void): Pr
   }
 }
 
-export function statusText({ settings, killSwitch, clients, grants }: Core): string {
+export function statusText({
+  settings,
+  killSwitch,
+  clients,
+  grants,
+}: Needs<'settings' | 'killSwitch' | 'clients' | 'grants'>): string {
   return [
     `Drawbridge is ${killSwitch.state ? 'disabled' : 'on'}. Strict approvals are ${settings.current.strictApprovals ? 'on' : 'off'}.`,
     ...(settings.folders.length === 0 ? ['No folder is allowed yet.'] : []),

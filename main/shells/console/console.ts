@@ -2,18 +2,22 @@
 import { createInterface } from 'node:readline'
 import { plainText } from '../../../preload/visible-text.ts'
 import { checkText } from '../../core/health/check-text.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { messageOf } from '../../model/failure.ts'
 import type { Check, Notice } from '../../model/health.ts'
 import type { ChoiceId, Request } from '../../model/request.ts'
 import { HELP, IN_TERMINAL, runCommand, statusText } from './commands.ts'
 import { requestText } from './request-text.ts'
 
+type Parts = Needs<
+  'paths' | 'health' | 'notices' | 'settings' | 'killSwitch' | 'requests' | 'grants' | 'clients'
+>
+
 /** An answer typed for one request must not land on the next. */
 const ARM_MS = 500
 
 export function startConsole(
-  core: Core,
+  core: Parts,
   { hasTerminal, quit }: { hasTerminal: boolean; quit: () => void },
 ): void {
   const { paths, health, notices, killSwitch } = core
@@ -46,7 +50,7 @@ export function startConsole(
   else print('There is no terminal either, so whatever would ask you is denied.')
 }
 
-function converse(core: Core, quit: () => void): void {
+function converse(core: Parts, quit: () => void): void {
   const { requests } = core
   let shown: { request: Request; at: number } | null = null
   const showNext = (): void => {

@@ -1,8 +1,8 @@
 // Everything that needs a display: the window, the tray, notifications and the kill switch's shortcut.
 import { existsSync } from 'node:fs'
 import { app, clipboard, dialog, globalShortcut, Menu, shell } from 'electron'
+import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import type { Core } from '../../core.ts'
 import { startGui } from '../../features/gui/start.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
@@ -14,9 +14,25 @@ import { MainWindow } from './main-window.ts'
 import { startNotifications } from './notifications.ts'
 import { startTray } from './tray.ts'
 
+type Parts = Needs<
+  | 'paths'
+  | 'view'
+  | 'health'
+  | 'notices'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'processes'
+  | 'tools'
+  | 'onQuit'
+>
+
 const SHORTCUT = process.platform === 'darwin' ? 'Cmd+Alt+Shift+D' : 'Ctrl+Alt+Shift+D'
 
-export function startDesktop(core: Core): void {
+export function startDesktop(core: Parts): void {
   const { view, paths, settings, killSwitch } = core
   // On macOS, copy and paste need a menu. No menu offers the developer tools.
   Menu.setApplicationMenu(

@@ -2,16 +2,16 @@
 import { join } from 'node:path'
 import { app, BrowserWindow, type IpcMainInvokeEvent, ipcMain, nativeTheme, session } from 'electron'
 import { CHANNELS } from '../../../preload/channels.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { isWayland } from './desktop-entry.ts'
 import { PAGE, servePage } from './page-scheme.ts'
 
 export class MainWindow {
-  readonly #core: Pick<Core, 'paths' | 'view'>
+  readonly #core: Needs<'paths' | 'view'>
   #window: BrowserWindow | null = null
   #title = 'Drawbridge'
 
-  constructor(core: Pick<Core, 'paths' | 'view'>) {
+  constructor(core: Needs<'paths' | 'view'>) {
     this.#core = core
     servePage(join(core.paths.dist, 'renderer'))
     session.defaultSession.setPermissionRequestHandler((_contents, _permission, answer) => answer(false))

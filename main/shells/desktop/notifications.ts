@@ -3,7 +3,7 @@
 import { join } from 'node:path'
 import { Notification, shell } from 'electron'
 import { plainText } from '../../../preload/visible-text.ts'
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
 import { sentenceOf } from '../../model/request.ts'
 import { gathered } from './gathered.ts'
 import type { MainWindow } from './main-window.ts'
@@ -20,7 +20,7 @@ const REMIND_AFTER_MS = 20_000
 const CHECK = { id: 'notifications', title: 'Notifications' }
 
 export function startNotifications(
-  { paths, requests, notices, health }: Pick<Core, 'paths' | 'requests' | 'notices' | 'health'>,
+  { paths, requests, notices, health }: Needs<'paths' | 'requests' | 'notices' | 'health'>,
   window: MainWindow,
 ): void {
   const shown = new Map<string, Notification>()

@@ -1,16 +1,18 @@
 import { join } from 'node:path'
 import { app, Menu, type MenuItemConstructorOptions, Tray } from 'electron'
 import { plainText } from '../../../preload/visible-text.ts'
+import type { Needs } from '../../core/needs.ts'
 import { describeScope } from '../../core/permissions/permissions.ts'
-import type { Core } from '../../core.ts'
 import { messageOf } from '../../model/failure.ts'
 import { sentenceOf } from '../../model/request.ts'
 import { gathered } from './gathered.ts'
 
+type Parts = Needs<'paths' | 'notices' | 'settings' | 'killSwitch' | 'requests' | 'grants' | 'onQuit'>
+
 const IN_TRAY = 'the user, in the tray'
 const MOST_LISTED = 8
 
-export function startTray(core: Core, showWindow: () => void): void {
+export function startTray(core: Parts, showWindow: () => void): void {
   const { paths, killSwitch, settings, requests, grants, notices } = core
   const iconOf = (state: string): string =>
     join(paths.assets, 'tray', `${state}${process.platform === 'darwin' ? 'Template' : ''}.png`)

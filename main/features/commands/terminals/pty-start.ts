@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { type CommandPlan, planCommand } from '../../../core/programs/command-plan.ts'
-import type { Core } from '../../../core.ts'
 import { waitFor } from '../../../lib/waiting.ts'
 import { SHORT_GRANT_MS } from '../../../model/grant.ts'
 import { type Patterns, patternField } from '../patterns.ts'
@@ -28,7 +28,7 @@ type TerminalPlan = CommandPlan & { cols: number; rows: number; wait_for?: strin
 export function ptyStart(
   terminals: Terminals,
   patterns: Patterns,
-  { places, grants }: Pick<Core, 'places' | 'grants'>,
+  { places, grants }: Needs<'places' | 'grants'>,
 ): Tool {
   /** The request said that it covers whatever is typed, so typing does not ask again for a while. */
   function grantTyping(terminal: Terminal, context: RunContext): void {

@@ -1,6 +1,6 @@
 // What the browser sees: the waiting page, and the way back to the client.
 
-import type { Core } from '../../../core.ts'
+import type { Needs } from '../../../core/needs.ts'
 import type { PlainResponse } from '../../../model/bridge.ts'
 import { type Return, readAuthorization, readReturn, returnAddress } from './authorization.ts'
 import type { Consents } from './consents.ts'
@@ -12,7 +12,7 @@ import type { Registrations } from './registrations.ts'
 /** Below the idle limits of proxies. */
 const STATUS_HELD_MS = 20_000
 
-interface Parts extends Pick<Core, 'settings' | 'killSwitch'> {
+interface Parts extends Needs<'settings' | 'killSwitch'> {
   registrations: Registrations
   documents: Documents
   consents: Consents

@@ -1,6 +1,6 @@
 // Authorization codes. The client comes to exist when its code is used, so an abandoned sign-in leaves nothing.
 import type { ConsentAnswer } from '../../../../preload/contract/remote.ts'
-import type { Core } from '../../../core.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { hashOf, newSecret } from '../secrets.ts'
 import type { SignIns, Tokens } from '../sign-ins.ts'
 import type { Authorization } from './authorization.ts'
@@ -16,7 +16,7 @@ interface Consented {
   by: string
 }
 
-type Parts = Pick<Core, 'clients' | 'grants' | 'audit'>
+type Parts = Needs<'clients' | 'grants' | 'audit'>
 
 export class Codes {
   readonly #parts: Parts

@@ -6,9 +6,9 @@ import {
   consentAnswerSchema,
 } from '../../../../preload/contract/remote.ts'
 import { expandHome, folderOf } from '../../../core/host/paths.ts'
+import type { Needs } from '../../../core/needs.ts'
 import type { RequestDraft } from '../../../core/requests/requests.ts'
 import { realFolder } from '../../../core/settings/folders.ts'
-import type { Core } from '../../../core.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Authorization } from './authorization.ts'
 import { isDocumentId } from './documents.ts'
@@ -64,7 +64,7 @@ export function consentRequest(form: ConsentForm, clientId: string, hash: string
 /** Gives the folder as its real path. */
 export function readConsentAnswer(
   form: unknown,
-  { settings, paths }: Pick<Core, 'settings' | 'paths'>,
+  { settings, paths }: Needs<'settings' | 'paths'>,
 ): ConsentAnswer {
   const parsed = consentAnswerSchema.safeParse(form)
   if (!parsed.success) throw new Failure('invalid_input', z.prettifyError(parsed.error))

@@ -1,7 +1,7 @@
 // The sign-ins that wait for the user's answer, and the answers that wait for the browser.
 import type { ConsentForm } from '../../../../preload/contract/remote.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { type Opened, REQUEST_LAPSES_MS } from '../../../core/requests/requests.ts'
-import type { Core } from '../../../core.ts'
 import { newId } from '../../../lib/ids.ts'
 import { Signal } from '../../../lib/signal.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -32,7 +32,7 @@ export interface Consent {
   stage: Stage
 }
 
-type Parts = Pick<Core, 'requests' | 'settings' | 'paths' | 'killSwitch'>
+type Parts = Needs<'requests' | 'settings' | 'paths' | 'killSwitch'>
 
 export class Consents {
   readonly lobby = new Lobby()

@@ -1,6 +1,6 @@
 // The authorization server. Its issuer is the origin that a request came to: the public one, or loopback.
 
-import type { Core } from '../../../core.ts'
+import type { Needs } from '../../../core/needs.ts'
 import type { PlainRequest, PlainResponse } from '../../../model/bridge.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Derive } from '../secrets.ts'
@@ -13,7 +13,7 @@ import { json, OAuthError, PATHS } from './protocol.ts'
 import { AUTH_METHODS, GRANT_TYPES, Registrations } from './registrations.ts'
 import { revoke, token } from './token-endpoints.ts'
 
-type Parts = Pick<Core, 'requests' | 'settings' | 'paths' | 'killSwitch' | 'clients' | 'grants' | 'audit'>
+type Parts = Needs<'requests' | 'settings' | 'paths' | 'killSwitch' | 'clients' | 'grants' | 'audit'>
 type Route = (request: PlainRequest, url: URL, gone: AbortSignal) => PlainResponse | Promise<PlainResponse>
 
 export interface AuthorizationServer {

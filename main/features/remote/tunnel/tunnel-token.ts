@@ -1,5 +1,5 @@
 // A named tunnel's token, in the keychain.
-import type { Core } from '../../../core.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { Signal } from '../../../lib/signal.ts'
 import { Failure } from '../../../model/failure.ts'
 
@@ -9,9 +9,9 @@ export class TunnelToken {
   readonly changed = new Signal()
   /** Undefined until the keychain has been asked. */
   value: string | null | undefined
-  readonly #parts: Pick<Core, 'keychain' | 'audit'>
+  readonly #parts: Needs<'keychain' | 'audit'>
 
-  constructor(parts: Pick<Core, 'keychain' | 'audit'>) {
+  constructor(parts: Needs<'keychain' | 'audit'>) {
     this.#parts = parts
   }
 

@@ -1,6 +1,6 @@
 // Every server that is declared right now: the user's own, then each allowed folder's.
 import { isDeepStrictEqual } from 'node:util'
-import type { Core } from '../../../core.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { Signal } from '../../../lib/signal.ts'
 import { readUserEntries, readWorkspace } from './config-files.ts'
 import type { Declared, Entry } from './declaration.ts'
@@ -10,11 +10,11 @@ import { WorkspaceWatcher } from './workspace-watcher.ts'
 export class Sources {
   /** Also fires when the allowed folders may have changed. */
   readonly changed = new Signal()
-  readonly #core: Pick<Core, 'paths' | 'settings' | 'watches'>
+  readonly #core: Needs<'paths' | 'settings' | 'watches'>
   readonly #watchers = new Map<string, WorkspaceWatcher>()
   readonly #entries = new Map<string | null, Entry[]>()
 
-  constructor(core: Pick<Core, 'paths' | 'settings' | 'watches'>) {
+  constructor(core: Needs<'paths' | 'settings' | 'watches'>) {
     this.#core = core
   }
 

@@ -1,13 +1,13 @@
 // The rules, grants and secrets that the user gave one server. None passes to the next one of its name.
 
+import type { Needs } from '../../../core/needs.ts'
 import { allOf, removeEntry } from '../../../core/settings/edits.ts'
-import type { Core } from '../../../core.ts'
 import { Failure, messageOf } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
 import type { Content } from './inspection.ts'
 import type { Records, Subject } from './records.ts'
 
-interface Parts extends Pick<Core, 'settings' | 'grants' | 'notices'> {
+interface Parts extends Needs<'settings' | 'grants' | 'notices'> {
   records: Records
 }
 

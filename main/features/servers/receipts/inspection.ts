@@ -6,12 +6,12 @@ import { z } from 'zod'
 import { readSmallFile } from '../../../core/confinement/git-layout.ts'
 import { SYSTEM, TOOLCHAINS } from '../../../core/confinement/known-paths.ts'
 import { folderOf, isInside } from '../../../core/host/paths.ts'
+import type { Needs } from '../../../core/needs.ts'
 import type { Variables } from '../../../core/programs/files.ts'
 import { firstLineOf, Hashes, readEnvFile, sha256Of, statOf } from '../../../core/programs/files.ts'
 import { Follower } from '../../../core/programs/follow.ts'
 import { SCRIPT_ENDINGS } from '../../../core/programs/known-programs.ts'
 import { type Reference, References, tooInvolved } from '../../../core/programs/references.ts'
-import type { Core } from '../../../core.ts'
 import { digest } from '../../../lib/digest.ts'
 import type { Declared } from '../declarations/declaration.ts'
 import { type Launch, resolveLaunch } from '../declarations/launch.ts'
@@ -55,7 +55,7 @@ export interface Inspection {
   isCurrent(): boolean
 }
 
-type Parts = Pick<Core, 'paths' | 'settings' | 'places' | 'processes'>
+type Parts = Needs<'paths' | 'settings' | 'places' | 'processes'>
 
 export class Inspector {
   readonly #core: Parts

@@ -1,7 +1,7 @@
 // Decides whether a server may start as it is now, and asks the user where it may not.
 import type { AuditEntry } from '../../../core/audit/entry.ts'
 import { abbreviateHome } from '../../../core/host/paths.ts'
-import type { Core } from '../../../core.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Answer } from '../../../model/request.ts'
 import type { Origin } from '../declarations/declaration.ts'
@@ -11,7 +11,7 @@ import { changedPins, describeServer } from './question.ts'
 import type { Questions } from './questions.ts'
 import type { Records } from './records.ts'
 
-interface Parts extends Pick<Core, 'paths' | 'audit' | 'seals'> {
+interface Parts extends Needs<'paths' | 'audit' | 'seals'> {
   records: Records
   questions: Questions
   inspector: Inspector

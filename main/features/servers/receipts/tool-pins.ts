@@ -1,6 +1,6 @@
 // Pins a server's tools when they are first seen, and holds back any that later differ.
 
-import type { Core } from '../../../core.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { digest } from '../../../lib/digest.ts'
 import { type ChildTool, prefixFor } from '../child-tool.ts'
 import type { Origin } from '../declarations/declaration.ts'
@@ -13,7 +13,7 @@ import type { Records } from './records.ts'
 /** Pins of tools that have gone are kept up to this many in all, so that one may come back unasked. */
 const MOST_PINS = 1000
 
-interface Parts extends Pick<Core, 'paths' | 'audit'> {
+interface Parts extends Needs<'paths' | 'audit'> {
   records: Records
   questions: Questions
   allowances: Allowances

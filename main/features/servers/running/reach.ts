@@ -3,9 +3,9 @@ import { resolve } from 'node:path'
 import { realOrSame } from '../../../core/confinement/places.ts'
 import { narrowTo } from '../../../core/gate/policies.ts'
 import { expandHome, folderOf } from '../../../core/host/paths.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { OwnCode, type Surroundings } from '../../../core/programs/own-code.ts'
 import type { Reference } from '../../../core/programs/references.ts'
-import type { Core } from '../../../core.ts'
 import { type Client, hasNetwork } from '../../../model/client.ts'
 import type { Confinement, Folder, Mount } from '../../../model/confinement.ts'
 import { broken, type Declared } from '../declarations/declaration.ts'
@@ -75,7 +75,7 @@ export function reachOf(
 export function isWithin(
   { needs }: Reach,
   client: Client,
-  { clients, policies }: Pick<Core, 'clients' | 'policies'>,
+  { clients, policies }: Needs<'clients' | 'policies'>,
 ): boolean {
   const policy = policies.of(client)
   // A run's policy never has the network, so its own setting counts, under those of its starters.

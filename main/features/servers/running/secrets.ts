@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { SecretView } from '../../../../preload/contract/servers.ts'
 import { makePrivateFolder } from '../../../core/host/paths.ts'
+import type { Needs } from '../../../core/needs.ts'
 import type { Variables } from '../../../core/programs/files.ts'
-import type { Core } from '../../../core.ts'
 import type { Mount } from '../../../model/confinement.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Origin } from '../declarations/declaration.ts'
@@ -24,11 +24,11 @@ export interface Delivery {
 }
 
 export class Secrets {
-  readonly #core: Pick<Core, 'paths' | 'keychain'>
+  readonly #core: Needs<'paths' | 'keychain'>
   readonly #records: Records
   readonly #folder: string
 
-  constructor(core: Pick<Core, 'paths' | 'keychain'>, records: Records) {
+  constructor(core: Needs<'paths' | 'keychain'>, records: Records) {
     this.#core = core
     this.#records = records
     this.#folder = join(core.paths.cache, 'secrets')

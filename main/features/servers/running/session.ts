@@ -1,10 +1,10 @@
 // One life of a server that has been admitted: its process, if it has one, and its connection.
 import type { Socket } from 'node:net'
 import { join } from 'node:path'
+import type { Needs } from '../../../core/needs.ts'
 import { settlesWithin } from '../../../core/processes/deadline.ts'
 import type { SpawnOrder } from '../../../core/processes/processes.ts'
 import type { LimitedChild } from '../../../core/processes/sandbox.ts'
-import type { Core } from '../../../core.ts'
 import type { ChildTool } from '../child-tool.ts'
 import type { Inspection } from '../receipts/inspection.ts'
 import { titleOf } from '../receipts/receipts.ts'
@@ -18,7 +18,7 @@ const GOODBYE_MS = 500
 const LAST_WORDS_MS = 200
 const NOTHING = { argv: ['/bin/sh', '-c', ':'], env: {}, stdio: ['ignore', 'ignore', 'ignore'] } as const
 
-export type SessionCore = Pick<Core, 'paths' | 'host' | 'audit' | 'processes' | 'killSwitch'>
+export type SessionCore = Needs<'paths' | 'host' | 'audit' | 'processes' | 'killSwitch'>
 
 export interface Session {
   inspection: Inspection

@@ -1,11 +1,25 @@
 // What follows for grants, requests and processes when the user changes something.
 
-import type { Core } from '../../core.ts'
+import type { Needs } from '../../core/needs.ts'
+import { canBeGranted } from '../../core/permissions/folder-grant.ts'
 import type { Client } from '../../model/client.ts'
 import { messageOf } from '../../model/failure.ts'
-import { canBeGranted } from '../permissions/folder-grant.ts'
 
-export function followChanges(core: Core): void {
+type Parts = Needs<
+  | 'host'
+  | 'notices'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'places'
+  | 'processes'
+  | 'tools'
+>
+
+export function followChanges(core: Parts): void {
   const { settings, grants, requests, clients, policies, killSwitch, processes, tools, notices, host } = core
 
   settings.changed.on(() => {

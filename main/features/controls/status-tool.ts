@@ -1,11 +1,11 @@
 import { z } from 'zod'
-import type { Core } from '../../core.ts'
-import { describeScope } from '../permissions/permissions.ts'
-import { defineTool, reply, type Tool } from './tool.ts'
+import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
+import type { Needs } from '../../core/needs.ts'
+import { describeScope } from '../../core/permissions/permissions.ts'
 
 const MOST_RULES_LISTED = 50
 
-export function statusTool({ grants, requests, health }: Pick<Core, 'grants' | 'requests' | 'health'>): Tool {
+export function statusTool({ grants, requests, health }: Needs<'grants' | 'requests' | 'health'>): Tool {
   return defineTool({
     name: 'bridge_status',
     description:

@@ -1,0 +1,47 @@
+// How a feature or a shell names the parts of the core that it takes. main/app.ts builds them.
+
+import type { Watches } from '../lib/watch.ts'
+import type { Places } from '../model/confinement.ts'
+import type { Recorder } from './audit/entry.ts'
+import type { Clients } from './clients/clients.ts'
+import type { Gate } from './gate/gate.ts'
+import type { Policies } from './gate/policies.ts'
+import type { Tools } from './gate/tools.ts'
+import type { Health } from './health/health.ts'
+import type { Notices } from './health/notices.ts'
+import type { Host, OnQuit } from './host/host.ts'
+import type { Paths } from './host/paths.ts'
+import type { Keychain } from './keychain/keychain.ts'
+import type { Seals } from './keychain/seals.ts'
+import type { Processes } from './processes/processes.ts'
+import type { Grants } from './requests/grants.ts'
+import type { KillSwitch } from './requests/kill-switch.ts'
+import type { Requests } from './requests/requests.ts'
+import type { LiveSettings } from './settings/live-settings.ts'
+import type { View } from './window/view.ts'
+
+export type PartName = keyof Parts
+export type Needs<Name extends PartName> = Pick<Parts, Name>
+
+interface Parts {
+  paths: Paths
+  host: Host
+  view: View
+  health: Health
+  notices: Notices
+  watches: Watches
+  keychain: Keychain
+  seals: Seals
+  audit: Recorder
+  settings: LiveSettings
+  killSwitch: KillSwitch
+  requests: Requests
+  grants: Grants
+  clients: Clients
+  policies: Policies
+  places: Places
+  processes: Processes
+  tools: Tools
+  gate: Gate
+  onQuit: OnQuit
+}
