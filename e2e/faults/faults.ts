@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises'
 import { hasWriter } from './checks.ts'
 import type { Dice } from './dice.ts'
 import { isAlive, type Member, processTree, signal } from './process-tree.ts'
+import { RUNAWAYS } from './runaways.ts'
 import type { Stage } from './stage.ts'
 import type { Traffic } from './traffic.ts'
 import { until } from './until.ts'
@@ -159,4 +160,5 @@ export const FAULTS: Fault[] = [
   ...lasting('lock the keychain', lockKeychain, unlockKeychain, { isSlow: true }),
   ...lasting('corrupt settings.json', corruptSettings, restoreSettings),
   ...lasting('use the kill switch', disable, enable),
+  ...RUNAWAYS,
 ]

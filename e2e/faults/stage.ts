@@ -11,7 +11,7 @@ import { LIFELINE, SECRET } from './actions.ts'
 import { callWithToken, SignedInClient } from './remote-clients.ts'
 import { mountSmallDisk } from './small-disk.ts'
 import { until } from './until.ts'
-import { ASKER, FORMER, REVOKED, SIGNED_IN, TRESPASSER, User } from './user.ts'
+import { ASKER, FORMER, REVOKED, RUNAWAY, SIGNED_IN, TRESPASSER, User } from './user.ts'
 
 const SERVER = `${readFileSync(join(ROOT, 'e2e/fixtures/child-server.mjs'), 'utf8')}
 tools.append = ({ path }) => say(appendFileSync(path, 'ran\\n'))`
@@ -61,7 +61,7 @@ export class Stage {
     drawbridge.writeSettings(this.settings)
     await this.launch()
     this.user = new User(drawbridge)
-    for (const name of ['Legacy', 'Modern', ASKER, TRESPASSER, FORMER])
+    for (const name of ['Legacy', 'Modern', ASKER, TRESPASSER, RUNAWAY, FORMER])
       this.#clients.set(name, await drawbridge.connect(name, { modern: name === 'Modern' }))
     await this.#signIn(REVOKED)
 

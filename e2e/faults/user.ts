@@ -14,7 +14,9 @@ export const TRESPASSER = 'Trespasser'
 export const FORMER = 'Former'
 /** It had signed in with OAuth, and keeps trying its tokens. */
 export const REVOKED = 'Revoked'
-export const GRANTED = [...WORKERS, TRESPASSER]
+/** It has a folder grant and small limits, which it goes past. */
+export const RUNAWAY = 'Runaway'
+export const GRANTED = [...WORKERS, TRESPASSER, RUNAWAY]
 
 const WINDOW_SILENT_MS = 2000
 
