@@ -1,4 +1,5 @@
 import { expect } from '@playwright/test'
+import { SCRIPTED, steps, watchRuns } from './fixtures/runs.ts'
 import { test } from './support/test.ts'
 
 test.skip(process.platform !== 'linux', 'The limits of macOS are untested.')
@@ -40,4 +41,20 @@ test("a client's limits are set in the window, stop a runaway, and last across a
 
   await drawbridge.restart()
   expect(Object.values((await drawbridge.state()).limits)).toMatchObject([{ inForce: { memoryMb: 80 } }])
+})
+
+test("an agent run has its starter's limits, and ends with the name of the one that it met", async ({
+  drawbridge,
+}) => {
+  const mcp = await drawbridge.start({ strictApprovals: false, agents: { scripted: SCRIPTED } })
+  const [{ id }] = (await drawbridge.state()).clients
+  await drawbridge.send('limits.set', { id, limits: { memoryMb: 150 } })
+  // It bounds itself, at 200 MB and 8 seconds.
+  const sh = `${process.execPath} -e 'held = Buffer.alloc(200e6, 1); setTimeout(() => held, 8000)'`
+  const order = { agent: 'scripted', cwd: drawbridge.project, prompt: steps({ sh }) }
+  const { run_id } = await mcp.ok('agent_start', order)
+  await expect
+    .poll(() => watchRuns(drawbridge).text(run_id), { timeout: 30_000 })
+    .toContain('the memory limit of 150 MB')
+  expect((await mcp.ok('shell_exec', { command: 'echo hi' })).stdout).toBe('hi\n')
 })

@@ -96,6 +96,7 @@ describe.runIf(process.platform === 'linux')('confinement', () => {
     })
     expect(JSON.parse(stdout)).toEqual({
       processCap: '32\n',
+      forked: expect.toSatisfy((count) => count >= 8 && count < 32),
       user: `${NOBODY}\n`,
       commit: 'Test User\n',
       home: expect.stringMatching(/No such file/),

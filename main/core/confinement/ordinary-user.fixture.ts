@@ -23,8 +23,24 @@ const { limiter } = world
 limiter.limitsOf = (owner) => ({ ...limiter.defaults, ...(owner === 'capped' && { processes: 16 }) })
 const capped = (command) => world.inside(command, { folders }, { owner: 'capped' })
 
+// It bounds itself, and prints how many processes the kernel gave it.
+const FORKS = `perl -e 'for (1..64) { $pid = fork; last if !defined $pid; if (!$pid) { sleep 9; exit } push @all, $pid } print 0 + @all; kill 9, @all'`
+
+async function forkWithoutMeasuring() {
+  // A sandbox keeps its rlimit while a command runs in it, so after this only the kernel can refuse.
+  const job = await world.start('sleep 9', {
+    owner: 'capped',
+    confinement: { ...world.confinement, folders },
+  })
+  limiter.limitsOf = () => limiter.defaults
+  const { output } = await capped(FORKS)
+  await job.kill()
+  return Number(output)
+}
+
 const found = {
   processCap: (await capped('bash -c "ulimit -Hu"')).output,
+  forked: await forkWithoutMeasuring(),
   user: await inside('id -u'),
   commit: await inside('git add -A; git commit -q --allow-empty -m one; git log --format=%an'),
   home: await inside('cat ~/notes'),

@@ -12,7 +12,7 @@ export interface LimitedCommand {
   isCleaning: boolean
   /** Its warden and all below it, at the last measurement. */
   processes: ProcessUse[]
-  /** Its processes have run or changed since the store was last walked. */
+  /** It has started, or its processes have run, since the store was last walked. */
   wasActive: boolean
   /** The limit at which it was stopped, as `nameLimit` gives it. */
   stoppedBy: string | null

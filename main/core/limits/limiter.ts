@@ -121,7 +121,8 @@ export class Limiter {
         const { child, warden } = await start()
         const command: LimitedCommand = {
           ...{ child, root, warden, note, label: order.label, isCleaning: cleans },
-          ...{ processes: [], wasActive: false, stoppedBy: null },
+          // Starting counts as work: processor time is counted in ticks, so a quick write can look like sleep.
+          ...{ processes: [], wasActive: true, stoppedBy: null },
         }
         use.add(command)
         this.#schedule.wake()

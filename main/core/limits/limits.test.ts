@@ -57,6 +57,17 @@ describe.runIf(process.platform === 'linux')('in a real sandbox', { timeout: 30_
     expect((await world.inside('echo hi')).output).toBe('hi\n')
   })
 
+  test('a command that fills a new or emptied store before it is first measured is stopped', async () => {
+    await limit({ storeMb: 2 })
+    for (let round = 0; round < 2; round++) {
+      const writer = await start('head -c 4000000 /dev/zero > /tmp/big; sleep 10')
+      await writer.ended
+      expect(writer.stoppedByLimit()).toMatch(/store limit of 2 MB/)
+      await emptyStore(world, 'client')
+      world.limiter.markEmptied('client')
+    }
+  })
+
   test('/dev/shm takes no more than its limit, which can be raised at once', async () => {
     await limit({ memoryFilesMb: 2 })
     const fill = 'head -c 5000000 /dev/zero > /dev/shm/big'

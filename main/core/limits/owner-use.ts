@@ -102,14 +102,19 @@ export class OwnerUse {
     const suspects = this.#running().filter(({ isCleaning }) => !isCleaning)
     const active = suspects.filter((command) => command.wasActive)
     // The kernel does not say who wrote. A command that slept did not, unless nothing else can have.
-    const writers = active.length > 0 || this.#hasEndedSinceWalk ? active : suspects
+    const hasEnded = this.#hasEndedSinceWalk
+    const writers = active.length > 0 || hasEnded ? active : suspects
     this.#hasEndedSinceWalk = false
     for (const command of this.commands) command.wasActive = false
 
     const { dev } = await stat(store.folder)
     const limitBytes = this.#parts.limits().storeMb * MB
     if (!(await store.walk(limitBytes, this.#deletedBytesOn(dev))) || !store.over) return
-    if (writers.length === 0) return this.#parts.onMet(store.over, [])
+    if (writers.length === 0) {
+      // Otherwise it was full before the app started.
+      if (hasEnded) this.#parts.onMet(store.over, [])
+      return
+    }
     await this.#stop(store.over, writers)
     // They went on writing until they were stopped, which is no fault of the commands that remain.
     store.startOver()

@@ -39,19 +39,17 @@ export class StoreUse {
   hasGrownAgain = false
   /** How much more it can take, at the least. */
   headroom = Number.POSITIVE_INFINITY
+  /** It has been walked since it was made or emptied. */
+  isKnown = false
   readonly #meter: Meter
-  /** The size that growth is counted from. Null when that is not known. */
-  #baseline: number | null = null
+  /** The size that growth is counted from. At first that is nothing, since a command can fill a store before its first walk. */
+  #baseline = 0
   #freeBytes = 0
   #nextWalkAt = 0
 
   constructor(folder: string, meter: Meter) {
     this.folder = folder
     this.#meter = meter
-  }
-
-  get isKnown(): boolean {
-    return this.#baseline !== null
   }
 
   /** @param wasActive Whether a command has worked since the last walk. */
@@ -76,7 +74,8 @@ export class StoreUse {
     this.headroom = Math.min(limitBytes, roomOnDisk(this.bytes, disk)) - this.bytes
 
     const wasOver = this.over !== null
-    const baseline = this.#baseline ?? this.bytes
+    const baseline = this.#baseline
+    this.isKnown = true
     this.over = this.headroom >= 0 ? null : this.bytes > limitBytes ? 'store' : 'disk'
     const isGrowing = this.over !== null && this.bytes > baseline + TOLERATED_GROWTH
     this.hasGrownAgain = this.over !== null && (this.hasGrownAgain || (wasOver && isGrowing))
@@ -89,11 +88,12 @@ export class StoreUse {
     this.bytes = 0
     this.over = null
     this.hasGrownAgain = false
-    this.startOver()
+    this.isKnown = false
+    this.#baseline = 0
   }
 
   /** The next walk only takes its size, and blames nobody for it. */
   startOver(): void {
-    this.#baseline = null
+    this.#baseline = Number.POSITIVE_INFINITY
   }
 }
