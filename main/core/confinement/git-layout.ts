@@ -6,17 +6,18 @@ import { Failure } from '../../model/failure.ts'
 import { expandHome } from '../host/paths.ts'
 
 const LARGEST_FILE = 1 << 20
+const LARGEST_CONFIG_MB = 16
 const MOST_REMEMBERED = 5000
 const MOST_INCLUDES = 200
 
 /** Empty for anything but a small regular file: a pipe in its place must not hang main. */
-export function readSmallFile(path: string): string {
+export function readSmallFile(path: string, mostBytes = LARGEST_FILE): string {
   try {
     const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
     try {
       const stats = fstatSync(file)
       if (!stats.isFile()) return ''
-      const bytes = Buffer.alloc(Math.min(stats.size, LARGEST_FILE))
+      const bytes = Buffer.alloc(Math.min(stats.size, mostBytes))
       return bytes.toString('utf8', 0, readSync(file, bytes))
     } finally {
       closeSync(file)
@@ -24,6 +25,20 @@ export function readSmallFile(path: string): string {
   } catch {
     return ''
   }
+}
+
+/** All of a git config, since its last line can name the hooks. */
+function readConfig(path: string): string {
+  const start = readSmallFile(path)
+  // A key named `path` can also name a program, such as a diff tool.
+  if (!start || start.includes('\0')) return start
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0
+  if (size > LARGEST_CONFIG_MB * 1e6)
+    throw new Failure(
+      'too_large',
+      `The git config ${path} is over ${LARGEST_CONFIG_MB} MB, which is too large to search for hooks. The user must shorten it.`,
+    )
+  return size > LARGEST_FILE ? readSmallFile(path, size) : start
 }
 
 /** Changes whenever the file is changed or replaced. Empty if it is not there. */
@@ -104,7 +119,7 @@ export class HooksPaths {
     const files = [join(sharedGitFolderOf(project)?.shared ?? join(project, '.git'), 'config'), ...globals]
     const hooks: string[] = []
     for (const file of files) {
-      const config = readSmallFile(file)
+      const config = readConfig(file)
       const resolved = (key: string, from: string): string[] =>
         valuesOf(key, config).map((path) => resolve(from, expandHome(path, this.#home)))
       hooks.push(...resolved('hookspath', project))

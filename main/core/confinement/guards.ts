@@ -1,6 +1,7 @@
 // Finds what needs protecting in one folder, not counting its subfolders.
 import { type Dirent, lstatSync, type Stats } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { Failure } from '../../model/failure.ts'
 import { isInside } from '../host/paths.ts'
 import { type HooksPaths, namesIn, readSmallFile, sharedGitFolderOf, stampOf } from './git-layout.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from './known-paths.ts'
@@ -36,8 +37,8 @@ export interface Wanted {
   isFollowed?: boolean
 }
 
-const MOST_SUBMODULE_DEPTH = 6
-const MOST_CONTENT_FILES = 200
+/** For the entries of one protected folder, and for those on the way to a repository's submodules. */
+const MOST_ENTRIES = 20_000
 
 export const FIRST_NAMES = new Set(['.git', ...EXECUTES_LATER.map((name) => name.split('/')[0])])
 
@@ -103,17 +104,25 @@ function namedCodeInGitFolder(folder: string): string[] {
   // Any name will do below a locked folder: `examine` finds the lock on the way to it.
   const below = (parent: string): string[] =>
     (isLockedFolder(lstatOf(parent)) ? ['locked'] : namesIn(parent)).map((name) => join(parent, name))
-  // A submodule's name may have slashes, so its git folder may be some levels down.
-  const submodules = (parent: string, depth: number): string[] =>
-    depth > MOST_SUBMODULE_DEPTH
-      ? []
-      : below(parent).flatMap((each) =>
-          stampOf(join(each, 'HEAD')) || stampOf(join(each, 'config')) || each.endsWith('/locked')
-            ? [each, ...submodules(join(each, 'modules'), depth + 1)]
-            : submodules(each, depth + 1),
-        )
-  return [folder, ...submodules(join(folder, 'modules'), 0), ...below(join(folder, 'worktrees'))].flatMap(
-    (each) => GIT_EXECUTES_LATER.map((name) => join(each, name)),
+  // A submodule's name may have slashes, so its git folder may be any number of levels down.
+  const submodules: string[] = []
+  const entries = below(join(folder, 'modules'))
+  for (const each of entries) {
+    const isGitFolder =
+      stampOf(join(each, 'HEAD')) || stampOf(join(each, 'config')) || each.endsWith('/locked')
+    if (isGitFolder) submodules.push(each)
+    for (const entry of below(isGitFolder ? join(each, 'modules') : each)) entries.push(entry)
+    if (entries.length > MOST_ENTRIES) throw tooManyEntries(join(folder, 'modules'))
+  }
+  return [folder, ...submodules, ...below(join(folder, 'worktrees'))].flatMap((each) =>
+    GIT_EXECUTES_LATER.map((name) => join(each, name)),
+  )
+}
+
+function tooManyEntries(folder: string): Failure {
+  return new Failure(
+    'too_large',
+    `${folder} has over ${MOST_ENTRIES} entries, which is too many to protect. The user must remove some.`,
   )
 }
 
@@ -127,7 +136,8 @@ export function examine(wanted: readonly Wanted[]): Findings {
     const isCode = kind === 'read-only' && stats.isDirectory()
     if (isCode) dependsOn.add(path)
     const names = isCode ? namesIn(path).filter((name) => !name.endsWith('.sample')) : []
-    const inside = names.slice(0, MOST_CONTENT_FILES).flatMap((name) => lstatOf(join(path, name)) ?? [])
+    if (names.length > MOST_ENTRIES) throw tooManyEntries(path)
+    const inside = names.flatMap((name) => lstatOf(join(path, name)) ?? [])
     const files = isCode ? inside : isAsGitMadeIt(path) ? [] : [stats]
     const repository = /\/\.git\/worktrees\//.test(path) ? dirname(path) : join(within, '.git')
     guards.set(path, {

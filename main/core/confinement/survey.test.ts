@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, vi } from 'vitest'
+import { examine } from './guards.ts'
 import { fixedPaths } from './places.ts'
 import { test } from './sandbox.fixture.ts'
 import { SURVEY_LIMITS } from './survey.ts'
@@ -58,6 +59,35 @@ describe.runIf(process.platform === 'linux')('the search for what to guard', () 
     await expect
       .poll(() => world.inside('true').catch(String), PATIENT)
       .toMatch(/shop includes over 200 files/)
+  })
+
+  test('protects the hooks of a submodule at any depth', async ({ world }) => {
+    const folder = `.git/modules/${'part/'.repeat(12)}`
+    world.user(`git init -q; git init -q --bare ${folder}`)
+    expect((await world.inside(`echo x > ${folder}hooks/pre-commit`)).output).toMatch(/Read-only/)
+  })
+
+  test('refuses a repository whose submodules have no end', async ({ world }) => {
+    world.user('git init -q; mkdir .git/modules; cd .git/modules; seq 20001 | xargs touch')
+    await expect(world.inside('true')).rejects.toThrow(/\.git\/modules has over 20000 entries/)
+  })
+
+  test('reads all of a long git config, or refuses', async ({ world }) => {
+    const pad = (bytes) => world.user(`yes '# ${'-'.repeat(200)}' | head -c ${bytes} >> .git/config`)
+    world.user('git init -q; mkdir late')
+    pad(2e6)
+    world.user("printf '\\n[core]\\nhooksPath = late\\n' >> .git/config")
+    expect((await world.inside('echo x > late/pre-commit')).output).toMatch(/Read-only/)
+    pad(15e6)
+    await expect.poll(() => world.inside('true').catch(String), PATIENT).toMatch(/config is over 16 MB/)
+  })
+
+  test('notices a change to any file of a large protected folder', ({ world }) => {
+    world.user('mkdir hooks; cd hooks; seq 1000 1300 | xargs touch')
+    const wanted = [{ kind: 'read-only', path: join(world.shop.path, 'hooks'), within: world.shop.path }]
+    const before = examine(wanted).guards[0].content
+    world.user('echo x > hooks/1300')
+    expect(examine(wanted).guards[0].content).not.toBe(before)
   })
 
   test('hides files in node_modules and .git, and leaves git what it needs', async ({ world }) => {
