@@ -1,5 +1,6 @@
 // Starts, resumes and ends confined runs, each as a client below whoever started it.
 import { cleanText } from '../../core/audit/redact.ts'
+import { doubtsAbout } from '../../core/processes/doubts.ts'
 import { newId } from '../../lib/ids.ts'
 import { hasNetwork } from '../../model/client.ts'
 import type { Folder } from '../../model/confinement.ts'
@@ -35,7 +36,7 @@ export class Runs {
   readonly hooks: StartHook[] = []
   readonly #parts: LaunchParts & { store: RunStore; catalog: Catalog }
   /** A run is resumed only once its earlier processes have gone. */
-  readonly #stopping = new WeakMap<Run, Promise<unknown>>()
+  readonly #stopping = new WeakMap<Run, Promise<string[]>>()
 
   constructor(parts: LaunchParts & { store: RunStore; catalog: Catalog }) {
     this.#parts = parts
@@ -106,10 +107,11 @@ export class Runs {
     )
   }
 
-  /** Resolves once its processes, and its workers', have gone. */
-  async stop(run: Run, why: string): Promise<void> {
+  /** Resolves once its processes, and its workers', have gone. Gives the reasons, if any, to doubt that. */
+  async stop(run: Run, why: string): Promise<string[]> {
     run.end(why)
-    await Promise.all([run, ...this.startedBy(run.id)].map((each) => this.#stopping.get(each)))
+    const stops = [run, ...this.startedBy(run.id)].flatMap((each) => this.#stopping.get(each) ?? [])
+    return [...new Set((await Promise.all(stops)).flat())]
   }
 
   #assertRoom(starter: Sender): void {
@@ -164,7 +166,7 @@ export class Runs {
     const ended = new Promise<void>((resolve) => life.defer(resolve))
     this.#stopping.set(
       run,
-      Promise.all([started, ended]).then(() => core.processes.stopOwner(run.id)),
+      Promise.all([started, ended]).then(() => doubtsAbout(core.processes.stopOwner(run.id))),
     )
     return life
   }

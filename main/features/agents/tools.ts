@@ -148,8 +148,11 @@ export function agentStop({ runs }: ToolParts): Tool {
     async run({ run_id }, { client }) {
       const run = ownRun(runs, client, run_id)
       const kind = client.origin.kind === 'run' ? 'lead' : 'client'
-      await runs.stop(run, stoppedBy({ kind, id: client.id, name: client.name }))
-      return reply(`${run_id} has ended: ${run.record.ended?.why}.`, { state: run.state })
+      const doubts = await runs.stop(run, stoppedBy({ kind, id: client.id, name: client.name }))
+      const ending = `${run_id} has ended: ${run.record.ended?.why}.`
+      if (doubts.length === 0) return reply(ending, { state: run.state })
+      const text = `${ending} The stop is not verified. ${doubts.join(' ')}`
+      return reply(text, { state: run.state, stop_verified: false })
     },
   })
 }

@@ -2,8 +2,8 @@
 
 import type { Needs } from '../../core/needs.ts'
 import { canBeGranted } from '../../core/permissions/folder-grant.ts'
+import { doubtsAbout } from '../../core/processes/doubts.ts'
 import type { Client } from '../../model/client.ts'
-import { messageOf } from '../../model/failure.ts'
 
 type Parts = Needs<
   | 'host'
@@ -32,13 +32,7 @@ export function followChanges(core: Parts): void {
   })
 
   const stopProcesses = async ({ id, name }: Client): Promise<void> => {
-    const lines = await processes.stopOwner(id).then(
-      ({ survivors, unverified }) => [
-        ...survivors.map((survivor) => `${survivor.name} (${survivor.pid})`),
-        ...(unverified ? [unverified] : []),
-      ],
-      (error: unknown) => [messageOf(error)],
-    )
+    const lines = await doubtsAbout(processes.stopOwner(id))
     if (lines.length > 0)
       notices.show({ tone: 'failure', title: `Some processes of ${name} may still be running`, lines })
   }

@@ -22,7 +22,7 @@ export const BACKOFF_MS = [500, 1000, 2000, 5000, 15_000, 60_000]
 const STABLE_MS = 60_000
 const SETTLE_MS = 200
 
-export interface ServerParts extends SessionCore, Needs<'keychain' | 'notices'> {
+export interface ServerParts extends SessionCore, Needs<'keychain'> {
   sources: Sources
   inspector: Inspector
   records: Records

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net'
 import { join } from 'node:path'
 import type { Needs } from '../../../core/needs.ts'
 import { settlesWithin } from '../../../core/processes/deadline.ts'
+import { doubtsAbout } from '../../../core/processes/doubts.ts'
 import type { SpawnOrder } from '../../../core/processes/processes.ts'
 import type { LimitedChild } from '../../../core/processes/sandbox.ts'
 import type { ChildTool } from '../child-tool.ts'
@@ -18,7 +19,7 @@ const GOODBYE_MS = 500
 const LAST_WORDS_MS = 200
 const NOTHING = { argv: ['/bin/sh', '-c', ':'], env: {}, stdio: ['ignore', 'ignore', 'ignore'] } as const
 
-export type SessionCore = Needs<'paths' | 'host' | 'audit' | 'processes' | 'killSwitch'>
+export type SessionCore = Needs<'paths' | 'host' | 'audit' | 'processes' | 'killSwitch' | 'notices'>
 
 export interface Session {
   inspection: Inspection
@@ -53,9 +54,16 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
     delivery.started()
     return await converse(core, session, child)
   } finally {
-    if (delivery.launch.transport === 'stdio') await core.processes.stopOwner(entry.id)
+    if (delivery.launch.transport === 'stdio') await stopProcesses(core, entry)
     delivery.discard()
   }
+}
+
+async function stopProcesses(core: SessionCore, entry: Inspection['entry']): Promise<void> {
+  const lines = await doubtsAbout(core.processes.stopOwner(entry.id))
+  if (lines.length === 0) return
+  const title = `Some processes of the server ${titleOf(entry, core.paths.home)} may still be running`
+  core.notices.show({ id: `${entry.id} stop`, tone: 'failure', title, lines })
 }
 
 function orderFor({ inspection, delivery }: Session): SpawnOrder | null {
