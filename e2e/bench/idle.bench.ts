@@ -48,6 +48,8 @@ export default async function (stage) {
   async function compare(state, floorName, floorScript, meanwhile) {
     const machine = stage.machine()
     await machine.start({ strictApprovals: false })
+    // Otherwise the self-test of a new installation would run while the wake-ups are counted.
+    await machine.cli('doctor', '--self-test')
     const app = await stage.toTray(machine)
     // A client stays connected, and its sandbox stays warm.
     const client = await stage.connect(machine)

@@ -44,15 +44,21 @@ export function startSelfTest(core: Parts, results: SelfTestResults): void {
   }
 
   /** A failure is tried again at each start, since its cause may have passed. */
-  async function runIfDue(): Promise<void> {
+  async function isDue(): Promise<boolean> {
     await running?.done
     const { last } = results
-    if (!last || last.steps.some(hasFailed) || last.installation !== (await identifyInstallation(paths)))
-      run()
+    return !last || last.steps.some(hasFailed) || last.installation !== (await identifyInstallation(paths))
+  }
+
+  /** It is asked before the wait too, so that an app with nothing to do sets no timer. */
+  async function waitAndRun(): Promise<void> {
+    if (!(await isDue())) return
+    await setTimeout(AFTER_START_MS, null, { signal: quitting.signal })
+    if (await isDue()) run()
   }
 
   function runSoonIfDue(): void {
-    setTimeout(AFTER_START_MS, null, { signal: quitting.signal }).then(runIfDue).catch(tellOf)
+    waitAndRun().catch(tellOf)
   }
 
   function tellOf(error: unknown): void {
