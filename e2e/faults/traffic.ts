@@ -20,6 +20,8 @@ const LANES_OF_A_WORKER = 2
 const PAUSE_AFTER_ERROR_MS = 100
 const TAGS_OF_A_ROUND = 10_000
 
+const isLive = ({ state }) => !['stopped', 'failed'].includes(state)
+
 export class Traffic {
   folder: string
   deeds: Deed[] = []
@@ -78,6 +80,8 @@ export class Traffic {
       answer = await stage.call(client, deed.tool, deed.input)
     }
     deed.answer = answer
+    // Some runs are left on purpose, so a client can come to its limit.
+    if (/Stop one/.test(answer.text)) await this.#endOneRun(client)
     if (dice.between(0, 3) > 0) await this.#end(client, answer.fields)
     return answer
   }
@@ -99,14 +103,16 @@ export class Traffic {
       )
       if (lists.some(({ isError }) => isError)) return false
       const [{ jobs, terminals }, { runs }] = lists.map(({ fields }) => fields)
-      const running = [
-        ...[...jobs, ...terminals].filter(({ running }) => running),
-        ...runs.filter(({ state }) => !['stopped', 'failed'].includes(state)),
-      ]
+      const running = [...[...jobs, ...terminals].filter(({ running }) => running), ...runs.filter(isLive)]
       await Promise.all(running.map((task) => this.#end(client, task)))
       return running.length === 0
     }
     await Promise.all(WORKERS.map((client) => until(`the jobs of ${client} to end`, () => endOwn(client))))
+  }
+
+  async #endOneRun(client: string) {
+    const { runs = [] } = (await this.#stage.call(client, 'agent_list', {})).fields
+    await this.#end(client, runs.find(isLive) ?? {})
   }
 
   async #end(client: string, { job_id, pty_id, run_id }) {
