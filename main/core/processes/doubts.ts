@@ -1,5 +1,5 @@
 import { messageOf } from '../../model/failure.ts'
-import type { StopReport } from './processes.ts'
+import type { StopReport } from '../../model/process.ts'
 
 /** What the user must be told of a stop: what survived it, and why it is not verified. Empty if all have ended. */
 export function doubtsAbout(stop: Promise<StopReport>): Promise<string[]> {
