@@ -12,7 +12,7 @@ const [name = '', ...args] = process.argv.slice(2)
 /** @type {Step} */
 const build = ['node', 'scripts/build.ts']
 /** @type {Step[]} */
-const check = [['biome', 'check', '--error-on-warnings'], ['tsc']]
+const check = [['biome', 'check', '--error-on-warnings'], ['node', 'scripts/layers.ts'], ['tsc']]
 
 /** @type {Record<string, { needs: import('./setup/system-packages.mjs').Purpose, steps: Step[] }>} */
 const tasks = {
