@@ -11,15 +11,15 @@ export class Backoff {
     this.#steadyMs = steadyMs
   }
 
-  /** Whether there were more failures than waits, for a caller that then gives up. */
-  get isSpent(): boolean {
-    return this.failures > this.#delaysMs.length
-  }
-
   /** Counts a failure, and gives the wait that follows it. */
   next(workedMs = 0): number {
     if (workedMs > this.#steadyMs) this.reset()
     return this.#delaysMs[Math.min(this.failures++, this.#delaysMs.length - 1)] ?? 0
+  }
+
+  /** Like `next`, but gives undefined in place of repeating the last wait. */
+  nextOrGiveUp(): number | undefined {
+    return this.#delaysMs[this.failures++]
   }
 
   reset(): void {

@@ -33,7 +33,10 @@ export function openRpc<Remote extends Methods<Remote>>(port: Port, local: objec
     on: (hear) => void port.on('message', (message) => closedBy || hear(message)),
     serialize: (message: Message) => (message.e ? { ...message, e: flatten(message.e) } : message),
     deserialize: (message: Message) => (message.e ? { ...message, e: revive(message.e) } : message),
-    bind: 'functions',
+    resolver: (name, method) =>
+      method && ((...parameters) => answer(name, () => method.apply(local, parameters))),
+    // birpc names the method when its result cannot be sent. The caller is then sent that error instead.
+    onGeneralError: (_error, method) => method !== undefined,
     proxify: false,
     timeout: -1,
   })
@@ -47,6 +50,16 @@ export function openRpc<Remote extends Methods<Remote>>(port: Port, local: objec
       closedBy ??= error
       link.$rejectPendingCalls(({ reject }) => reject(error))
     },
+  }
+}
+
+/** Logs an unforeseen error where it still has its stack, since a notification has no caller to hear of it. */
+async function answer(name: string, run: () => unknown): Promise<unknown> {
+  try {
+    return await run()
+  } catch (error) {
+    if (!(error instanceof Failure)) logError(`Answering ${name}`, error)
+    throw error
   }
 }
 

@@ -29,6 +29,10 @@ export class WorkerLink<Api extends Methods<Api>> {
     this.#options = { resourceLimits: HEAP, ...options }
   }
 
+  get isRunning(): boolean {
+    return this.#thread !== null
+  }
+
   get isIdle(): boolean {
     return this.#holds === 0
   }

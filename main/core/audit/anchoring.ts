@@ -1,5 +1,6 @@
 // Anchors the head a moment after events were written, and at Quit. No timer runs while nothing is written.
 
+import pLimit from 'p-limit'
 import { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
 import type { Health } from '../health/health.ts'
@@ -15,7 +16,7 @@ export class Anchoring {
   readonly #anchors: Anchors
   readonly #health: Health
   #timer: NodeJS.Timeout | null = null
-  #turn: Promise<void> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #anchoredHash = ''
   #hasFailed = false
 
@@ -32,8 +33,7 @@ export class Anchoring {
   now(): Promise<void> {
     if (this.#timer) clearTimeout(this.#timer)
     this.#timer = null
-    this.#turn = this.#turn.then(() => this.#anchor()).catch((error) => this.#warn(error))
-    return this.#turn
+    return this.#queue(() => this.#anchor().catch((error) => this.#warn(error)))
   }
 
   async #anchor(): Promise<void> {

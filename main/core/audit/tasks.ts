@@ -68,5 +68,6 @@ export type TaskArguments<Name extends TaskName> =
   Parameters<(typeof tasks)[Name]> extends [TaskContext, ...infer Rest] ? Rest : never
 export type TaskResult<Name extends TaskName> = Awaited<ReturnType<(typeof tasks)[Name]>>
 
-export type Order = { id: number; name: TaskName; args: unknown[] }
-export type Report = { id: number } & ({ share: number } | { result: unknown } | { error: string })
+export interface ReaderApi {
+  run(name: TaskName, args: unknown[]): unknown
+}

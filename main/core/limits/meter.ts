@@ -1,6 +1,8 @@
 // The addon built from native/meter.
+
 import { statfs } from 'node:fs/promises'
 import { join } from 'node:path'
+import pLimit from 'p-limit'
 
 export interface DeletedFile {
   /** The same for every descriptor of one file. */
@@ -37,7 +39,7 @@ interface Addon {
 export class Meter {
   readonly #nativeFolder: string
   #loaded: Addon | null = null
-  #walks: Promise<unknown> = Promise.resolve()
+  readonly #walks = pLimit(1)
 
   constructor(nativeFolder: string) {
     this.#nativeFolder = nativeFolder
@@ -71,10 +73,7 @@ export class Meter {
 
   /** One folder is walked at a time, so that large stores cannot occupy all of Node's threads. */
   folderBytes(path: string): Promise<number> {
-    const walk = (): Promise<number> => this.#addon.folder(path).then(Number)
-    const bytes = this.#walks.then(walk, walk)
-    this.#walks = bytes
-    return bytes
+    return this.#walks(() => this.#addon.folder(path).then(Number))
   }
 
   /** Sets RLIMIT_NPROC for the process and its later children, and tells whether that worked. */

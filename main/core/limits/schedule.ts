@@ -1,4 +1,7 @@
 // When sandboxes are measured: often while a command works, seldom while all sleep, and never while none runs.
+
+import pLimit from 'p-limit'
+import { logged } from '../../lib/diagnostics.ts'
 import { MB } from '../../model/limits.ts'
 import type { Meter } from './meter.ts'
 import type { OwnerUse } from './owner-use.ts'
@@ -17,7 +20,7 @@ export class Schedule {
   #timer: NodeJS.Timeout | undefined
   #dueAt = Number.POSITIVE_INFINITY
   #delayMs = WORKING_MS
-  #checks: Promise<void> = Promise.resolve()
+  readonly #checks = pLimit(1)
 
   constructor(meter: Meter, owners: () => OwnerUse[]) {
     this.#meter = meter
@@ -31,8 +34,7 @@ export class Schedule {
   }
 
   checkNow(): Promise<void> {
-    this.#checks = this.#checks.then(() => this.#check()).catch(console.error)
-    return this.#checks
+    return this.#checks(() => this.#check()).catch(logged('Checking the limits'))
   }
 
   #checkIn(ms: number): void {

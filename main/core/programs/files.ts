@@ -1,9 +1,11 @@
 // Looking at files that a workspace names, which may be pipes, devices or enormous.
+
 import { createHash } from 'node:crypto'
 import { accessSync, closeSync, constants, openSync, readSync, type Stats, statSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { isAbsolute, resolve } from 'node:path'
 import { parseEnv } from 'node:util'
+import { LRUCache } from 'lru-cache'
 import { readSmallFile } from '../confinement/git-layout.ts'
 
 /** Smaller files are hashed afresh every time. */
@@ -59,7 +61,7 @@ export function sha256Of(content: string): string {
 }
 
 export class Hashes {
-  readonly #remembered = new Map<string, Promise<string>>()
+  readonly #remembered = new LRUCache<string, Promise<string>>({ max: MOST_REMEMBERED })
 
   /** @param stamp If given, a large file, such as node itself, is read once for each stamp. */
   of(path: string, stamp: string | null): Promise<string> {
@@ -67,7 +69,6 @@ export class Hashes {
 
     if (stamp === null || size < REMEMBERED_FROM) return hashFile(path, size)
     const key = `${stamp} ${path}`
-    if (this.#remembered.size >= MOST_REMEMBERED) this.#remembered.clear()
     const hash = this.#remembered.get(key) ?? hashFile(path, size)
     this.#remembered.set(key, hash)
     hash.catch(() => this.#remembered.delete(key))

@@ -1,6 +1,7 @@
 // Who may speak to a run, and through its socket. Both go by what Drawbridge knows, never by what is claimed.
 
 import type { Needs } from '../../core/needs.ts'
+import { RateLimiter } from '../../lib/rate-limiter.ts'
 import type { Identify } from '../../model/bridge.ts'
 import type { Client, ClientRef, Peer } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
@@ -11,7 +12,7 @@ const MOST_SHOWN_PER_MINUTE = 20
 
 export class Inboxes {
   readonly #core: Needs<'audit' | 'notices' | 'processes'>
-  readonly #recent = new WeakMap<Run, { since: number; count: number }>()
+  readonly #shown = new RateLimiter(MOST_SHOWN_PER_MINUTE, 60_000)
 
   constructor(core: Needs<'audit' | 'notices' | 'processes'>) {
     this.#core = core
@@ -34,11 +35,8 @@ export class Inboxes {
 
   /** Audits and shows a refusal. @param what Follows "Refused". */
   reject(run: Run, what: string, client: ClientRef = run.client): void {
-    const earlier = this.#recent.get(run)
-    const recent = earlier && Date.now() - earlier.since < 60_000 ? earlier : { since: Date.now(), count: 0 }
-    this.#recent.set(run, recent)
-    if (++recent.count > MOST_SHOWN_PER_MINUTE) return
-    const more = recent.count === MOST_SHOWN_PER_MINUTE ? ' More refusals in this minute are not listed.' : ''
+    if (!this.#shown.take(run.id)) return
+    const more = this.#shown.left(run.id) === 0 ? ' More refusals in this minute are not listed.' : ''
     const text = `Refused ${what}.${more}`
     this.#core.audit.note({
       kind: 'refusal',

@@ -1,4 +1,5 @@
 // Which version of each file a client last saw, so that its write cannot bury a later save.
+import { LRUCache } from 'lru-cache'
 import type { Change } from './changes/change.ts'
 
 const MAX_SIGHTINGS = 20_000
@@ -7,17 +8,14 @@ const MAX_SIGHTINGS = 20_000
 export type Version = string
 
 export class Sightings {
-  /** Least recently seen first. */
-  readonly #versions = new Map<string, Version>()
+  readonly #versions = new LRUCache<string, Version>({ maxSize: MAX_SIGHTINGS, sizeCalculation: () => 1 })
 
   of(clientId: string, path: string): Version | undefined {
-    return this.#versions.get(`${clientId}\0${path}`)
+    return this.#versions.peek(`${clientId}\0${path}`)
   }
 
   note(clientId: string, path: string, version: Version): void {
-    this.forget(clientId, path)
     this.#versions.set(`${clientId}\0${path}`, version)
-    if (this.#versions.size > MAX_SIGHTINGS) this.#versions.delete(this.#versions.keys().next().value ?? '')
   }
 
   forget(clientId: string, path: string): void {

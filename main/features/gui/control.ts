@@ -1,5 +1,7 @@
 // Gives one call at a time the keyboard and the pointer, and takes them back the moment that it may not go on.
+
 import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import type { RunContext } from '../../core/gate/tool.ts'
 import type { Needs } from '../../core/needs.ts'
 import { type AppAction, decideApp } from '../../core/permissions/app.ts'
@@ -29,7 +31,7 @@ export class Control {
   readonly #parts: Parts
   readonly #backend: Backend
   readonly #screen: Screen
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #linger: NodeJS.Timeout | undefined
 
   constructor(parts: Parts, backend: Backend, screen: Screen) {
@@ -40,9 +42,7 @@ export class Control {
 
   /** Gives the screenshot, if the plan has one. A Failure says how many steps were done. */
   perform(plan: GuiPlan, context: RunContext, indicator: string): Promise<Picture | null> {
-    const turn = this.#queue.then(() => this.#perform(plan, context, indicator))
-    this.#queue = turn.catch(() => {})
-    return turn
+    return this.#queue(() => this.#perform(plan, context, indicator))
   }
 
   async #perform(plan: GuiPlan, context: RunContext, indicator: string): Promise<Picture | null> {

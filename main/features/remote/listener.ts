@@ -1,4 +1,5 @@
 // Keeps the bridge's HTTP port open while the settings ask for it.
+import pLimit from 'p-limit'
 import type { ListenerState } from '../../../preload/contract/remote.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Bridge, HttpOptions, HttpService, PublicAddress } from '../../model/bridge.ts'
@@ -14,7 +15,7 @@ export class Listener {
   #service: HttpService | null = null
   #address: PublicAddress = { publicUrl: null, streaming: true }
   #wanted: number | null = null
-  #turn: Promise<void> = Promise.resolve()
+  readonly #queue = pLimit(1)
 
   constructor(bridge: Pick<Bridge, 'serveHttp'>, handlers: Handlers) {
     this.#bridge = bridge
@@ -29,8 +30,7 @@ export class Listener {
   /** Null closes it. A port that could not be had is tried again. */
   listenOn(port: number | null): Promise<void> {
     this.#wanted = port
-    this.#turn = this.#turn.then(() => this.#follow())
-    return this.#turn
+    return this.#queue(() => this.#follow())
   }
 
   setPublicAddress(address: PublicAddress): void {

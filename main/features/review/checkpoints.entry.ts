@@ -1,3 +1,4 @@
+import { workerData } from 'node:worker_threads'
 import { serve } from '../../lib/worker-link.ts'
 import { toFailure } from '../../model/failure.ts'
 import { Checkpoints } from './checkpoints.ts'
@@ -6,13 +7,12 @@ import type { ThreadApi } from './thread.ts'
 let checkpoints: Checkpoints | undefined
 
 serve<ThreadApi>({
-  run(paths, method, parameters) {
+  run(method, parameters) {
     try {
-      checkpoints ??= new Checkpoints(paths)
-      return { value: Reflect.apply(checkpoints[method], checkpoints, parameters) }
+      checkpoints ??= new Checkpoints(workerData)
+      return Reflect.apply(checkpoints[method], checkpoints, parameters)
     } catch (error) {
-      const { code, message } = toFailure(error)
-      return { code, message }
+      throw toFailure(error)
     }
   },
 })

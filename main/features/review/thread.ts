@@ -1,8 +1,10 @@
 // Main's way to the checkpoints' worker. It is no process, so the kill switch leaves it running.
+
 import { join } from 'node:path'
+import pLimit from 'p-limit'
 import type { Paths } from '../../core/host/paths.ts'
 import { WorkerLink } from '../../lib/worker-link.ts'
-import { Failure, type FailureCode } from '../../model/failure.ts'
+import { Failure } from '../../model/failure.ts'
 import type { Checkpoints } from './checkpoints.ts'
 
 /** A client can write ignore rules, and thousands of them over a large tree take long. */
@@ -11,22 +13,22 @@ const GIVE_UP_MINUTES = 3
 type Method = keyof Checkpoints
 
 export interface ThreadApi {
-  run(
-    paths: Paths,
-    method: Method,
-    parameters: unknown[],
-  ): { value: unknown } | { code: FailureCode; message: string }
+  run(method: Method, parameters: unknown[]): unknown
 }
 
 export class Thread {
-  readonly #paths: Paths
   readonly #link: WorkerLink<ThreadApi>
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #isClosed = false
 
   constructor(paths: Paths) {
-    this.#paths = paths
-    this.#link = new WorkerLink(join(paths.dist, 'checkpoints.cjs'))
+    this.#link = new WorkerLink(join(paths.dist, 'checkpoints.cjs'), {
+      workerData: paths,
+      timeLimit: {
+        ms: GIVE_UP_MINUTES * 60_000,
+        error: new Error(`it took more than ${GIVE_UP_MINUTES} minutes`),
+      },
+    })
   }
 
   /** One call at a time, so that giving up on one costs no other. */
@@ -34,25 +36,14 @@ export class Thread {
     method: Name,
     ...parameters: Parameters<Checkpoints[Name]>
   ): Promise<ReturnType<Checkpoints[Name]>> {
-    const result = this.#queue.then(() => this.#run(method, parameters))
-    this.#queue = result.catch(() => {})
-    return result as Promise<ReturnType<Checkpoints[Name]>>
+    return this.#queue(() => {
+      if (this.#isClosed) throw new Failure('unavailable', 'Drawbridge quit.')
+      return this.#link.call('run', method, parameters) as Promise<ReturnType<Checkpoints[Name]>>
+    })
   }
 
   close(): void {
     this.#isClosed = true
     this.#link.close(new Error('Drawbridge quit'))
-  }
-
-  async #run(method: Method, parameters: unknown[]): Promise<unknown> {
-    if (this.#isClosed) throw new Failure('unavailable', 'Drawbridge quit.')
-    const giveUp = (): void =>
-      void this.#link.close(new Error(`it took more than ${GIVE_UP_MINUTES} minutes`))
-    const timer = setTimeout(giveUp, GIVE_UP_MINUTES * 60_000)
-    const answer = await this.#link
-      .call('run', this.#paths, method, parameters)
-      .finally(() => clearTimeout(timer))
-    if ('code' in answer) throw new Failure(answer.code, answer.message)
-    return answer.value
   }
 }

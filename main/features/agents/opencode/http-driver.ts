@@ -1,6 +1,8 @@
 // Drives opencode through its HTTP server, and stays subscribed to its events.
+
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Backoff } from '../../../lib/backoff.ts'
 import { splitLines } from '../../../lib/lines.ts'
 import type { Driver, Listener } from '../driver.ts'
 import { IdentityFailure, sessionPath } from './api.ts'
@@ -9,8 +11,8 @@ import { type Conversation, Follower } from './follower.ts'
 
 /** opencode never answers a request that reaches it while it is starting. */
 const GREETING_MS = 3000
-const FIRST_RETRY_MS = 100
-const SLOWEST_RETRY_MS = 15_000
+const RETRY_MS = [100, 200, 400, 800, 1600, 3200, 6400, 15_000]
+const STEADY_MS = 15_000
 
 export class HttpDriver implements Driver {
   readonly channel = 'http'
@@ -60,15 +62,15 @@ export class HttpDriver implements Driver {
 
   async #stayConnected(attempted: () => void): Promise<void> {
     const { signal } = this.#conversation.api
-    for (let delay = FIRST_RETRY_MS; !signal.aborted && !this.#failure; ) {
+    const backoff = new Backoff(RETRY_MS, STEADY_MS)
+    while (!signal.aborted && !this.#failure) {
       const since = Date.now()
       await this.#listen(attempted).catch((error) => this.#noteFailure(error))
       if (this.#failure) return
       this.#listener.setReachable(false)
       this.#follower.withdrawQuestions()
       attempted()
-      delay = Date.now() - since > SLOWEST_RETRY_MS ? FIRST_RETRY_MS : Math.min(2 * delay, SLOWEST_RETRY_MS)
-      await sleep(delay, undefined, { signal, ref: false }).catch(() => {})
+      await sleep(backoff.next(Date.now() - since), undefined, { signal, ref: false }).catch(() => {})
     }
   }
 

@@ -1,4 +1,5 @@
 // A program on a pseudo-terminal, its screen, and who has the keyboard.
+import pLimit from 'p-limit'
 import type { TerminalView } from '../../../../preload/contract/activity.ts'
 import type { Child, Processes } from '../../../core/processes/processes.ts'
 import { Pty } from '../../../core/processes/pty.ts'
@@ -32,7 +33,8 @@ export class Terminal extends Task {
   closed = false
   #pty: Pty | null = null
   #unparsed = 0
-  #typing: Promise<unknown> = Promise.resolve()
+  /** Clients send calls in parallel, and the keys of two must not be mixed. */
+  readonly inTurn = pLimit(1)
 
   constructor(launch: TerminalLaunch, worker: WorkerLink<ScreenApi>) {
     super(newId('pty'), launch)
@@ -74,13 +76,6 @@ export class Terminal extends Task {
     // What one of the two had sent must not arrive amid the other's typing.
     this.#pty?.dropUnwritten()
     this.announce()
-  }
-
-  /** Clients send calls in parallel, and the keys of two must not be mixed. */
-  inTurn<T>(typing: () => Promise<T>): Promise<T> {
-    const turn = this.#typing.then(typing, typing)
-    this.#typing = turn
-    return turn
   }
 
   write(text: string): void {

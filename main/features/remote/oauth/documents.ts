@@ -1,10 +1,12 @@
 // Client ID metadata documents: the client's id is an HTTPS address, and its registration is what is there.
+
 import { isIP } from 'node:net'
+import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
+import { classifyAddress } from '../../../lib/addresses.ts'
 import { messageOf } from '../../../model/failure.ts'
-import { type Download, downloadFrom } from './download.ts'
+import { type Download, downloadFrom, type Resolve, resolveInDns } from './download.ts'
 import { OAuthError } from './protocol.ts'
-import { isPublicAddress, type Resolve, resolveInDns } from './public-address.ts'
 import { claimedName, type Registration } from './registrations.ts'
 import { KNOWN_HOSTS } from './target.ts'
 
@@ -29,7 +31,7 @@ export function isDocumentId(id: string): boolean {
 export class Documents {
   readonly #resolve: Resolve
   readonly #download: Download
-  readonly #kept = new Map<string, { registration: Registration; until: number }>()
+  readonly #kept = new LRUCache<string, Registration>({ max: MOST_KEPT, ttl: KEPT_FOR_MS, perf: Date })
   readonly #fetching = new Set<{ source: string }>()
 
   constructor(resolve = resolveInDns, download = downloadFrom) {
@@ -39,7 +41,7 @@ export class Documents {
 
   async read(id: string, source: string): Promise<Registration> {
     const kept = this.#kept.get(id)
-    if (kept && kept.until > Date.now()) return kept.registration
+    if (kept) return kept
     const url = URL.parse(id)
     // Comparing with the normal form refuses dot segments and disguised addresses.
     const isPlain = url?.href === id && !url.username && !url.password && !id.includes('#')
@@ -53,8 +55,7 @@ export class Documents {
     const signal = AbortSignal.timeout(FETCH_WITHIN_MS)
     try {
       const registration = parseDocument(id, await this.#fetch(url, signal))
-      this.#kept.set(id, { registration, until: Date.now() + KEPT_FOR_MS })
-      for (const oldest of [...this.#kept.keys()].slice(0, -MOST_KEPT)) this.#kept.delete(oldest)
+      this.#kept.set(id, registration)
       return registration
     } catch (error) {
       const cause = signal.aborted
@@ -85,7 +86,8 @@ export class Documents {
     const isLocalName = !host.includes('.') || /\.(localhost|local|internal|home\.arpa)$/.test(host)
     const addresses = isIP(host) ? [host] : isLocalName ? [] : await this.#resolve(host, signal)
     // One answer for both cases, or a stranger could list the names of the private network.
-    if (addresses.length === 0 || !addresses.every(isPublicAddress))
+    // A stranger chose this address, so it must never lead to this machine, its network or a metadata service.
+    if (addresses.length === 0 || addresses.some((address) => classifyAddress(address) !== 'public'))
       throw new Error('its host has no address, or a private one')
     return this.#download(url, addresses, signal)
   }

@@ -1,3 +1,4 @@
+import { Resolver } from 'node:dns/promises'
 import { once } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import { get } from 'node:https'
@@ -39,4 +40,14 @@ export const downloadFrom: Download = async (url, addresses, signal) => {
   } finally {
     request.destroy()
   }
+}
+
+export type Resolve = (hostname: string, signal: AbortSignal) => Promise<string[]>
+
+/** Not `dns.lookup`: a slow name would hold one of the few threads that main's file work needs. */
+export const resolveInDns: Resolve = async (hostname, signal) => {
+  const resolver = new Resolver()
+  signal.addEventListener('abort', () => resolver.cancel())
+  const answers = await Promise.allSettled([resolver.resolve4(hostname), resolver.resolve6(hostname)])
+  return answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []))
 }

@@ -1,8 +1,10 @@
 // Keeps one cloudflared running and connected for as long as a tunnel is wanted.
+
 import { createInterface } from 'node:readline'
 import { isDeepStrictEqual } from 'node:util'
 import type { TunnelState } from '../../../../preload/contract/remote.ts'
 import type { Child, Processes } from '../../../core/processes/processes.ts'
+import { Backoff } from '../../../lib/backoff.ts'
 import { Signal } from '../../../lib/signal.ts'
 import { Failure, messageOf } from '../../../model/failure.ts'
 import { startCloudflared, type TunnelOrder } from './cloudflared.ts'
@@ -10,7 +12,7 @@ import { TunnelLog } from './tunnel-log.ts'
 
 /** cloudflared reconnects by itself, but never finds a quick tunnel again that Cloudflare has dropped. */
 export const CONNECT_WITHIN_MS = 60_000
-const RETRY_MS = { first: 1000, longest: 60_000 }
+const RETRY_MS = [1000, 2000, 4000, 8000, 16_000, 32_000, 60_000]
 const STEADY_AFTER_MS = 60_000
 const NOT_INSTALLED = 'cloudflared is not installed, or not on your PATH. Install it, then try again.'
 
@@ -24,7 +26,7 @@ export class Tunnel {
   readonly #processes: Pick<Processes, 'spawn'>
   #wanted: Wanted = null
   #attempt = new AbortController()
-  #failures = 0
+  readonly #backoff = new Backoff(RETRY_MS)
   #timer: NodeJS.Timeout | undefined
 
   constructor(processes: Pick<Processes, 'spawn'>) {
@@ -38,7 +40,7 @@ export class Tunnel {
   }
 
   retry(): void {
-    this.#failures = 0
+    this.#backoff.reset()
     this.#restart()
   }
 
@@ -91,7 +93,7 @@ export class Tunnel {
       const { connections, complaint, quickUrl } = log
       if (connections > 0) clearTimeout(this.#timer)
       else if (wasConnected) expectConnection()
-      if (wasConnected && Date.now() - startedAt > STEADY_AFTER_MS) this.#failures = 0
+      if (wasConnected && Date.now() - startedAt > STEADY_AFTER_MS) this.#backoff.reset()
       this.#set(
         connections > 0 ? { kind: 'connected', connections } : { kind: 'connecting', detail: complaint },
         token === null ? quickUrl : null,
@@ -107,7 +109,7 @@ export class Tunnel {
 
   #fail(cause: string): void {
     this.#stop()
-    const wait = Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest)
+    const wait = this.#backoff.next()
     this.#timer = setTimeout(() => this.#restart(), wait)
     this.#set({ kind: 'failed', cause, retryAt: Date.now() + wait })
   }

@@ -1,7 +1,9 @@
 // Finds out all that a receipt is bound to. It reads files, and runs and contacts nothing.
+
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
+import pLimit, { type LimitFunction } from 'p-limit'
 import { z } from 'zod'
 import { readSmallFile } from '../../../core/confinement/git-layout.ts'
 import { SYSTEM, TOOLCHAINS } from '../../../core/confinement/known-paths.ts'
@@ -61,7 +63,7 @@ export class Inspector {
   readonly #core: Parts
   readonly #sources: Pick<Sources, 'isCurrent'>
   readonly #hashes = new Hashes()
-  readonly #turns = new Map<string | null, Promise<unknown>>()
+  readonly #queues = new Map<string | null, LimitFunction>()
 
   constructor(core: Parts, sources: Pick<Sources, 'isCurrent'>) {
     this.#core = core
@@ -71,12 +73,9 @@ export class Inspector {
   /** Throws a Failure if the entry cannot be started as it is. */
   inspect(entry: Declared, signal: AbortSignal): Promise<Inspection> {
     // One at a time for each workspace, so that many entries delay neither main nor another workspace.
-    const turn = Promise.allSettled([this.#turns.get(entry.workspace)]).then(() =>
-      setImmediate(undefined, { signal }),
-    )
-    const inspection = turn.then(() => this.#inspect(entry))
-    this.#turns.set(entry.workspace, inspection)
-    return inspection
+    const queue = this.#queues.get(entry.workspace) ?? pLimit(1)
+    this.#queues.set(entry.workspace, queue)
+    return queue(() => setImmediate(undefined, { signal }).then(() => this.#inspect(entry)))
   }
 
   /** Whether a confined agent could change the file, or where its name leads. */

@@ -1,7 +1,6 @@
 // What passes between main and the thread that speaks MCP to one server.
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { Progress } from '../../../core/gate/tool.ts'
-import type { FailureCode } from '../../../model/failure.ts'
 import type { ChildTool } from '../child-tool.ts'
 
 /** Below the bridge's own limit, so that a result that fits here reaches the client. */
@@ -15,19 +14,23 @@ export interface Opening {
   http: { url: string; headers: Record<string, string> } | null
 }
 
-export type ToThread =
-  | { type: 'output'; bytes: Uint8Array }
-  | { type: 'call'; id: number; name: string; arguments: Record<string, unknown>; answerWithinMs: number }
-  | { type: 'cancel'; id: number }
-  | { type: 'close' }
+export interface ThreadApi {
+  /** Resolves when the server's output has been read, and more may come. */
+  read(bytes: Uint8Array): Promise<void>
+  call(
+    id: number,
+    name: string,
+    input: Record<string, unknown>,
+    answerWithinMs: number,
+  ): Promise<CallToolResult>
+  cancel(id: number): void
+  close(): void
+}
 
-export type FromThread =
-  | { type: 'input'; text: string }
-  /** The last output has been read, and more may come. */
-  | { type: 'read' }
-  | { type: 'log'; text: string }
-  | { type: 'tools'; tools: ChildTool[] }
-  | { type: 'progress'; id: number; update: Progress }
-  | { type: 'result'; id: number; result: CallToolResult }
-  | { type: 'error'; id: number; code: FailureCode; message: string }
-  | { type: 'ended'; cause: string }
+export interface MainApi {
+  write(text: string): void
+  log(text: string): void
+  tools(tools: ChildTool[]): void
+  progress(id: number, update: Progress): void
+  end(cause: string): void
+}

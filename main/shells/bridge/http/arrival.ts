@@ -1,7 +1,9 @@
 // Where a request came to, and from. A web page can reach loopback, by DNS rebinding or by a plain
 // cross-site request, so only Drawbridge's own names pass as Host and Origin.
+
 import type { IncomingHttpHeaders } from 'node:http'
 import { isIPv6 } from 'node:net'
+import ipaddr from 'ipaddr.js'
 import type { HttpAddress } from '../messages.ts'
 
 export interface Arrival {
@@ -14,9 +16,10 @@ export interface Arrival {
 /** One subscriber usually holds a whole /64. */
 function networkOf(address: string): string {
   if (!isIPv6(address) || address.includes('.')) return address
-  const [front = [], back = []] = address.split('::').map((part) => part.split(':').filter(Boolean))
-  const groups = [...front, ...Array<string>(8 - front.length - back.length).fill('0'), ...back]
-  return `${groups.slice(0, 4).join(':')}::/64`
+  return `${ipaddr.IPv6.parse(address.replace(/%.*/, ''))
+    .parts.slice(0, 4)
+    .map((part) => part.toString(16))
+    .join(':')}::/64`
 }
 
 export function judgeArrival(

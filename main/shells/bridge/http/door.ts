@@ -1,7 +1,10 @@
 // What every HTTP request passes: Host and Origin, the rate for strangers, and the token for /mcp.
+
 import { hash } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { LRUCache } from 'lru-cache'
+import { RateLimiter } from '../../../lib/rate-limiter.ts'
 import type { PlainResponse } from '../../../model/bridge.ts'
 import { MOST_PLAIN_BODY_BYTES } from '../../../model/bridge.ts'
 import type { Context } from '../child/context.ts'
@@ -9,8 +12,6 @@ import type { HttpAddress } from '../messages.ts'
 import { type Arrival, judgeArrival } from './arrival.ts'
 import type { McpEndpoint } from './mcp-endpoint.ts'
 import { readBody, refusal, TOO_MANY } from './plain.ts'
-import { type Pace, Rates } from './rates.ts'
-import { Recent } from './recent.ts'
 import type { Seats } from './seats.ts'
 
 /** With the bound on connections, this wait bounds what a flood can ask of main. */
@@ -39,9 +40,11 @@ export class Door {
   readonly #listener: number
   readonly #seats: Seats
   readonly #mcp: McpEndpoint
-  readonly #rates = new Rates()
+  /** Each source has its own allowance, so that one stranger cannot use up another's. */
+  readonly #rateOfEach = new RateLimiter(60, 100, 1)
+  readonly #rateOfAll = new RateLimiter(600, 5, 1)
   /** Hashes of tokens that main has accepted. They spare a client the strangers' rate, and nothing else. */
-  readonly #familiar = new Recent<true>(1024)
+  readonly #familiar = new LRUCache<string, true>({ max: 1024 })
   readonly #openRequests = new Map<string, number>()
 
   constructor(context: Context, listener: number, address: HttpAddress, seats: Seats, mcp: McpEndpoint) {
@@ -68,9 +71,9 @@ export class Door {
   }
 
   /** A request that may carry a good credential is slowed where another is refused. */
-  async #pace(source: string, hasCredential: boolean): Promise<Pace> {
-    const pace = this.#rates.count(source)
-    if (pace === 'crowded' || (pace === 'over' && hasCredential)) await sleep(SLOWED_MS)
+  async #pace(source: string, hasCredential: boolean): Promise<'fine' | 'over'> {
+    const pace = this.#rateOfEach.take(source) ? 'fine' : 'over'
+    if (pace === 'over' ? hasCredential : !this.#rateOfAll.take()) await sleep(SLOWED_MS)
     return pace
   }
 

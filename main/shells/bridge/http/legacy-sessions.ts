@@ -1,9 +1,11 @@
 // Streamable HTTP for clients of 2025 and before. Each POST gets a server of its own, and a session's
 // id only tells one conversation's request ids from another's. So a session outlives the bridge child,
 // and costs nothing while it is idle.
+
 import { randomUUID } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
 import { isInitializeRequest, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server'
+import { LRUCache } from 'lru-cache'
 import type { PlainResponse } from '../../../model/bridge.ts'
 import type { Context } from '../child/context.ts'
 import { createMcpServer } from '../child/mcp-server.ts'
@@ -11,7 +13,6 @@ import { cancelledBy } from '../child/read-message.ts'
 import type { Exchange } from './exchange.ts'
 import type { HttpCalls } from './http-calls.ts'
 import { refusal } from './plain.ts'
-import { Recent } from './recent.ts'
 
 const KEEP_ALIVE_MS = 15_000
 /** A call whose stream has broken can still be cancelled for this long. */
@@ -33,7 +34,7 @@ export class LegacySessions {
   readonly #context: Context
   readonly #calls: HttpCalls
   readonly #activities = new Set<Activity>()
-  readonly #deleted = new Recent<true>(1024)
+  readonly #deleted = new LRUCache<string, true>({ max: 1024 })
 
   constructor(context: Context, calls: HttpCalls) {
     this.#context = context

@@ -1,9 +1,11 @@
 // MCP over a server's standard streams. Main holds the pipes, and waits for `read` before it takes more.
+
 import { setTimeout } from 'node:timers/promises'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import { splitLines } from '../../../../lib/lines.ts'
-import { type FromThread, MOST_MESSAGE_BYTES } from '../messages.ts'
+import type { Rpc } from '../../../../lib/rpc.ts'
+import { type MainApi, MOST_MESSAGE_BYTES } from '../messages.ts'
 
 /** More lines than this in one read is a flood, which then gets a tenth of this thread's time. */
 const BUSY_LINES = 100
@@ -11,17 +13,17 @@ const BUSY_LINES = 100
 export class PipeTransport implements Transport {
   onmessage?: Transport['onmessage']
   onclose?: () => void
-  readonly #tell: (message: FromThread) => void
+  readonly #main: Rpc<MainApi>
   readonly #split: (chunk: Buffer) => void
   readonly #lines: string[] = []
   #unsent = ''
 
-  constructor(tell: (message: FromThread) => void) {
-    this.#tell = tell
+  constructor(main: Rpc<MainApi>) {
+    this.#main = main
     this.#split = splitLines(
       {
         onLine: (line) => this.#lines.push(line),
-        onTooLong: () => tell({ type: 'ended', cause: 'It sent a message of over 15 MB.' }),
+        onTooLong: () => main.notify('end', 'It sent a message of over 15 MB.'),
       },
       MOST_MESSAGE_BYTES,
     )
@@ -53,13 +55,12 @@ export class PipeTransport implements Transport {
       // The SDK handles a notification a moment later, and would drop the progress before a result.
       if (message) await null
     }
-    if (stray) this.#tell({ type: 'log', text: stray.slice(-4096) })
+    if (stray) this.#main.notify('log', stray.slice(-4096))
     if (stray || lines.length > BUSY_LINES) await setTimeout(10 + 9 * (performance.now() - startedAt))
-    this.#tell({ type: 'read' })
   }
 
   #flush(): void {
-    this.#tell({ type: 'input', text: this.#unsent })
+    this.#main.notify('write', this.#unsent)
     this.#unsent = ''
   }
 }

@@ -1,12 +1,14 @@
 // The thread that speaks MCP to one server. Whatever that server sends is parsed here, so a flood or
 // a huge message delays neither main nor another server.
+
 import { setTimeout } from 'node:timers/promises'
-import { parentPort, workerData } from 'node:worker_threads'
+import { workerData } from 'node:worker_threads'
 import { CallToolResultSchema, ErrorCode } from '@modelcontextprotocol/sdk/types.js'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { Progress } from '../../../../core/gate/tool.ts'
-import { messageOf } from '../../../../model/failure.ts'
-import { type FromThread, type Opening, SILENCE_MS, type ToThread } from '../messages.ts'
+import { serve } from '../../../../lib/worker-link.ts'
+import { Failure, messageOf } from '../../../../model/failure.ts'
+import { type MainApi, type Opening, SILENCE_MS, type ThreadApi } from '../messages.ts'
 import { isTooDeep, listTools } from './list-tools.ts'
 import { connect, type Peer } from './peer.ts'
 import { PipeTransport } from './pipe-transport.ts'
@@ -21,9 +23,14 @@ const UNTHROTTLED_UPDATES = 100
 console.warn = () => {}
 
 const opening = workerData as Opening
-const tell = (message: FromThread): void => parentPort?.postMessage(message)
-const end = (error: unknown): void => tell({ type: 'ended', cause: causeOf(error) })
-const pipes = new PipeTransport(tell)
+const main = serve<ThreadApi, MainApi>({
+  read: (bytes): Promise<void> => pipes.read(bytes).catch(end),
+  call,
+  cancel: (id) => calls.get(id)?.abort('The call was cancelled.'),
+  close: (): void => void connected.then((peer) => peer.close()).then(() => end('It was stopped.'), end),
+})
+const end = (error: unknown): void => main.notify('end', causeOf(error))
+const pipes = new PipeTransport(main)
 const calls = new Map<number, AbortController>()
 let stale = Promise.withResolvers<void>()
 let isProbing = false
@@ -34,13 +41,6 @@ const connected = connect(opening, pipes, {
 })
 connected.then(followTools).catch(end)
 
-parentPort?.on('message', (message: ToThread) => {
-  if (message.type === 'output') pipes.read(message.bytes).catch(end)
-  else if (message.type === 'call') void call(message)
-  else if (message.type === 'cancel') calls.get(message.id)?.abort('The call was cancelled.')
-  else connected.then((peer) => peer.close()).then(() => end('It was stopped.'), end)
-})
-
 async function followTools(peer: Peer): Promise<void> {
   for (let last: string | undefined; ; await Promise.all([stale.promise, setTimeout(RELIST_EVERY_MS)])) {
     stale = Promise.withResolvers()
@@ -49,17 +49,17 @@ async function followTools(peer: Peer): Promise<void> {
     const listing = JSON.stringify([tools, complaints])
     if (listing === last) continue
     last = listing
-    if (complaints.length > 0) tell({ type: 'log', text: complaints.join('') })
-    tell({ type: 'tools', tools })
+    if (complaints.length > 0) main.notify('log', complaints.join(''))
+    main.notify('tools', tools)
   }
 }
 
-async function call({
-  id,
-  name,
-  arguments: input,
-  answerWithinMs,
-}: ToThread & { type: 'call' }): Promise<void> {
+async function call(
+  id: number,
+  name: string,
+  input: Record<string, unknown>,
+  answerWithinMs: number,
+): Promise<CallToolResult> {
   const controller = new AbortController()
   calls.set(id, controller)
   let isSilent = false
@@ -74,7 +74,7 @@ async function call({
     passedAt = performance.now()
     clearTimeout(silence)
     silence = globalThis.setTimeout(giveUp, SILENCE_MS)
-    tell({ type: 'progress', id, update: { progress, total, message: message?.slice(0, 2000) } })
+    main.notify('progress', id, { progress, total, message: message?.slice(0, 2000) })
   }
   try {
     const options = { signal: controller.signal, timeout: LONGEST_CALL_MS, onprogress }
@@ -83,14 +83,14 @@ async function call({
     const result = { content: [], ...answer }
     if (isTooDeep(result, 500) || !CallToolResultSchema.safeParse(result).success)
       throw new Error('Its answer is not a valid tool result.')
-    tell({ type: 'result', id, result: result as CallToolResult })
+    return result as CallToolResult
   } catch (error) {
     const isInput = (error as { code?: unknown }).code === ErrorCode.InvalidParams
     const message = isSilent
       ? 'It sent neither an answer nor progress in time, so the call was cancelled.'
       : causeOf(error)
-    tell({ type: 'error', id, code: isInput ? 'invalid_input' : 'unavailable', message })
     if (isSilent) void probe()
+    throw new Failure(isInput ? 'invalid_input' : 'unavailable', message)
   } finally {
     clearTimeout(silence)
     calls.delete(id)
