@@ -36,7 +36,8 @@ interface Parts {
   settings: LiveSettings
   killSwitch: KillSwitch
   requests: Requests
-  grants: Grants
+  /** Only the gate gives grants. */
+  grants: Omit<Grants, 'give'>
   clients: Clients
   policies: Policies
   places: Places

@@ -1,4 +1,4 @@
-// One call on its way through the gate: its time limits, its progress, and what stops it.
+// One call or operation on its way through the gate: its time limits, its progress, and what stops it.
 import { Failure } from '../../model/failure.ts'
 import type { Call } from './call.ts'
 import type { Progress } from './tool.ts'
@@ -14,21 +14,26 @@ export class Cancelled extends Failure {
   }
 }
 
+type Caller = Pick<Call, 'cancelled' | 'lost' | 'progress'>
+
 export class Attempt {
   readonly clientId: string
   readonly startedAt = Date.now()
   readonly deadline = this.startedAt + ANSWER_WITHIN_MS
   /** Whether its intent has been recorded, so that its end is a result and not a refusal. */
   hasRun = false
-  readonly #call: Call
+  readonly #call: Caller
+  readonly #holdMs: number | null
   readonly #controller = new AbortController()
   readonly #stopped = Promise.withResolvers<never>()
   readonly #cancel = (): void => this.stop(new Cancelled())
   #beats = 0
 
-  constructor(clientId: string, call: Call) {
+  /** @param holdMs How long it may wait for the user. Null waits until the request ends. */
+  constructor(clientId: string, call: Caller, holdMs: number | null = HOLD_MS) {
     this.clientId = clientId
     this.#call = call
+    this.#holdMs = holdMs
     this.#stopped.promise.catch(() => {})
     if (call.cancelled.aborted) this.#cancel()
     else call.cancelled.addEventListener('abort', this.#cancel)
@@ -69,7 +74,8 @@ export class Attempt {
         progress: ++this.#beats,
         message: 'Waiting for the user to answer in Drawbridge',
       })
-    const timer = setTimeout(giveUp, this.startedAt + HOLD_MS - Date.now())
+    const timer =
+      this.#holdMs === null ? undefined : setTimeout(giveUp, this.startedAt + this.#holdMs - Date.now())
     const pulse = setInterval(beat, PROGRESS_EVERY_MS)
     // An approval must not run anything for a caller that is no longer there.
     const { lost } = this.#call

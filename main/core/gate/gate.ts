@@ -1,23 +1,27 @@
-// The one way in for every tool: identify, validate, plan, decide, record, run, record.
+// The one way in for every actor: plan, decide, record, run, record. `call` takes the call of a tool, and
+// `perform` takes everything else. Only the gate makes grants.
+import { isDeepStrictEqual } from 'node:util'
 import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server'
 import type { Trial } from '../../../preload/contract/control.ts'
-import type { Action } from '../../model/action.ts'
 import type { Client } from '../../model/client.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
+import type { Grant, GrantTerms } from '../../model/grant.ts'
 import type { Recorder } from '../audit/entry.ts'
 import type { Clients } from '../clients/clients.ts'
 import { confinementFor, decide } from '../permissions/permissions.ts'
+import { typingGrantFor } from '../permissions/typing.ts'
 import type { Grants } from '../requests/grants.ts'
 import { disabledFailure, type KillSwitch } from '../requests/kill-switch.ts'
 import type { Requests } from '../requests/requests.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import { findLoosenings } from '../settings/loosening.ts'
+import { ApprovalFlow, Refused, refusalOf } from './approval-flow.ts'
 import { Approvals } from './approvals.ts'
 import { Attempt, Cancelled } from './attempt.ts'
 import type { Call } from './call.ts'
 import { validate } from './input.ts'
-import { type Outcome, Passage, Refused, refusalOf } from './passage.ts'
+import { type ClientOperation, type DecidedOperation, type Outcome, recordResult } from './operation.ts'
 import { deepFreeze, type Planned } from './planned.ts'
 import type { Policies } from './policies.ts'
 import { Refusals } from './refusals.ts'
@@ -41,7 +45,7 @@ interface Parts {
 export class Gate {
   readonly refusals = new Refusals()
   readonly #parts: Parts
-  readonly #passage: Passage
+  readonly #flow: ApprovalFlow
   readonly #attempts = new Set<Attempt>()
   readonly #undelivered = new Undelivered()
   #closed: Failure | null = null
@@ -51,7 +55,7 @@ export class Gate {
     const approvals = new Approvals({ ...parts, refusals: this.refusals })
     const isCurrent = ({ client, policy }: Planned): boolean =>
       clients.get(client.id) === client && policies.of(client) === policy
-    this.#passage = new Passage({ ...parts, approvals, refusals: this.refusals, isCurrent })
+    this.#flow = new ApprovalFlow({ ...parts, approvals, refusals: this.refusals, isCurrent })
 
     const stop = (reason: Failure, matches: (clientId: string) => boolean): void => {
       for (const attempt of this.#attempts) if (matches(attempt.clientId)) attempt.stop(reason)
@@ -95,24 +99,46 @@ export class Gate {
   /** Never throws: a refusal or a failure is a result with `isError`. */
   async call(clientId: string, call: Call): Promise<CallToolResult> {
     const attempt = new Attempt(clientId, call)
-    const trail: Trail = {
-      client: this.#parts.clients.get(clientId),
-      summary: `call ${call.name.slice(0, 130)}`,
-    }
-    this.#attempts.add(attempt)
-    const result = this.#take(attempt, call, trail).catch((error: unknown) =>
-      this.#fail(toFailure(error), attempt, call, trail),
-    )
+    const known = this.#begin(attempt, call.name.slice(0, 130))
+    const result = this.#runCall(attempt, call, known).catch((error: unknown): CallToolResult => {
+      const { code, message } = this.#recordRefusal(error, attempt, known)
+      return { isError: true, content: [{ type: 'text', text: `${code}: ${message}` }] }
+    })
     const keep = (): void => {
-      if (attempt.hasRun && trail.isWorthKeeping) this.#undelivered.keep(attempt, call, result)
+      if (attempt.hasRun && known.isWorthKeeping) this.#undelivered.keep(attempt, call, result)
     }
     call.lost.addEventListener('abort', keep)
     try {
       return await result
     } finally {
-      this.#attempts.delete(attempt)
-      attempt.end()
+      this.#end(attempt)
     }
+  }
+
+  /** Throws the refusal or the failure. A decided operation starts before this returns. */
+  async perform<T>(operation: ClientOperation<T> | DecidedOperation<T>): Promise<T> {
+    if ('clientId' in operation) return this.#performForClient(operation)
+    const { audit, killSwitch } = this.#parts
+    const { event, effect, whileDisabled, run } = operation
+    if (effect === 'loosens') {
+      if (!whileDisabled) killSwitch.assertEnabled()
+      return recordResult(audit, { ...event, callId: audit.record(event) }, run)
+    }
+    const running = Promise.try(run, { isError: false, detail: {} })
+    audit.note(event)
+    return running.catch((error: unknown) => {
+      const failure = toFailure(error)
+      audit.note({ ...event, outcome: failure.code, detail: { ...event.detail, error: failure.message } })
+      throw failure
+    })
+  }
+
+  /** A grant that the user gives without a request. If the client holds the same one, that one is renewed. */
+  giveGrant(client: Client, terms: GrantTerms, by: string): Grant {
+    const { killSwitch, grants } = this.#parts
+    killSwitch.assertEnabled()
+    const same = grants.of(client.id).find(({ scope }) => isDeepStrictEqual(scope, terms.scope))
+    return grants.give(client, terms, by, same?.id)
   }
 
   /** What the gate would do. Nothing is run, asked or recorded. */
@@ -133,27 +159,85 @@ export class Gate {
     for (const attempt of this.#attempts) attempt.stop(this.#closed)
   }
 
-  async #take(attempt: Attempt, call: Call, trail: Trail): Promise<CallToolResult> {
-    const { killSwitch, settings, clients, tools } = this.#parts
+  #begin(attempt: Attempt, name: string): KnownSoFar {
+    this.#attempts.add(attempt)
+    return { client: this.#parts.clients.get(attempt.clientId), name }
+  }
+
+  #end(attempt: Attempt): void {
+    this.#attempts.delete(attempt)
+    attempt.end()
+  }
+
+  #assertOpen(): void {
     if (this.#closed) throw this.#closed
-    killSwitch.assertEnabled()
-    settings.refresh()
-    if (trail.client?.pairedAt === null) {
+    this.#parts.killSwitch.assertEnabled()
+    this.#parts.settings.refresh()
+  }
+
+  async #performForClient<T>({ clientId, signal, ...operation }: ClientOperation<T>): Promise<T> {
+    const attempt = new Attempt(
+      clientId,
+      { cancelled: signal, lost: new AbortController().signal, progress() {} },
+      null,
+    )
+    const known = this.#begin(attempt, operation.name)
+    known.summary = operation.summary
+    try {
+      this.#assertOpen()
+      return await this.#decideAlone(attempt, operation, known)
+    } catch (error) {
+      throw this.#recordRefusal(error, attempt, known)
+    } finally {
+      this.#end(attempt)
+    }
+  }
+
+  #decideAlone<T>(
+    attempt: Attempt,
+    { name, action, summary, preview = [], run }: Omit<ClientOperation<T>, 'clientId' | 'signal'>,
+    known: Pick<KnownSoFar, 'planned'> = {},
+  ): Promise<T> {
+    const plan = async (): Promise<Planned> => {
+      const client = this.#caller(attempt)
+      const policy = this.#parts.policies.of(client)
+      known.planned = {
+        client,
+        policy,
+        tool: name,
+        plan: deepFreeze(action),
+        summary,
+        preview: () => preview,
+        recorded: () => action,
+      }
+      return known.planned
+    }
+    return this.#flow.decideAndRun({
+      attempt,
+      plan,
+      act: (_planned, allow, outcome) => run(allow, outcome),
+      runsAlone: true,
+    })
+  }
+
+  async #runCall(attempt: Attempt, call: Call, known: KnownSoFar): Promise<CallToolResult> {
+    const { clients, tools } = this.#parts
+    this.#assertOpen()
+    if (known.client?.pairedAt === null) {
       const answer = await attempt.hold(clients.askToPair(attempt.clientId), 'pair with Drawbridge')
       if (answer.choice !== 'pair') throw refusalOf(answer)
     }
     const tool = tools.find(call.name, this.#caller(attempt))
     const input = validate(tool, call.arguments)
-    trail.isWorthKeeping = tool.annotations.readOnlyHint !== true
+    known.isWorthKeeping = tool.annotations.readOnlyHint !== true
 
     const earlier = this.#undelivered.take(attempt, call)
     if (earlier) return earlier
-    return this.#passage.pass({
+    return this.#flow.decideAndRun({
       attempt,
       plan: async () => {
         const planned = await attempt.unlessStopped(this.#plan(this.#caller(attempt), tool, input))
-        trail.summary = planned.summary
-        trail.planned = planned
+        known.planned = planned
         return planned
       },
       act: async (planned, allow, outcome) => {
@@ -189,24 +273,6 @@ export class Gate {
 
   #contextFor(attempt: Attempt, planned: Planned, decision: Allow, outcome: Outcome): RunContext {
     const { client, policy, plan, tool } = planned
-    const permit = (action: Action, summary: string): Promise<Allow> =>
-      this.#passage.pass({
-        attempt,
-        plan: async () => {
-          const caller = this.#caller(attempt)
-          return {
-            client: caller,
-            policy: this.#parts.policies.of(caller),
-            tool,
-            plan: deepFreeze(action),
-            summary,
-            preview: () => [],
-            recorded: () => action,
-          }
-        },
-        act: (_planned, allow) => allow,
-        isPermission: true,
-      })
     return {
       client,
       policy,
@@ -215,18 +281,24 @@ export class Gate {
       signal: attempt.signal,
       deadline: attempt.deadline,
       progress: (update) => attempt.progress(update),
-      permit,
+      permit: (action, summary) =>
+        this.#decideAlone(attempt, { name: tool, action, summary, run: (allow) => allow }),
+      noteOpened: (id) => {
+        const terms = decision.answered && typingGrantFor(id, plan, client, policy)
+        if (terms) this.#parts.grants.give(client, terms, decision.rule)
+      },
       noteOutcome: (detail) => void Object.assign(outcome.detail, detail),
     }
   }
 
-  #fail(failure: Failure, attempt: Attempt, call: Call, { client, summary, planned }: Trail): CallToolResult {
+  #recordRefusal(error: unknown, attempt: Attempt, { client, name, summary, planned }: KnownSoFar): Failure {
+    const failure = toFailure(error)
     if (!attempt.hasRun && failure.code !== 'approval_pending') {
       this.#parts.audit.note({
         kind: 'refusal',
         client,
-        tool: call.name.slice(0, 130),
-        summary,
+        tool: name,
+        summary: planned?.summary ?? summary ?? `call ${name}`,
         decision: 'deny',
         decidedBy:
           failure instanceof Refused
@@ -239,14 +311,15 @@ export class Gate {
         detail: planned ? { plan: planned.recorded() } : undefined,
       })
     }
-    return { isError: true, content: [{ type: 'text', text: `${failure.code}: ${failure.message}` }] }
+    return failure
   }
 }
 
-/** How far a call has come, for its refusal's record. */
-interface Trail {
+/** What is known of a call or operation so far, for the record of its refusal. */
+interface KnownSoFar {
   client: Client | undefined
-  summary: string
+  name: string
+  summary?: string
   planned?: Planned
   /** Running it again would not be harmless. */
   isWorthKeeping?: boolean

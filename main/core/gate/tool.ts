@@ -29,6 +29,8 @@ export interface RunContext extends PlanContext {
   progress(update: Progress): void
   /** Takes a further action through the gate in mid-call, such as a redirect's target. Throws the refusal. */
   permit(action: Action, summary: string): Promise<Allow>
+  /** Names the terminal or run that the call has opened, for which the gate may then grant typing. */
+  noteOpened(id: string): void
   /** Adds to the audit event of the outcome, as in `{ change_id }` or `{ exit_code }`. */
   noteOutcome(detail: Record<string, unknown>): void
 }

@@ -1,5 +1,7 @@
+import type { Action } from '../../model/action.ts'
+import type { Client } from '../../model/client.ts'
 import type { Decision, Policy } from '../../model/decision.ts'
-import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
+import { type Grant, type GrantTerms, SHORT_GRANT_MS } from '../../model/grant.ts'
 import { UNCONFINED_WARNING } from './command.ts'
 import { underFolderGrant } from './folder-grant.ts'
 import type { Permission } from './permission.ts'
@@ -73,4 +75,19 @@ function decideTyping(
       ],
     }
   )
+}
+
+/**
+ * The request to open a terminal or run says that it covers what is typed there for a while, so the user's
+ * answer brings this grant wherever typing would ask. A run directs its own workers without one.
+ */
+export function typingGrantFor(
+  id: string,
+  opening: Action,
+  client: Client,
+  policy: Policy,
+): GrantTerms | null {
+  if (opening.kind !== 'command' || (opening.confined && !policy.strict)) return null
+  if (opening.as === 'run' && client.origin.kind === 'run') return null
+  return { scope: { kind: 'terminal', terminalId: id }, durationMs: SHORT_GRANT_MS }
 }

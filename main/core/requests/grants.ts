@@ -17,6 +17,7 @@ interface Held {
 }
 
 export class Grants {
+  /** Fires for a renewed grant too. */
   readonly given = new Signal<Grant>()
   readonly ended = new Signal<Grant>()
   readonly #held = new Map<string, Held>()
@@ -26,13 +27,16 @@ export class Grants {
     this.#audit = audit
   }
 
-  /** Throws if it cannot be recorded. */
-  give({ id: clientId, name }: ClientRef, terms: GrantTerms, by: string): Grant {
+  /**
+   * Only the gate calls this. Throws if it cannot be recorded.
+   * @param renews A live grant that takes the new terms and keeps its id, so that what runs under it goes on.
+   */
+  give({ id: clientId, name }: ClientRef, terms: GrantTerms, by: string, renews?: string): Grant {
     const client = { id: clientId, name }
     const grantedAt = Date.now()
     const grant = {
       ...terms,
-      id: newId('grant'),
+      id: renews ?? newId('grant'),
       clientId,
       grantedAt,
       expiresAt: grantedAt + terms.durationMs,
@@ -46,7 +50,9 @@ export class Grants {
       detail: { grant },
     })
     const timer = setTimeout(() => this.revoke(grant.id, 'its expiry'), terms.durationMs).unref()
-    this.#held.set(grant.id, { grant, client, timer, isSpent: false, ready: null })
+    const earlier = this.#held.get(grant.id)
+    clearTimeout(earlier?.timer)
+    this.#held.set(grant.id, { grant, client, timer, isSpent: false, ready: earlier?.ready ?? null })
     this.given.emit(grant)
     return grant
   }

@@ -37,6 +37,7 @@ type Parts = Needs<
   | 'policies'
   | 'places'
   | 'processes'
+  | 'gate'
 >
 
 const LAST_WORDS = 600
@@ -72,7 +73,7 @@ export async function launch(parts: LaunchParts, given: Launch): Promise<void> {
   const { run, life, agent, scope, imported } = given
   life.signal.throwIfAborted()
   const folder = new RunFolder(paths, run.id, life)
-  folder.furnishHome(agent, life, parts.core.watches)
+  folder.furnishHome(agent, life, parts.core)
   const own = agent.isOpencode ? configureOpencode(folder, agent.models, run.record.folder) : {}
   folder.mounts.push(...mountsOfProgram(agent.files, folder.mounts, parts.core))
   const { confinement, env } = await enclose(parts, given, folder)

@@ -5,12 +5,11 @@
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { expandHome, isInside, makePrivateFolder, type Paths } from '../../core/host/paths.ts'
-import type { Watches } from '../../lib/watch.ts'
 import type { Mount } from '../../model/confinement.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Agent } from './catalog.ts'
 import type { Life } from './run.ts'
-import { lendSignIn } from './sign-in.ts'
+import { lendSignIn, type SignInParts } from './sign-in.ts'
 
 export function folderOfRun(paths: Paths, id: string): string {
   return join(paths.cache, 'runs', id)
@@ -69,7 +68,7 @@ export class RunFolder {
   }
 
   /** Gives the agent folders for its state, with a copy of the user's sign-in. */
-  furnishHome(agent: Agent, life: Life, watches: Watches): void {
+  furnishHome(agent: Agent, life: Life, parts: SignInParts): void {
     const { home } = this.#paths
     const files = agent.signIn.map((file) => relative(home, resolve(home, expandHome(file, home))))
     const folders = files.map(dirname)
@@ -86,7 +85,7 @@ export class RunFolder {
     }
     for (const file of files) {
       this.standIn(dirname(file), 'write')
-      life.defer(lendSignIn(join(home, file), join(this.#home, file), watches))
+      life.defer(lendSignIn(join(home, file), join(this.#home, file), parts))
     }
     if (agent.isOpencode || !/^[\w-]+$/.test(agent.name)) return
     // Where an agent is likely to keep its conversations.

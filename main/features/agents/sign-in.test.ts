@@ -2,12 +2,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, wr
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { Health } from '../../core/health/health.ts'
-import { Watches } from '../../lib/watch.ts'
+import { startGate } from '../../core/gate/gate.fixture.ts'
 import { localModelPorts, readModelSettings } from './opencode/config.ts'
 import { lendSignIn, withRenewedTokens } from './sign-in.ts'
-
-const watches = new Watches(new Health())
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'sign-in-'))
@@ -34,7 +31,8 @@ test("the user's own new sign-in wins over the run's renewal", () => {
 test("one run's renewal reaches the user and the other runs", async () => {
   const [original, one, other] = ['user', 'one', 'other'].map((name) => join(scratch(), name))
   writeFileSync(original, signIn())
-  const returns = [lendSignIn(original, one, watches), lendSignIn(original, other, watches)]
+  const core = startGate()
+  const returns = [lendSignIn(original, one, core), lendSignIn(original, other, core)]
   expect(statSync(one).mode & 0o777).toBe(0o600)
   writeFileSync(one, signIn({ refresh: 'second' }))
   await expect.poll(() => refreshIn(other)).toBe('second')
@@ -42,12 +40,24 @@ test("one run's renewal reaches the user and the other runs", async () => {
   expect(refreshIn(original)).toBe('second')
 })
 
+test('the last renewal is recorded and written back though the kill switch ended the run', async () => {
+  const [original, copy] = ['user', 'copy'].map((name) => join(scratch(), name))
+  writeFileSync(original, signIn())
+  const core = startGate()
+  const takeBack = lendSignIn(original, copy, core)
+  await core.killSwitch.disable('the test')
+  writeFileSync(copy, signIn({ refresh: 'second' }))
+  takeBack()
+  expect(refreshIn(original)).toBe('second')
+  expect(core.audit.events.at(-1).summary).toContain(`renewed back to ${original}`)
+})
+
 test("a link in the copy's place is neither read nor written through", () => {
   const [original, copy, target] = ['user', 'copy', 'target'].map((name) => join(scratch(), name))
   writeFileSync(original, signIn())
   writeFileSync(target, signIn({ refresh: 'of another account' }))
   symlinkSync(target, copy)
-  const takeBack = lendSignIn(original, copy, watches)
+  const takeBack = lendSignIn(original, copy, startGate())
   rmSync(copy)
   symlinkSync(target, copy)
   takeBack()

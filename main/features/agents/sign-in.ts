@@ -13,6 +13,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { readSmallFile } from '../../core/confinement/git-layout.ts'
+import type { Gate } from '../../core/gate/gate.ts'
 import { writeWhole } from '../../lib/storage/write-whole.ts'
 import type { Watches } from '../../lib/watch.ts'
 
@@ -21,8 +22,13 @@ const LARGEST_FILE = 1 << 20
 /** The run can put a link or a pipe in its copy's place. */
 const WARY = constants.O_NOFOLLOW | constants.O_NONBLOCK
 
+export interface SignInParts {
+  watches: Watches
+  gate: Pick<Gate, 'perform'>
+}
+
 /** Gives the function that takes the copy back. The run must not be able to replace the copy's folder. */
-export function lendSignIn(original: string, copy: string, watches: Watches): () => void {
+export function lendSignIn(original: string, copy: string, { watches, gate }: SignInParts): () => void {
   rmSync(copy, { force: true, recursive: true })
   if (!existsSync(original)) return () => {}
   let lent = readSmallFile(original)
@@ -32,12 +38,29 @@ export function lendSignIn(original: string, copy: string, watches: Watches): ()
     try {
       const users = readSmallFile(original)
       const renewed = withRenewedTokens(users, lent, readCopy(copy))
-      if (renewed !== users) writeWhole(original, renewed)
-      if (users !== lent) writeCopy(copy, renewed)
-      lent = renewed
+      const write = (): void => {
+        if (renewed !== users) writeWhole(original, renewed)
+        if (users !== lent) writeCopy(copy, renewed)
+        lent = renewed
+      }
+      if (renewed === users) write()
+      else writeBack(write)
     } catch {
       // One of them is half written, and the rest of that write comes as another change.
     }
+  }
+
+  function writeBack(run: () => void): void {
+    const summary = `Wrote the tokens that a run renewed back to ${original}`
+    const event = {
+      kind: 'system',
+      summary,
+      decision: 'allow',
+      decidedBy: "the agent's signIn files",
+    } as const
+    // The kill switch ends the run, and its last renewal must still reach the user. A failure is in the audit
+    // log or its health check, and the next change tries again.
+    gate.perform({ event, effect: 'loosens', whileDisabled: true, run }).catch(() => {})
   }
   const stopWatching = watches.follow([realpathSync(original), copy], reconcile)
   return () => {

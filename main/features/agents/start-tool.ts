@@ -6,7 +6,6 @@ import type { CommandAction } from '../../core/permissions/command.ts'
 import { planCommand } from '../../core/programs/command-plan.ts'
 import { endOfWait, waitFor } from '../../lib/waiting.ts'
 import { Failure } from '../../model/failure.ts'
-import { SHORT_GRANT_MS } from '../../model/grant.ts'
 import { MOST_MINUTES, messageSchema, type Scope } from '../../model/run.ts'
 import type { Catalog } from './catalog.ts'
 import type { Runs } from './runs.ts'
@@ -23,11 +22,7 @@ const schema = z.strictObject({
 
 type StartPlan = CommandAction & { agent: string; prompt: string; worktree: boolean; scope: Scope }
 
-export function agentStart(
-  { places, grants }: Needs<'places' | 'grants'>,
-  runs: Runs,
-  catalog: Catalog,
-): Tool {
+export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Catalog): Tool {
   return defineTool<z.infer<typeof schema>, StartPlan>({
     name: 'agent_start',
     description:
@@ -96,10 +91,7 @@ export function agentStart(
       })
       const { ended, folder, branch } = run.record
       if (ended) throw new Failure('unavailable', `The run ${run.id} has ended: ${ended.why}.`)
-      if (decision.answered && policy.strict && !isLead) {
-        const terms = { scope: { kind: 'terminal', terminalId: run.id }, durationMs: SHORT_GRANT_MS } as const
-        grants.give(client, terms, decision.rule)
-      }
+      context.noteOpened(run.id)
       const place = branch ? `${folder}, on the branch ${branch}` : folder
       const text = `Started ${run.id} in ${place}. Network: ${describeNetwork(scope)}. Follow it with agent_read.`
       return reply([text, run.alarm].filter(Boolean).join('\n'), {

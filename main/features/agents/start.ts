@@ -31,6 +31,7 @@ type Parts = Needs<
   | 'processes'
   | 'tools'
   | 'onQuit'
+  | 'gate'
 >
 
 export function startAgents(core: Parts, bridge: Bridge): Agents {

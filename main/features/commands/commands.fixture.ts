@@ -32,6 +32,7 @@ export function realCommands(options = {}) {
       signal,
       deadline: Date.now() + 50_000,
       progress: () => {},
+      noteOpened: () => {},
       noteOutcome: () => {},
       ...overrides,
     }

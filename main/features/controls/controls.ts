@@ -21,6 +21,7 @@ type Parts = Needs<
   | 'grants'
   | 'clients'
   | 'policies'
+  | 'gate'
 >
 
 export function serveControls(core: Parts, usage: Usage): void {
@@ -62,14 +63,13 @@ export function serveControls(core: Parts, usage: Usage): void {
   )
   view.handle('grant.revoke', ({ id }) => grants.revoke(id, IN_WINDOW))
   view.handle('grant.giveFolder', ({ clientId, path: typed, hours }) => {
-    killSwitch.assertEnabled()
     const client = clients.list().find(({ id }) => id === clientId)
     if (!client) throw new Failure('not_found', 'That client is not paired.')
     const path = realFolder(expandHome(typed, paths.home))
     if (!path || !canBeGranted(path, core.policies.of(client))) {
       throw new Failure('invalid_input', `${typed} is not a writable allowed folder.`)
     }
-    grants.give(client, { scope: { kind: 'folder', path }, durationMs: hours * 3_600_000 }, IN_WINDOW)
+    core.gate.giveGrant(client, { scope: { kind: 'folder', path }, durationMs: hours * 3_600_000 }, IN_WINDOW)
   })
 
   view.slice(

@@ -15,7 +15,12 @@ import { describeStep, isForDesktop, type Step, steps, windowId } from './steps.
 
 const LARGEST_PICTURE = 8 << 20
 
-export function guiTools(backend: Backend, control: Control, grants: Grants, platform: Platform): Tool[] {
+export function guiTools(
+  backend: Backend,
+  control: Control,
+  grants: Omit<Grants, 'give'>,
+  platform: Platform,
+): Tool[] {
   async function plan(id: number, steps: Step[], screenshot: boolean): Promise<GuiPlan> {
     const forDesktop = steps.find((step) => isForDesktop(step, platform))
     if (forDesktop) {

@@ -23,10 +23,10 @@ type Parts = Needs<
   | 'settings'
   | 'killSwitch'
   | 'requests'
-  | 'grants'
   | 'clients'
   | 'processes'
   | 'onQuit'
+  | 'gate'
 >
 
 /** Resolves once the port is open, if the settings ask for one, or once a health check says why it is not. */

@@ -81,7 +81,7 @@ export function startCheckpoints(core: Parts, agents: Agents): void {
   }
 
   grants.given.on(({ id, clientId, scope }) => {
-    if (scope.kind !== 'folder') return
+    if (scope.kind !== 'folder' || inUse.has(id)) return
     const client = clients.get(clientId)?.name ?? clientId
     grants.beforeUse(id, takeFor(id, { folder: scope.path, cause: 'grant', client }))
   })

@@ -29,6 +29,7 @@ type Parts = Needs<
   | 'processes'
   | 'tools'
   | 'onQuit'
+  | 'gate'
 >
 
 export function startServers(core: Parts): void {

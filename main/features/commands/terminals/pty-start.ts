@@ -1,9 +1,8 @@
 import { z } from 'zod'
-import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, type Tool } from '../../../core/gate/tool.ts'
 import type { Needs } from '../../../core/needs.ts'
 import { type CommandPlan, planCommand } from '../../../core/programs/command-plan.ts'
 import { waitFor } from '../../../lib/waiting.ts'
-import { SHORT_GRANT_MS } from '../../../model/grant.ts'
 import { type Patterns, patternField } from '../patterns.ts'
 import { commandField, launchOf, placeFields, previewCommand, summarize } from '../plan.ts'
 import { look } from './looking.ts'
@@ -30,15 +29,6 @@ export function ptyStart(
   patterns: Patterns,
   { places, grants }: Needs<'places' | 'grants'>,
 ): Tool {
-  /** The request said that it covers whatever is typed, so typing does not ask again for a while. */
-  function grantTyping(terminal: Terminal, context: RunContext): void {
-    const terms = {
-      scope: { kind: 'terminal', terminalId: terminal.id },
-      durationMs: SHORT_GRANT_MS,
-    } as const
-    grants.give(context.client, terms, context.decision.rule)
-  }
-
   /** Its grants end with it, those given at later requests too. */
   async function revokeAtEnd(terminal: Terminal): Promise<void> {
     await waitFor(terminal.stateChanged, () => !terminal.running, {})
@@ -63,14 +53,14 @@ export function ptyStart(
     summary: summarize,
     preview: previewCommand,
     async run(plan, context) {
-      const { decision, policy, signal } = context
+      const { decision, signal } = context
       const { cols, rows, wait_for } = plan
       const writesOnly = decision.writesOnly ?? null
       const terminal = await terminals.start({ ...launchOf(plan, context), cols, rows, writesOnly })
       context.noteOutcome({ pty_id: terminal.id })
       try {
         signal.throwIfAborted()
-        if (decision.answered && (policy.strict || !plan.confined)) grantTyping(terminal, context)
+        context.noteOpened(terminal.id)
         void revokeAtEnd(terminal)
         const reaction = { revision: 0, withinMs: FIRST_OUTPUT_MS }
         return await look(terminal, { wait_for, reaction }, patterns, context)

@@ -16,7 +16,7 @@ interface Consented {
   by: string
 }
 
-type Parts = Needs<'clients' | 'grants' | 'audit'>
+type Parts = Needs<'clients' | 'gate' | 'audit'>
 
 export class Codes {
   readonly #parts: Parts
@@ -81,7 +81,7 @@ export class Codes {
   }
 
   #admit({ authorization, clientId, terms, by }: Consented): Tokens {
-    const { clients, grants } = this.#parts
+    const { clients, gate } = this.#parts
     const { registration, target, resource } = authorization
     const { access, network, folder } = terms
     const origin = { kind: 'remote', via: target.host } as const
@@ -91,7 +91,7 @@ export class Codes {
     )
     try {
       if (folder)
-        grants.give(
+        gate.giveGrant(
           client,
           { scope: { kind: 'folder', path: folder.path }, durationMs: folder.hours * 3_600_000 },
           by,

@@ -13,7 +13,7 @@ import { json, OAuthError, PATHS } from './protocol.ts'
 import { AUTH_METHODS, GRANT_TYPES, Registrations } from './registrations.ts'
 import { revoke, token } from './token-endpoints.ts'
 
-type Parts = Needs<'requests' | 'settings' | 'paths' | 'killSwitch' | 'clients' | 'grants' | 'audit'>
+type Parts = Needs<'requests' | 'settings' | 'paths' | 'killSwitch' | 'clients' | 'audit' | 'gate'>
 type Route = (request: PlainRequest, url: URL, gone: AbortSignal) => PlainResponse | Promise<PlainResponse>
 
 export interface AuthorizationServer {

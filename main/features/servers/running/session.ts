@@ -19,7 +19,7 @@ const GOODBYE_MS = 500
 const LAST_WORDS_MS = 200
 const NOTHING = { argv: ['/bin/sh', '-c', ':'], env: {}, stdio: ['ignore', 'ignore', 'ignore'] } as const
 
-export type SessionCore = Needs<'paths' | 'host' | 'audit' | 'processes' | 'killSwitch' | 'notices'>
+export type SessionCore = Needs<'paths' | 'host' | 'audit' | 'gate' | 'processes' | 'killSwitch' | 'notices'>
 
 export interface Session {
   inspection: Inspection
@@ -40,17 +40,20 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
     // Building a sandbox takes a while, and that must not come between the check and the start.
     if (order?.confinement) await (await core.processes.spawn({ ...order, ...NOTHING })).exited
     signal.throwIfAborted()
-    core.killSwitch.assertEnabled()
     // Checked again here because a `git pull` can land while files are hashed or the keychain answers.
     if (!inspection.isCurrent()) return null
-    core.audit.record({
+    const event = {
       kind: 'system',
       summary: `Starting the server ${titleOf(entry, core.paths.home)}`,
       decision: 'allow',
       decidedBy: entry.workspace ? 'its receipt' : 'settings.json',
       detail: { server: entry.id, digest: content.digest },
+    } as const
+    const child = await core.gate.perform({
+      event,
+      effect: 'loosens',
+      run: () => order && core.processes.spawn(order),
     })
-    const child = order && (await core.processes.spawn(order))
     delivery.started()
     return await converse(core, session, child)
   } finally {

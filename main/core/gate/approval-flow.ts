@@ -1,14 +1,21 @@
-// Decide, ask if need be, record, act: the part of the gate that every action shares.
+// The approval flow decides a client's action, asks the user if need be, records the action and runs it.
+//
+// It guarantees that what runs is what was decided, and that nothing runs unrecorded. Files and settings can
+// change while a request waits, so after an answer the action is planned and decided again, and the answer
+// counts only if the plan's hash and preview are those that the user saw. Nothing is awaited between that
+// last decision and its record, so no change of policy can come between them. Clients send a call again when
+// they tire of waiting, so identical calls share one request and one run, and an answer is used at most once.
 
 import type { Allow } from '../../model/decision.ts'
-import { Failure, toFailure } from '../../model/failure.ts'
+import { Failure } from '../../model/failure.ts'
 import type { Answer } from '../../model/request.ts'
 import type { Recorder } from '../audit/entry.ts'
 import { decide } from '../permissions/permissions.ts'
 import type { Grants } from '../requests/grants.ts'
 import { describeAnswer } from '../requests/requests.ts'
 import { type Approval, type Approvals, differsFromShown } from './approvals.ts'
-import { type Attempt, Cancelled } from './attempt.ts'
+import type { Attempt } from './attempt.ts'
+import { type Outcome, recordResult } from './operation.ts'
 import { hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
 import type { Usage } from './usage.ts'
@@ -23,17 +30,12 @@ interface Parts {
   isCurrent(planned: Planned): boolean
 }
 
-export interface Outcome {
-  isError: boolean
-  detail: Record<string, unknown>
-}
-
 export interface Step<T> {
   attempt: Attempt
   plan(): Promise<Planned>
   act(planned: Planned, allow: Allow, outcome: Outcome): T | Promise<T>
-  /** The caller acts after the step, so identical calls cannot share one answer: each of them would act. */
-  isPermission?: boolean
+  /** Identical steps cannot share one run, since each of their callers goes on to act. */
+  runsAlone?: boolean
 }
 
 /** A denial, with the rule or answer behind it. */
@@ -46,7 +48,7 @@ export class Refused extends Failure {
   }
 }
 
-export class Passage {
+export class ApprovalFlow {
   readonly #parts: Parts
 
   constructor(parts: Parts) {
@@ -54,7 +56,7 @@ export class Passage {
   }
 
   /** @param answered The approval that this step has waited for, if it has. */
-  async pass<T>(step: Step<T>, answered?: { approval: Approval; answer: Answer }): Promise<T> {
+  async decideAndRun<T>(step: Step<T>, answered?: { approval: Approval; answer: Answer }): Promise<T> {
     const { grants, approvals, refusals, isCurrent } = this.#parts
     let planned: Planned
     let hasChanged: boolean
@@ -98,13 +100,13 @@ export class Passage {
       const answer = await step.attempt.hold(approval.answer, approval.planned.summary)
       if (answer === null || answer.choice === 'deny') approvals.forget(approval)
       if (answer?.choice === 'deny') throw refusalOf(answer)
-      if (approval.run && step.isPermission) {
+      if (approval.run && step.runsAlone) {
         await step.attempt.unlessStopped(Promise.allSettled([approval.run.outcome]))
-        return await this.pass(step)
+        return await this.decideAndRun(step)
       }
       approval.run ??= {
         attempt: step.attempt,
-        outcome: this.pass(step, answer ? { approval, answer } : undefined).finally(() =>
+        outcome: this.decideAndRun(step, answer ? { approval, answer } : undefined).finally(() =>
           approvals.forget(approval),
         ),
       }
@@ -116,48 +118,30 @@ export class Passage {
     }
   }
 
-  async #act<T>(step: Step<T>, planned: Planned, allow: Allow): Promise<T> {
+  #act<T>(step: Step<T>, planned: Planned, allow: Allow): Promise<T> {
     const { audit, grants, usage } = this.#parts
     const { attempt } = step
-    const about = { client: planned.client, tool: planned.tool, summary: planned.summary }
-    const callId = audit.record({
+    const event = {
       kind: 'call',
-      ...about,
-      decision: 'allow',
-      decidedBy: allow.rule,
-      detail: { plan: planned.recorded() },
-    })
+      client: planned.client,
+      tool: planned.tool,
+      summary: planned.summary,
+    } as const
+    const detail = { plan: planned.recorded() }
+    const callId = audit.record({ ...event, decision: 'allow', decidedBy: allow.rule, detail })
     attempt.hasRun = true
     usage.touch(planned.client.id, allow.entries)
 
-    const startedAt = performance.now()
-    const outcome: Outcome = { isError: false, detail: {} }
-    const finish = (how: string): void =>
-      audit.note({
-        kind: 'result',
-        ...about,
-        callId,
-        outcome: how,
-        durationMs: performance.now() - startedAt,
-        detail: outcome.detail,
-      })
     const { grantId } = allow
-    const act = async (): Promise<T> => {
-      attempt.signal.throwIfAborted()
-      if (grantId && !grants.isLive(grantId))
-        throw new Failure('denied', 'The grant for this call has ended. Call again to ask the user.')
-      return step.act(planned, allow, outcome)
-    }
-    try {
-      const result = await attempt.unlessStopped(grantId ? grants.use(grantId, act) : act())
-      finish(outcome.isError ? 'error' : 'ok')
-      return result
-    } catch (error) {
-      const failure = toFailure(error)
-      outcome.detail.error = failure.message
-      finish(failure instanceof Cancelled ? 'cancelled' : failure.code)
-      throw failure
-    }
+    return recordResult(audit, { ...event, callId }, (outcome) => {
+      const act = async (): Promise<T> => {
+        attempt.signal.throwIfAborted()
+        if (grantId && !grants.isLive(grantId))
+          throw new Failure('denied', 'The grant for this call has ended. Call again to ask the user.')
+        return step.act(planned, allow, outcome)
+      }
+      return attempt.unlessStopped(grantId ? grants.use(grantId, act) : act())
+    })
   }
 }
 

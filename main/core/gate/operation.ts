@@ -1,0 +1,74 @@
+// What the gate takes beside tool calls, and how everything that it allows is recorded.
+
+import type { Action } from '../../model/action.ts'
+import type { Allow } from '../../model/decision.ts'
+import { toFailure } from '../../model/failure.ts'
+import type { Block } from '../../model/request.ts'
+import type { AuditEntry, Recorder } from '../audit/entry.ts'
+import { Cancelled } from './attempt.ts'
+
+/** What an action adds to the record of its result. */
+export interface Outcome {
+  isError: boolean
+  detail: Record<string, unknown>
+}
+
+/**
+ * What a client does without calling a tool, such as a connection out of its sandbox. It is decided like a
+ * call, but waits for the user until its request ends. Identical operations share one request, and each runs
+ * on its own, so an "Allow once" that gives no grant lets only one of them through.
+ */
+export interface ClientOperation<T> {
+  clientId: string
+  /** Stands in the tool's column of the audit log, as in "connection". */
+  name: string
+  action: Action
+  /** Follows "NAME wants to". */
+  summary: string
+  preview?: Block[]
+  /** Fires when the operation is no longer wanted. Its request stays, for the next try. */
+  signal: AbortSignal
+  /** Settle it once the action has started: identical operations that were held with it wait until then. */
+  run(allow: Allow, outcome: Outcome): T | Promise<T>
+}
+
+/** What the user or Drawbridge itself does. It was decided already, by what `decidedBy` names. */
+export interface DecidedOperation<T> {
+  event: AuditEntry & { decidedBy: string }
+  /** A loosening is recorded first or refused. A tightening is never refused, and is recorded when it can be. */
+  effect: 'tightens' | 'loosens'
+  /** The kill switch does not refuse this loosening. */
+  whileDisabled?: boolean
+  run(outcome: Outcome): T | Promise<T>
+}
+
+/** Runs an action whose intent is stored as the event `callId`, and records how it ended. */
+export async function recordResult<T>(
+  audit: Recorder,
+  { client, tool, summary, callId }: AuditEntry & { callId: number },
+  run: (outcome: Outcome) => T | Promise<T>,
+): Promise<T> {
+  const startedAt = performance.now()
+  const outcome: Outcome = { isError: false, detail: {} }
+  const finish = (how: string): void =>
+    audit.note({
+      kind: 'result',
+      client,
+      tool,
+      summary,
+      callId,
+      outcome: how,
+      durationMs: performance.now() - startedAt,
+      detail: outcome.detail,
+    })
+  try {
+    const result = await run(outcome)
+    finish(outcome.isError ? 'error' : 'ok')
+    return result
+  } catch (error) {
+    const failure = toFailure(error)
+    outcome.detail.error = failure.message
+    finish(failure instanceof Cancelled ? 'cancelled' : failure.code)
+    throw failure
+  }
+}
