@@ -1,28 +1,17 @@
 // The composition root: builds the parts and hands them to each other.
 
-import { join } from 'node:path'
 import { startAudit } from './core/audit/start.ts'
-import { Clients } from './core/clients/clients.ts'
+import { buildCore } from './core/build.ts'
 import { identify } from './core/clients/identify.ts'
 import { systemBackend } from './core/confinement/sandboxes.ts'
-import { Gate } from './core/gate/gate.ts'
-import { Policies } from './core/gate/policies.ts'
-import { Tools } from './core/gate/tools.ts'
-import { Usage } from './core/gate/usage.ts'
 import { Health } from './core/health/health.ts'
 import { Notices } from './core/health/notices.ts'
 import type { Host } from './core/host/host.ts'
 import { makePrivateFolder, type Paths } from './core/host/paths.ts'
-import { Seals } from './core/keychain/seals.ts'
 import { SystemKeychain } from './core/keychain/system-keychain.ts'
 import type { Needs, PartName } from './core/needs.ts'
-import { Grants } from './core/requests/grants.ts'
-import { KillSwitch } from './core/requests/kill-switch.ts'
-import { Requests } from './core/requests/requests.ts'
 import { startProcesses } from './core/sandboxes/start.ts'
 import { publishJsonSchema } from './core/settings/json-schema.ts'
-import { LiveSettings } from './core/settings/live-settings.ts'
-import { View } from './core/window/view.ts'
 import { startAgents } from './features/agents/start.ts'
 import { serveAudit } from './features/audit/serve.ts'
 import { startBrowser } from './features/browser/start.ts'
@@ -41,7 +30,7 @@ import { restrictBackend } from './features/self-test/restriction.ts'
 import { SelfTestResults } from './features/self-test/results.ts'
 import { startSelfTest } from './features/self-test/start.ts'
 import { startServers } from './features/servers/start.ts'
-import { Watches } from './lib/watch.ts'
+import { SteadyClock } from './lib/clock/steady-clock.ts'
 import { startBridge } from './shells/bridge/start.ts'
 
 export interface App {
@@ -56,69 +45,34 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const quitTasks: (() => unknown)[] = []
   const onQuit = (task: () => unknown): void => void quitTasks.push(task)
   const health = new Health()
-  const base = {
-    paths,
-    host,
-    onQuit,
-    view: new View(),
-    health,
-    notices: new Notices(),
-    watches: new Watches(health),
-  }
-
-  const keychain = await SystemKeychain.open(paths, (check) => base.health.report(check))
-  const auditLog = await startAudit({ ...base, keychain })
+  const keychain = await SystemKeychain.open(paths, (check) => health.report(check))
+  // Before the log is opened, whose last write is where a new clock starts from.
+  const clock = new SteadyClock(paths)
+  onQuit(() => clock.close())
+  const base = { paths, host, onQuit, health, notices: new Notices(), keychain, clock }
+  const auditLog = await startAudit(base)
   const audit = auditLog.log
   audit.note({ kind: 'system', summary: `Drawbridge ${host.version} started` })
   onQuit(() => audit.note({ kind: 'system', summary: 'Drawbridge quit' }))
 
-  const seals = new Seals(paths.data, await keychain.key('seal'), base.notices)
-  const requests = new Requests(audit, isAttended)
-  const grants = new Grants(audit)
-  const settings = new LiveSettings({ ...base, seals, audit, requests })
   const selfTests = new SelfTestResults(paths)
   const backend = restrictBackend(systemBackend(paths.platform), selfTests)
-  const { processes, places, limiter } = startProcesses({ ...base, settings, audit }, { backend })
-  settings.isUnconfinedAlive = (): boolean => processes.hasUnconfined()
-  const killSwitch = new KillSwitch({ ...base, latch: paths.latch, audit, grants, requests, processes })
-  const clients = new Clients({
-    seals,
-    audit,
-    requests,
-    killSwitch,
-    identify: (peer) => identify(peer, processes, paths.platform),
-  })
-  const policies = new Policies({ paths, settings, clients, places })
-  const tools = new Tools()
-  const usage = new Usage(join(paths.data, 'usage.json'))
-  const gate = new Gate({ audit, settings, killSwitch, requests, grants, clients, policies, tools, usage })
-  const core = {
-    ...base,
-    keychain,
-    seals,
-    audit,
-    settings,
-    killSwitch,
-    requests,
-    grants,
-    clients,
-    policies,
-    places,
-    processes,
-    tools,
-    gate,
-  }
-  onQuit(() => {
-    usage.save()
-    settings.close()
-    killSwitch.close()
-  })
+  const core = buildCore(
+    { ...base, audit },
+    {
+      isAttended,
+      sealKey: await keychain.key('seal'),
+      identify,
+      startProcesses: (parts) => startProcesses(parts, { backend }),
+    },
+  )
+  const { gate, requests, grants, tools, usage } = core
   followChanges(core)
   serveControls(core, usage)
   serveAllowlist(core, usage)
 
   tools.set('status', [statusTool(core)])
-  startLimits(core, limiter)
+  startLimits(core)
   startCommands(core)
   const files = startFiles(core)
   startServers(core)

@@ -1,18 +1,22 @@
-// How a feature or a shell names the parts of the core that it takes. main/app.ts builds them.
+// How a feature or a shell names the parts of the core that it takes. build.ts builds them.
 
+import type { Clock } from '../lib/clock/steady-clock.ts'
 import type { Watches } from '../lib/watch.ts'
 import type { Places } from '../model/confinement.ts'
 import type { Recorder } from './audit/entry.ts'
+import type { ChosenLimits } from './clients/chosen-limits.ts'
 import type { Clients } from './clients/clients.ts'
 import type { Gate } from './gate/gate.ts'
 import type { Policies } from './gate/policies.ts'
 import type { Tools } from './gate/tools.ts'
+import type { Usage } from './gate/usage.ts'
 import type { Health } from './health/health.ts'
 import type { Notices } from './health/notices.ts'
 import type { Host, OnQuit } from './host/host.ts'
 import type { Paths } from './host/paths.ts'
 import type { Keychain } from './keychain/keychain.ts'
 import type { Seals } from './keychain/seals.ts'
+import type { Limiter } from './limits/limiter.ts'
 import type { Processes } from './processes/processes.ts'
 import type { Grants } from './requests/grants.ts'
 import type { KillSwitch } from './requests/kill-switch.ts'
@@ -26,6 +30,7 @@ export type Needs<Name extends PartName> = Pick<Parts, Name>
 interface Parts {
   paths: Paths
   host: Host
+  clock: Clock
   view: View
   health: Health
   notices: Notices
@@ -43,6 +48,9 @@ interface Parts {
   places: Places
   processes: Processes
   tools: Tools
+  limiter: Limiter
+  chosenLimits: ChosenLimits
+  usage: Usage
   gate: Gate
   onQuit: OnQuit
 }

@@ -8,6 +8,7 @@ import { text } from 'node:stream/consumers'
 import { buildSync } from 'esbuild'
 import { onTestFinished, vi } from 'vitest'
 import { serveAudit } from '../../features/audit/serve.ts'
+import { SteadyClock } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
 import { settingsSchema } from '../../model/settings.ts'
 import { Health } from '../health/health.ts'
@@ -42,6 +43,7 @@ export function scratchHome() {
   const paths = findPaths(home, home)
   const entries = new Map<string, string>()
   const quits = []
+  const clock = new SteadyClock(paths)
   onTestFinished(async () => {
     for (const quit of quits) await quit()
     rmSync(home, { recursive: true, force: true })
@@ -56,6 +58,7 @@ export function scratchHome() {
       notices: new Notices(),
       view: new View(),
       host: {},
+      clock,
       onQuit: (task) => tasks.unshift(task),
     }
     async function quit() {

@@ -2,16 +2,14 @@
 
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { clockOf } from '../../lib/clock/steady-clock.ts'
 import type { Signal } from '../../lib/signal.ts'
 import { Reserve } from '../../lib/storage/reserve.ts'
 import { messageOf } from '../../model/failure.ts'
 import type { Health } from '../health/health.ts'
 import type { Notices } from '../health/notices.ts'
-import type { Host, OnQuit } from '../host/host.ts'
+import type { OnQuit } from '../host/host.ts'
 import type { Paths } from '../host/paths.ts'
 import type { Keychain } from '../keychain/keychain.ts'
-import type { View } from '../window/view.ts'
 import { Anchoring } from './anchoring.ts'
 import { Anchors } from './anchors.ts'
 import { Backlog } from './backlog.ts'
@@ -36,8 +34,6 @@ interface EarlyCore {
   keychain: Keychain
   health: Health
   notices: Notices
-  view: View
-  host: Host
   onQuit: OnQuit
 }
 
@@ -62,9 +58,6 @@ async function readKeychain(
 
 export async function startAudit(core: EarlyCore): Promise<OpenLog> {
   const { paths, keychain, health, notices } = core
-  // Before the log is opened, whose last write is where a new clock starts from.
-  const clock = clockOf(paths.data)
-  core.onQuit(() => clock.close())
   const anchors = new Anchors(paths, keychain)
   const { key, ...inKeychain } = await readKeychain(core, anchors)
   const chain = new Chain(key)

@@ -19,8 +19,7 @@ world.write('.gitconfig', '[user]\nname = Test User\nemail = user@example.com')
 world.user('git init -q; echo secret > .env; mkdir locked; cp .env locked; git init -q other')
 world.user('printf "locked\\nother\\n" > .git/info/exclude; chmod 0 locked other/.git')
 
-const { limiter } = world
-limiter.limitsOf = (owner) => ({ ...limiter.defaults, ...(owner === 'capped' && { processes: 16 }) })
+world.chosenLimits.set('capped', { processes: 16 })
 const capped = (command) => world.inside(command, { folders }, { owner: 'capped' })
 
 // It bounds itself, and prints how many processes the kernel gave it.
@@ -32,7 +31,7 @@ async function forkWithoutMeasuring() {
     owner: 'capped',
     confinement: { ...world.confinement, folders },
   })
-  limiter.limitsOf = () => limiter.defaults
+  world.chosenLimits.clear()
   const { output } = await capped(FORKS)
   await job.kill()
   return Number(output)

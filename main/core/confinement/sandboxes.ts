@@ -3,6 +3,7 @@
 
 import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
+import type { Clock } from '../../lib/clock/steady-clock.ts'
 import type { Watches } from '../../lib/watch.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
@@ -37,6 +38,7 @@ export interface SandboxesCore {
   health: Health
   notices: Notices
   watches: Watches
+  clock: Clock
   audit: Pick<Recorder, 'note'>
   settings: Pick<LiveSettings, 'folders' | 'folderEntries' | 'changed'>
 }
@@ -60,7 +62,7 @@ export function createSandboxes(
   settings.changed.on(() => surveys.forgetFailures())
   const reportSlip = createSlipReporter(core, CODE_SLIP)
   const reportStores = createSlipReporter(core, STORE_SLIP)
-  void pruneStores(paths)
+  void pruneStores(paths, core.clock)
 
   function refusal(verdict: Verdict): Failure {
     health.report({ ...CONFINEMENT_CHECK, ...verdict })

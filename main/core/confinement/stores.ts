@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto'
 import { mkdirSync, realpathSync, utimesSync } from 'node:fs'
 import { lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { clockOf } from '../../lib/clock/steady-clock.ts'
+import type { Clock } from '../../lib/clock/steady-clock.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 
 const KEPT_UNUSED_MS = 30 * 24 * 3600_000
@@ -36,12 +36,11 @@ export function openStore(paths: Paths, owner: string): Store {
 }
 
 /** Removes the stores that no sandbox has used for 30 days, such as those of finished runs. */
-export async function pruneStores(paths: Paths): Promise<void> {
+export async function pruneStores(paths: Paths, clock: Clock): Promise<void> {
   const all = join(paths.cache, 'sandboxes')
   for (const name of await readdir(all).catch(() => [])) {
     const stats = await lstat(join(all, name)).catch(() => null)
-    if (stats && clockOf(paths.data).earliest() - stats.mtimeMs > KEPT_UNUSED_MS)
-      await removeStore(join(all, name))
+    if (stats && clock.earliest() - stats.mtimeMs > KEPT_UNUSED_MS) await removeStore(join(all, name))
   }
 }
 

@@ -83,7 +83,7 @@ describe.runIf(process.platform === 'linux')('work in a sandbox', () => {
 test('a store that has not been used for a month is removed', async ({ world }) => {
   const [old, recent] = ['old', 'recent'].map((owner) => openStore(world.paths, owner).folder)
   utimesSync(old, new Date(0), new Date(0))
-  await pruneStores(world.paths)
+  await pruneStores(world.paths, world.clock)
   expect([old, recent].map(existsSync)).toEqual([false, true])
 })
 

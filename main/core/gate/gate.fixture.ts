@@ -1,28 +1,21 @@
-// The real gate, settings, clients and kill switch in a scratch home, with tools that only note that they ran.
+// The real core in a scratch home, with tools that only note that they ran.
 
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { tmpdir, totalmem } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished, vi } from 'vitest'
 import { z } from 'zod'
 import { followChanges } from '../../features/controls/consequences.ts'
+import { SteadyClock } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
-import { Watches } from '../../lib/watch.ts'
 import { Failure } from '../../model/failure.ts'
-import { Clients } from '../clients/clients.ts'
+import { defaultLimits } from '../../model/limits.ts'
+import { buildCore } from '../build.ts'
 import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import { findPaths } from '../host/paths.ts'
-import { Seals } from '../keychain/seals.ts'
-import { Grants } from '../requests/grants.ts'
-import { KillSwitch } from '../requests/kill-switch.ts'
-import { Requests } from '../requests/requests.ts'
-import { LiveSettings } from '../settings/live-settings.ts'
-import { Gate } from './gate.ts'
-import { Policies } from './policies.ts'
+import { startProcesses } from '../sandboxes/start.ts'
 import { defineTool, reply } from './tool.ts'
-import { Tools } from './tools.ts'
-import { Usage } from './usage.ts'
 
 export function scratchPaths() {
   const paths = findPaths(mkdtempSync(join(tmpdir(), 'gate-')), process.cwd())
@@ -31,14 +24,27 @@ export function scratchPaths() {
   return paths
 }
 
+function noProcesses(paths) {
+  const nothingStopped = async () => ({ stopped: 0, survivors: [], unconfined: [] })
+  return {
+    processes: { stopAll: nothingStopped, stopOwner: nothingStopped, hasUnconfined: () => false },
+    places: { tmpOf: (id) => join(paths.cache, id), forget() {} },
+    limiter: { defaults: defaultLimits(paths.platform, totalmem()) },
+  }
+}
+
 export const SHOP = { allowlist: { folders: [{ path: '~/shop', access: 'write' }] } }
 
-/** Pass the same `paths` with `isNew: false` to play a restart. */
+/** Pass the same `paths` with `isNew: false` to play a restart. With `env`, it has real keepers and sandboxes. */
 export function startGate({
   paths = scratchPaths(),
   file = SHOP,
   key = { bytes: Buffer.alloc(32, 1), isNew: true },
   isAttended = true,
+  clock = new SteadyClock(paths),
+  keychain = undefined,
+  host = {},
+  env = undefined,
 } = {}) {
   const save = (content) =>
     writeFileSync(paths.settings, typeof content === 'string' ? content : JSON.stringify(content))
@@ -52,50 +58,29 @@ export function startGate({
     },
     note: (entry) => void audit.events.push(entry),
   }
-  const nothingStopped = async () => ({ stopped: 0, survivors: [], unconfined: [] })
-  const processes = { stopAll: nothingStopped, stopOwner: nothingStopped }
-  const notices = new Notices()
-  const health = new Health()
-  const base = {
-    paths,
-    audit,
-    notices,
-    processes,
-    health,
-    watches: new Watches(health),
-    seals: new Seals(paths.data, key, notices),
-    requests: new Requests(audit, isAttended),
-    grants: new Grants(audit),
-  }
-  const settings = new LiveSettings(base)
-  const killSwitch = new KillSwitch({ ...base, latch: paths.latch })
-  const clients = new Clients({
-    ...base,
-    killSwitch,
-    identify: async ({ pid }) => ({ executable: `/opt/program-${pid}` }),
-  })
-  const policies = new Policies({
-    paths,
-    settings,
-    clients,
-    places: { tmpOf: (id) => join(paths.cache, id) },
-  })
-  const parts = {
-    ...base,
-    settings,
-    killSwitch,
-    clients,
-    policies,
-    places: { forget() {} },
-    tools: new Tools(),
-    usage: new Usage(join(paths.data, 'usage.json')),
-    host: { resumed: new Signal() },
-  }
-  const gate = new Gate(parts)
+  const quitTasks = []
+  const parts = buildCore(
+    {
+      paths,
+      audit,
+      clock,
+      keychain,
+      host: { version: '0', resumed: new Signal(), ...host },
+      health: new Health(),
+      notices: new Notices(),
+      onQuit: (task) => quitTasks.push(task),
+    },
+    {
+      isAttended,
+      sealKey: key,
+      identify: async ({ pid }) => ({ executable: `/opt/program-${pid}` }),
+      startProcesses: (given) => (env ? startProcesses(given, { env }) : noProcesses(paths)),
+    },
+  )
+  const { gate, clients } = parts
   followChanges(parts)
-  const stop = () => {
-    settings.close()
-    killSwitch.close()
+  const stop = async () => {
+    for (const task of quitTasks.splice(0).reverse()) await task()
   }
   onTestFinished(stop)
 
@@ -167,5 +152,5 @@ export function startGate({
     parts.requests.answer({ id, hash, choice }, 'the user')
     await settle()
   }
-  return { ...parts, gate, shop, world, save, stop, pair, call, settle, answer }
+  return { ...parts, shop, world, save, stop, pair, call, settle, answer }
 }

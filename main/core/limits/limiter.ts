@@ -35,11 +35,16 @@ interface Owner {
   sandboxes: Map<Sandbox, RunningSandbox | null>
 }
 
+interface Parts {
+  paths: Paths
+  health: Health
+  limitsOf(owner: string): Limits
+}
+
 export class Limiter {
   readonly met = new Signal<Met>()
   readonly defaults: Limits
-  /** The app replaces this once it knows its clients. */
-  limitsOf: (owner: string) => Limits = () => this.defaults
+  readonly limitsOf: Parts['limitsOf']
   readonly #paths: Paths
   readonly #health: Health
   readonly #cgroupParent: string | null
@@ -47,7 +52,8 @@ export class Limiter {
   readonly #schedule: Schedule
   readonly #owners = new Map<string, Owner>()
 
-  constructor({ paths, health }: { paths: Paths; health: Health }, cgroupParent: string | null) {
+  constructor({ paths, health, limitsOf }: Parts, cgroupParent: string | null) {
+    this.limitsOf = limitsOf
     this.#paths = paths
     this.#health = health
     this.#cgroupParent = cgroupParent

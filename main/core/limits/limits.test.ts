@@ -17,9 +17,8 @@ beforeEach(() => {
 afterEach(() => world.close())
 
 function limit(changes) {
-  const { limiter } = world
-  limiter.limitsOf = (owner) => ({ ...limiter.defaults, ...(owner === 'client' && changes) })
-  return limiter.applyChanges()
+  world.chosenLimits.set('client', changes)
+  return world.limiter.applyChanges()
 }
 const start = (command, owner = 'client') => world.start(command, { owner, confinement: world.confinement })
 const hold = (megabytes) => `node -e 'held = Buffer.alloc(${megabytes}e6, 1); setTimeout(() => held, 15000)'`

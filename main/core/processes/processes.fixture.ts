@@ -3,6 +3,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { SteadyClock } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Watches } from '../../lib/watch.ts'
 import { settingsSchema } from '../../model/settings.ts'
@@ -28,6 +29,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     markExposed: () => void settings.exposures++,
   }
   const events = []
+  const chosenLimits = new Map()
   const audit = { record: (entry) => events.push(entry), note: (entry) => void events.push(entry) }
   const health = new Health()
   const core = {
@@ -35,13 +37,14 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     settings,
     audit,
     health,
+    clock: new SteadyClock(paths),
     watches: new Watches(health),
     notices: new Notices(),
     view: new View(),
   }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
   const { processes, places, limiter, tried } = startProcesses(
-    { ...core, onQuit: () => {} },
+    { ...core, onQuit: () => {}, limitsOf: (owner) => ({ ...limiter.defaults, ...chosenLimits.get(owner) }) },
     { ...options, env },
   )
 
@@ -69,6 +72,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     processes,
     places,
     limiter,
+    chosenLimits,
     tried,
     start,
     /** Runs a shell command to its exit. */

@@ -18,7 +18,7 @@ export function startStandaloneProcesses(
   surroundings: Partial<Surroundings> = {},
 ): Started & { health: Health } {
   const health = new Health()
-  const started = startProcesses(
+  const started: Started = startProcesses(
     {
       paths,
       health,
@@ -33,6 +33,9 @@ export function startStandaloneProcesses(
         changed: new Signal(),
         markExposed: () => {},
       },
+      // With no time that it can trust, it removes no store.
+      clock: { earliest: () => 0, latest: Date.now },
+      limitsOf: () => started.limiter.defaults,
       onQuit: () => {},
     },
     surroundings,

@@ -1,5 +1,7 @@
+import type { Clock } from '../../lib/clock/steady-clock.ts'
 import type { Watches } from '../../lib/watch.ts'
 import type { Confinement, Folder, Places } from '../../model/confinement.ts'
+import type { Limits } from '../../model/limits.ts'
 import type { Recorder } from '../audit/entry.ts'
 import type { Backend } from '../confinement/backend.ts'
 import { createPlaces, realOrSame } from '../confinement/places.ts'
@@ -27,7 +29,9 @@ export interface ProcessesCore {
   notices: Notices
   view: View
   watches: Watches
+  clock: Clock
   onQuit: OnQuit
+  limitsOf(owner: string): Limits
   audit: Pick<Recorder, 'note'>
   settings: Pick<LiveSettings, 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
 }

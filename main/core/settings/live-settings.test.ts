@@ -181,7 +181,7 @@ describe('an edit that loosens', () => {
 
   test('is still held after a harmless edit, while an unconfined process lives', async () => {
     const app = startGate()
-    app.settings.isUnconfinedAlive = () => true
+    app.processes.hasUnconfined = () => true
     app.settings.markExposed()
     app.save({})
     await expect.poll(() => app.settings.folders).toEqual([])

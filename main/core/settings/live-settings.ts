@@ -34,6 +34,8 @@ interface Parts {
   notices: Notices
   watches: Watches
   requests: Requests
+  /** Whether an unconfined agent process is alive, which keeps the settings exposed. */
+  isUnconfinedAlive(): boolean
 }
 
 const NEW_FILE = `{\n  "$schema": "./${SCHEMA_FILE}",\n  "version": ${SETTINGS_VERSION}\n}\n`
@@ -43,8 +45,6 @@ const BY_FILE = 'an edit of settings.json'
 export class LiveSettings {
   readonly changed = new Signal()
   current: Settings
-  /** Whether an unconfined agent process is alive, which keeps the settings exposed. */
-  isUnconfinedAlive: () => boolean = () => false
   readonly #parts: Parts
   readonly #file: SettingsFile
   readonly #accepted: Accepted
@@ -189,7 +189,7 @@ export class LiveSettings {
     if (differs) {
       const isOwed =
         this.#loosenings(next, this.#reading?.settings ?? next).length > 0 || Boolean(this.#reading?.problem)
-      this.#accepted.replace(next, this.isUnconfinedAlive() || (isOwed && this.#accepted.exposed))
+      this.#accepted.replace(next, this.#parts.isUnconfinedAlive() || (isOwed && this.#accepted.exposed))
     }
     this.#publish()
     if (differs && !loosens) this.#parts.audit.note(entry)

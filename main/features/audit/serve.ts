@@ -10,7 +10,7 @@ import { auditTail } from './tail-tool.ts'
 import { startUpkeep } from './upkeep.ts'
 
 type Parts = Needs<
-  'paths' | 'host' | 'view' | 'health' | 'notices' | 'audit' | 'settings' | 'tools' | 'onQuit'
+  'paths' | 'clock' | 'host' | 'view' | 'health' | 'notices' | 'audit' | 'settings' | 'tools' | 'onQuit'
 >
 
 /** Long enough that paging and typing a search do not each start a worker. */

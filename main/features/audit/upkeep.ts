@@ -6,7 +6,6 @@ import type { Reader } from '../../core/audit/reader.ts'
 import type { Verifier } from '../../core/audit/verifier.ts'
 import type { Writer } from '../../core/audit/writer.ts'
 import type { Needs } from '../../core/needs.ts'
-import { clockOf } from '../../lib/clock/steady-clock.ts'
 import type { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
 
@@ -24,10 +23,9 @@ interface Parts {
 }
 
 export function startUpkeep(
-  { settings, health, paths, onQuit }: Needs<'settings' | 'health' | 'paths' | 'onQuit'>,
+  { settings, health, clock, onQuit }: Needs<'settings' | 'health' | 'clock' | 'onQuit'>,
   { log, writer, settled, reader, verifier }: Parts,
 ): void {
-  const clock = clockOf(paths.data)
   const roundOf = (): number => Math.floor((writer.head?.id ?? 0) / EVERY_EVENTS)
   let indexedRound = roundOf()
   let last = { at: 0, limits: '' }

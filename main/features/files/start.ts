@@ -22,14 +22,14 @@ import { writeTool } from './tools/write.ts'
 import { serveWindow } from './window.ts'
 
 type Needed = Needs<
-  'paths' | 'view' | 'watches' | 'audit' | 'settings' | 'places' | 'processes' | 'tools' | 'onQuit'
+  'paths' | 'clock' | 'view' | 'watches' | 'audit' | 'settings' | 'places' | 'processes' | 'tools' | 'onQuit'
 >
 
 export function startFiles(core: Needed): NewFiles {
   const { paths, processes } = core
   const linkedCode = new LinkedCode(paths, core.watches)
   const places = linkedCode.extend(core.places)
-  const changes = new Changes(new UndoStore(paths.data), new Addon(paths.native))
+  const changes = new Changes(new UndoStore(paths.data, core.clock), new Addon(paths.native))
   const worker = new TextWorker(join(paths.dist, 'file-text.cjs'))
   const parts: Parts = {
     platform: paths.platform,

@@ -1,20 +1,14 @@
-// Gives the limiter each client's limits, and serves them and the clients' use to the window.
-
-import type { Limiter } from '../../core/limits/limiter.ts'
 import { nameLimit } from '../../core/limits/messages.ts'
 import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
 import { Failure } from '../../model/failure.ts'
-import { ChosenLimits } from './chosen-limits.ts'
 import { emptyStore } from './empty-store.ts'
 
-type Parts = Needs<'paths' | 'view' | 'notices' | 'seals' | 'audit' | 'clients' | 'processes'>
+type Parts = Needs<'paths' | 'view' | 'limiter' | 'chosenLimits' | 'audit' | 'clients' | 'processes'>
 
-export function startLimits(core: Parts, limiter: Limiter): void {
-  const { view, clients, audit } = core
-  const chosen = new ChosenLimits(core, limiter.defaults)
+export function startLimits(core: Parts): void {
+  const { view, clients, audit, limiter, chosenLimits: chosen } = core
   const ids = (): string[] => clients.list().map(({ id }) => id)
-  limiter.limitsOf = (owner) => chosen.of(owner)
   limiter.met.on(({ owner, limit, stopped }) =>
     audit.note({
       kind: 'system',

@@ -1,7 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
-import { clockOf } from '../../lib/clock/steady-clock.ts'
 import { ORIGIN, startOAuth } from './remote.fixture.ts'
 import { ACCESS_LASTS_MS, REUSE_GRACE_MS, SignIns, UNUSED_LASTS_MS } from './sign-ins.ts'
 
@@ -94,12 +93,12 @@ test('a refresh that cannot be stored spends nothing', async () => {
 test('a sign-in outlasts a restart, but not a missing keychain or 90 days without use', async () => {
   const { core, signIn } = startOAuth()
   const { access_token } = await signIn()
-  const restart = (key) => startOAuth({ gate: { paths: core.paths, key } })
+  const restart = (key) => startOAuth({ gate: { paths: core.paths, clock: core.clock, key } })
   const key = { bytes: Buffer.alloc(32, 1), isNew: false }
   expect(restart(null).works(access_token)).toBe(false)
   expect(restart(key).works(access_token)).toBe(true)
   wait(UNUSED_LASTS_MS + 1)
-  vi.spyOn(clockOf(core.paths.data), 'earliest').mockReturnValue(Date.now())
+  vi.spyOn(core.clock, 'earliest').mockReturnValue(Date.now())
   expect(restart(key).core.clients.list()).toEqual([])
 })
 

@@ -4,7 +4,6 @@ import { z } from 'zod'
 import type { SignInView } from '../../../preload/contract/remote.ts'
 import type { SealedFile } from '../../core/keychain/seals.ts'
 import type { Needs } from '../../core/needs.ts'
-import { type Clock, clockOf } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Bearer } from '../../model/bridge.ts'
 import { type Derive, hashOf, newSecret } from './secrets.ts'
@@ -35,7 +34,7 @@ export interface Tokens {
   refresh: string
 }
 
-type Parts = Needs<'seals' | 'paths' | 'clients' | 'notices' | 'audit'>
+type Parts = Needs<'seals' | 'paths' | 'clock' | 'clients' | 'notices' | 'audit'>
 
 const familyOf = (refreshToken: string): string => refreshToken.split('.', 1)[0] ?? ''
 
@@ -44,20 +43,18 @@ export class SignIns {
   /** Fires with the id of an access token that has been revoked. */
   readonly ended = new Signal<string>()
   readonly #parts: Parts
-  readonly #clock: Clock
   readonly #file: SealedFile<SignIn[]>
   #stored: SignIn[]
 
   constructor(parts: Parts) {
     this.#parts = parts
-    this.#clock = clockOf(parts.paths.data)
     const schema = z.array(signInSchema)
     this.#file = parts.seals.open({ file: 'sign-ins.json', version: 1, schema, needsKey: true })
     this.#stored = (this.#file.load().value ?? []).filter(({ clientId }) => parts.clients.get(clientId))
     parts.clients.removed.on(({ id }) => {
       if (this.#stored.some(({ clientId }) => clientId === id)) this.#tighten(this.#without(id))
     })
-    this.endWhere((signIn) => isStale(signIn, this.#clock.earliest()), '90 days without use')
+    this.endWhere((signIn) => isStale(signIn, this.#parts.clock.earliest()), '90 days without use')
   }
 
   list(): SignInView[] {
@@ -102,7 +99,7 @@ export class SignIns {
     if (hashOf(family) !== signIn.familyHash) return null
     if (isStale(signIn, Date.now())) {
       // A refusal can be taken back when the clock is put right, and a removal cannot.
-      if (isStale(signIn, this.#clock.earliest())) this.end(signIn.clientId, '90 days without use')
+      if (isStale(signIn, this.#parts.clock.earliest())) this.end(signIn.clientId, '90 days without use')
       return null
     }
     const successor = (of: string): string => `${family}.${derive('refresh', of)}`
@@ -174,7 +171,7 @@ export class SignIns {
       .slice(-MOST_LIVE_TOKENS)
     const next = [
       ...this.#without(signIn.clientId),
-      { ...signIn, access, refreshHash: hashOf(refresh), refreshedAt: this.#clock.latest() },
+      { ...signIn, access, refreshHash: hashOf(refresh), refreshedAt: this.#parts.clock.latest() },
     ]
     this.#file.save(next)
     this.#stored = next

@@ -13,6 +13,7 @@ import { SignIns } from './sign-ins.ts'
 
 type Parts = Needs<
   | 'paths'
+  | 'clock'
   | 'host'
   | 'view'
   | 'health'

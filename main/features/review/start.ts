@@ -5,7 +5,6 @@ import { fixedPaths } from '../../core/confinement/places.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
-import { clockOf } from '../../lib/clock/steady-clock.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import { toFailure } from '../../model/failure.ts'
@@ -14,13 +13,14 @@ import { type RestoreOrder, type Situation, STORE_NAME } from './checkpoints.ts'
 import { takeInTime } from './taking.ts'
 import { Thread } from './thread.ts'
 
-type Parts = Needs<'paths' | 'view' | 'notices' | 'audit' | 'settings' | 'grants' | 'clients' | 'onQuit'>
+type Parts = Needs<
+  'paths' | 'clock' | 'view' | 'notices' | 'audit' | 'settings' | 'grants' | 'clients' | 'onQuit'
+>
 
 const TIDY_AFTER_MS = 60_000
 
 export function startCheckpoints(core: Parts, agents: Agents): void {
-  const { audit, clients, grants, paths, settings, view } = core
-  const clock = clockOf(paths.data)
+  const { audit, clients, grants, paths, settings, view, clock } = core
   const thread = new Thread(paths)
   const changed = new Signal()
   const taking = new Set<Checkpoint>()

@@ -1,10 +1,8 @@
 // The real gate, keepers and sandbox with servers on top, in plain Node. Needs the build.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { expect, onTestFinished } from 'vitest'
+import { expect } from 'vitest'
 import { SHOP, startGate } from '../../core/gate/gate.fixture.ts'
-import { startProcesses } from '../../core/sandboxes/start.ts'
-import { View } from '../../core/window/view.ts'
 import { startServers } from './start.ts'
 
 export const CHILD = readFileSync(join(import.meta.dirname, '../../../e2e/fixtures/child-server.mjs'), 'utf8')
@@ -20,44 +18,30 @@ export function writeIn(folder, name, content, mode = 0o644) {
 /** Strict is off, and ~/shop is allowed and holds server.mjs. `restart` plays Quit and the next start. */
 export function startWorld({ settings = {}, stored = new Map(), ...options } = {}) {
   const file = { strictApprovals: false, ...SHOP, ...settings }
-  const gate = startGate({ file, ...options })
-  const quitTasks = []
   const keychain = {
     secrets: new Set(stored.values()),
     get: async (name) => stored.get(name) ?? null,
     set: async (name, value) => void (stored.set(name, value) && keychain.secrets.add(value)),
     delete: async (name) => void stored.delete(name),
   }
-  const base = {
-    ...gate,
-    keychain,
-    view: new View(),
-    host: { version: '0' },
-    onQuit: (task) => quitTasks.push(task),
-  }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), APP_ONLY: 'not for servers' }
-  const core = { ...base, ...startProcesses(base, { env }) }
-  gate.processes.stopAll = () => core.processes.stopAll()
-  const write = (name, content, mode?) => writeIn(gate.shop, name, content, mode)
-  if (!existsSync(join(gate.shop, 'server.mjs'))) write('server.mjs', CHILD)
+  const core = startGate({ file, keychain, env, ...options })
+  const write = (name, content, mode?) => writeIn(core.shop, name, content, mode)
+  if (!existsSync(join(core.shop, 'server.mjs'))) write('server.mjs', CHILD)
   startServers(core)
-  if (!gate.clients.get('client')) gate.pair('client')
+  if (!core.clients.get('client')) core.pair('client')
 
-  const quit = async () => {
-    for (const task of quitTasks.splice(0).reverse()) await task()
-    gate.stop()
-  }
-  onTestFinished(quit)
+  const quit = core.stop
   const state = () => core.view.attach(() => {}).state
   const server = (name = 'kid') => state().servers.find((each) => each.name === name)
   const until = (kind, name?) => expect.poll(() => server(name)?.state).toMatchObject({ kind })
   const request = async () => {
-    await expect.poll(() => gate.requests.count).toBeGreaterThan(0)
-    return gate.requests.list()[0]
+    await expect.poll(() => core.requests.count).toBeGreaterThan(0)
+    return core.requests.list()[0]
   }
   const answer = async (choice) => {
     const { id, hash } = await request()
-    gate.requests.answer({ id, hash, choice }, 'the user')
+    core.requests.answer({ id, hash, choice }, 'the user')
   }
   const declare = (servers, name = '.mcp.json') => write(name, { mcpServers: servers })
   return {
@@ -81,10 +65,10 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
       await until('running')
     },
     lines: (name) =>
-      existsSync(join(gate.shop, name)) ? readFileSync(join(gate.shop, name), 'utf8').trim().split('\n') : [],
-    starts: () => gate.audit.events.filter(({ summary }) => summary.startsWith('Starting the server')).length,
-    names: (clientId = 'client') => gate.gate.list(clientId).map(({ name }) => name),
-    use: (tool, args = {}) => gate.call('client', tool, args).text,
+      existsSync(join(core.shop, name)) ? readFileSync(join(core.shop, name), 'utf8').trim().split('\n') : [],
+    starts: () => core.audit.events.filter(({ summary }) => summary.startsWith('Starting the server')).length,
+    names: (clientId = 'client') => core.gate.list(clientId).map(({ name }) => name),
+    use: (tool, args = {}) => core.call('client', tool, args).text,
     async send(name, input) {
       const reply = await core.view.dispatch(name, input)
       if (!reply.ok) throw new Error(reply.message)
@@ -94,7 +78,7 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
       await quit()
       whileClosed()
       const key = hasKey ? { bytes: Buffer.alloc(32, 1), isNew: false } : null
-      return startWorld({ paths: gate.paths, file: null, key, stored })
+      return startWorld({ paths: core.paths, file: null, key, stored })
     },
   }
 }

@@ -93,15 +93,6 @@ export class SteadyClock implements Clock {
   }
 }
 
-const clocks = new Map<string, SteadyClock>()
-
-/** The one clock of a data folder, which is started at the first call. */
-export function clockOf(data: string): SteadyClock {
-  const clock = clocks.get(data) ?? new SteadyClock({ data, audit: join(data, 'audit.db') })
-  clocks.set(data, clock)
-  return clock
-}
-
 function readJson(file: string): { version?: unknown } | null {
   try {
     return JSON.parse(readFileSync(file, 'utf8'))

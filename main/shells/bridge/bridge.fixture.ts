@@ -1,4 +1,4 @@
-// Runs the real bridge child and relay in plain Node, with a small stand-in for the gate behind them.
+// Runs the real bridge child and relay in plain Node. Stand-ins for the gate and the clients let a test time each call.
 import { fork, spawn } from 'node:child_process'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { connect } from 'node:net'
@@ -11,8 +11,8 @@ import { Client as LegacyClient } from '@modelcontextprotocol/sdk/client/index.j
 import { StdioClientTransport as LegacyStdio } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect, onTestFinished } from 'vitest'
-import { Health } from '../../core/health/health.ts'
-import { findPaths } from '../../core/host/paths.ts'
+import { startGate } from '../../core/gate/gate.fixture.ts'
+import { findPaths, makePrivateFolder } from '../../core/host/paths.ts'
 import { Signal } from '../../lib/signal.ts'
 import { startBridge } from './start.ts'
 
@@ -35,14 +35,12 @@ export function scratchPaths(below = '') {
 export async function startApp(paths = scratchPaths()) {
   const shim = join(paths.home, 'parent-port.cjs')
   writeFileSync(shim, PARENT_PORT)
+  makePrivateFolder(paths.data)
   const tasks = []
   const app = { paths, calls: [], met: [], notes: [], children: [], known: new Set(), connected: 0 }
   const core = {
-    paths,
-    health: new Health(),
+    ...startGate({ paths }),
     audit: { note: (entry) => app.notes.push(entry.summary) },
-    tools: { changed: new Signal() },
-    killSwitch: { state: null, changed: new Signal() },
     onQuit: (task) => tasks.push(task),
     host: {
       version: '1.2.3',

@@ -17,7 +17,7 @@ if (how === 'as-user' && process.getuid() === 0) {
   process.setgid(65534)
   process.setuid(65534)
 }
-await new Changes(new UndoStore(data), addon)
+await new Changes(new UndoStore(data, { earliest: Date.now, latest: Date.now }), addon)
   .make({ clientId: 'client', paths, keepsInode: () => false }, async (draft) => {
     for (const path of paths)
       await drawRewrite(draft, { path, before: await readWhole(path), after: Buffer.from('NEW CONTENT') })

@@ -5,7 +5,7 @@ import { existsSync, openSync, readdirSync, renameSync, rmSync, statSync, utimes
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { makePrivateFolder } from '../../../core/host/paths.ts'
-import { type Clock, clockOf } from '../../../lib/clock/steady-clock.ts'
+import type { Clock } from '../../../lib/clock/steady-clock.ts'
 import { Pace } from '../../../lib/disk/bytes.ts'
 import { errnoOf, Failure } from '../../../model/failure.ts'
 import { CHANGE_VERSION } from './change.ts'
@@ -36,11 +36,11 @@ export class UndoStore {
   readonly #kept = new Map<string, { size: number; at: number }>()
   #bytes = 0
 
-  constructor(dataFolder: string, limits: Partial<StoreLimits> = {}) {
+  constructor(dataFolder: string, clock: Clock, limits: Partial<StoreLimits> = {}) {
     // Each version has its own folder, so that pruning never removes a later version's changes.
     this.#folder = join(dataFolder, 'undo', `v${CHANGE_VERSION}`)
     this.#pending = join(this.#folder, 'pending')
-    this.#clock = clockOf(dataFolder)
+    this.#clock = clock
     this.#limits = { ...LIMITS, ...limits }
   }
 

@@ -112,7 +112,7 @@ test('the oldest changes are dropped by age, by count and by size', async () => 
     ids.push(change_id)
   }
   for (const [index, limits] of [{}, { count: 2 }, { bytes: 15_000 }].entries()) {
-    await new UndoStore(files.world.paths.data, limits).load()
+    await new UndoStore(files.world.paths.data, files.world.clock, limits).load()
     await expect.poll(() => ids.filter((id) => existsSync(packOf(files, id)))).toEqual(ids.slice(index + 1))
   }
   expect((await files.call('fs_undo', { change_id: ids[0] })).code).toBe('not_found')

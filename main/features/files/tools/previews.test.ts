@@ -1,23 +1,16 @@
 // What the user reads before a file tool runs, through the real gate.
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { startGate } from '../../../core/gate/gate.fixture.ts'
-import { startProcesses } from '../../../core/sandboxes/start.ts'
-import { View } from '../../../core/window/view.ts'
 import { requestText } from '../../../shells/console/request-text.ts'
 import { writeIn } from '../../servers/servers.fixture.ts'
 import { startFiles } from '../start.ts'
 import { MAX_DIFFS } from './diff-blocks.ts'
 
 function start(files = {}) {
-  const gate = startGate()
-  const quitTasks = []
-  const base = { ...gate, view: new View(), onQuit: (task) => quitTasks.push(task) }
-  startFiles({ ...base, ...startProcesses(base, { env: { SHELL: '/bin/sh', PATH: '/usr/bin:/bin' } }) })
-  onTestFinished(async () => {
-    for (const task of quitTasks.reverse()) await task()
-  })
+  const gate = startGate({ env: { SHELL: '/bin/sh', PATH: '/usr/bin:/bin' } })
+  startFiles(gate)
   gate.pair('a')
   const write = (name, content) => writeIn(gate.shop, name, content)
   for (const [name, content] of Object.entries(files)) write(name, content)

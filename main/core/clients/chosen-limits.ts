@@ -1,12 +1,19 @@
 // The limits that the user has chosen for clients, kept across restarts.
 import { z } from 'zod'
-import type { SealedFile } from '../../core/keychain/seals.ts'
-import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
 import { describeLimits, isLooser, type Limits, limitsSchema } from '../../model/limits.ts'
+import type { Recorder } from '../audit/entry.ts'
+import type { Notices } from '../health/notices.ts'
+import type { SealedFile, Seals } from '../keychain/seals.ts'
+import type { Clients } from './clients.ts'
 
-type Parts = Needs<'seals' | 'audit' | 'clients' | 'notices'>
+interface Parts {
+  seals: Seals
+  audit: Recorder
+  clients: Clients
+  notices: Notices
+}
 
 export class ChosenLimits {
   readonly changed = new Signal()

@@ -1,0 +1,73 @@
+// The core's half of the composition root. main/app.ts and the tests' fixtures both build the core here.
+import { join } from 'node:path'
+import { Watches } from '../lib/watch.ts'
+import { ChosenLimits } from './clients/chosen-limits.ts'
+import { Clients } from './clients/clients.ts'
+import type { identify } from './clients/identify.ts'
+import { Gate } from './gate/gate.ts'
+import { Policies } from './gate/policies.ts'
+import { Tools } from './gate/tools.ts'
+import { Usage } from './gate/usage.ts'
+import { Seals } from './keychain/seals.ts'
+import type { Needs, PartName } from './needs.ts'
+import { Grants } from './requests/grants.ts'
+import { KillSwitch } from './requests/kill-switch.ts'
+import { Requests } from './requests/requests.ts'
+import type { ProcessesCore, Started } from './sandboxes/start.ts'
+import { LiveSettings } from './settings/live-settings.ts'
+import { View } from './window/view.ts'
+
+/** What has to exist first, because the keychain and the audit log are opened with it. */
+type Opened = Needs<'paths' | 'host' | 'health' | 'notices' | 'clock' | 'keychain' | 'audit' | 'onQuit'>
+
+interface System {
+  /** Whether there is a window or a terminal in which the user can answer. */
+  isAttended: boolean
+  sealKey: ConstructorParameters<typeof Seals>[1]
+  identify: typeof identify
+  startProcesses(parts: ProcessesCore): Started
+}
+
+export function buildCore(opened: Opened, system: System): Needs<PartName> {
+  const { paths, audit, health, notices } = opened
+  const base = {
+    ...opened,
+    view: new View(),
+    watches: new Watches(health),
+    seals: new Seals(paths.data, system.sealKey, notices),
+    requests: new Requests(audit, system.isAttended),
+    grants: new Grants(audit),
+  }
+  // The settings are first read before there are keepers, and so before any process can be alive.
+  let started: Started | null = null
+  const isUnconfinedAlive = (): boolean => started?.processes.hasUnconfined() ?? false
+  const settings = new LiveSettings({ ...base, isUnconfinedAlive })
+  started = system.startProcesses({ ...base, settings, limitsOf: (owner) => chosenLimits.of(owner) })
+  const { processes, places, limiter } = started
+  const killSwitch = new KillSwitch({ ...base, latch: paths.latch, processes })
+  const clients = new Clients({
+    ...base,
+    killSwitch,
+    identify: (peer) => system.identify(peer, processes, paths.platform),
+  })
+  const chosenLimits: ChosenLimits = new ChosenLimits({ ...base, clients }, limiter.defaults)
+  const parts = {
+    ...base,
+    settings,
+    processes,
+    places,
+    limiter,
+    killSwitch,
+    clients,
+    chosenLimits,
+    policies: new Policies({ paths, settings, clients, places }),
+    tools: new Tools(),
+    usage: new Usage(join(paths.data, 'usage.json')),
+  }
+  opened.onQuit(() => {
+    parts.usage.save()
+    settings.close()
+    killSwitch.close()
+  })
+  return { ...parts, gate: new Gate(parts) }
+}
