@@ -33,9 +33,11 @@ async function openAndClose({ env }, pid) {
   const run = (program, ...args) => promisify(execFile)(program, args, { env })
   await run(CLI)
   const search = ['search', '--all', '--onlyvisible', '--pid', String(pid), '--name', 'Drawbridge']
-  await run('xdotool', ...search.toSpliced(1, 0, '--sync'))
+  // A search also fails if any window goes away while it runs, so it is tried again.
+  const untilDone = (...args) => expect(() => run('xdotool', ...args)).toPass({ timeout: 30_000 })
+  await untilDone(...search)
   await setTimeout(LOOK_MS)
-  await run('xdotool', ...search, 'windowactivate', '--sync')
+  await untilDone(...search, 'windowactivate', '--sync')
   await run('xdotool', 'key', 'alt+F4')
   await expect.poll(() => run('xdotool', ...search).catch(() => 'closed')).toBe('closed')
 }
