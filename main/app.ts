@@ -4,6 +4,7 @@ import { startAudit } from './core/audit/start.ts'
 import { buildCore } from './core/build.ts'
 import { identify } from './core/clients/identify.ts'
 import { systemBackend } from './core/confinement/sandboxes.ts'
+import { DiagnosticLog } from './core/diagnostics/log.ts'
 import { Health } from './core/health/health.ts'
 import { Notices } from './core/health/notices.ts'
 import type { Host } from './core/host/host.ts'
@@ -31,6 +32,7 @@ import { SelfTestResults } from './features/self-test/results.ts'
 import { startSelfTest } from './features/self-test/start.ts'
 import { startServers } from './features/servers/start.ts'
 import { SteadyClock } from './lib/clock/steady-clock.ts'
+import { logged, onLogged } from './lib/diagnostics.ts'
 import { startBridge } from './shells/bridge/start.ts'
 
 export interface App {
@@ -46,6 +48,8 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const onQuit = (task: () => unknown): void => void quitTasks.push(task)
   const health = new Health()
   const keychain = await SystemKeychain.open(paths, (check) => health.report(check))
+  const diagnostics = new DiagnosticLog(paths.data, keychain.secrets)
+  onQuit(onLogged((text) => diagnostics.write(text)))
   // Before the log is opened, whose last write is where a new clock starts from.
   const clock = new SteadyClock(paths)
   onQuit(() => clock.close())
@@ -90,7 +94,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
     gate.close()
     requests.endAll('Drawbridge quit')
     grants.revokeAll('Quit')
-    for (const task of quitTasks.splice(0).reverse()) await Promise.try(task).catch(console.error)
+    for (const task of quitTasks.splice(0).reverse()) await Promise.try(task).catch(logged('Quitting'))
   }
   return { core, close }
 }

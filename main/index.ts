@@ -1,10 +1,12 @@
 // Electron's entry: the CLI if it was asked for, and otherwise the app.
+
 import { homedir } from 'node:os'
 import { isatty } from 'node:tty'
 import { app, dialog } from 'electron'
 import { startApp } from './app.ts'
 import { lockDataFolder } from './core/host/lock.ts'
 import { findPaths, linkCommand } from './core/host/paths.ts'
+import { doNothing, logError } from './lib/diagnostics.ts'
 import { messageOf } from './model/failure.ts'
 import { runCli } from './shells/cli/cli.ts'
 import { startConsole } from './shells/console/console.ts'
@@ -31,14 +33,14 @@ async function runApp(): Promise<void> {
   if (!lockDataFolder(paths)) return leaveToRunningApp()
   registerPageScheme()
   // Closing the window leaves the tray.
-  app.on('window-all-closed', () => {})
+  app.on('window-all-closed', doNothing)
   await app.whenReady()
 
   const hasTerminal = !hasDisplay && isatty(0)
   const { core, close } = await startApp(paths, createHost(hasDisplay), hasDisplay || hasTerminal)
   // Electron would show a box that blocks main, and with it the kill switch.
   const report = (error: unknown): void => {
-    console.error(error)
+    logError('Uncaught', error)
     core.notices.show({
       id: 'fault',
       tone: 'failure',
@@ -65,7 +67,7 @@ async function runApp(): Promise<void> {
 }
 
 function fail(error: unknown): void {
-  console.error(`drawbridge: ${messageOf(error)}`)
+  process.stderr.write(`drawbridge: ${messageOf(error)}\n`)
   if (hasDisplay && !isCli) dialog.showErrorBox('Drawbridge cannot start', messageOf(error))
   app.exit(1)
 }
@@ -76,7 +78,7 @@ function leaveToRunningApp(): void {
 }
 
 function refuse(reason: string): void {
-  console.error(`drawbridge: ${reason}`)
+  process.stderr.write(`drawbridge: ${reason}\n`)
   app.exit(2)
 }
 

@@ -28,7 +28,12 @@ export function onLogged(listener: (text: string) => void): () => void {
 
 /** For a failure that is part of normal work, and that would only fill the log. */
 export function expected(_why: string): () => undefined {
-  return () => undefined
+  return doNothing
+}
+
+/** For a callback that is required where there is nothing to do. A failure takes `logged` or `expected`. */
+export function doNothing(): undefined {
+  return undefined
 }
 
 /** An error's other fields are left out, since they can hold a whole request or environment. */

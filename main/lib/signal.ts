@@ -1,3 +1,5 @@
+import { logError } from './diagnostics.ts'
+
 export type Unsubscribe = () => void
 
 /** One typed event. A listener that throws does not keep the others from hearing it. */
@@ -14,7 +16,7 @@ export class Signal<T = void> {
       try {
         listener(value)
       } catch (error) {
-        console.error(error)
+        logError('A listener', error)
       }
     }
   }

@@ -1,9 +1,11 @@
 // The one place where main watches files. Linux gives each user a limited number of watches, and drops
 // events when too many wait. Neither may leave a change unnoticed, or keep the app from starting.
+
 import { lstatSync, readFileSync, type WatchEventType, watch } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { errnoOf, messageOf } from '../model/failure.ts'
 import type { Check } from '../model/health.ts'
+import { doNothing } from './diagnostics.ts'
 import { Signal, type Unsubscribe } from './signal.ts'
 
 const CHECK = { id: 'watching', title: 'Watching files' }
@@ -68,7 +70,7 @@ export class Watches {
       })
     let watching = start()
     if (!(watching instanceof Error)) return watching
-    if (NOTHING_TO_WATCH.includes(errnoOf(watching) ?? '')) return () => {}
+    if (NOTHING_TO_WATCH.includes(errnoOf(watching) ?? '')) return doNothing
 
     const polled = { folder, cause: whyUnwatched(watching) }
     let stamp = paths.map(stampOfEntry).join()

@@ -1,7 +1,9 @@
 // `drawbridge audit export` and `drawbridge audit verify`. Both only read, so the app may be running or not.
+
 import { existsSync } from 'node:fs'
 import { Writable } from 'node:stream'
 import type { Verdict } from '../../../preload/contract/audit.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import { errnoOf, messageOf } from '../../model/failure.ts'
 import type { Paths } from '../host/paths.ts'
 import type { Keychain } from '../keychain/keychain.ts'
@@ -63,7 +65,7 @@ export async function auditCommand(
   streams: Streams = process,
 ): Promise<number> {
   // A failed write is handled where it was made.
-  streams.stdout.on('error', () => {})
+  streams.stdout.on('error', expected('The reader of the output has gone'))
   const command = args.join(' ')
   try {
     if (command === 'verify') return await verifyCommand(parts, streams)

@@ -1,8 +1,10 @@
 // The log as JSON Lines or CSV, streamed, oldest event first.
+
 import { Readable, type Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { stringify } from 'csv-stringify/sync'
 import type { ExportFormat } from '../../../preload/contract/audit.ts'
+import { doNothing } from '../../lib/diagnostics.ts'
 import { COLUMNS, detailOf, type StoredEvent } from './event.ts'
 
 const EXPORT_VERSION = 1
@@ -44,7 +46,7 @@ export async function exportEvents(
   events: Iterable<StoredEvent>,
   format: ExportFormat,
   output: Writable,
-  onProgress: (lastId: number) => void = () => {},
+  onProgress: (lastId: number) => void = doNothing,
 ): Promise<number> {
   let count = 0
   function* chunks(): Generator<string> {

@@ -1,5 +1,7 @@
 // The running app's verdict on its log, for the badge.
+
 import type { AuditState, Verdict } from '../../../preload/contract/audit.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Health } from '../health/health.ts'
 import type { Paths } from '../host/paths.ts'
@@ -42,7 +44,7 @@ export class Verifier {
 
   /** Verifies the log as it is now, after any verification that is under way. */
   async verify(): Promise<Verdict> {
-    await this.#running?.catch(() => {})
+    await this.#running?.catch(expected('Its own caller hears of it'))
     this.#running ??= this.#run().finally(() => {
       this.#running = null
       this.changed.emit()

@@ -1,6 +1,8 @@
 // Checks the whole log against its chain, its key and its anchors. It reads only.
+
 import { existsSync } from 'node:fs'
 import type { Verdict } from '../../../preload/contract/audit.ts'
+import { doNothing } from '../../lib/diagnostics.ts'
 import { messageOf } from '../../model/failure.ts'
 import { type Anchored, type Flaw, flawAgainst } from './anchors.ts'
 import { Chain, type Link, missing } from './chain.ts'
@@ -34,7 +36,7 @@ function altered({ id, reason }: Flaw, events: number): Verdict {
   }
 }
 
-export function verify(evidence: Evidence, onProgress: (share: number) => void = () => {}): Verdict {
+export function verify(evidence: Evidence, onProgress: (share: number) => void = doNothing): Verdict {
   if (!existsSync(evidence.path)) {
     const lastId = Math.max(evidence.anchored.file?.id ?? 0, evidence.anchored.keychain?.id ?? 0)
     if (lastId > 0) return altered({ id: 1, reason: `audit.db is gone. ${missing(1, lastId)}` }, 0)

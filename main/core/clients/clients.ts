@@ -1,5 +1,7 @@
 // Who the clients are: the paired ones, kept across restarts, and strangers waiting to be paired.
+
 import { z } from 'zod'
+import { expected } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import { type Client, clientSchema, hasNetwork, type Peer, type Program } from '../../model/client.ts'
@@ -76,7 +78,8 @@ export class Clients {
         network: true,
         pairedAt: null,
       })
-    if (!this.#parts.killSwitch.state) this.askToPair(stranger.id).catch(() => {})
+    if (!this.#parts.killSwitch.state)
+      this.askToPair(stranger.id).catch(expected('The client is told when it calls'))
     return stranger
   }
 

@@ -1,7 +1,9 @@
 // Where a repository keeps its parts, read from its files without running git. An agent may have
 // written these files, so a pointer out of the project counts only if the far end points back.
+
 import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { LRUCache } from 'lru-cache'
 import { Failure } from '../../model/failure.ts'
 import { expandHome } from '../host/paths.ts'
 
@@ -102,7 +104,10 @@ function valuesOf(key: string, config: string): string[] {
 /** What a project's git config makes git run or obey: `core.hooksPath`, and the files that it includes. */
 export class HooksPaths {
   readonly #home: string
-  readonly #known = new Map<string, { stamp: string; paths: string[] }>()
+  readonly #known = new LRUCache<string, { stamp: string; paths: string[] }>({
+    maxSize: MOST_REMEMBERED,
+    sizeCalculation: () => 1,
+  })
 
   constructor(home: string) {
     this.#home = home
@@ -136,7 +141,6 @@ export class HooksPaths {
     const paths = [...hooks, ...files.slice(1 + globals.length)].filter(
       (path) => !`${project}/`.startsWith(join(path, '/')),
     )
-    if (this.#known.size >= MOST_REMEMBERED) this.#known.clear()
     this.#known.set(project, { stamp, paths })
     return paths
   }

@@ -1,6 +1,8 @@
 // Tells the file tools which files run in place of a link that executes later. Such a link can be in any
 // folder, so this has the writable folders surveyed as a sandbox does.
+
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { doNothing } from '../../lib/diagnostics.ts'
 import type { Watches } from '../../lib/watch.ts'
 import type { Folder, Places } from '../../model/confinement.ts'
 import { isInside, type Paths } from '../host/paths.ts'
@@ -32,7 +34,7 @@ export class LinkedCode {
       home: paths.home,
       platform: paths.platform,
       // The sandboxes' surveys report on the same folders, and a failure here refuses the call with its cause.
-      health: { report() {} },
+      health: { report: doNothing },
       watches: this.#isFollowing ? watches : null,
       limits: SURVEY_LIMITS,
     })

@@ -1,5 +1,6 @@
 // Keeps one sandbox's guards in step with its surveys, and notices what slips past them.
 
+import { expected } from '../../lib/diagnostics.ts'
 import type { Folder } from '../../model/confinement.ts'
 import { folderOf } from '../host/paths.ts'
 import { foldersBetween, type Guard } from './guards.ts'
@@ -111,8 +112,8 @@ export class Protection {
     this.#lookTimer ??= setTimeout(() => {
       this.#lookTimer = null
       if (this.#hasEnded) return
-      // A failure comes back through `follow`.
-      for (const survey of this.#options.surveys) survey.lookAround().catch(() => {})
+      for (const survey of this.#options.surveys)
+        survey.lookAround().catch(expected('A failure comes back through `follow`'))
       if (this.#isBusy) this.#lookAroundSoon()
     }, LOOK_AROUND_EVERY_MS).unref()
   }

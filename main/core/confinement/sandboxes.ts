@@ -4,6 +4,7 @@
 import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
+import { expected, logged } from '../../lib/diagnostics.ts'
 import type { Watches } from '../../lib/watch.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
@@ -120,7 +121,7 @@ export function createSandboxes(
       reportStores: (files) => reportStores(owner, files),
       end(cause, wasBusy) {
         if (wasBusy) reportStop(owner, cause)
-        running.promise.then((sandbox) => sandbox.end()).catch(console.error)
+        running.promise.then((sandbox) => sandbox.end()).catch(logged('Ending a sandbox'))
       },
       newSockets: () => enclosure.newSockets?.() ?? [],
       apply: async (due) => {
@@ -132,7 +133,10 @@ export function createSandboxes(
       },
     })
     const subscriptions = held.map((survey) =>
-      survey.changed.on((change) => void protection.follow(change).catch(() => {})),
+      survey.changed.on(
+        (change) =>
+          void protection.follow(change).catch(expected('The next command is refused with the cause')),
+      ),
     )
     let verdict: Verdict
     return {

@@ -35,7 +35,7 @@ export function seatbelt(): Backend {
         wrapper: [SANDBOX_EXEC, '-f', file, keeper],
         input: null,
         env: seatbeltEnvironment(blueprint),
-        finish: async () => {},
+        finish: () => Promise.resolve(),
         // Each command reads the file as it starts. One that is running keeps the rules that it started with.
         apply: async (_, due) => addMeasures(due),
       }

@@ -5,6 +5,7 @@ import { mkdirSync, realpathSync, utimesSync } from 'node:fs'
 import { lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 
 const KEPT_UNUSED_MS = 30 * 24 * 3600_000
@@ -46,5 +47,5 @@ export async function pruneStores(paths: Paths, clock: Clock): Promise<void> {
 
 /** As far as it can: Go, for one, makes its cache read-only. */
 export function removeStore(folder: string): Promise<void> {
-  return rm(folder, { recursive: true, force: true }).catch(() => {})
+  return rm(folder, { recursive: true, force: true }).catch(logged('Removing a store'))
 }

@@ -1,8 +1,10 @@
 // Keeps track of what needs protecting below one allowed folder. It walks the folder once and then
 // follows changes, so a command costs a few stats. Sandboxes with the same folder share one.
 // At each of its limits it either goes on in a slower way and tells of it in `shortfall`, or fails.
+
 import { join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { expected } from '../../lib/diagnostics.ts'
 import { Signal, type Unsubscribe } from '../../lib/signal.ts'
 import type { FolderListener, Watches } from '../../lib/watch.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
@@ -226,8 +228,7 @@ export class Survey {
   #refreshSoon(): void {
     this.#timer ??= setTimeout(() => {
       this.#timer = null
-      // A failure reaches the sandboxes through `changed`.
-      this.#refresh().catch(() => {})
+      this.#refresh().catch(expected('A failure reaches the sandboxes through `changed`'))
     }, SETTLE_MS).unref()
   }
 

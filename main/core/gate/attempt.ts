@@ -1,4 +1,5 @@
 // One call or operation on its way through the gate: its time limits, its progress, and what stops it.
+import { expected } from '../../lib/diagnostics.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Call } from './call.ts'
 import type { Progress } from './tool.ts'
@@ -34,7 +35,7 @@ export class Attempt {
     this.clientId = clientId
     this.#call = call
     this.#holdMs = holdMs
-    this.#stopped.promise.catch(() => {})
+    this.#stopped.promise.catch(expected('Nobody may be waiting for it'))
     if (call.cancelled.aborted) this.#cancel()
     else call.cancelled.addEventListener('abort', this.#cancel)
   }

@@ -1,8 +1,10 @@
 // The one way in for every actor: plan, decide, record, run, record. `call` takes the call of a tool, and
 // `perform` takes everything else. Only the gate makes grants.
+
 import { isDeepStrictEqual } from 'node:util'
 import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server'
 import type { Trial } from '../../../preload/contract/control.ts'
+import { doNothing } from '../../lib/diagnostics.ts'
 import type { Client } from '../../model/client.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
@@ -178,7 +180,7 @@ export class Gate {
   async #performForClient<T>({ clientId, signal, ...operation }: ClientOperation<T>): Promise<T> {
     const attempt = new Attempt(
       clientId,
-      { cancelled: signal, lost: new AbortController().signal, progress() {} },
+      { cancelled: signal, lost: new AbortController().signal, progress: doNothing },
       null,
     )
     const known = this.#begin(attempt, operation.name)

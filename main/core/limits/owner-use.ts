@@ -1,5 +1,7 @@
 // What one owner's commands use together, and which of them is stopped when that is too much.
+
 import { stat } from 'node:fs/promises'
+import { logged } from '../../lib/diagnostics.ts'
 import { errnoOf, Failure } from '../../model/failure.ts'
 import { type LimitName, type Limits, MB } from '../../model/limits.ts'
 import type { Cgroup, Refusals } from './cgroups.ts'
@@ -66,7 +68,7 @@ export class OwnerUse {
     this.#noteRefusals([])
     // A walk under way may have passed what the last command wrote.
     this.needsLastCheck &&= this.#storeCheck !== null
-    this.#checkStore(false).catch(console.error)
+    this.#checkStore(false).catch(logged('Measuring a store'))
 
     void this.#stop('processes', largestOver(limits().processes, this.#running(), tasksOf))
     const tooLarge = (): LimitedCommand[] => largestOver(limits().memoryMb * MB, this.#running(), memoryOf)

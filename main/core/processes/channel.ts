@@ -1,7 +1,9 @@
 // The socket to one keeper: orders out, each with its answer, and events in.
+
 import { Socket } from 'node:net'
 import { constants } from 'node:os'
 import type { Descriptors } from '../../lib/descriptors.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import type { Failure } from '../../model/failure.ts'
 import { after } from './deadline.ts'
 import { EVENT, EVENT_BYTES, encodeOrder, type Order } from './wire.ts'
@@ -43,7 +45,7 @@ export class Channel {
     // Node reads, and the addon writes, since Node cannot attach descriptors. Half open, because the
     // number must stay this socket's until `close`.
     this.#socket = new Socket({ fd: descriptor, readable: true, writable: true, allowHalfOpen: true })
-    this.#socket.on('data', (bytes: Buffer) => this.#take(bytes)).on('error', () => {})
+    this.#socket.on('data', (bytes: Buffer) => this.#take(bytes)).on('error', expected('A close follows'))
   }
 
   /** The order's descriptors must stay open until the answer. */

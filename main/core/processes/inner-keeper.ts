@@ -1,8 +1,10 @@
 // One owner's inner keeper: in a sandbox, beside one that wraps each command, or unconfined.
+
 import { closeSync } from 'node:fs'
 import { createServer, type Server, Socket } from 'node:net'
 import { join } from 'node:path'
 import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Paths } from '../host/paths.ts'
 import { startChild } from './child.ts'
@@ -111,7 +113,7 @@ export class InnerKeeper {
 
   async listen(port: number, onConnection: (socket: Socket) => void): Promise<void> {
     const server = createServer(onConnection).listen({ fd: await this.#keeper.fetch(ORDER.listen, port) })
-    this.#listeners.add(server.on('error', () => {}))
+    this.#listeners.add(server.on('error', logged('Listening inside a sandbox')))
     void this.retired.then(() => server.close())
   }
 

@@ -1,5 +1,6 @@
 // Keeps one inner keeper warm for each owner and confinement.
 
+import { doNothing } from '../../lib/diagnostics.ts'
 import type { Signal } from '../../lib/signal.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Failure } from '../../model/failure.ts'
@@ -43,7 +44,7 @@ export class InnerKeepers {
       const slot = { key, owner, confinement }
       entry = { slot, warm: this.#start(slot) }
       this.#slots.set(key, entry)
-      this.#starts = Promise.allSettled([this.#starts, entry.warm]).then(() => {})
+      this.#starts = Promise.allSettled([this.#starts, entry.warm]).then(doNothing)
     }
     const warm = await entry.warm
     if (cwd === undefined || !warm.sandbox) return warm

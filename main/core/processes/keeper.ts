@@ -1,8 +1,10 @@
 // Main's handle on one keeper, outer or inner.
+
 import { closeSync } from 'node:fs'
 import { constants } from 'node:os'
 import { getSystemErrorMessage, getSystemErrorName } from 'node:util'
 import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Exit } from '../../model/process.ts'
 import { Channel, type KeeperEvent } from './channel.ts'
@@ -54,7 +56,7 @@ export class Keeper {
       throw spawnFailure(launch, a, b)
     }
     const tell = (order: Order): void => {
-      if (this.#running.has(id)) this.ask(order).catch(() => {})
+      if (this.#running.has(id)) this.ask(order).catch(expected('The command or its keeper has ended'))
     }
     return {
       warden: b,

@@ -1,8 +1,10 @@
 // Processes, on the keepers: one outer, and an inner one for each owner and confinement.
+
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { connect, type Socket } from 'node:net'
 import { type Descriptors, loadDescriptors } from '../../lib/descriptors.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import { Failure } from '../../model/failure.ts'
@@ -54,7 +56,8 @@ export class Keepers implements Processes {
       environment.forChild(confinement !== null),
     ])
     const [input] = order.stdio
-    if (order.terminal && typeof input === 'number') await sandbox?.nameTerminal(input).catch(() => {})
+    if (order.terminal && typeof input === 'number')
+      await sandbox?.nameTerminal(input).catch(logged('Naming a terminal'))
     const child = await keeper.spawn({ ...order, env: { ...env, ...sandbox?.env, ...order.env } })
     if (!confinement) {
       const others = (this.#unconfined.get(owner) ?? []).filter((other) => other !== label)

@@ -1,10 +1,12 @@
 // The outer keeper, and the branches below it: the app's helpers and the inner keepers.
+
 // biome-ignore lint/style/noRestrictedImports: the one process that no keeper can start
 import { type ChildProcess, spawn } from 'node:child_process'
 import { closeSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { Failure } from '../../model/failure.ts'
 import type { StopReport } from '../../model/process.ts'
 import type { Paths } from '../host/paths.ts'
@@ -56,7 +58,9 @@ export class OuterKeeper {
       this.#process.once('error', (error) => resolve(error.message))
       this.#process.once('exit', (code, signal) => resolve(signal ?? `exit code ${code}`))
     }).then((cause) => this.#mourn(cause))
-    this.#keeper.ask({ kind: ORDER.watch, folder: dirname(paths.latch), argv: [paths.latch] }).catch(() => {})
+    this.#keeper
+      .ask({ kind: ORDER.watch, folder: dirname(paths.latch), argv: [paths.latch] })
+      .catch(logged('Watching the latch'))
   }
 
   async start(order: Omit<SpawnOrder, 'confinement' | 'label'>): Promise<{ child: Child; command: Command }> {

@@ -1,7 +1,9 @@
 // A command's descriptors, and main's ends of them.
+
 import { closeSync, openSync, readSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import type { SpawnOrder } from './processes.ts'
 
 /** A read this long found the pipe nearly full: the command writes faster than main wakes up. */
@@ -50,8 +52,10 @@ export class Streams {
       if (descriptor === null) return null
       const isOutput = index === 1 || index === 2
       if (isOutput && this.#onOutput) return this.#listen(descriptor, index)
-      // A command that exits without reading its input is no error.
-      return new Socket({ fd: descriptor, readable: index > 0, writable: !isOutput }).on('error', () => {})
+      return new Socket({ fd: descriptor, readable: index > 0, writable: !isOutput }).on(
+        'error',
+        expected('A command that exits without reading its input is no error'),
+      )
     })
   }
 
@@ -87,7 +91,7 @@ export class Streams {
       writable: false,
       onread: { buffer, callback },
     })
-    this.#outputs.push({ socket: socket.on('error', () => {}), descriptor, index })
+    this.#outputs.push({ socket: socket.on('error', expected('A close follows')), descriptor, index })
     return null
   }
 }

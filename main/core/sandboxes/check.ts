@@ -1,5 +1,6 @@
 // For `drawbridge doctor`: builds a real sandbox with keepers of its own, so it needs no running app.
 
+import { doNothing } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Watches } from '../../lib/watch.ts'
 import type { Check } from '../../model/health.ts'
@@ -25,18 +26,18 @@ export function startStandaloneProcesses(
       notices: new Notices(),
       view: new View(),
       watches: new Watches(health),
-      audit: { note: () => {} },
+      audit: { note: doNothing },
       settings: {
         current: settingsSchema.parse({}),
         folders: [],
         folderEntries: new Map(),
         changed: new Signal(),
-        markExposed: () => {},
+        markExposed: doNothing,
       },
       // With no time that it can trust, it removes no store.
       clock: { earliest: () => 0, latest: Date.now },
       limitsOf: () => started.limiter.defaults,
-      onQuit: () => {},
+      onQuit: doNothing,
     },
     surroundings,
   )

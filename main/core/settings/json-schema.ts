@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
+import { logged } from '../../lib/diagnostics.ts'
 import { settingsSchema } from '../../model/settings.ts'
 
 export const SCHEMA_FILE = 'settings.schema.json'
@@ -12,5 +13,5 @@ export function settingsJsonSchema(): string {
 
 /** Puts it beside settings.json, where editors find it by `$schema`. Nothing else depends on it. */
 export function publishJsonSchema(dataFolder: string): void {
-  writeFile(join(dataFolder, SCHEMA_FILE), settingsJsonSchema()).catch(() => {})
+  writeFile(join(dataFolder, SCHEMA_FILE), settingsJsonSchema()).catch(logged('Writing the settings schema'))
 }

@@ -1,10 +1,12 @@
 // opencode servers that the user started. Drawbridge talks to them for the user alone, and does not confine them.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { APP_OWNER } from '../../core/processes/processes.ts'
 import { realFolder } from '../../core/settings/folders.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { waitFor } from '../../lib/waiting.ts'
 import { errnoOf, Failure, messageOf } from '../../model/failure.ts'
@@ -179,7 +181,7 @@ async function endServer(api: OpencodeApi, sessionId: string): Promise<boolean> 
   await api
     .verify(sessionId)
     .then(() => api.call('/pty', kill))
-    .catch(() => {})
+    .catch(logged('Stopping an attached agent'))
   for (const until = Date.now() + EXIT_WITHIN_MS; Date.now() < until; await sleep(200)) {
     if ((await api.call('/global/health').then(() => null, errnoOf)) === 'ECONNREFUSED') return true
   }

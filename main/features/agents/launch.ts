@@ -1,4 +1,5 @@
 // Builds a run's sandbox, starts its agent there, and opens the conversation.
+
 import { randomBytes, randomInt } from 'node:crypto'
 import type { Socket } from 'node:net'
 import { finished } from 'node:stream/promises'
@@ -7,6 +8,7 @@ import type { Needs } from '../../core/needs.ts'
 import type { SpawnOrder } from '../../core/processes/processes.ts'
 import type { LimitedChild } from '../../core/processes/sandbox.ts'
 import { realFolder } from '../../core/settings/folders.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import type { Client } from '../../model/client.ts'
 import type { Confinement } from '../../model/confinement.ts'
@@ -172,7 +174,7 @@ async function startAgent(
   const [input, output, errors] = child.pipes as [Socket, Socket, Socket]
   let lastWords = ''
   errors.setEncoding('utf8').on('data', (text) => (lastWords = (lastWords + text).slice(-LAST_WORDS)))
-  const spoken = finished(errors, { writable: false }).catch(() => {})
+  const spoken = finished(errors, { writable: false }).catch(expected('Any end will do'))
   const exited = child.exited.then(async ({ code, signal }) => {
     // What it left behind may hold the pipe open.
     await Promise.race([spoken, sleep(500)])

@@ -1,4 +1,5 @@
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { onLogged } from '../../lib/diagnostics.ts'
 import { Inboxes } from './inbox.ts'
 import { label } from './labels.ts'
 import { pageOf } from './reading.ts'
@@ -40,7 +41,8 @@ test('a message that waited is shown after the turn that it waited for', async (
 
 test('a clean-up that fails does not keep the others from running', () => {
   const { run, life } = makeRun()
-  const [logged, cleanUp] = [vi.spyOn(console, 'error').mockImplementationOnce(() => {}), vi.fn()]
+  const [logged, cleanUp] = [vi.fn(), vi.fn()]
+  onTestFinished(onLogged(logged))
   life.defer(() => JSON.parse('{'))
   life.defer(cleanUp)
   run.end('stopped')

@@ -1,6 +1,8 @@
 // Starts, resumes and ends confined runs, each as a client below whoever started it.
+
 import { cleanText } from '../../core/audit/redact.ts'
 import { doubtsAbout } from '../../core/processes/doubts.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { hasNetwork } from '../../model/client.ts'
 import type { Folder } from '../../model/confinement.ts'
@@ -204,7 +206,9 @@ export class Runs {
     core.clients.remove(run.id, 'the end of the run')
     // A lead would otherwise wait for a report that never comes.
     if (lead?.isLive && why !== stoppedBy(run.record.starter))
-      lead.send({ kind: 'drawbridge' }, `Your worker ${run.id} has ended: ${why}.`).catch(() => {})
+      lead
+        .send({ kind: 'drawbridge' }, `Your worker ${run.id} has ended: ${why}.`)
+        .catch(expected('The lead has ended too'))
   }
 }
 

@@ -14,6 +14,7 @@ import {
 } from 'node:fs'
 import { readSmallFile } from '../../core/confinement/git-layout.ts'
 import type { Gate } from '../../core/gate/gate.ts'
+import { doNothing, logged } from '../../lib/diagnostics.ts'
 import { writeWhole } from '../../lib/storage/write-whole.ts'
 import type { Watches } from '../../lib/watch.ts'
 
@@ -30,7 +31,7 @@ export interface SignInParts {
 /** Gives the function that takes the copy back. The run must not be able to replace the copy's folder. */
 export function lendSignIn(original: string, copy: string, { watches, gate }: SignInParts): () => void {
   rmSync(copy, { force: true, recursive: true })
-  if (!existsSync(original)) return () => {}
+  if (!existsSync(original)) return doNothing
   let lent = readSmallFile(original)
   writeCopy(copy, lent)
 
@@ -60,7 +61,9 @@ export function lendSignIn(original: string, copy: string, { watches, gate }: Si
     } as const
     // The kill switch ends the run, and its last renewal must still reach the user. A failure is in the audit
     // log or its health check, and the next change tries again.
-    gate.perform({ event, effect: 'loosens', whileDisabled: true, run }).catch(() => {})
+    gate
+      .perform({ event, effect: 'loosens', whileDisabled: true, run })
+      .catch(logged('Saving an agent’s sign-in'))
   }
   const stopWatching = watches.follow([realpathSync(original), copy], reconcile)
   return () => {

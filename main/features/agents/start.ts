@@ -1,5 +1,6 @@
 import { folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import type { Agents } from '../../model/run.ts'
 import { Attached } from './attached.ts'
@@ -56,12 +57,13 @@ export function startAgents(core: Parts, bridge: Bridge): Agents {
   }
   const findAgents = (): void => {
     offerTools()
-    catalog.refresh().catch(console.error)
+    catalog.refresh().catch(logged('Finding agents'))
   }
 
   const followKillSwitch = (): void => {
     if (!killSwitch.state) {
-      for (const run of attached.list()) if (run.channel === null) attached.connect(run).catch(console.error)
+      for (const run of attached.list())
+        if (run.channel === null) attached.connect(run).catch(logged('Attaching to an agent'))
       return
     }
     for (const run of store.list()) run.end('stopped by the kill switch')

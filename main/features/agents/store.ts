@@ -1,4 +1,5 @@
 // Keeps the runs and their transcripts across restarts.
+
 import { readFileSync, rmSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
@@ -6,6 +7,7 @@ import { z } from 'zod'
 import { makePrivateFolder } from '../../core/host/paths.ts'
 import type { SealedFile } from '../../core/keychain/seals.ts'
 import type { Needs } from '../../core/needs.ts'
+import { logError, logged } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
 import { writeWhole } from '../../lib/storage/write-whole.ts'
 import { errnoOf } from '../../model/failure.ts'
@@ -53,7 +55,9 @@ export class RunStore {
     this.#runs.delete(run.id)
     this.#unsaved.delete(run)
     rmSync(this.#transcriptFile(run.id), { force: true })
-    rm(folderOfRun(this.#core.paths, run.id), { recursive: true, force: true }).catch(console.error)
+    rm(folderOfRun(this.#core.paths, run.id), { recursive: true, force: true }).catch(
+      logged('Removing a run’s folder'),
+    )
     this.save()
     this.changed.emit()
   }
@@ -69,7 +73,7 @@ export class RunStore {
         makePrivateFolder(dirname(this.#transcriptFile(id)))
         writeWhole(this.#transcriptFile(id), text, { mode: 0o600, fsync: false })
       } catch (error) {
-        console.error(error)
+        logError('Saving a run', error)
       }
     }
     this.#unsaved.clear()

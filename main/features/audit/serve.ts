@@ -1,9 +1,11 @@
 // What the log offers once the rest of main exists: `audit_tail`, the window's page, and upkeep.
+
 import { basename } from 'node:path'
 import { Reader } from '../../core/audit/reader.ts'
 import type { OpenLog } from '../../core/audit/start.ts'
 import { Verifier } from '../../core/audit/verifier.ts'
 import type { Needs } from '../../core/needs.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { Failure } from '../../model/failure.ts'
 import { Exporter } from './exporter.ts'
 import { auditTail } from './tail-tool.ts'
@@ -34,7 +36,7 @@ export function serveAudit(core: Parts, { log, writer, settled, evidence }: Open
   settled.on(() => {
     const before = revision
     revision = writer.revision()
-    if (revision !== before) verifier.verify().catch(console.error)
+    if (revision !== before) verifier.verify().catch(logged('Verifying the audit log'))
   })
 
   view.slice('auditHead', () => writer.head?.id ?? 0, [log.appended, writer.found])

@@ -3,6 +3,7 @@
 import type { RunContext } from '../../core/gate/tool.ts'
 import { patternsAsked, type SiteAction } from '../../core/permissions/site.ts'
 import { isWithin } from '../../core/permissions/site-pattern.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import { type TabHandle, tabIdOf } from './profiles.ts'
@@ -101,7 +102,7 @@ export class Errand {
           `The page is going to ${site}, and the tab is paused until the user answers in Drawbridge. Tell them, then call browser_snapshot with tab_id ${tabIdOf(this.handle)}. Do not repeat this call.`,
         )
       }
-      await profile.order(this.#context.client.id, 'stay', { tab }).catch(() => {})
+      await profile.order(this.#context.client.id, 'stay', { tab }).catch(expected('The tab may be closed'))
       throw new Failure(code, `The page tried to go to ${site}, outside your sites. ${message}`)
     }
   }

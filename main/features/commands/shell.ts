@@ -1,8 +1,10 @@
 // How a command's text becomes a process: bash, the grammar that the gate parses, with no profile.
+
 import { existsSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { redact } from '../../core/audit/redact.ts'
 import type { Child, Processes, SpawnOrder, Stdio } from '../../core/processes/processes.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import { type Launch, shorten } from './task.ts'
 
 export const BASH = existsSync('/bin/bash') ? '/bin/bash' : 'bash'
@@ -55,7 +57,7 @@ export async function spawnShell(processes: Processes, launch: Launch, wiring: W
 
 /** Writes all of `text` and closes the pipe. A program is free to exit without reading it. */
 export function feed(pipe: Socket | null | undefined, text: string): void {
-  pipe?.on('error', () => {}).end(text, () => pipe.destroy())
+  pipe?.on('error', expected('The command need not read it')).end(text, () => pipe.destroy())
 }
 
 /** Any process can read an argv. The descriptor costs a pipe, which a short, harmless command is spared. */

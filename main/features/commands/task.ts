@@ -117,7 +117,9 @@ export abstract class Task {
   }
 
   /** Frees what it holds, once it has ended and is no longer listed. */
-  dispose(): void {}
+  dispose(): void {
+    // Only some kinds of task hold anything.
+  }
 
   protected async killProcesses(): Promise<void> {
     const { child } = this

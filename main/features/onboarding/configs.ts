@@ -1,4 +1,5 @@
 // Adds Drawbridge to a client's config and takes it out again: shown first, backed up, and recorded.
+
 import { hash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { readdir, rm, stat, writeFile } from 'node:fs/promises'
@@ -8,6 +9,7 @@ import { createPatch, OMIT_HEADERS } from 'diff'
 import type { AppView, Change, Preview } from '../../../preload/contract/onboarding.ts'
 import type { Recorder } from '../../core/audit/entry.ts'
 import { makePrivateFolder } from '../../core/host/paths.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { errnoOf, Failure, toFailure } from '../../model/failure.ts'
 import type { App } from './apps.ts'
@@ -94,7 +96,7 @@ export class Configs {
     const { [app.path]: _earlier, ...edits } = progress.current.edits
     if (action === 'connect') edits[app.path] = { backup, written: digest(after) }
     progress.update({ edits })
-    await this.#prune(app).catch(console.error)
+    await this.#prune(app).catch(logged('Pruning backups'))
     return backup && join(backups, backup)
   }
 

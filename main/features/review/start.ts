@@ -5,6 +5,7 @@ import { fixedPaths } from '../../core/confinement/places.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
+import { logged } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import { toFailure } from '../../model/failure.ts'
@@ -106,7 +107,7 @@ export function startCheckpoints(core: Parts, agents: Agents): void {
   // The age limit also holds for someone who has stopped taking checkpoints.
   const tidying = setTimeout(() => {
     if (existsSync(join(paths.data, STORE_NAME)))
-      thread.call('prune', [...inUse.values()], clock.earliest()).catch(console.error)
+      thread.call('prune', [...inUse.values()], clock.earliest()).catch(logged('Pruning checkpoints'))
   }, TIDY_AFTER_MS).unref()
   core.onQuit(() => {
     clearTimeout(tidying)

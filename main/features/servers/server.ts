@@ -1,8 +1,11 @@
 // One declared server through its life: checked, asked about, started, and restarted with backoff.
+
 import { setTimeout } from 'node:timers/promises'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { ServerState } from '../../../preload/contract/servers.ts'
 import type { Needs } from '../../core/needs.ts'
+import { Backoff } from '../../lib/backoff.ts'
+import { doNothing, expected } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf, toFailure } from '../../model/failure.ts'
 import type { ChildTool } from './child-tool.ts'
@@ -109,17 +112,18 @@ export class Server {
   }
 
   async #live(signal: AbortSignal): Promise<void> {
-    for (let failures = 0; !signal.aborted; ) {
+    const backoff = new Backoff(BACKOFF_MS)
+    while (!signal.aborted) {
       const end = await this.#liveOnce(signal).catch(toEnd)
       if (signal.aborted || end.kind === 'parked') return
-      if (end.kind === 'exited' && end.wasStable) failures = 0
-      const delay = end.kind === 'outdated' ? SETTLE_MS : BACKOFF_MS[failures++]
+      if (end.kind === 'exited' && end.wasStable) backoff.reset()
+      const delay = end.kind === 'outdated' ? SETTLE_MS : backoff.nextOrGiveUp()
       if (end.kind === 'outdated') this.#parts.sources.refresh(this.entry.workspace)
       // It is looked at again too: in a checkout, its executable may come a moment after its declaration.
       else if (end.kind === 'broken') this.#enter(end)
       else this.#fail(end.cause, delay)
       if (delay === undefined) return
-      await setTimeout(delay, undefined, { signal }).catch(() => {})
+      await setTimeout(delay, undefined, { signal }).catch(expected('The wait was cut short'))
     }
   }
 
@@ -190,10 +194,9 @@ export class Server {
     this.state = { kind: 'running' }
     this.#announce()
     if (this.held.length === 0 || !mayAsk) return
-    toolPins.review(this.entry, this.held, signal).then(
-      () => signal.aborted || this.#take(listed, connection, false),
-      () => {},
-    )
+    toolPins
+      .review(this.entry, this.held, signal)
+      .then(() => signal.aborted || this.#take(listed, connection, false), doNothing)
   }
 
   #fail(cause: string, delay: number | undefined): void {
@@ -229,7 +232,7 @@ export class Server {
     const changed = new AbortController()
     const off = this.changed.on(() => changed.abort())
     return setTimeout(deadline - Date.now(), undefined, { signal: AbortSignal.any([signal, changed.signal]) })
-      .catch(() => {})
+      .catch(expected('The wait was cut short'))
       .finally(off)
   }
 }

@@ -8,6 +8,7 @@ import {
   readlinkSync,
   renameSync,
 } from 'node:fs'
+import { doNothing } from '../diagnostics.ts'
 import { type System, systemError } from './system.ts'
 
 /** Names a file without opening it, so it needs no permission and wakes no device. */
@@ -35,7 +36,7 @@ export const linux: System = {
     try {
       renameSync(from, to)
     } finally {
-      close(old, () => {})
+      close(old, doNothing)
     }
   },
   chmod: (path, mode) =>

@@ -1,5 +1,6 @@
 // Main's side of one connection that carries JSON lines.
 
+import { logged } from '../../lib/diagnostics.ts'
 import type { AcceptLines, LineHandler } from '../../model/bridge.ts'
 import type { Peer } from '../../model/client.ts'
 import type { Send } from './messages.ts'
@@ -27,11 +28,11 @@ export class LineClient {
   }
 
   deliver(message: unknown): void {
-    this.#handler.then((handler) => handler?.onMessage(message)).catch(console.error)
+    this.#handler.then((handler) => handler?.onMessage(message)).catch(logged('Handling a line'))
   }
 
   close(): void {
     this.#closed = true
-    this.#handler.then((handler) => handler?.onClose()).catch(console.error)
+    this.#handler.then((handler) => handler?.onClose()).catch(logged('Closing a connection'))
   }
 }

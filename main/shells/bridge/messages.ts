@@ -5,12 +5,14 @@ import type { Progress } from '../../core/gate/tool.ts'
 import { plainRequestSchema } from '../../model/bridge.ts'
 
 export const MOST_NAME_LENGTH = 100
+export const MOST_LOG_LENGTH = 65_536
 
 const id = z.int()
 const connection = z.int()
 
-export const fromChildSchema = z.discriminatedUnion('type', [
+const fromChildSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('pong') }),
+  z.strictObject({ type: z.literal('log'), text: z.string().max(MOST_LOG_LENGTH) }),
   z.strictObject({
     type: z.literal('listening'),
     listener: z.int(),
@@ -26,7 +28,7 @@ export const fromChildSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('named'), connection, name: z.string().max(MOST_NAME_LENGTH) }),
   z.strictObject({ type: z.literal('line'), connection, message: z.unknown() }),
   z.strictObject({ type: z.literal('closed'), connection }),
-  z.strictObject({ type: z.literal('list'), id, connection }),
+  z.strictObject({ type: z.literal('list'), connection }),
   z.strictObject({
     type: z.literal('call'),
     id,
@@ -43,7 +45,6 @@ export const fromChildSchema = z.discriminatedUnion('type', [
   // One HTTP request to /mcp is one connection, which main opens if it accepts the token.
   z.strictObject({
     type: z.literal('verify'),
-    id,
     connection,
     listener: z.int(),
     token: z.string(),
@@ -51,6 +52,17 @@ export const fromChildSchema = z.discriminatedUnion('type', [
   }),
   z.strictObject({ type: z.literal('forward'), id, listener: z.int(), request: plainRequestSchema }),
 ])
+
+/** birpc's form of a call to `hear`. The child can send nothing else, not even an answer. */
+export const childCallSchema = z.strictObject({
+  t: z.literal('q'),
+  i: z.string().max(64).optional(),
+  m: z.literal('hear'),
+  a: z.tuple([fromChildSchema]),
+})
+
+export type MainApi = { hear(message: FromChild): unknown }
+export type ChildApi = { obey(order: ToChild): void }
 export type FromChild = z.infer<typeof fromChildSchema>
 export type Sent<Type extends FromChild['type']> = Extract<FromChild, { type: Type }>
 
@@ -79,6 +91,5 @@ export type ToChild =
   | { type: 'close'; connection: number }
   | { type: 'toolsChanged' }
   | { type: 'progress'; id: number; update: Progress }
-  | { type: 'reply'; id: number; value: unknown; error?: string }
 
 export type Send = (message: ToChild) => void

@@ -2,6 +2,7 @@
 
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { logError } from '../../lib/diagnostics.ts'
 import type { Unsubscribe } from '../../lib/signal.ts'
 import type { Watches } from '../../lib/watch.ts'
 
@@ -18,7 +19,7 @@ export function keepRunFiles(folder: string, watches: Watches, onKnock: () => vo
     stopWatching = watches.follow([pidFile], onKnock)
   } catch (error) {
     // A full disk must not keep clients out. Their relays then take a restart for a closed app.
-    console.error(error)
+    logError('Writing the run files', error)
   }
   return () => {
     stopWatching?.()

@@ -1,6 +1,7 @@
 // Main's side of one MCP connection on a Unix socket: which client is behind it.
 
 import type { Clients } from '../../core/clients/clients.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import type { Identify } from '../../model/bridge.ts'
 import type { Peer } from '../../model/client.ts'
 
@@ -25,8 +26,9 @@ export class SocketClient {
   /** Meets the client now, so that a pairing request shows before its first call. */
   introduce(name: string): void {
     this.#name ??= name
-    // A refusal is given again, and reaches the client, when it asks for something.
-    this.clientId().catch(() => {})
+    this.clientId().catch(
+      expected('A refusal is given again, and reaches the client, when it asks for something'),
+    )
   }
 
   /** A client that has been unpaired or denied is met again. */

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { makePrivateFolder } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { Bridge, Identify, StopServing } from '../../model/bridge.ts'
-import { messageOf } from '../../model/failure.ts'
+import { messageOf, toFailure } from '../../model/failure.ts'
 import { serveHttp } from './http-service.ts'
 import { Listeners } from './listeners.ts'
 import type { Send, SocketAddress } from './messages.ts'
@@ -17,7 +17,9 @@ type Parts = Needs<
 /** Resolves once clients can connect, or once a health check says why they cannot. */
 export async function startBridge(core: Parts): Promise<Bridge> {
   const { paths } = core
-  const supervisor = new Supervisor(core, join(paths.dist, 'bridge.cjs'))
+  const supervisor = new Supervisor(core, join(paths.dist, 'bridge.cjs'), {
+    hear: (message) => switchboard?.handle(message)?.catch((error) => Promise.reject(toFailure(error))),
+  })
   const send: Send = (message) => supervisor.send(message)
   const listeners = new Listeners<Service>(send)
   const failing = Promise.withResolvers<void>()
@@ -28,7 +30,6 @@ export async function startBridge(core: Parts): Promise<Bridge> {
     send({ type: 'start', version: core.host.version, peerAddon: join(paths.native, 'peer.node') })
     listeners.repeat()
   })
-  supervisor.heard.on((message) => switchboard?.handle(message))
   supervisor.exited.on(() => {
     switchboard?.end()
     if (supervisor.isFailing) failing.resolve()

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { onLogged } from '../../lib/diagnostics.ts'
 import { connectClient, scratchPaths, startApp, throughRelay } from './bridge.fixture.ts'
 
 const checkOf = (app, id) => app.core.health.list().find((check) => check.id === id)
@@ -10,7 +11,7 @@ test('a child that froze while idle is replaced, and the call that found it runs
   const session = await connectClient('legacy', throughRelay(app.paths))
   await session.tools()
   // After this answer main has no timer left, and only the relay can tell.
-  await new Promise((resolve) => app.children[0].on('message', ({ type }) => type === 'pong' && resolve()))
+  await new Promise((resolve) => app.children[0].on('message', ({ a }) => a[0].type === 'pong' && resolve()))
   process.kill(app.bridge.pid, 'SIGSTOP')
   const answer = await session.call('echo', { text: 'thawed' })
   expect(app.notes).toEqual(['The bridge stopped answering, and is being restarted'])
@@ -19,15 +20,33 @@ test('a child that froze while idle is replaced, and the call that found it runs
 
 test('a child that names a client, or says anything else outside the protocol, is ended', async () => {
   const app = await startApp()
-  const call = { type: 'call', id: 1, connection: 1, name: 'echo', arguments: {}, wantsProgress: false }
+  const call = {
+    type: 'call',
+    id: 1,
+    connection: 1,
+    name: 'echo',
+    arguments: {},
+    wantsProgress: false,
+    isHarmless: false,
+  }
+  const inCall = (message) => ({ t: 'q', m: 'hear', a: [message] })
   for (const [index, message] of [{ ...call, clientId: 'ann' }, { type: 'approve' }].entries()) {
-    app.children[index].emit('message', message)
+    app.children[index].emit('message', inCall(message))
     await expect.poll(() => app.children.length).toBe(index + 2)
   }
-  app.children[2].emit('message', call)
+  app.children[2].emit('message', inCall(call))
   await connectClient('legacy', throughRelay(app.paths))
   expect(app.calls).toEqual([])
   expect(app.notes[0]).toContain('not in its protocol')
+})
+
+test('what a child logs reaches main, and a call to any other method ends it', async () => {
+  const [app, reports] = [await startApp(), []]
+  onTestFinished(onLogged((text) => reports.push(text)))
+  app.children[0].emit('message', { t: 'q', m: 'hear', a: [{ type: 'log', text: 'No room' }] })
+  expect(reports).toEqual(['Bridge: No room'])
+  app.children[0].emit('message', { t: 'q', m: 'toString', a: [{ type: 'pong' }] })
+  await expect.poll(() => app.notes[0]).toContain('not in its protocol')
 })
 
 test('a child that cannot start is reported, and the app starts all the same', async () => {

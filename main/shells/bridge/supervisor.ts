@@ -2,9 +2,12 @@
 
 import type { Utility } from '../../core/host/host.ts'
 import type { Needs } from '../../core/needs.ts'
+import { Backoff } from '../../lib/backoff.ts'
+import { logText } from '../../lib/diagnostics.ts'
+import { openRpc, type Port, type Rpc } from '../../lib/rpc.ts'
 import { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
-import { type FromChild, fromChildSchema, type ToChild } from './messages.ts'
+import { type ChildApi, childCallSchema, type MainApi, type ToChild } from './messages.ts'
 
 const RESTART_DELAYS_MS = [0, 100, 250, 500, 1000, 2000, 5000]
 /** A child that has lived this long is restarted at once. */
@@ -21,20 +24,22 @@ const CHECK = { id: 'bridge', title: 'Bridge' }
 
 export class Supervisor {
   readonly started = new Signal()
-  readonly heard = new Signal<FromChild>()
   readonly exited = new Signal()
   readonly #core: Needs<'host' | 'health' | 'audit'>
   readonly #bundle: string
+  readonly #main: MainApi
+  readonly #backoff = new Backoff(RESTART_DELAYS_MS, STEADY_MS)
   #child: Utility | null = null
+  #link: Rpc<ChildApi> | null = null
   #hasSpoken = false
-  #failures = 0
   #killedFor: string | null = null
   #watch: NodeJS.Timeout | undefined
   #silentTicks = 0
   #restart: NodeJS.Timeout | undefined
   #stopped = false
 
-  constructor(core: Needs<'host' | 'health' | 'audit'>, bundle: string) {
+  constructor(core: Needs<'host' | 'health' | 'audit'>, bundle: string, main: MainApi) {
+    this.#main = main
     this.#core = core
     this.#bundle = bundle
   }
@@ -45,7 +50,7 @@ export class Supervisor {
 
   /** Whether the child keeps dying soon after it starts. */
   get isFailing(): boolean {
-    return this.#failures >= FAILURES_BEFORE_BANNER
+    return this.#backoff.failures >= FAILURES_BEFORE_BANNER
   }
 
   start(): void {
@@ -59,7 +64,15 @@ export class Supervisor {
       return
     }
     const child = this.#child
-    child.on('message', (message) => this.#child === child && this.#onMessage(message))
+    const port: Port = {
+      postMessage: (message) => {
+        child.postMessage(message)
+        this.probe()
+      },
+      on: (event, hear) =>
+        child.on(event, (raw) => this.#child === child && this.#isForMain(raw) && hear(raw)),
+    }
+    this.#link = openRpc(port, this.#main)
     child.on('exit', (code) => {
       if (this.#child !== child) return
       this.#onExit(this.#killedFor ?? `exited with code ${code}`, performance.now() - startedAt)
@@ -69,8 +82,7 @@ export class Supervisor {
   }
 
   send(message: ToChild): void {
-    this.#child?.postMessage(message)
-    this.probe()
+    this.#link?.notify('obey', message)
   }
 
   /** Checks that the child still answers. Only traffic causes a check, so an idle app has no timer. */
@@ -80,7 +92,7 @@ export class Supervisor {
     this.#watch = setInterval(() => {
       const patience = this.#hasSpoken ? TICKS_TO_ANSWER : TICKS_TO_START
       if (++this.#silentTicks > patience) this.#kill('stopped answering')
-      else this.#child?.postMessage({ type: 'ping' } satisfies ToChild)
+      else this.send({ type: 'ping' })
     }, TICK_MS).unref()
   }
 
@@ -90,18 +102,25 @@ export class Supervisor {
     this.#kill('was stopped')
   }
 
-  #onMessage(raw: unknown): void {
-    if (this.#killedFor) return
-    const { data: message } = fromChildSchema.safeParse(raw)
-    if (!message) {
-      this.#kill('sent a message that is not in its protocol')
-      return
+  /** The child faces strangers, so nothing that it sends reaches the link unchecked. */
+  #isForMain(raw: unknown): boolean {
+    if (this.#killedFor) return false
+    const message = childCallSchema.safeParse(raw).data?.a[0]
+    if (!message) this.#kill('sent a message that is not in its protocol')
+    // A child that crashes as it starts still logs why, so that is no sign of life.
+    else if (message.type === 'log') logText(`Bridge: ${message.text}`)
+    else {
+      this.#noteAlive()
+      if (message.type !== 'pong') return true
+      this.#endWatch()
     }
+    return false
+  }
+
+  #noteAlive(): void {
     if (!this.#hasSpoken) this.#core.health.report({ ...CHECK, state: 'ok', detail: 'Running.' })
     this.#hasSpoken = true
     this.#silentTicks = 0
-    if (message.type === 'pong') this.#endWatch()
-    else this.heard.emit(message)
   }
 
   #endWatch(): void {
@@ -123,11 +142,12 @@ export class Supervisor {
 
   #onExit(why: string, livedMs: number): void {
     this.#child = null
+    this.#link?.close(new Error(`The bridge ${why}`))
     this.#endWatch()
-    this.#failures = livedMs > STEADY_MS ? 1 : this.#failures + 1
+    const delay = this.#backoff.next(livedMs)
     this.exited.emit()
     if (this.#stopped) return
-    if (this.#failures <= FAILURES_BEFORE_BANNER) {
+    if (this.#backoff.failures <= FAILURES_BEFORE_BANNER) {
       this.#core.audit.note({ kind: 'system', summary: `The bridge ${why}, and is being restarted` })
     }
     if (this.isFailing) {
@@ -138,7 +158,6 @@ export class Supervisor {
         mend: 'Drawbridge keeps trying. If this stays, restart it, or build or install it again.',
       })
     }
-    const delay = RESTART_DELAYS_MS[this.#failures - 1] ?? RESTART_DELAYS_MS.at(-1)
     this.#restart = setTimeout(() => this.start(), delay)
   }
 }

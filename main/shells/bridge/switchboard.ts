@@ -1,7 +1,7 @@
 // Takes what one bridge child says to the right part of main. It ends with that child.
 import type { Needs } from '../../core/needs.ts'
 import type { AcceptLines, Bearer, HttpOptions, Identify, PlainResponse } from '../../model/bridge.ts'
-import { Failure, toFailure } from '../../model/failure.ts'
+import { Failure } from '../../model/failure.ts'
 import { Calls } from './calls.ts'
 import { LineClient } from './line-client.ts'
 import type { Listeners } from './listeners.ts'
@@ -11,11 +11,6 @@ import { TokenClient } from './token-client.ts'
 
 export type Service =
   { identify: Identify; atOnce?: boolean } | { accept: AcceptLines } | { http: HttpOptions }
-
-function describe(error: unknown): string {
-  const { code, message } = toFailure(error)
-  return `${code}: ${message}`
-}
 
 export class Switchboard {
   readonly #core: Needs<'clients' | 'gate'>
@@ -34,12 +29,12 @@ export class Switchboard {
     this.#calls = new Calls(core.gate, this.#send)
   }
 
-  handle(message: FromChild): void {
+  /** Gives the answer, if the message is a question. */
+  handle(message: FromChild): Promise<unknown> | undefined {
     const client = 'connection' in message ? this.#connections.get(message.connection) : undefined
     switch (message.type) {
       case 'call':
-        this.#reply(message.id, this.#calls.run(message, this.#clientId(message.connection)))
-        break
+        return this.#calls.run(message, this.#clientId(message.connection))
       case 'cancel':
         this.#calls.cancel(message.id)
         break
@@ -51,14 +46,11 @@ export class Switchboard {
         this.#calls.passedOn(message.id)
         break
       case 'list':
-        this.#reply(message.id, this.#list(message.connection))
-        break
+        return this.#list(message.connection)
       case 'verify':
-        this.#reply(message.id, this.#verify(message))
-        break
+        return this.#verify(message)
       case 'forward':
-        this.#reply(message.id, this.#forward(message))
-        break
+        return this.#forward(message)
       case 'opened':
         this.#open(message)
         break
@@ -75,6 +67,7 @@ export class Switchboard {
         this.#listeners.onListening(message)
         break
     }
+    return undefined
   }
 
   /** Ends the HTTP requests of these bearers, and their calls. */
@@ -158,11 +151,5 @@ export class Switchboard {
     } finally {
       this.#forwarded.delete(id)
     }
-  }
-
-  #reply(id: number, answer: Promise<unknown>): void {
-    answer
-      .then((value) => this.#send({ type: 'reply', id, value }))
-      .catch((error) => this.#send({ type: 'reply', id, value: null, error: describe(error) }))
   }
 }

@@ -1,7 +1,9 @@
 // The commands that need more than C. They read and report; none approves or enables.
+
 import { auditCommand } from '../../core/audit/cli.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { SystemKeychain } from '../../core/keychain/system-keychain.ts'
+import { doNothing } from '../../lib/diagnostics.ts'
 import { doctor } from './doctor.ts'
 import { selfTest } from './self-test.ts'
 import { status } from './status.ts'
@@ -28,7 +30,7 @@ export async function runCli(args: string[], paths: Paths, version: string): Pro
 
 async function dispatch(args: string[], paths: Paths, version: string): Promise<number> {
   if (args[0] === 'audit') {
-    return auditCommand(args.slice(1), { paths, keychain: await SystemKeychain.open(paths, () => {}) })
+    return auditCommand(args.slice(1), { paths, keychain: await SystemKeychain.open(paths, doNothing) })
   }
   switch (args.join(' ')) {
     case 'status':
@@ -47,7 +49,7 @@ async function dispatch(args: string[], paths: Paths, version: string): Promise<
       console.log(USAGE)
       return 0
     default:
-      console.error(`drawbridge: unknown command "${args.join(' ')}"\n\n${USAGE}`)
+      process.stderr.write(`drawbridge: unknown command "${args.join(' ')}"\n\n${USAGE}\n`)
       return 2
   }
 }

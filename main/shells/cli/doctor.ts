@@ -1,4 +1,5 @@
 import { systemBackend } from '../../core/confinement/sandboxes.ts'
+import { checkDiagnosticLog } from '../../core/diagnostics/log.ts'
 import { checkText } from '../../core/health/check-text.ts'
 import { Health } from '../../core/health/health.ts'
 import type { Paths } from '../../core/host/paths.ts'
@@ -21,6 +22,7 @@ export async function doctor(paths: Paths): Promise<number> {
   const backend = restrictBackend(systemBackend(paths.platform), new SelfTestResults(paths))
   for (const check of await checkSandbox(paths, { backend })) health.report(check)
   health.report(checkGui(paths.platform, process.env))
+  health.report(checkDiagnosticLog(paths.data))
   console.log(health.list().map(checkText).join('\n'))
   return health.list().some(({ state }) => state === 'failed') ? 1 : 0
 }

@@ -15,7 +15,7 @@ export async function selfTest(paths: Paths, version: string): Promise<number> {
   const installation = await identifyInstallation(paths)
   const steps = await runSelfTest({ ...paths, latch })
   if (!steps) {
-    console.error('drawbridge: the kill switch interrupted the self-test, so it has no result.')
+    process.stderr.write(`drawbridge: the kill switch interrupted the self-test, so it has no result.\n`)
     return EXIT_INTERRUPTED
   }
   const results = new SelfTestResults(paths)

@@ -1,8 +1,10 @@
 // With no display, the terminal that started the app stands in for the window.
+
 import { createInterface } from 'node:readline'
 import { plainText } from '../../../preload/visible-text.ts'
 import { checkText } from '../../core/health/check-text.ts'
 import type { Needs } from '../../core/needs.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import { messageOf } from '../../model/failure.ts'
 import type { Check, Notice } from '../../model/health.ts'
 import type { ChoiceId, Request } from '../../model/request.ts'
@@ -21,7 +23,7 @@ export function startConsole(
   { hasTerminal, quit }: { hasTerminal: boolean; quit: () => void },
 ): void {
   const { paths, health, notices, killSwitch } = core
-  process.stdout.on('error', () => {})
+  process.stdout.on('error', expected('The reader of the output has gone'))
   const config = { mcpServers: { drawbridge: { command: paths.cli, args: ['connect'] } } }
   print(`There is no display, so Drawbridge runs without a window.\n${statusText(core)}`)
   print(`\nTo connect a client, put this in its MCP config:\n\n  ${JSON.stringify(config)}\n`)

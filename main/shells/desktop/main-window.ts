@@ -1,8 +1,10 @@
 // The one window. It is destroyed when closed, since all that it shows lives in main.
+
 import { join } from 'node:path'
 import { app, BrowserWindow, type IpcMainInvokeEvent, ipcMain, nativeTheme, session } from 'electron'
 import { CHANNELS } from '../../../preload/channels.ts'
 import type { Needs } from '../../core/needs.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import { isWayland } from './desktop-entry.ts'
 import { PAGE, servePage } from './page-scheme.ts'
 
@@ -99,8 +101,11 @@ export class MainWindow {
       },
     })
     const { webContents } = window
-    // A load that is cut short by closing the window is no fault.
-    const load = (): void => void (window.isDestroyed() || window.loadURL(PAGE).catch(() => {}))
+    const load = (): void =>
+      void (
+        window.isDestroyed() ||
+        window.loadURL(PAGE).catch(expected('A load that is cut short by closing the window is no fault'))
+      )
     webContents.setWindowOpenHandler(() => ({ action: 'deny' }))
     webContents.on('will-frame-navigate', (event) => {
       if (event.url !== PAGE) event.preventDefault()

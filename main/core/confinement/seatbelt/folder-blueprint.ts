@@ -1,5 +1,6 @@
 // The blueprint of a sandbox for given folders, made without a running app.
 
+import { doNothing } from '../../../lib/diagnostics.ts'
 import type { Folder } from '../../../model/confinement.ts'
 import type { Paths } from '../../host/paths.ts'
 import type { Variables } from '../../processes/environment.ts'
@@ -21,7 +22,12 @@ export async function blueprintFor(
 ): Promise<Blueprint> {
   const fixed = fixedPaths(paths)
   const folders = usableFolders(allowlist, paths, fixed)
-  const surveys = new Surveys({ ...paths, health: { report() {} }, watches: null, limits: SURVEY_LIMITS })
+  const surveys = new Surveys({
+    ...paths,
+    health: { report: doNothing },
+    watches: null,
+    limits: SURVEY_LIMITS,
+  })
   const held = folders.map((folder) => surveys.hold(folder, 'project', fixed))
   try {
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))

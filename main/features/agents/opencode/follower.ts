@@ -1,4 +1,5 @@
 // Mirrors one opencode conversation into a run: its transcript, its state and its permission questions.
+import { logged } from '../../../lib/diagnostics.ts'
 import type { Listener } from '../driver.ts'
 import { type OpencodeApi, sessionPath } from './api.ts'
 import {
@@ -65,7 +66,7 @@ export class Follower {
       const { name, data } = properties.error
       transcript.add({ kind: 'warning', text: `The agent reported an error: ${data.message ?? name}` })
       // A turn that fails before it starts is followed by no status.
-      this.#readStatus().catch(() => {})
+      this.#readStatus().catch(logged('Reading an agent’s status'))
     } else
       transcript.add({ kind: 'note', text: 'The agent has a question. Answer it in opencode, or interrupt.' })
   }
@@ -117,7 +118,7 @@ export class Follower {
     // If the answer is lost, so is the stream, and catching up asks again.
     await api
       .call(`/permission/${encodeURIComponent(id)}/reply`, { reply: verdict === 'deny' ? 'reject' : verdict })
-      .catch(() => {})
+      .catch(logged('Answering an agent’s question'))
   }
 }
 

@@ -3,6 +3,7 @@
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Backoff } from '../../../lib/backoff.ts'
+import { doNothing, expected } from '../../../lib/diagnostics.ts'
 import { splitLines } from '../../../lib/lines.ts'
 import type { Driver, Listener } from '../driver.ts'
 import { IdentityFailure, sessionPath } from './api.ts'
@@ -20,7 +21,7 @@ export class HttpDriver implements Driver {
   readonly #listener: Listener
   readonly #follower: Follower
   readonly #onImpostor: (failure: IdentityFailure) => void
-  #dropStream = (): void => {}
+  #dropStream: (() => void) | undefined
   #failure: IdentityFailure | null = null
 
   /** @param onImpostor Called once. From then on, nothing is sent to the port. */
@@ -70,7 +71,9 @@ export class HttpDriver implements Driver {
       this.#listener.setReachable(false)
       this.#follower.withdrawQuestions()
       attempted()
-      await sleep(backoff.next(Date.now() - since), undefined, { signal, ref: false }).catch(() => {})
+      await sleep(backoff.next(Date.now() - since), undefined, { signal, ref: false }).catch(
+        expected('The wait was cut short'),
+      )
     }
   }
 
@@ -79,11 +82,11 @@ export class HttpDriver implements Driver {
     await api.verify(sessionId, GREETING_MS)
     // Opened first and read after catching up, so that nothing falls between the two.
     const stream = await api.open('/event')
-    const ended = finished(stream).catch(() => {})
+    const ended = finished(stream).catch(expected('Any end will do'))
     this.#dropStream = (): void => void stream.destroy()
     try {
       await this.#follower.catchUp()
-      stream.on('data', splitLines({ onLine: (line) => this.#hear(line), onTooLong: () => {} }))
+      stream.on('data', splitLines({ onLine: (line) => this.#hear(line), onTooLong: doNothing }))
       this.#listener.setReachable(true)
       connected()
       await ended
@@ -98,14 +101,14 @@ export class HttpDriver implements Driver {
       const { data: event } = eventSchema.safeParse(JSON.parse(line.slice('data:'.length)))
       if (event) this.#follower.hear(event)
     } catch {
-      this.#dropStream()
+      this.#dropStream?.()
     }
   }
 
   #noteFailure(error: unknown): void {
     if (!(error instanceof IdentityFailure) || this.#failure) return
     this.#failure = error
-    this.#dropStream()
+    this.#dropStream?.()
     this.#follower.withdrawQuestions()
     this.#onImpostor(error)
   }

@@ -1,4 +1,5 @@
 // Files between a page and the allowed folders. The file is decided as the file tools would decide it.
+
 import { realpathSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/server'
@@ -8,6 +9,7 @@ import { sizeInWords } from '../../../core/files/limits.ts'
 import { pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
+import { logged } from '../../../lib/diagnostics.ts'
 import { readAt } from '../../../lib/disk/bytes.ts'
 import { openFile, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -77,7 +79,7 @@ export function fileTool(parts: Parts): Tool {
     } finally {
       await errand.handle.profile
         .order(context.client.id, 'discard', { download: seen.download.id })
-        .catch(() => {})
+        .catch(logged('Discarding a download'))
     }
   }
 

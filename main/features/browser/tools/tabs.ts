@@ -1,8 +1,10 @@
 // Opening, listing and closing tabs.
+
 import { z } from 'zod'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { SiteAction } from '../../../core/permissions/site.ts'
 import { isWithin } from '../../../core/permissions/site-pattern.ts'
+import { expected } from '../../../lib/diagnostics.ts'
 import type { OwnAction } from '../../../model/action.ts'
 import { toFailure } from '../../../model/failure.ts'
 import { Errand } from '../errand.ts'
@@ -36,7 +38,9 @@ export function openTool({ profiles, sites }: Parts): Tool {
       } catch (error) {
         // The client has no id for this tab, unless it was told to come back to it.
         if (toFailure(error).code !== 'approval_pending')
-          await profile.order(client.id, 'close', { tab: handle.tab }).catch(() => {})
+          await profile
+            .order(client.id, 'close', { tab: handle.tab })
+            .catch(expected('The tab may be closed'))
         throw error
       }
     },

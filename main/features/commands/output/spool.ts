@@ -1,6 +1,8 @@
 // All that a job printed, by position. The end is in memory. The rest is in a file whose first block is
 // kept and whose other blocks become a ring when the file may grow no more.
+
 import { close, readSync, writeSync } from 'node:fs'
+import { doNothing } from '../../../lib/diagnostics.ts'
 import type { SpoolDisk } from './spool-disk.ts'
 import { Tail } from './tail.ts'
 
@@ -55,7 +57,7 @@ export class Spool {
 
   dispose(): void {
     // Freeing a large file takes a while, so it is closed off the main thread.
-    if (this.#file !== null) close(this.#file, () => {})
+    if (this.#file !== null) close(this.#file, doNothing)
     this.#disk.account(-this.#fileSize)
     this.#file = null
     this.#fileSize = 0

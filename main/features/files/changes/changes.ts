@@ -1,5 +1,6 @@
 // Makes changes: one at a time for each path, all or nothing, and stored before any file is touched.
 
+import { logError } from '../../../lib/diagnostics.ts'
 import type { Addon } from '../../../lib/disk/addon.ts'
 import { newId } from '../../../lib/ids.ts'
 import { Failure, toFailure } from '../../../model/failure.ts'
@@ -41,7 +42,7 @@ export class Changes {
     this.#store = store
     this.#addon = addon
     this.recovered = this.#recover().catch((error) => {
-      console.error(error)
+      logError('Recovering changes', error)
       return []
     })
   }

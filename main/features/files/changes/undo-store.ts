@@ -6,6 +6,7 @@ import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { makePrivateFolder } from '../../../core/host/paths.ts'
 import type { Clock } from '../../../lib/clock/steady-clock.ts'
+import { logged } from '../../../lib/diagnostics.ts'
 import { Pace } from '../../../lib/disk/bytes.ts'
 import { errnoOf, Failure } from '../../../model/failure.ts'
 import { CHANGE_VERSION } from './change.ts'
@@ -115,7 +116,7 @@ export class UndoStore {
       if (this.#bytes <= bytes && this.#kept.size <= count && now - at <= ageMs) return
       this.#kept.delete(id)
       this.#bytes -= size
-      rm(join(this.#folder, id), { force: true }).catch(console.error)
+      rm(join(this.#folder, id), { force: true }).catch(logged('Removing an undo record'))
     }
   }
 }

@@ -105,7 +105,7 @@ export function macosBackend(processes: Pick<Processes, 'capture'>, paths: Pick<
         await rm(folder, { recursive: true, force: true })
       }
     },
-    close: async () => {},
+    close: () => Promise.resolve(),
   }
 }
 

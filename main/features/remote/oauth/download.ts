@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import type { IncomingMessage } from 'node:http'
 import { get } from 'node:https'
 import { isIP } from 'node:net'
+import { expected } from '../../../lib/diagnostics.ts'
 
 export const MOST_DOCUMENT_BYTES = 16 * 1024
 
@@ -26,8 +27,7 @@ export const downloadFrom: Download = async (url, addresses, signal) => {
   })
   try {
     const [response] = (await once(request, 'response')) as [IncomingMessage]
-    // From here on, the response reports a failure.
-    request.on('error', () => {})
+    request.on('error', expected('From here on, the response reports a failure'))
     if (response.statusCode !== 200) throw new Error(`its server answered ${response.statusCode}`)
     const chunks: Buffer[] = []
     let size = 0

@@ -29,9 +29,8 @@ export class Child {
   obey(order: ToChild): void {
     const { main, connections, toolsChanged } = this.#context
     switch (order.type) {
-      case 'reply':
       case 'progress':
-        main.hear(order)
+        main.showProgress(order.id, order.update)
         break
       case 'ping':
         main.tell({ type: 'pong' })

@@ -1,9 +1,11 @@
 // The child's end of the channel: tells main things, and asks it questions.
+
 import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server'
 import type { Progress } from '../../../core/gate/tool.ts'
+import type { Rpc } from '../../../lib/rpc.ts'
 import type { PlainRequest, PlainResponse } from '../../../model/bridge.ts'
-import { messageOf } from '../../../model/failure.ts'
-import type { FromChild, Sent, ToChild } from '../messages.ts'
+import { messageOf, toFailure } from '../../../model/failure.ts'
+import type { FromChild, MainApi, Sent } from '../messages.ts'
 
 /** Deeper values could exhaust main's stack. */
 const MOST_DEPTH = 200
@@ -19,12 +21,6 @@ export interface Asked<Answer> {
   answer: Promise<Answer>
 }
 
-interface Question {
-  resolve(value: unknown): void
-  reject(error: Error): void
-  onProgress?: ToolCall['onProgress']
-}
-
 export function failed(text: string): CallToolResult {
   return { content: [{ type: 'text', text }], isError: true }
 }
@@ -35,16 +31,20 @@ export function isTooDeep(value: unknown, room = MOST_DEPTH): boolean {
 }
 
 export class MainLink {
-  readonly tell: (message: FromChild) => void
-  readonly #questions = new Map<number, Question>()
+  readonly #link: Rpc<MainApi>
+  readonly #progress = new Map<number, ToolCall['onProgress']>()
   #lastId = 0
 
-  constructor(tell: (message: FromChild) => void) {
-    this.tell = tell
+  constructor(link: Rpc<MainApi>) {
+    this.#link = link
+  }
+
+  tell(message: FromChild): void {
+    this.#link.notify('hear', message)
   }
 
   list(connection: number): Promise<Listing[]> {
-    return this.#ask({ type: 'list', id: ++this.#lastId, connection })
+    return this.#ask({ type: 'list', connection })
   }
 
   /** The answer is null if main heard first that the call was lost or cancelled. It never rejects. */
@@ -59,16 +59,22 @@ export class MainLink {
       return { id, answer: Promise.resolve(failed(text)) }
     }
     const wantsProgress = onProgress !== undefined
-    const answer = this.#ask<CallToolResult | null>(
-      { type: 'call', id, connection, name, arguments: input, wantsProgress, isHarmless },
-      onProgress,
-    )
+    this.#progress.set(id, onProgress)
+    const answer = this.#ask<CallToolResult | null>({
+      type: 'call',
+      id,
+      connection,
+      name,
+      arguments: input,
+      wantsProgress,
+      isHarmless,
+    }).finally(() => this.#progress.delete(id))
     return { id, answer: answer.catch((error) => failed(messageOf(error))) }
   }
 
   /** Gives the id of the token's client, or null. */
-  verify(question: Omit<Sent<'verify'>, 'type' | 'id'>): Promise<string | null> {
-    return this.#ask({ type: 'verify', id: ++this.#lastId, ...question })
+  verify(question: Omit<Sent<'verify'>, 'type'>): Promise<string | null> {
+    return this.#ask({ type: 'verify', ...question })
   }
 
   forward(listener: number, request: PlainRequest): Asked<PlainResponse> {
@@ -76,21 +82,13 @@ export class MainLink {
     return { id, answer: this.#ask({ type: 'forward', id, listener, request }) }
   }
 
-  hear(message: Extract<ToChild, { type: 'reply' | 'progress' }>): void {
-    const question = this.#questions.get(message.id)
-    if (message.type === 'progress') {
-      question?.onProgress?.(message.update)
-      return
-    }
-    this.#questions.delete(message.id)
-    if (message.error === undefined) question?.resolve(message.value)
-    else question?.reject(new Error(message.error))
+  showProgress(id: number, update: Progress): void {
+    this.#progress.get(id)?.(update)
   }
 
-  #ask<Answer>(message: FromChild & { id: number }, onProgress?: Question['onProgress']): Promise<Answer> {
-    return new Promise((resolve, reject) => {
-      this.tell(message)
-      this.#questions.set(message.id, { resolve, reject, onProgress })
-    })
+  #ask<Answer>(message: FromChild): Promise<Answer> {
+    return this.#link.call('hear', message).catch((error) => {
+      throw new Error(`${toFailure(error).code}: ${messageOf(error)}`)
+    }) as Promise<Answer>
   }
 }

@@ -1,4 +1,5 @@
 // The MCP server that every client talks to, whatever its era and transport.
+
 import {
   type CallToolResult,
   isCallToolResult,
@@ -6,6 +7,7 @@ import {
   Server,
   type ServerContext,
 } from '@modelcontextprotocol/server'
+import { expected } from '../../../lib/diagnostics.ts'
 import { failed, type ToolCall } from './main-link.ts'
 
 export const SERVER_NAME = 'drawbridge'
@@ -43,6 +45,8 @@ function progressOf(request: ServerContext['mcpReq']): ToolCall['onProgress'] {
   if (progressToken === undefined) return undefined
   return (update) => {
     if (request.signal.aborted) return
-    request.notify({ method: 'notifications/progress', params: { ...update, progressToken } }).catch(() => {})
+    request
+      .notify({ method: 'notifications/progress', params: { ...update, progressToken } })
+      .catch(expected('The client has gone'))
   }
 }

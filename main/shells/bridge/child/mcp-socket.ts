@@ -1,4 +1,5 @@
 // Serves MCP of either era on one connection of a Unix socket.
+
 import type { Socket } from 'node:net'
 import {
   CLIENT_INFO_META_KEY,
@@ -8,6 +9,7 @@ import {
 } from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import { z } from 'zod'
+import { expected } from '../../../lib/diagnostics.ts'
 import { splitLines } from '../../../lib/lines.ts'
 import { MOST_NAME_LENGTH } from '../messages.ts'
 import type { Context } from './context.ts'
@@ -40,7 +42,7 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
     setImmediate(() => (socket.writable && socket.writableLength > 0 ? socket.write('', then) : then()))
   }
   const transport: Transport = {
-    start: async () => {},
+    start: () => Promise.resolve(),
     send: async (message) => write(message),
     close: async () => void socket.destroy(),
   }
@@ -85,7 +87,7 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
   )
   const unsubscribe = toolsChanged.on(() => {
     calls.forgetList()
-    server?.sendToolListChanged().catch(() => {})
+    server?.sendToolListChanged().catch(expected('The client has gone'))
   })
   socket.on('data', splitLines({ onLine, onTooLong: (head, tail) => write(refuseTooLong(head, tail)) }))
   socket.on('drain', () => socket.resume())

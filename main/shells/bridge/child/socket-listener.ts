@@ -1,8 +1,10 @@
 // Listens on a Unix socket, and tells main who is at the other end of each connection.
+
 import { once } from 'node:events'
 import { rmSync } from 'node:fs'
 import { createServer, type Socket } from 'node:net'
 import { basename, dirname } from 'node:path'
+import { logged } from '../../../lib/diagnostics.ts'
 import type { Peer } from '../../../model/client.ts'
 import { messageOf } from '../../../model/failure.ts'
 
@@ -45,7 +47,7 @@ export async function listenOnSocket(
     process.chdir('/')
     throw new Error(`Drawbridge cannot listen on ${path}: ${messageOf(error)}.`)
   }
-  server.on('error', console.error)
+  server.on('error', logged('Listening'))
   return () => {
     server.close()
     for (const socket of sockets) socket.destroy()

@@ -4,8 +4,10 @@
 // gate gives its result to the same call sent again. But closing the stream is also the only way in
 // which a modern client cancels. The two differ in that a broken call comes back. So one that has
 // not come back after a moment is cancelled, and a later repeat is told of that once, and does not run.
+
 import { hash } from 'node:crypto'
 import type { CallToolResult } from '@modelcontextprotocol/server'
+import { doNothing } from '../../../lib/diagnostics.ts'
 import { failed, type MainLink, type ToolCall } from '../child/main-link.ts'
 import type { Exchange } from './exchange.ts'
 
@@ -37,7 +39,7 @@ export class HttpCalls {
   }
 
   start({ connection, clientId, response }: Exchange, call: ToolCall, closingCancels: boolean): HttpCall {
-    if (response.closed) return { answer: Promise.resolve(null), cancel() {} }
+    if (response.closed) return { answer: Promise.resolve(null), cancel: doNothing }
     const keyOf = (): string => hash('sha256', JSON.stringify([clientId, call.name, call.arguments]))
     const kept = this.#remnants.size > 0 ? this.#take(keyOf()) : undefined
     const { id, answer } = kept ? { id: 0, answer: Promise.resolve(kept) } : this.#main.call(connection, call)

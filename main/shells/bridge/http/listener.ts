@@ -1,7 +1,9 @@
 // The HTTP server on 127.0.0.1.
+
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { logged } from '../../../lib/diagnostics.ts'
 import { errnoOf, messageOf } from '../../../model/failure.ts'
 import type { Context } from '../child/context.ts'
 import type { HttpAddress } from '../messages.ts'
@@ -45,7 +47,7 @@ export async function listenOnPort(
   const mcp = new McpEndpoint(context)
   const door = new Door(context, listener, { ...address, port }, seats, mcp)
 
-  server.on('error', console.error)
+  server.on('error', logged('Listening'))
   server.on('connection', (socket) => seats.admit(socket))
   server.on('request', (request, response) => {
     const end = seats.begin(request.socket)

@@ -29,7 +29,9 @@ export class PipeTransport implements Transport {
     )
   }
 
-  async start(): Promise<void> {}
+  async start(): Promise<void> {
+    // Main has opened the pipes.
+  }
 
   async send(message: JSONRPCMessage): Promise<void> {
     if (this.#unsent === '') setImmediate(() => this.#flush())

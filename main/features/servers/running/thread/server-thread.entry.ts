@@ -6,6 +6,7 @@ import { workerData } from 'node:worker_threads'
 import { CallToolResultSchema, ErrorCode } from '@modelcontextprotocol/sdk/types.js'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { Progress } from '../../../../core/gate/tool.ts'
+import { doNothing } from '../../../../lib/diagnostics.ts'
 import { serve } from '../../../../lib/worker-link.ts'
 import { Failure, messageOf } from '../../../../model/failure.ts'
 import { type MainApi, type Opening, SILENCE_MS, type ThreadApi } from '../messages.ts'
@@ -20,7 +21,7 @@ const RELIST_EVERY_MS = 500
 const UNTHROTTLED_UPDATES = 100
 
 // The schema compiler warns of each format that it does not know, in the server's own words.
-console.warn = () => {}
+console.warn = doNothing
 
 const opening = workerData as Opening
 const main = serve<ThreadApi, MainApi>({
