@@ -1,4 +1,5 @@
 // The core's half of the composition root. main/app.ts and the tests' fixtures both build the core here.
+
 import { join } from 'node:path'
 import { Watches } from '../lib/watch.ts'
 import { ChosenLimits } from './clients/chosen-limits.ts'
@@ -8,6 +9,7 @@ import { Gate } from './gate/gate.ts'
 import { Policies } from './gate/policies.ts'
 import { Tools } from './gate/tools.ts'
 import { Usage } from './gate/usage.ts'
+import { UserCommands } from './gate/user-commands.ts'
 import { Seals } from './keychain/seals.ts'
 import type { Needs, PartName } from './needs.ts'
 import { Grants } from './requests/grants.ts'
@@ -69,5 +71,6 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     settings.close()
     killSwitch.close()
   })
-  return { ...parts, gate: new Gate(parts) }
+  const gate = new Gate(parts)
+  return { ...parts, gate, userCommands: new UserCommands({ ...parts, gate }) }
 }

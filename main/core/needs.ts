@@ -10,6 +10,7 @@ import type { Gate } from './gate/gate.ts'
 import type { Policies } from './gate/policies.ts'
 import type { Tools } from './gate/tools.ts'
 import type { Usage } from './gate/usage.ts'
+import type { UserCommands } from './gate/user-commands.ts'
 import type { Health } from './health/health.ts'
 import type { Notices } from './health/notices.ts'
 import type { Host, OnQuit } from './host/host.ts'
@@ -52,5 +53,6 @@ interface Parts {
   chosenLimits: ChosenLimits
   usage: Usage
   gate: Gate
+  userCommands: UserCommands
   onQuit: OnQuit
 }

@@ -52,14 +52,15 @@ const byId = z.strictObject({ id: z.string() })
 // The window asks for each next piece, so a flood never queues more than the page can draw.
 export const activityCommands = {
   /** Answers once there is output past `cursor`, or the job has ended. Without `cursor`, at once. */
-  'job.follow': query<OutputPiece>()(byId.extend({ cursor: z.int().min(0).optional() })),
-  'job.stop': command(byId),
+  'job.follow': query<OutputPiece>()('reads', byId.extend({ cursor: z.int().min(0).optional() })),
+  'job.stop': command('tightens', byId),
   /** Answers once the screen is newer than `revision`, or the terminal has ended. */
   'terminal.follow': query<Frame & { revision: number; last: boolean }>()(
+    'reads',
     byId.extend({ revision: z.int().optional() }),
   ),
-  'terminal.stop': command(byId),
-  'terminal.takeOver': command(byId.extend({ on: z.boolean() })),
+  'terminal.stop': command('tightens', byId),
+  'terminal.takeOver': command('loosens', byId.extend({ on: z.boolean() }), { whileDisabled: true }),
   /** The user's keys, while they have taken over. */
-  'terminal.type': command(byId.extend({ text: z.string() })),
+  'terminal.type': command('loosens', byId.extend({ text: z.string() }), { recordedElsewhere: true }),
 }

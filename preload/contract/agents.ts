@@ -43,9 +43,10 @@ const password = z.string().max(1000)
 
 export const agentsCommands = {
   /** Looks for agents on PATH again. */
-  'agents.refresh': command(z.undefined()),
+  'agents.refresh': command('reads', z.undefined()),
   /** Gives the run's id once it is starting. */
   'run.start': query<string>()(
+    'loosens',
     z.strictObject({
       agent: z.string(),
       folder: z.string(),
@@ -57,20 +58,30 @@ export const agentsCommands = {
       workers: z.int().min(0).max(MOST_WORKERS).optional(),
       minutes: z.number().positive().max(MOST_MINUTES).optional(),
     }),
+    { actsOnce: true },
   ),
   /** The entries that have changed since the revision `after`. */
-  'run.transcript': query<{ entries: Entry[]; revision: number }>()(byId.extend({ after: z.int().min(0) })),
+  'run.transcript': query<{ entries: Entry[]; revision: number }>()(
+    'reads',
+    byId.extend({ after: z.int().min(0) }),
+  ),
   /** The only way to speak as the user. */
-  'run.send': query<{ delivered: boolean; alarm: string | null }>()(byId.extend({ text: messageSchema })),
-  'run.interrupt': command(byId),
-  'run.stop': command(byId),
-  'run.resume': command(byId),
+  'run.send': query<{ delivered: boolean; alarm: string | null }>()(
+    'loosens',
+    byId.extend({ text: messageSchema }),
+    { actsOnce: true },
+  ),
+  'run.interrupt': command('tightens', byId),
+  'run.stop': command('tightens', byId),
+  'run.resume': command('loosens', byId, { actsOnce: true }),
   /** Forgets an ended run or an attached server. */
-  'run.remove': command(byId),
+  'run.remove': command('tightens', byId, { actsOnce: true }),
   /** Attaches an opencode server on 127.0.0.1, and gives its id. An empty password is none. */
-  'run.attach': query<string>()(z.strictObject({ port: portSchema, password })),
+  'run.attach': query<string>()('loosens', z.strictObject({ port: portSchema, password }), {
+    actsOnce: true,
+  }),
   /** Without `password`, with the one in the keychain. */
-  'run.reattach': command(byId.extend({ password: password.optional() })),
+  'run.reattach': command('loosens', byId.extend({ password: password.optional() }), { actsOnce: true }),
   /** Moves an attached server's conversation into a run, ends the server, and gives the run's id. */
-  'run.protect': query<string>()(byId),
+  'run.protect': query<string>()('loosens', byId, { actsOnce: true }),
 }

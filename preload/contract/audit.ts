@@ -105,20 +105,27 @@ const filtered = z.strictObject({ filter: filterSchema })
 export const auditCommands = {
   /** Rows with ids below `before`. */
   'audit.rows': query<AuditPage>()(
+    'reads',
     filtered.extend({ before: z.int().optional(), limit: z.int().min(1).max(500).default(100) }),
   ),
-  'audit.record': query<AuditRecord>()(z.strictObject({ id: z.int() })),
+  'audit.record': query<AuditRecord>()('reads', z.strictObject({ id: z.int() })),
   /** Counts by every part of the filter but its text. */
-  'audit.timeline': query<Timeline>()(filtered),
-  'audit.facets': query<Facets>()(nothing),
-  'audit.digest': query<Digest>()(filtered),
+  'audit.timeline': query<Timeline>()('reads', filtered),
+  'audit.facets': query<Facets>()('reads', nothing),
+  'audit.digest': query<Digest>()('reads', filtered),
   /** Without `again`, a recent verdict stands if no other program has written to the store. */
-  'audit.verify': command(z.strictObject({ again: z.boolean() })),
+  'audit.verify': command('reads', z.strictObject({ again: z.boolean() })),
   /** Asks where to save. Null if the user cancels. */
   'audit.export': query<{ path: string; events: number } | null>()(
+    'reads',
     filtered.extend({ format: z.enum(['jsonl', 'csv']) }),
+    { actsOnce: true },
   ),
-  'audit.cancelExport': command(nothing),
+  'audit.cancelExport': command('reads', nothing),
   /** Sets an altered log aside, and starts a new one. */
-  'audit.startAfresh': command(nothing),
+  'audit.startAfresh': command('loosens', nothing, {
+    whileDisabled: true,
+    recordedElsewhere: true,
+    actsOnce: true,
+  }),
 }

@@ -16,9 +16,11 @@ export interface BrowserGuide {
 }
 
 export const browserCommands = {
-  'browser.guide': query<BrowserGuide>()(z.undefined()),
+  'browser.guide': query<BrowserGuide>()('reads', z.undefined()),
   /** Writes or removes the host's manifest in a user data folder, and gives the manifest's path. */
   'browser.setHost': query<string>()(
+    'loosens',
     z.strictObject({ folder: z.string().max(4096), isInstalled: z.boolean() }),
+    { whileDisabled: true },
   ),
 }

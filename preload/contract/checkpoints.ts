@@ -65,14 +65,17 @@ const path = z.string().max(8192)
 
 export const checkpointsCommands = {
   /** The newest first. */
-  'checkpoints.list': query<Checkpoint[]>()(z.strictObject({})),
-  'checkpoints.review': query<Review>()(z.strictObject({ id })),
+  'checkpoints.list': query<Checkpoint[]>()('reads', z.strictObject({})),
+  'checkpoints.review': query<Review>()('reads', z.strictObject({ id })),
   'checkpoints.diff': query<{ diff: string; isCut: boolean }>()(
+    'reads',
     z.strictObject({ path, before: id.nullable(), after: id.nullable() }),
   ),
   /** Without a path, restores everything. */
   'checkpoints.restore': query<Restored>()(
+    'loosens',
     z.strictObject({ id, path: path.optional(), acceptsLoss: z.boolean().optional() }),
+    { whileDisabled: true, actsOnce: true },
   ),
-  'checkpoints.delete': command(z.strictObject({ id })),
+  'checkpoints.delete': command('loosens', z.strictObject({ id }), { whileDisabled: true, actsOnce: true }),
 }

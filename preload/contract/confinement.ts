@@ -9,4 +9,4 @@ export interface EnvironmentNames {
   withheld: string[]
 }
 
-export const confinementCommands = { 'environment.names': query<EnvironmentNames>()(z.undefined()) }
+export const confinementCommands = { 'environment.names': query<EnvironmentNames>()('reads', z.undefined()) }

@@ -43,6 +43,12 @@ export const commands = {
 }
 
 export type CommandName = keyof typeof commands
+/** The commands that dispatch records. Their handlers plan a change and leave running it to the gate. */
+export type RecordedName = {
+  [Name in CommandName]: (typeof commands)[Name] extends { effect: 'reads' } | { recordedElsewhere: true }
+    ? never
+    : Name
+}[CommandName]
 export type InputOf<Name extends CommandName> = z.input<(typeof commands)[Name]['input']>
 export type ParsedInputOf<Name extends CommandName> = z.output<(typeof commands)[Name]['input']>
 export type OutputOf<Name extends CommandName> = NonNullable<(typeof commands)[Name]['output']>[0]

@@ -118,42 +118,61 @@ const nothing = z.undefined()
 const byId = z.strictObject({ id: z.string() })
 
 export const controlCommands = {
-  'killSwitch.disable': command(nothing),
-  'killSwitch.enable': command(nothing),
-  'strict.set': command(z.strictObject({ on: z.boolean() })),
+  'killSwitch.disable': command('tightens', nothing, { recordedElsewhere: true }),
+  'killSwitch.enable': command('loosens', nothing, { whileDisabled: true, recordedElsewhere: true }),
+  'strict.set': command('loosens', z.strictObject({ on: z.boolean() }), {
+    whileDisabled: true,
+    recordedElsewhere: true,
+  }),
   'request.answer': command(
+    'loosens',
     byId.extend({
       hash: z.string(),
       choice: z.enum(Object.keys(CHOICE_LABELS) as ChoiceId[]),
       form: z.unknown().optional(),
     }),
+    { whileDisabled: true, recordedElsewhere: true },
   ),
-  'grant.revoke': command(byId),
+  'grant.revoke': command('tightens', byId, { recordedElsewhere: true }),
   /** `path` is a writable allowed folder. */
   'grant.giveFolder': command(
+    'loosens',
     z.strictObject({ clientId: z.string(), path: z.string(), hours: z.number().positive().max(24) }),
+    { recordedElsewhere: true, actsOnce: true },
   ),
   'client.update': command(
+    'loosens',
     byId.extend({ access: z.enum(['confined', 'full']).optional(), network: z.boolean().optional() }),
+    { whileDisabled: true, recordedElsewhere: true },
   ),
-  'client.unpair': command(byId),
+  'client.unpair': command('tightens', byId, { recordedElsewhere: true }),
   /** Adding a folder that is already listed changes its access. */
-  'allowlist.add': command(z.strictObject({ entries: z.array(allowlistEntrySchema).min(1) })),
-  'allowlist.remove': command(z.strictObject({ entry: allowlistEntrySchema })),
+  'allowlist.add': command('loosens', z.strictObject({ entries: z.array(allowlistEntrySchema).min(1) }), {
+    whileDisabled: true,
+    recordedElsewhere: true,
+  }),
+  'allowlist.remove': command('loosens', z.strictObject({ entry: allowlistEntrySchema }), {
+    whileDisabled: true,
+    recordedElsewhere: true,
+  }),
   'allowlist.hide': command(
+    'loosens',
     z.strictObject({
       path: z.string(),
       patterns: z.array(z.string().trim().min(1)),
       /** The user has seen what only the first reading of the patterns hides, and gives that up. */
       confirmsReading: z.boolean().optional(),
     }),
+    { whileDisabled: true, recordedElsewhere: true },
   ),
   /** Saves nothing. */
   'allowlist.previewHide': query<HidePreview>()(
+    'reads',
     z.strictObject({ path: z.string(), patterns: z.array(z.string().trim().min(1)) }),
   ),
   /** Asks the real gate, and runs and records nothing. Without `clientId`, for a newly paired client. */
   'allowlist.try': query<Trial>()(
+    'reads',
     z.strictObject({
       clientId: z.string().optional(),
       tool: z.string(),
@@ -161,12 +180,16 @@ export const controlCommands = {
     }),
   ),
   /** Sets one key of settings.json, as in `["http", "port"]`. Without `value`, removes it. */
-  'settings.set': command(z.strictObject({ path: z.array(z.string()).min(1), value: z.json().optional() })),
-  'notice.act': command(byId),
-  'notice.dismiss': command(byId),
-  'desktop.chooseFolder': query<string | null>()(nothing),
-  'desktop.copy': command(z.strictObject({ text: z.string() })),
-  'desktop.editSettings': command(nothing),
-  'desktop.quit': command(nothing),
-  'desktop.startAtLogin': command(z.strictObject({ on: z.boolean() })),
+  'settings.set': command(
+    'loosens',
+    z.strictObject({ path: z.array(z.string()).min(1), value: z.json().optional() }),
+    { whileDisabled: true, recordedElsewhere: true },
+  ),
+  'notice.act': command('loosens', byId, { whileDisabled: true, recordedElsewhere: true }),
+  'notice.dismiss': command('reads', byId),
+  'desktop.chooseFolder': query<string | null>()('reads', nothing, { actsOnce: true }),
+  'desktop.copy': command('reads', z.strictObject({ text: z.string() })),
+  'desktop.editSettings': command('reads', nothing, { actsOnce: true }),
+  'desktop.quit': command('tightens', nothing, { recordedElsewhere: true }),
+  'desktop.startAtLogin': command('loosens', z.strictObject({ on: z.boolean() }), { whileDisabled: true }),
 }

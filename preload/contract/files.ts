@@ -19,6 +19,6 @@ const change = z.strictObject({ id: z.string().max(64) })
 
 export const filesCommands = {
   /** Fails with `not_found` once the undo store has dropped the change. */
-  'change.get': query<ChangeView>()(change),
-  'change.undo': command(change),
+  'change.get': query<ChangeView>()('reads', change),
+  'change.undo': command('loosens', change, { whileDisabled: true }),
 }

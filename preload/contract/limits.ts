@@ -28,9 +28,11 @@ const id = z.string().max(200)
 
 export const limitsCommands = {
   /** Replaces the client's own limits. One that is left out is inherited. */
-  'limits.set': command(z.strictObject({ id, limits: limitsSchema.partial() })),
+  'limits.set': command('loosens', z.strictObject({ id, limits: limitsSchema.partial() }), {
+    whileDisabled: true,
+  }),
   /** By the client's id. With `isFresh`, stores whose size is known from earlier are measured again. */
-  'limits.use': query<Record<string, Use>>()(z.strictObject({ isFresh: z.boolean() })),
+  'limits.use': query<Record<string, Use>>()('reads', z.strictObject({ isFresh: z.boolean() })),
   /** Stops the client's processes, and deletes its /tmp and caches. */
-  'limits.emptyStore': command(z.strictObject({ id })),
+  'limits.emptyStore': command('tightens', z.strictObject({ id })),
 }

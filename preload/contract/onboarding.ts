@@ -44,12 +44,16 @@ const change = z.strictObject({ id: appId, action: z.enum(['connect', 'undo']) }
 export type Change = z.infer<typeof change>
 
 export const onboardingCommands = {
-  'guide.show': command(z.strictObject({ on: z.boolean() })),
-  'apps.find': query<AppView[]>()(z.undefined()),
-  'apps.preview': query<Preview>()(change),
+  'guide.show': command('reads', z.strictObject({ on: z.boolean() })),
+  'apps.find': query<AppView[]>()('reads', z.undefined()),
+  'apps.preview': query<Preview>()('reads', change),
   /** Gives the backup's path, or null if there was no file. */
-  'apps.change': query<string | null>()(change.extend({ hash: z.string() })),
+  'apps.change': query<string | null>()('loosens', change.extend({ hash: z.string() }), {
+    whileDisabled: true,
+    recordedElsewhere: true,
+    actsOnce: true,
+  }),
   /** Returns at once; `testRequest` tells how it goes. */
-  'testRequest.send': command(z.undefined()),
-  'testRequest.cancel': command(z.undefined()),
+  'testRequest.send': command('loosens', z.undefined(), { recordedElsewhere: true }),
+  'testRequest.cancel': command('tightens', z.undefined(), { recordedElsewhere: true }),
 }

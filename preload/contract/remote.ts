@@ -84,12 +84,25 @@ export interface RemoteState {
 }
 export const remoteCommands = {
   /** Adds a confined remote client of that name. `client.unpair` revokes it. */
-  'remote.issueToken': query<IssuedToken>()(z.strictObject({ name: z.string().trim().min(1).max(80) })),
-  'remote.rotateToken': query<IssuedToken>()(z.strictObject({ clientId: z.string() })),
+  'remote.issueToken': query<IssuedToken>()(
+    'loosens',
+    z.strictObject({ name: z.string().trim().min(1).max(80) }),
+    { whileDisabled: true, recordedElsewhere: true, actsOnce: true },
+  ),
+  'remote.rotateToken': query<IssuedToken>()('loosens', z.strictObject({ clientId: z.string() }), {
+    whileDisabled: true,
+    recordedElsewhere: true,
+    actsOnce: true,
+  }),
   /** Takes the token, or a command that holds it. Null removes it. */
-  'remote.setTunnelToken': command(z.strictObject({ token: z.string().max(8192).nullable() })),
+  'remote.setTunnelToken': command('loosens', z.strictObject({ token: z.string().max(8192).nullable() }), {
+    whileDisabled: true,
+  }),
   /** Tries the port and the tunnel again, whichever has failed. */
-  'remote.retry': command(z.undefined()),
+  'remote.retry': command('loosens', z.undefined(), { whileDisabled: true, recordedElsewhere: true }),
   /** Gives a card to the sign-in whose page shows this code. */
-  'remote.showSignIn': command(z.strictObject({ code: z.string().max(40) })),
+  'remote.showSignIn': command('loosens', z.strictObject({ code: z.string().max(40) }), {
+    whileDisabled: true,
+    recordedElsewhere: true,
+  }),
 }

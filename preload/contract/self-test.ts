@@ -22,4 +22,6 @@ export interface SelfTestState {
   }
 }
 
-export const selfTestCommands = { 'selfTest.run': command(z.undefined()) }
+export const selfTestCommands = {
+  'selfTest.run': command('loosens', z.undefined(), { recordedElsewhere: true }),
+}

@@ -81,9 +81,10 @@ const byId = z.strictObject({ id: z.string() })
 const secretName = byId.extend({ name: z.string() })
 
 export const serversCommands = {
-  'server.details': query<ServerDetails>()(byId),
+  'server.details': query<ServerDetails>()('reads', byId),
   /** Adds it to settings.json. `target` is a command line or a URL, and `variables` has NAME=value lines. */
   'server.add': command(
+    'loosens',
     z.strictObject({
       name: z.string().trim(),
       transport: z.enum(['stdio', 'http']),
@@ -91,15 +92,18 @@ export const serversCommands = {
       variables: z.string(),
       confined: z.boolean(),
     }),
+    { whileDisabled: true, recordedElsewhere: true, actsOnce: true },
   ),
-  'server.remove': command(byId),
+  'server.remove': command('tightens', byId, { recordedElsewhere: true, actsOnce: true }),
   /** Starts or restarts it, and asks again what was denied. */
-  'server.start': command(byId),
-  'server.stop': command(byId),
+  'server.start': command('loosens', byId, { whileDisabled: true }),
+  'server.stop': command('tightens', byId),
   /** Without a value, the server gets the one that is stored. */
   'server.setSecret': command(
+    'loosens',
     secretName.extend({ value: z.string().min(1).max(65_536).optional(), mayEnterEnvironment: z.boolean() }),
+    { whileDisabled: true },
   ),
-  'server.forgetSecret': command(secretName),
-  'receipt.revoke': command(byId),
+  'server.forgetSecret': command('tightens', secretName),
+  'receipt.revoke': command('tightens', byId, { recordedElsewhere: true }),
 }

@@ -11,6 +11,7 @@ import { serveAudit } from '../../features/audit/serve.ts'
 import { SteadyClock } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
 import { settingsSchema } from '../../model/settings.ts'
+import { dispatcherFor } from '../gate/user-commands.fixture.ts'
 import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import { findPaths } from '../host/paths.ts'
@@ -86,7 +87,7 @@ export function scratchHome() {
     })
 
     async function send(name, input) {
-      const reply = await app.core.view.dispatch(name, input)
+      const reply = await dispatcherFor(app.core.view)(name, input)
       if (!reply.ok) throw new Error(`${reply.code}: ${reply.message}`)
       return reply.value
     }

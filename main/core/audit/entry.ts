@@ -38,6 +38,12 @@ export interface AuditEntry {
   detail?: Record<string, unknown>
 }
 
+/** What an action adds to the record of its result. */
+export interface Outcome {
+  isError: boolean
+  detail: Record<string, unknown>
+}
+
 export interface Recorder {
   /** Stores the event before it returns, and gives its id. Throws an `unavailable` Failure if it cannot: do not act then. */
   record(entry: AuditEntry): number

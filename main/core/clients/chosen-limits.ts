@@ -1,16 +1,13 @@
 // The limits that the user has chosen for clients, kept across restarts.
 import { z } from 'zod'
 import { Signal } from '../../lib/signal.ts'
-import { Failure } from '../../model/failure.ts'
-import { describeLimits, isLooser, type Limits, limitsSchema } from '../../model/limits.ts'
-import type { Recorder } from '../audit/entry.ts'
+import { type Limits, limitsSchema } from '../../model/limits.ts'
 import type { Notices } from '../health/notices.ts'
 import type { SealedFile, Seals } from '../keychain/seals.ts'
 import type { Clients } from './clients.ts'
 
 interface Parts {
   seals: Seals
-  audit: Recorder
   clients: Clients
   notices: Notices
 }
@@ -48,20 +45,11 @@ export class ChosenLimits {
     return parentId ? this.of(parentId) : this.#defaults
   }
 
-  set(id: string, chosen: Partial<Limits>, by: string): void {
-    const { clients, audit, notices } = this.#parts
-    const client = clients.list().find((each) => each.id === id)
-    if (!client) throw new Failure('not_found', 'That client is not paired.')
-    const limits = { ...this.inheritedBy(id), ...chosen }
-    const summary = `Set the limits to ${describeLimits(limits)}`
-    const entry = { kind: 'pairing', client, summary, decidedBy: by, detail: { limits } } as const
-    // Raising a limit waits for its record. Lowering one works even when the log cannot be written.
-    if (isLooser(limits, this.of(id))) audit.record(entry)
-    else audit.note(entry)
+  set(id: string, chosen: Partial<Limits>): void {
     this.#chosen.set(id, chosen)
     this.changed.emit()
     if (this.#file.wouldUnseal())
-      notices.show({
+      this.#parts.notices.show({
         id: 'limits-unsaved',
         tone: 'warning',
         title: 'The limits were not saved',

@@ -4,14 +4,8 @@ import type { Action } from '../../model/action.ts'
 import type { Allow } from '../../model/decision.ts'
 import { toFailure } from '../../model/failure.ts'
 import type { Block } from '../../model/request.ts'
-import type { AuditEntry, Recorder } from '../audit/entry.ts'
+import type { AuditEntry, Outcome, Recorder } from '../audit/entry.ts'
 import { Cancelled } from './attempt.ts'
-
-/** What an action adds to the record of its result. */
-export interface Outcome {
-  isError: boolean
-  detail: Record<string, unknown>
-}
 
 /**
  * What a client does without calling a tool, such as a connection out of its sandbox. It is decided like a

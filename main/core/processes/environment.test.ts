@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { sandboxWorld } from '../confinement/world.fixture.ts'
+import { dispatcherFor } from '../gate/user-commands.fixture.ts'
 import { findPaths } from '../host/paths.ts'
 import { mergePaths } from './environment.ts'
 import { APP_OWNER } from './processes.ts'
@@ -49,7 +50,7 @@ test('a child gets the base and the allowed names, and nothing else of the app o
   expect(await namesIn({ owner: APP_OWNER })).toEqual(base)
   expect((await world.inside('echo "$APP_WANTED$PROFILE_WANTED"')).output).toBe('bd\ne\n')
 
-  expect((await world.view.dispatch('environment.names', undefined)).value).toEqual({
+  expect((await dispatcherFor(world.view)('environment.names', undefined)).value).toEqual({
     passed,
     unconfinedOnly: ['SSH_AUTH_SOCK'],
     withheld: expect.arrayContaining(['APP_TOKEN', 'DISPLAY', 'PROFILE_TOKEN']),

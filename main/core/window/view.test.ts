@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest'
 import { Signal } from '../../lib/signal.ts'
+import { dispatcherFor } from '../gate/user-commands.fixture.ts'
 import { View } from './view.ts'
 
 test('a window gets one snapshot, then numbered changes, and nothing is read while none looks', async () => {
@@ -20,7 +21,10 @@ test('a command is checked against its schema before its handler runs', async ()
   const view = new View()
   const handler = vi.fn()
   view.handle('strict.set', handler)
-  expect(await view.dispatch('strict.set', { on: 'no' })).toMatchObject({ ok: false, code: 'invalid_input' })
-  expect(await view.dispatch('constructor', {})).toMatchObject({ ok: false, code: 'not_found' })
+  expect(await dispatcherFor(view)('strict.set', { on: 'no' })).toMatchObject({
+    ok: false,
+    code: 'invalid_input',
+  })
+  expect(await dispatcherFor(view)('constructor', {})).toMatchObject({ ok: false, code: 'not_found' })
   expect(handler).not.toHaveBeenCalled()
 })

@@ -1,18 +1,16 @@
 // Main's side of the contract with the window. Nothing is computed while no window is looking.
-import { z } from 'zod'
-import {
-  type CommandName,
-  commands,
-  type OutputOf,
-  type ParsedInputOf,
-  type Reply,
-  type Snapshot,
-  type State,
-  type WindowEvent,
+
+import type {
+  CommandName,
+  OutputOf,
+  ParsedInputOf,
+  RecordedName,
+  Snapshot,
+  State,
+  WindowEvent,
 } from '../../../preload/contract/contract.ts'
 import { Signal } from '../../lib/signal.ts'
-import { Failure, toFailure } from '../../model/failure.ts'
-import { Repeats } from './repeats.ts'
+import type { AuditEntry, Outcome } from '../audit/entry.ts'
 
 /** The first change goes out at once, and those that follow at most this often. */
 const FLUSH_EVERY_MS = 30
@@ -20,13 +18,22 @@ const FLUSH_EVERY_MS = 30
 /** Who acted, for the audit log. */
 export const IN_WINDOW = 'the user, in the window'
 
+/** What a command will do, with the event that records it. Its kind is `user` unless it names another. */
+export interface Change<Output> extends Partial<Pick<AuditEntry, 'kind' | 'client' | 'detail'>> {
+  summary: string
+  /** A command that can loosen only tightens with this input. */
+  onlyTightens?: boolean
+  run(outcome: Outcome): Output | Promise<Output>
+}
+
+type Planned<Output> = Change<Output> | (undefined extends Output ? null : never)
+
 export class View {
   /** The window has closed or reloaded: whatever it was watching can stop. */
   readonly detached = new Signal()
+  readonly handlers = new Map<string, (input: never, by: string) => unknown>()
   readonly #slices = new Map<keyof State, () => unknown>()
-  readonly #handlers = new Map<string, (input: never) => unknown>()
   readonly #stale = new Set<keyof State>()
-  readonly #repeats = new Repeats()
   #deliver: ((event: WindowEvent) => void) | null = null
   #sequence = 0
   #flushedAt = 0
@@ -42,11 +49,20 @@ export class View {
     this.#markStale(key)
   }
 
-  handle<Name extends CommandName>(
+  /** @param handler Is told who gave the command, in words for the audit log. */
+  handle<Name extends Exclude<CommandName, RecordedName>>(
     name: Name,
-    handler: (input: ParsedInputOf<Name>) => OutputOf<Name> | Promise<OutputOf<Name>>,
+    handler: (input: ParsedInputOf<Name>, by: string) => OutputOf<Name> | Promise<OutputOf<Name>>,
   ): void {
-    this.#handlers.set(name, handler)
+    this.handlers.set(name, handler)
+  }
+
+  /** @param planner Has no effects. For a command with no result, it gives null if there is nothing to do. */
+  plan<Name extends RecordedName>(
+    name: Name,
+    planner: (input: ParsedInputOf<Name>) => Planned<OutputOf<Name>> | Promise<Planned<OutputOf<Name>>>,
+  ): void {
+    this.handlers.set(name, planner)
   }
 
   attach(deliver: (event: WindowEvent) => void): Snapshot {
@@ -57,20 +73,6 @@ export class View {
   detach(): void {
     this.#deliver = null
     this.detached.emit()
-  }
-
-  async dispatch(name: unknown, input: unknown): Promise<Reply<unknown>> {
-    try {
-      const handler = typeof name === 'string' ? this.#handlers.get(name) : undefined
-      if (!handler) throw new Failure('not_found', `There is no command ${String(name)}.`)
-      const parsed = commands[name as CommandName].input.safeParse(input)
-      if (!parsed.success) throw new Failure('invalid_input', z.prettifyError(parsed.error))
-      const act = (): unknown => handler(parsed.data as never)
-      return { ok: true, value: await this.#repeats.run(name as CommandName, parsed.data, act) }
-    } catch (error) {
-      const { code, message } = toFailure(error)
-      return { ok: false, code, message }
-    }
   }
 
   #read(keys: Iterable<keyof State>): Partial<State> {

@@ -15,7 +15,7 @@ import type { Run } from './run.ts'
 import { type Runs, stoppedBy } from './runs.ts'
 import type { RunStore } from './store.ts'
 
-type Parts = Needs<'paths' | 'view' | 'audit' | 'settings' | 'killSwitch'>
+type Parts = Needs<'paths' | 'view' | 'settings'>
 
 export interface ToolParts {
   core: Parts

@@ -1,7 +1,9 @@
 // Main's side of the Agents page. Only what arrives here speaks as the user.
+
 import { isAbsolute } from 'node:path'
 import { expandHome, folderOf } from '../../core/host/paths.ts'
 import { realFolder } from '../../core/settings/folders.ts'
+import type { Change } from '../../core/window/view.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Attached } from './attached.ts'
 import { missingProgram } from './catalog.ts'
@@ -12,7 +14,7 @@ import type { ToolParts } from './tools.ts'
 const USER = { kind: 'user' } as const
 
 export function serveAgentsPage({ core, store, runs, catalog }: ToolParts, attached: Attached): void {
-  const { view, audit, settings, killSwitch, paths } = core
+  const { view, settings, paths } = core
 
   function find(id: string): Run {
     const run = store.get(id)
@@ -20,10 +22,9 @@ export function serveAgentsPage({ core, store, runs, catalog }: ToolParts, attac
     return run
   }
 
-  /** Stored before it is done, and refused if it cannot be. */
-  function intend(summary: string, run?: Run, detail?: Record<string, unknown>): void {
-    killSwitch.assertEnabled()
-    audit.record({ kind: 'user', client: run?.client, summary, detail })
+  function changeTo<T>(id: string, verb: string, act: (run: Run) => T | Promise<T>): Change<T> {
+    const run = find(id)
+    return { summary: `${verb} ${id}`, client: run.client, run: () => act(run) }
   }
 
   view.slice(
@@ -53,7 +54,7 @@ export function serveAgentsPage({ core, store, runs, catalog }: ToolParts, attac
     const { transcript } = find(id)
     return { entries: transcript.since(after), revision: transcript.revision }
   })
-  view.handle('run.start', async (input) => {
+  view.plan('run.start', (input) => {
     const { agent, folder, prompt, worktree, ...wanted } = input
     const typed = expandHome(folder.trim(), paths.home)
     const cwd = isAbsolute(typed) ? realFolder(typed) : null
@@ -61,7 +62,6 @@ export function serveAgentsPage({ core, store, runs, catalog }: ToolParts, attac
       throw new Failure('not_found', `${folder} is not a folder. Give a path that starts with / or ~/.`)
     if (!folderOf(cwd, settings.folders))
       throw new Failure('denied', `${folder} is outside the allowed folders. Add it to the allowlist first.`)
-    intend(`Started the agent ${agent} in ${cwd}`, undefined, input)
     const order = {
       agent,
       cwd,
@@ -71,46 +71,45 @@ export function serveAgentsPage({ core, store, runs, catalog }: ToolParts, attac
       worktree,
       opening: { prompt },
     }
-    return (await runs.start(order)).id
+    return {
+      summary: `Started the agent ${agent} in ${cwd}`,
+      detail: input,
+      run: async () => (await runs.start(order)).id,
+    }
   })
-  view.handle('run.send', async ({ id, text }) => {
-    const run = find(id)
-    intend(`Sent a message to ${id}`, run, { message: text })
-    return { delivered: await run.send(USER, text), alarm: run.alarm }
-  })
-  view.handle('run.interrupt', async ({ id }) => {
-    await find(id).interrupt()
-    audit.note({ kind: 'user', client: find(id).client, summary: `Interrupted ${id}` })
-  })
-  view.handle('run.stop', async ({ id }) => {
-    await runs.stop(find(id), stoppedBy(USER))
-    audit.note({ kind: 'user', client: find(id).client, summary: `Stopped ${id}` })
-  })
-  view.handle('run.resume', ({ id }) => {
-    intend(`Resumed ${id}`, find(id))
-    return runs.resume(find(id))
-  })
-  view.handle('run.remove', async ({ id }) => {
-    const run = find(id)
-    if (run.record.setup.kind === 'attached') await attached.remove(run)
-    else {
+  view.plan('run.send', ({ id, text }) => ({
+    ...changeTo(id, 'Sent a message to', async (run) => ({
+      delivered: await run.send(USER, text),
+      alarm: run.alarm,
+    })),
+    detail: { message: text },
+  }))
+  view.plan('run.interrupt', ({ id }) => changeTo(id, 'Interrupted', (run) => run.interrupt()))
+  view.plan('run.stop', ({ id }) =>
+    changeTo(id, 'Stopped', async (run) => void (await runs.stop(run, stoppedBy(USER)))),
+  )
+  view.plan('run.resume', ({ id }) => changeTo(id, 'Resumed', (run) => runs.resume(run)))
+  view.plan('run.remove', ({ id }) =>
+    changeTo(id, 'Removed', async (run) => {
+      if (run.record.setup.kind === 'attached') return attached.remove(run)
       await runs.stop(run, stoppedBy(USER))
       for (const each of [...runs.startedBy(id), run]) store.remove(each)
-    }
-    audit.note({ kind: 'user', client: run.client, summary: `Removed ${id}` })
+    }),
+  )
+  view.plan('run.attach', ({ port, password }) => ({
+    summary: `Attached the opencode server on port ${port}`,
+    run: async () => (await attached.attach(port, password)).id,
+  }))
+  view.plan('run.reattach', ({ id, password }) => {
+    if (!attached.list().includes(find(id)))
+      throw new Failure('invalid_input', 'That is not an attached server.')
+    return changeTo(id, 'Reconnected', (run) => attached.connect(run, password))
   })
-  view.handle('run.attach', async ({ port, password }) => {
-    intend(`Attached the opencode server on port ${port}`)
-    return (await attached.attach(port, password)).id
-  })
-  view.handle('run.reattach', ({ id, password }) => {
-    const run = find(id)
-    if (!attached.list().includes(run)) throw new Failure('invalid_input', 'That is not an attached server.')
-    intend(`Reconnected ${id}`, run)
-    return attached.connect(run, password)
-  })
-  view.handle('run.protect', async ({ id }) => {
-    intend(`Asked for a protected restart of ${id}`, find(id))
-    return (await attached.protect(find(id), runs, catalog)).id
-  })
+  view.plan('run.protect', ({ id }) =>
+    changeTo(
+      id,
+      'Asked for a protected restart of',
+      async (run) => (await attached.protect(run, runs, catalog)).id,
+    ),
+  )
 }

@@ -40,16 +40,21 @@ export function findBrowsers(where: Where): BrowserFolder[] {
   })
 }
 
+/** Where the manifest goes for a browser's folder as the user typed it. */
+export function manifestFor(where: Where, given: string): string {
+  return manifestIn(where, dataFolder(where, given))
+}
+
 /** Gives the file that it wrote. */
 export function installHost(where: Where, given: string): string {
-  const file = manifestIn(where, dataFolder(where, given))
+  const file = manifestFor(where, given)
   mkdirSync(dirname(file), { recursive: true })
   writeWhole(file, hostManifest(where))
   return file
 }
 
 export function removeHost(where: Where, given: string): string {
-  const file = manifestIn(where, dataFolder(where, given))
+  const file = manifestFor(where, given)
   rmSync(file, { force: true })
   return file
 }

@@ -2,10 +2,9 @@
 import { join } from 'node:path'
 import type { NewFiles } from '../../core/files/new-files.ts'
 import type { Needs } from '../../core/needs.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import { messageOf } from '../../model/failure.ts'
-import { findBrowsers, hostManifest, installHost, removeHost } from './host-manifest.ts'
+import { findBrowsers, hostManifest, installHost, manifestFor, removeHost } from './host-manifest.ts'
 import { goneFailure } from './profile.ts'
 import { Profiles } from './profiles.ts'
 import { Sites } from './sites.ts'
@@ -15,16 +14,7 @@ import { screenshotTool, snapshotTool } from './tools/look.ts'
 import { closeTool, openTool, tabsTool } from './tools/tabs.ts'
 
 type Parts = Needs<
-  | 'paths'
-  | 'view'
-  | 'health'
-  | 'audit'
-  | 'settings'
-  | 'killSwitch'
-  | 'grants'
-  | 'clients'
-  | 'policies'
-  | 'tools'
+  'paths' | 'view' | 'health' | 'settings' | 'killSwitch' | 'grants' | 'clients' | 'policies' | 'tools'
 >
 
 const TOOLS = [openTool, tabsTool, snapshotTool, actTool, fileTool, screenshotTool, closeTool]
@@ -58,16 +48,19 @@ export function startBrowser(core: Parts, bridge: Bridge, files: NewFiles): void
     )
 }
 
-function serveGuide({ view, paths, audit }: Needs<'view' | 'paths' | 'audit'>): void {
+function serveGuide({ view, paths }: Needs<'view' | 'paths'>): void {
   view.handle('browser.guide', () => ({
     extensionFolder: paths.extension,
     hostManifest: hostManifest(paths),
     browsers: findBrowsers(paths),
   }))
-  view.handle('browser.setHost', ({ folder, isInstalled }) => {
-    const file = (isInstalled ? installHost : removeHost)(paths, folder)
-    const summary = `${isInstalled ? 'Installed' : 'Removed'} the browser's host manifest ${file}`
-    audit.note({ kind: 'system', summary, decidedBy: IN_WINDOW })
-    return file
+  view.plan('browser.setHost', ({ folder, isInstalled }) => {
+    const file = manifestFor(paths, folder)
+    return {
+      kind: 'system',
+      summary: `${isInstalled ? 'Installed' : 'Removed'} the browser's host manifest ${file}`,
+      onlyTightens: !isInstalled,
+      run: () => (isInstalled ? installHost : removeHost)(paths, folder),
+    }
   })
 }

@@ -1,7 +1,8 @@
 // Main's side of the Activity page: live output, Stop and Take over.
+
 import type { OutputPiece } from '../../../preload/contract/activity.ts'
-import type { AuditEntry } from '../../core/audit/entry.ts'
 import type { Needs } from '../../core/needs.ts'
+import type { Change } from '../../core/window/view.ts'
 import { waitFor } from '../../lib/waiting.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Job } from './jobs/job.ts'
@@ -13,45 +14,38 @@ import type { Terminals } from './terminals/terminals.ts'
 /** A page that has fallen further behind than this skips ahead. */
 const PIECE_BYTES = 48 * 1024
 
-export function serveActivity(
-  { view, audit }: Needs<'view' | 'audit'>,
-  jobs: Jobs,
-  terminals: Terminals,
-): void {
-  const entryFor = (task: Task, summary: string): AuditEntry => ({
-    kind: 'user',
-    client: task.client,
-    summary,
-    decidedBy: 'the user, in the window',
-    detail: { id: task.id, command: task.command },
+export function serveActivity({ view }: Needs<'view'>, jobs: Jobs, terminals: Terminals): void {
+  const about = ({ id, client, command }: Task): Pick<Change<void>, 'client' | 'detail'> => ({
+    client,
+    detail: { id, command },
   })
 
-  async function stop(task: Task, noun: string): Promise<void> {
-    if (!task.running) return
-    const stopped = task.stop('the user')
-    audit.note(entryFor(task, `Stopped ${noun} ${task.id}`))
-    await stopped
+  function stop(task: Task, noun: string): Change<void> | null {
+    if (!task.running) return null
+    return {
+      ...about(task),
+      summary: `Stopped ${noun} ${task.id}`,
+      run: async () => void (await task.stop('the user')),
+    }
   }
 
   view.slice('jobs', () => jobs.all().map((job) => job.view()), [jobs.changed])
-  view.handle('job.stop', ({ id }) => stop(jobs.get(id), 'job'))
+  view.plan('job.stop', ({ id }) => stop(jobs.get(id), 'job'))
   view.handle('job.follow', ({ id, cursor }) => follow(jobs.get(id), cursor))
 
   view.slice('terminals', () => terminals.all().map((terminal) => terminal.view()), [terminals.changed])
-  view.handle('terminal.stop', ({ id }) => stop(terminals.get(id), 'terminal'))
+  view.plan('terminal.stop', ({ id }) => stop(terminals.get(id), 'terminal'))
   view.handle('terminal.follow', async ({ id, revision: seen }) => {
     const terminal = terminals.get(id)
     await waitFor(terminal.changed, () => terminal.revision !== seen || !terminal.running, {})
     const { revision, running } = terminal
     return { ...(await terminal.screen.frame()), revision, last: !running }
   })
-  view.handle('terminal.takeOver', ({ id, on }) => {
+  view.plan('terminal.takeOver', ({ id, on }) => {
     const terminal = terminals.get(id)
-    if (terminal.takenOver === on) return
-    // Handing back gives the client more, so it is stored first. Taking over works on a full disk.
-    if (!on) audit.record(entryFor(terminal, `Handed back terminal ${id}`))
-    terminal.setTakenOver(on)
-    if (on) audit.note(entryFor(terminal, `Took over terminal ${id}`))
+    if (terminal.takenOver === on) return null
+    const summary = `${on ? 'Took over' : 'Handed back'} terminal ${id}`
+    return { ...about(terminal), summary, onlyTightens: on, run: () => terminal.setTakenOver(on) }
   })
   view.handle('terminal.type', ({ id, text }) => {
     const terminal = terminals.get(id)

@@ -12,7 +12,6 @@ import { normalPattern } from '../../core/permissions/site-pattern.ts'
 import { allow } from '../../core/settings/allow.ts'
 import { removeEntry, setInFolder } from '../../core/settings/edits.ts'
 import { previewHide } from '../../core/settings/hide-preview.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
 import type { TextList } from '../../model/settings.ts'
@@ -80,11 +79,11 @@ export function serveAllowlist(
 
   view.slice('allowlist', entries, [settings.changed, usage.changed])
   view.slice('refusals', () => gate.refusals.list(), [gate.refusals.changed])
-  view.handle('allowlist.add', (input) => allow(settings, input.entries, paths.home, IN_WINDOW))
-  view.handle('allowlist.remove', ({ entry }) => settings.edit(removeEntry(entry), IN_WINDOW))
-  view.handle('allowlist.hide', ({ path, patterns, confirmsReading }) => {
-    settings.edit(setInFolder(path, 'hide', patterns), IN_WINDOW)
-    if (confirmsReading) settings.confirmHideReading(path, IN_WINDOW)
+  view.handle('allowlist.add', (input, by) => allow(settings, input.entries, paths.home, by))
+  view.handle('allowlist.remove', ({ entry }, by) => settings.edit(removeEntry(entry), by))
+  view.handle('allowlist.hide', ({ path, patterns, confirmsReading }, by) => {
+    settings.edit(setInFolder(path, 'hide', patterns), by)
+    if (confirmsReading) settings.confirmHideReading(path, by)
   })
   let previewing = new AbortController()
   view.handle('allowlist.previewHide', ({ path, patterns }) => {

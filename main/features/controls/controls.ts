@@ -6,7 +6,6 @@ import type { Needs } from '../../core/needs.ts'
 import { canBeGranted } from '../../core/permissions/folder-grant.ts'
 import { describeScope } from '../../core/permissions/permissions.ts'
 import { realFolder } from '../../core/settings/folders.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import { Failure } from '../../model/failure.ts'
 
 type Parts = Needs<
@@ -37,15 +36,15 @@ export function serveControls(core: Parts, usage: Usage): void {
   view.slice('checks', () => health.list(), [health.changed])
 
   view.slice('disabled', () => killSwitch.state, [killSwitch.changed])
-  view.handle('killSwitch.disable', () => killSwitch.disable(IN_WINDOW))
-  view.handle('killSwitch.enable', () => killSwitch.enable(IN_WINDOW))
+  view.handle('killSwitch.disable', (_, by) => killSwitch.disable(by))
+  view.handle('killSwitch.enable', (_, by) => killSwitch.enable(by))
 
   view.slice('settings', () => settings.current, [settings.changed])
-  view.handle('strict.set', ({ on }) => settings.set(['strictApprovals'], on, IN_WINDOW))
-  view.handle('settings.set', ({ path, value }) => settings.set(path, value, IN_WINDOW))
+  view.handle('strict.set', ({ on }, by) => settings.set(['strictApprovals'], on, by))
+  view.handle('settings.set', ({ path, value }, by) => settings.set(path, value, by))
 
   view.slice('requests', () => requests.list(), [requests.changed])
-  view.handle('request.answer', (answer) => requests.answer(answer, IN_WINDOW))
+  view.handle('request.answer', (answer, by) => requests.answer(answer, by))
 
   view.slice('notices', () => notices.list(), [notices.changed])
   view.handle('notice.act', ({ id }) => notices.act(id))
@@ -61,15 +60,15 @@ export function serveControls(core: Parts, usage: Usage): void {
       })),
     [grants.given, grants.ended],
   )
-  view.handle('grant.revoke', ({ id }) => grants.revoke(id, IN_WINDOW))
-  view.handle('grant.giveFolder', ({ clientId, path: typed, hours }) => {
+  view.handle('grant.revoke', ({ id }, by) => grants.revoke(id, by))
+  view.handle('grant.giveFolder', ({ clientId, path: typed, hours }, by) => {
     const client = clients.list().find(({ id }) => id === clientId)
     if (!client) throw new Failure('not_found', 'That client is not paired.')
     const path = realFolder(expandHome(typed, paths.home))
     if (!path || !canBeGranted(path, core.policies.of(client))) {
       throw new Failure('invalid_input', `${typed} is not a writable allowed folder.`)
     }
-    core.gate.giveGrant(client, { scope: { kind: 'folder', path }, durationMs: hours * 3_600_000 }, IN_WINDOW)
+    core.gate.giveGrant(client, { scope: { kind: 'folder', path }, durationMs: hours * 3_600_000 }, by)
   })
 
   view.slice(
@@ -82,6 +81,6 @@ export function serveControls(core: Parts, usage: Usage): void {
       })),
     [clients.changed, clients.presenceChanged, usage.changed],
   )
-  view.handle('client.update', ({ id, ...change }) => clients.update(id, change, IN_WINDOW))
-  view.handle('client.unpair', ({ id }) => clients.remove(id, IN_WINDOW))
+  view.handle('client.update', ({ id, ...change }, by) => clients.update(id, change, by))
+  view.handle('client.unpair', ({ id }, by) => clients.remove(id, by))
 }

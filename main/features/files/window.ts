@@ -3,14 +3,13 @@
 import { countOf } from '../../core/files/limits.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
-import { toFailure } from '../../model/failure.ts'
 import { pathsOf, topsOf } from './changes/change.ts'
 import { describeSteps } from './changes/describe.ts'
 import { drawUndo, obstacleTo } from './changes/undo.ts'
 import { outcomeOf, type Parts } from './tools/parts.ts'
 
 export function serveWindow(
-  { view, audit, paths, settings }: Needs<'view' | 'audit' | 'paths' | 'settings'>,
+  { view, paths, settings }: Needs<'view' | 'paths' | 'settings'>,
   { changes, places, worker }: Parts,
 ): void {
   const nameOf = (path: string): string => abbreviateHome(path, paths.home)
@@ -30,33 +29,20 @@ export function serveWindow(
     }
   })
 
-  view.handle('change.undo', async ({ id }) => {
-    using stored = await changes.open(id)
-    const { change, pack } = stored
-    const tops = topsOf(pathsOf(change.steps))
-    const summary = `Undo the change of ${tops.length === 1 ? nameOf(tops[0] ?? '') : countOf(tops.length, 'path')}`
-    const callId = audit.record({
-      kind: 'user',
-      summary,
-      decidedBy: 'the user, in the window',
-      detail: { undoes: id },
-    })
+  view.plan('change.undo', async ({ id }) => {
+    using planned = await changes.open(id)
+    const tops = topsOf(pathsOf(planned.change.steps))
     const keepsInode = (path: string): boolean => places.natureOf(path, settings.folders) === 'executes-later'
-    try {
-      const undo = await changes.make({ clientId: null, paths: tops, keepsInode }, (draft) =>
-        drawUndo(change, pack, draft),
-      )
-      audit.note({
-        kind: 'result',
-        summary,
-        callId,
-        outcome: 'ok',
-        detail: { ...outcomeOf(undo), undoes: id },
-      })
-    } catch (error) {
-      const { code, message } = toFailure(error)
-      audit.note({ kind: 'result', summary, callId, outcome: code, detail: { error: message } })
-      throw error
+    return {
+      summary: `Undo the change of ${tops.length === 1 ? nameOf(tops[0] ?? '') : countOf(tops.length, 'path')}`,
+      detail: { undoes: id },
+      async run(outcome) {
+        using stored = await changes.open(id)
+        const undo = await changes.make({ clientId: null, paths: tops, keepsInode }, (draft) =>
+          drawUndo(stored.change, stored.pack, draft),
+        )
+        outcome.detail = { ...outcomeOf(undo), undoes: id }
+      },
     }
   })
 }

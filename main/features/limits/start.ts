@@ -1,7 +1,7 @@
 import { nameLimit } from '../../core/limits/messages.ts'
 import type { Needs } from '../../core/needs.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import { Failure } from '../../model/failure.ts'
+import { describeLimits, isLooser } from '../../model/limits.ts'
 import { emptyStore } from './empty-store.ts'
 
 type Parts = Needs<'paths' | 'view' | 'limiter' | 'chosenLimits' | 'audit' | 'clients' | 'processes'>
@@ -27,18 +27,29 @@ export function startLimits(core: Parts): void {
       ),
     [chosen.changed, clients.changed],
   )
-  view.handle('limits.set', ({ id, limits }) => {
-    chosen.set(id, limits, IN_WINDOW)
-    return limiter.applyChanges()
+  view.plan('limits.set', ({ id, limits: given }) => {
+    const client = clients.list().find((each) => each.id === id)
+    if (!client) throw new Failure('not_found', 'That client is not paired.')
+    const limits = { ...chosen.inheritedBy(id), ...given }
+    return {
+      kind: 'pairing',
+      client,
+      summary: `Set the limits to ${describeLimits(limits)}`,
+      detail: { limits },
+      onlyTightens: !isLooser(limits, chosen.of(id)),
+      run() {
+        chosen.set(id, given)
+        return limiter.applyChanges()
+      },
+    }
   })
   view.handle('limits.use', async ({ isFresh }) =>
     Object.fromEntries(await Promise.all(ids().map(async (id) => [id, await limiter.useOf(id, isFresh)]))),
   )
-  view.handle('limits.emptyStore', async ({ id }) => {
+  view.plan('limits.emptyStore', ({ id }) => {
     const client = clients.get(id)
     if (!client) throw new Failure('not_found', 'That client is not paired.')
-    await emptyStore(core, id).finally(() => limiter.markEmptied(id))
-    // Noted afterwards, because this is how the user makes room on a disk that is too full for the log.
-    audit.note({ kind: 'system', client, summary: 'Emptied its /tmp and caches', decidedBy: IN_WINDOW })
+    const run = (): Promise<void> => emptyStore(core, id).finally(() => limiter.markEmptied(id))
+    return { kind: 'system', client, summary: 'Emptied its /tmp and caches', run }
   })
 }

@@ -1,24 +1,13 @@
 import { join } from 'node:path'
 import type { AppId } from '../../../preload/contract/onboarding.ts'
 import type { Needs } from '../../core/needs.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import { type App, knownApps } from './apps.ts'
 import { Configs } from './configs.ts'
 import { Progress } from './progress.ts'
 import { Tester } from './test-request.ts'
 
 type Parts = Needs<
-  | 'paths'
-  | 'host'
-  | 'view'
-  | 'seals'
-  | 'audit'
-  | 'settings'
-  | 'killSwitch'
-  | 'requests'
-  | 'clients'
-  | 'processes'
-  | 'onQuit'
+  'paths' | 'host' | 'view' | 'seals' | 'audit' | 'settings' | 'requests' | 'clients' | 'processes' | 'onQuit'
 >
 
 export function startOnboarding(core: Parts): void {
@@ -54,9 +43,9 @@ export function startOnboarding(core: Parts): void {
 
   view.handle('apps.find', async () => Promise.all((await apps()).map((app) => configs.describe(app))))
   view.handle('apps.preview', async ({ id, action }) => configs.preview(await appWith(id), action))
-  view.handle('apps.change', async ({ id, action, hash }) => {
+  view.handle('apps.change', async ({ id, action, hash }, by) => {
     holdGuide()
-    return configs.change(await appWith(id), action, hash, IN_WINDOW)
+    return configs.change(await appWith(id), action, hash, by)
   })
 
   view.slice('testRequest', () => tester.state, [tester.changed])

@@ -11,7 +11,7 @@ import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 
-type Parts = Needs<'paths' | 'host' | 'settings' | 'killSwitch' | 'requests' | 'clients'>
+type Parts = Needs<'paths' | 'host' | 'settings' | 'requests' | 'clients'>
 
 const NAME = 'Drawbridge test'
 /** No rule can match a substitution, so the request offers no "Always allow" that would outlast the test. */
@@ -37,8 +37,7 @@ export class Tester {
   }
 
   send(): void {
-    const { killSwitch, settings } = this.#core
-    killSwitch.assertEnabled()
+    const { settings } = this.#core
     if (this.#running) throw new Failure('conflict', 'A test request is already on its way.')
     const folder = settings.folders.find(({ access }) => access === 'write') ?? settings.folders[0]
     if (!folder) throw new Failure('not_found', 'Choose a folder first: the test runs a command in it.')

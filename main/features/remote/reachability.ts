@@ -1,7 +1,6 @@
 // Makes the port, the tunnel and the public address follow the settings and the kill switch.
 
 import type { Needs } from '../../core/needs.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Check } from '../../model/health.ts'
 import type { Listener } from './listener.ts'
 import type { SignIns } from './sign-ins.ts'
@@ -110,8 +109,8 @@ export async function keepReachable(core: Parts, listener: Listener, signIns: Si
     token.changed,
   ])
   view.slice('remotePublicUrl', mcpUrl, [tunnel.changed, listener.changed, settings.changed])
-  view.handle('remote.setTunnelToken', (input) =>
-    input.token === null ? token.remove(IN_WINDOW) : token.set(input.token, IN_WINDOW),
+  view.plan('remote.setTunnelToken', (input) =>
+    input.token === null ? token.planRemove() : token.planSet(input.token),
   )
   view.handle('remote.retry', () => {
     if (tunnel.state.kind === 'failed') tunnel.retry()

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import type { Needs } from '../../core/needs.ts'
 import { ENDED_BY_KILL_SWITCH } from '../../core/requests/kill-switch.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import { Bearers } from './bearers.ts'
 import { Listener } from './listener.ts'
@@ -76,8 +75,8 @@ export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
   view.slice('remoteBearers', () => bearers.list(), [bearers.changed, core.clients.changed])
   view.slice('remoteSignIns', () => signIns.list(), [signIns.changed])
   view.slice('remoteHeldBack', () => 0)
-  view.handle('remote.issueToken', ({ name }) => bearers.issue(name, IN_WINDOW))
-  view.handle('remote.rotateToken', ({ clientId }) => bearers.rotate(clientId, IN_WINDOW))
+  view.handle('remote.issueToken', ({ name }, by) => bearers.issue(name, by))
+  view.handle('remote.rotateToken', ({ clientId }, by) => bearers.rotate(clientId, by))
   view.handle('remote.showSignIn', async ({ code }) => (await server()).consents.call(code))
   await keepReachable(core, listener, signIns)
 }

@@ -4,11 +4,10 @@ import type { Checkpoint, Restored } from '../../../preload/contract/checkpoints
 import { fixedPaths } from '../../core/confinement/places.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
+import type { Change } from '../../core/window/view.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
-import { toFailure } from '../../model/failure.ts'
 import type { Agents } from '../../model/run.ts'
 import { type RestoreOrder, type Situation, STORE_NAME } from './checkpoints.ts'
 import { takeInTime } from './taking.ts'
@@ -21,7 +20,7 @@ type Parts = Needs<
 const TIDY_AFTER_MS = 60_000
 
 export function startCheckpoints(core: Parts, agents: Agents): void {
-  const { audit, clients, grants, paths, settings, view, clock } = core
+  const { clients, grants, paths, settings, view, clock } = core
   const thread = new Thread(paths)
   const changed = new Signal()
   const taking = new Set<Checkpoint>()
@@ -61,23 +60,20 @@ export function startCheckpoints(core: Parts, agents: Agents): void {
     return takeInTime({ ...core, take, markLate }, about)
   }
 
-  async function restore(order: RestoreOrder): Promise<Restored> {
+  async function planRestore(order: RestoreOrder): Promise<Change<Restored>> {
     const { folder, cause } = await thread.call('about', order.id)
     const target = abbreviateHome(join(folder, order.path ?? ''), paths.home)
     const summary =
       cause === 'restore' ? `Undo a restore of ${target}` : `Restore ${target} from a checkpoint`
-    const callId = audit.record({ kind: 'user', summary, decidedBy: IN_WINDOW, detail: { ...order, folder } })
-    try {
-      const restored = await thread.call('restore', order, situation())
-      const outcome = restored.problemCount > 0 ? 'error' : 'ok'
-      audit.note({ kind: 'result', summary, callId, outcome, detail: { ...restored } })
-      return restored
-    } catch (error) {
-      const { code, message } = toFailure(error)
-      audit.note({ kind: 'result', summary, callId, outcome: code, detail: { error: message } })
-      throw error
-    } finally {
-      announce()
+    return {
+      summary,
+      detail: { ...order, folder },
+      async run(outcome) {
+        const restored = await thread.call('restore', order, situation()).finally(announce)
+        outcome.isError = restored.problemCount > 0
+        outcome.detail = { ...restored }
+        return restored
+      },
     }
   }
 
@@ -96,12 +92,11 @@ export function startCheckpoints(core: Parts, agents: Agents): void {
   view.handle('checkpoints.list', () => thread.call('list'))
   view.handle('checkpoints.review', ({ id }) => thread.call('review', id, situation()))
   view.handle('checkpoints.diff', ({ path, before, after }) => thread.call('diff', path, before, after))
-  view.handle('checkpoints.restore', restore)
-  view.handle('checkpoints.delete', async ({ id }) => {
+  view.plan('checkpoints.restore', planRestore)
+  view.plan('checkpoints.delete', async ({ id }) => {
     const about = await thread.call('about', id)
     const summary = `Delete a checkpoint of ${abbreviateHome(about.folder, paths.home)}`
-    audit.record({ kind: 'user', summary, decidedBy: IN_WINDOW, detail: { ...about } })
-    await thread.call('delete', id).finally(announce)
+    return { summary, detail: { ...about }, run: () => thread.call('delete', id).finally(announce) }
   })
 
   // The age limit also holds for someone who has stopped taking checkpoints.

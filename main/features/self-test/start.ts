@@ -5,7 +5,7 @@ import { CONFINEMENT_CHECK } from '../../core/confinement/sandboxes.ts'
 import type { Needs } from '../../core/needs.ts'
 import { checkConfinement } from '../../core/sandboxes/check.ts'
 import { Signal } from '../../lib/signal.ts'
-import { Failure, messageOf } from '../../model/failure.ts'
+import { messageOf } from '../../model/failure.ts'
 import { reportOf, summaryOf } from './report.ts'
 import { hasFailed, identifyInstallation, RESULT_FILE, type SelfTestResults } from './results.ts'
 import { runSelfTest } from './run.ts'
@@ -80,10 +80,7 @@ export function startSelfTest(core: Parts, results: SelfTestResults): void {
       },
     }
   }, [results.changed, runningChanged])
-  view.handle('selfTest.run', () => {
-    if (killSwitch.state) throw new Failure('disabled', 'Enable Drawbridge to run the self-test.')
-    run()
-  })
+  view.handle('selfTest.run', () => run())
   killSwitch.changed.on(() => {
     if (killSwitch.state) running?.interruption.abort()
     else runSoonIfDue()

@@ -1,12 +1,13 @@
 // Main's side of the Servers page.
+
 import type {
   ReceiptView,
   ServerDetails,
   ServerView,
   StoredSecretView,
 } from '../../../preload/contract/servers.ts'
-import type { AuditEntry } from '../../core/audit/entry.ts'
 import type { Needs } from '../../core/needs.ts'
+import type { Change } from '../../core/window/view.ts'
 import { Failure } from '../../model/failure.ts'
 import { offeredName } from './child-tool.ts'
 import type { Entry } from './declarations/declaration.ts'
@@ -18,17 +19,14 @@ import type { Subject } from './receipts/records.ts'
 import type { Server, ServerParts } from './server.ts'
 import type { Servers } from './servers.ts'
 
-const BY = 'the user, in the window'
-
 type Parts = ServerParts & Needs<'view' | 'settings'> & { allowances: Allowances }
 
 export function servePage(parts: Parts, servers: Servers): void {
-  const { view, audit, settings, paths, notices, sources, records, receipts, secrets, allowances } = parts
-  const event = (verb: string, origin: Subject): AuditEntry => ({
-    kind: 'user',
+  const { view, settings, paths, notices, sources, records, receipts, secrets, allowances } = parts
+  const change = (verb: string, origin: Subject, run: Change<void>['run']): Change<void> => ({
     summary: `${verb} the server ${titleOf(origin, paths.home)}`,
-    decidedBy: BY,
     detail: { server: origin.id },
+    run,
   })
 
   view.slice('servers', () => sources.list().map((entry) => viewOf(entry, servers.find(entry.id), parts)), [
@@ -39,15 +37,15 @@ export function servePage(parts: Parts, servers: Servers): void {
   view.slice('storedSecrets', () => storedSecretsOf(parts, servers), [servers.changed, records.changed])
   view.handle('server.details', ({ id }) => detailsOf(servers.get(id), parts))
 
-  view.handle('server.add', (form) => {
+  view.handle('server.add', (form, by) => {
     if (Object.hasOwn(settings.current.mcpServers, form.name))
       throw new Failure('conflict', `settings.json already has a server named ${form.name}.`)
-    settings.set(['mcpServers', form.name], entryFrom(form), BY)
+    settings.set(['mcpServers', form.name], entryFrom(form), by)
   })
-  view.handle('server.remove', async ({ id }) => {
+  view.handle('server.remove', async ({ id }, by) => {
     const entry = sources.list().find((each) => each.id === id && each.workspace === null)
     if (!entry) throw new Failure('not_found', 'That server is not in settings.json.')
-    settings.set(['mcpServers', entry.name], undefined, BY)
+    settings.set(['mcpServers', entry.name], undefined, by)
     allowances.end(entry, 'the removal of the server')
     records.tighten(entry, {
       receipt: null,
@@ -59,24 +57,26 @@ export function servePage(parts: Parts, servers: Servers): void {
     })
     for (const { name } of records.of(entry).secrets) await secrets.forget(entry, name)
   })
-  view.handle('server.start', ({ id }) => {
+  view.plan('server.start', ({ id }) => {
     const server = servers.get(id)
     const { entry, state, held } = server
-    audit.record(event('Started', entry))
-    if (state.kind === 'denied' || held.length > 0) records.loosen(entry, { denied: [] })
-    if (records.of(entry).isStopped) records.loosen(entry, { isStopped: false })
-    notices.dismiss(id)
-    server.start()
+    return change('Started', entry, () => {
+      if (state.kind === 'denied' || held.length > 0) records.loosen(entry, { denied: [] })
+      if (records.of(entry).isStopped) records.loosen(entry, { isStopped: false })
+      notices.dismiss(id)
+      server.start()
+    })
   })
-  view.handle('server.stop', async ({ id }) => {
+  view.plan('server.stop', ({ id }) => {
     const server = servers.get(id)
-    const stopped = server.stop({ kind: 'stopped' })
-    records.tighten(server.entry, { isStopped: true })
-    audit.note(event('Stopped', server.entry))
-    await stopped
+    return change('Stopped', server.entry, async () => {
+      const stopped = server.stop({ kind: 'stopped' })
+      records.tighten(server.entry, { isStopped: true })
+      await stopped
+    })
   })
 
-  view.handle('server.setSecret', async ({ id, name, value, mayEnterEnvironment }) => {
+  view.plan('server.setSecret', ({ id, name, value, mayEnterEnvironment }) => {
     const server = servers.get(id)
     const { entry, inspection } = server
     const use = inspection && secrets.list(entry, inspection.launch).find((each) => each.name === name)?.use
@@ -86,22 +86,24 @@ export function servePage(parts: Parts, servers: Servers): void {
         'invalid_input',
         `This server reads ${name} from its environment. Agree to that first.`,
       )
-    audit.record(event(`Set the secret ${name} of`, entry))
-    await secrets.set(entry, name, value, use === 'environment')
-    server.start()
+    return change(`Set the secret ${name} of`, entry, async () => {
+      await secrets.set(entry, name, value, use === 'environment')
+      server.start()
+    })
   })
-  view.handle('server.forgetSecret', async ({ id, name }) => {
+  view.plan('server.forgetSecret', ({ id, name }) => {
     const owner = records.find(id)
-    if (!owner || !records.of(owner).secrets.some((each) => each.name === name)) return
-    const forgotten = secrets.forget(owner, name)
-    servers.find(id)?.start()
-    audit.note(event(`Removed the secret ${name} of`, owner))
-    await forgotten
+    if (!owner || !records.of(owner).secrets.some((each) => each.name === name)) return null
+    return change(`Removed the secret ${name} of`, owner, async () => {
+      const forgotten = secrets.forget(owner, name)
+      servers.find(id)?.start()
+      await forgotten
+    })
   })
-  view.handle('receipt.revoke', async ({ id }) => {
+  view.handle('receipt.revoke', async ({ id }, by) => {
     const owner = records.find(id)
     if (!owner || !records.of(owner).receipt) return
-    receipts.revoke(id, BY)
+    receipts.revoke(id, by)
     const stopped = servers.find(id)?.stop({ kind: 'denied' })
     allowances.end(owner, 'the revocation of its receipt')
     await stopped

@@ -70,7 +70,7 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
     names: (clientId = 'client') => core.gate.list(clientId).map(({ name }) => name),
     use: (tool, args = {}) => core.call('client', tool, args).text,
     async send(name, input) {
-      const reply = await core.view.dispatch(name, input)
+      const reply = await core.userCommands.dispatch(name, input)
       if (!reply.ok) throw new Error(reply.message)
       return reply.value
     },

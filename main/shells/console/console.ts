@@ -12,7 +12,15 @@ import { HELP, IN_TERMINAL, runCommand, statusText } from './commands.ts'
 import { requestText } from './request-text.ts'
 
 type Parts = Needs<
-  'paths' | 'health' | 'notices' | 'settings' | 'killSwitch' | 'requests' | 'grants' | 'clients'
+  | 'paths'
+  | 'health'
+  | 'notices'
+  | 'settings'
+  | 'killSwitch'
+  | 'requests'
+  | 'grants'
+  | 'clients'
+  | 'userCommands'
 >
 
 /** An answer typed for one request must not land on the next. */
@@ -69,7 +77,8 @@ function converse(core: Parts, quit: () => void): void {
     if (!shown || !choice) return line === '' ? '' : runCommand(line, core, quit)
     if (choice !== 'deny' && performance.now() - shown.at < ARM_MS)
       return 'That request has only just appeared. Read it, then answer again.'
-    requests.answer({ id: shown.request.id, hash: shown.request.hash, choice }, IN_TERMINAL)
+    const { id, hash } = shown.request
+    await core.userCommands.send('request.answer', { id, hash, choice }, IN_TERMINAL)
     return ''
   }
 

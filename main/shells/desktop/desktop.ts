@@ -2,7 +2,6 @@
 import { existsSync } from 'node:fs'
 import { app, clipboard, dialog, globalShortcut, Menu, shell } from 'electron'
 import type { Needs } from '../../core/needs.ts'
-import { IN_WINDOW } from '../../core/window/view.ts'
 import { startGui } from '../../features/gui/start.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
@@ -28,12 +27,13 @@ type Parts = Needs<
   | 'processes'
   | 'tools'
   | 'onQuit'
+  | 'userCommands'
 >
 
 const SHORTCUT = process.platform === 'darwin' ? 'Cmd+Alt+Shift+D' : 'Ctrl+Alt+Shift+D'
 
 export function startDesktop(core: Parts): void {
-  const { view, paths, settings, killSwitch } = core
+  const { view, paths, settings, userCommands } = core
   // On macOS, copy and paste need a menu. No menu offers the developer tools.
   Menu.setApplicationMenu(
     process.platform === 'darwin'
@@ -55,7 +55,7 @@ export function startDesktop(core: Parts): void {
   }
   const hasShortcut = globalShortcut.register(
     SHORTCUT,
-    () => void killSwitch.disable('the user, with the shortcut'),
+    () => void userCommands.send('killSwitch.disable', undefined, 'the user, with the shortcut'),
   )
 
   const login = loginItem(paths)
@@ -69,10 +69,14 @@ export function startDesktop(core: Parts): void {
     }),
     [loginChanged],
   )
-  view.handle('desktop.startAtLogin', ({ on }) => {
-    login.set(on)
-    loginChanged.emit()
-  })
+  view.plan('desktop.startAtLogin', ({ on }) => ({
+    summary: `Turned starting at login ${on ? 'on' : 'off'}`,
+    onlyTightens: !on,
+    run() {
+      login.set(on)
+      loginChanged.emit()
+    },
+  }))
   // Some desktops show no tray.
   view.handle('desktop.quit', () => app.quit())
   view.handle('desktop.copy', ({ text }) => clipboard.writeText(text))
@@ -87,8 +91,8 @@ export function startDesktop(core: Parts): void {
       : dialog.showOpenDialog(options))
     return filePaths[0] ?? null
   })
-  view.handle('desktop.editSettings', async () => {
-    if (!existsSync(paths.settings)) settings.set(['version'], SETTINGS_VERSION, IN_WINDOW)
+  view.handle('desktop.editSettings', async (_, by) => {
+    if (!existsSync(paths.settings)) settings.set(['version'], SETTINGS_VERSION, by)
     const problem = await shell.openPath(paths.settings)
     if (problem) throw new Failure('unavailable', `Cannot open ${paths.settings}: ${problem}`)
   })

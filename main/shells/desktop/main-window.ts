@@ -9,11 +9,11 @@ import { isWayland } from './desktop-entry.ts'
 import { PAGE, servePage } from './page-scheme.ts'
 
 export class MainWindow {
-  readonly #core: Needs<'paths' | 'view'>
+  readonly #core: Needs<'paths' | 'view' | 'userCommands'>
   #window: BrowserWindow | null = null
   #title = 'Drawbridge'
 
-  constructor(core: Needs<'paths' | 'view'>) {
+  constructor(core: Needs<'paths' | 'view' | 'userCommands'>) {
     this.#core = core
     servePage(join(core.paths.dist, 'renderer'))
     session.defaultSession.setPermissionRequestHandler((_contents, _permission, answer) => answer(false))
@@ -28,7 +28,7 @@ export class MainWindow {
     })
     ipcMain.handle(CHANNELS.command, (event, name: unknown, input: unknown) => {
       this.#assertOwnPage(event)
-      return core.view.dispatch(name, input)
+      return core.userCommands.dispatch(name, input)
     })
   }
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { app, Menu, type MenuItemConstructorOptions, Tray } from 'electron'
+import type { CommandName, InputOf } from '../../../preload/contract/contract.ts'
 import { plainText } from '../../../preload/visible-text.ts'
 import type { Needs } from '../../core/needs.ts'
 import { describeScope } from '../../core/permissions/permissions.ts'
@@ -7,7 +8,9 @@ import { messageOf } from '../../model/failure.ts'
 import { sentenceOf } from '../../model/request.ts'
 import { gathered } from './gathered.ts'
 
-type Parts = Needs<'paths' | 'notices' | 'settings' | 'killSwitch' | 'requests' | 'grants' | 'onQuit'>
+type Parts = Needs<
+  'paths' | 'notices' | 'settings' | 'killSwitch' | 'requests' | 'grants' | 'onQuit' | 'userCommands'
+>
 
 const IN_TRAY = 'the user, in the tray'
 const MOST_LISTED = 8
@@ -19,13 +22,16 @@ export function startTray(core: Parts, showWindow: () => void): void {
   const tray = new Tray(iconOf('on'))
   let countdown: NodeJS.Timeout | undefined
 
-  const attempt = (action: () => unknown) => (): void =>
-    void Promise.try(action)
-      .catch((error: unknown) => {
-        notices.show({ id: 'tray', tone: 'failure', title: 'That did not work', lines: [messageOf(error)] })
-        showWindow()
-      })
-      .finally(redraw)
+  const send =
+    <Name extends CommandName>(name: Name, input: InputOf<Name>) =>
+    (): void =>
+      void core.userCommands
+        .send(name, input, IN_TRAY)
+        .catch((error: unknown) => {
+          notices.show({ id: 'tray', tone: 'failure', title: 'That did not work', lines: [messageOf(error)] })
+          showWindow()
+        })
+        .finally(redraw)
 
   const requestItems = (): MenuItemConstructorOptions[] =>
     // Allowing takes the window, where the whole command or diff is in sight.
@@ -40,7 +46,7 @@ export function startTray(core: Parts, showWindow: () => void): void {
       .slice(0, MOST_LISTED)
       .map(({ grant, client }) => ({
         label: `${label(`${client.name}: ${describeScope(grant.scope)}`)} (${timeLeft(grant.expiresAt)} left)`,
-        submenu: [{ label: 'Revoke', click: attempt(() => grants.revoke(grant.id, IN_TRAY)) }],
+        submenu: [{ label: 'Revoke', click: send('grant.revoke', { id: grant.id }) }],
       }))
 
   function redraw(): void {
@@ -60,11 +66,11 @@ export function startTray(core: Parts, showWindow: () => void): void {
           label: 'Strict approvals',
           type: 'checkbox',
           checked: strictApprovals,
-          click: attempt(() => settings.set(['strictApprovals'], !strictApprovals, IN_TRAY)),
+          click: send('strict.set', { on: !strictApprovals }),
         },
         killSwitch.state
-          ? { label: 'Enable', click: attempt(() => killSwitch.enable(IN_TRAY)) }
-          : { label: 'Disable everything', click: attempt(() => killSwitch.disable(IN_TRAY)) },
+          ? { label: 'Enable', click: send('killSwitch.enable', undefined) }
+          : { label: 'Disable everything', click: send('killSwitch.disable', undefined) },
       ],
       [
         { label: 'Open Drawbridge', click: showWindow },

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
+import { dispatcherFor } from '../../../core/gate/user-commands.fixture.ts'
 import { realCommands } from '../commands.fixture.ts'
 
 const { call, folder, paths, view, close } = realCommands()
@@ -136,7 +137,7 @@ test('job_kill lets a job clean up, and ends one that will not', async () => {
 
 test('the window is given the newest output of a flood, not all of it', async () => {
   const { job_id } = await exec('seq 1 200000')
-  const { value } = await view.dispatch('job.follow', { id: job_id, cursor: 0 })
+  const { value } = await dispatcherFor(view)('job.follow', { id: job_id, cursor: 0 })
   expect(value).toMatchObject({ skipped: true, last: true, text: expect.stringMatching(/200000\n$/) })
   expect(value.text.length).toBeLessThan(64 * 1024)
 })

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
+import { dispatcherFor } from '../../../core/gate/user-commands.fixture.ts'
 import { realCommands } from '../commands.fixture.ts'
 
 const { call, view, paths, close } = realCommands()
@@ -95,12 +96,13 @@ test("one terminal's flood leaves another usable, and can be closed", async () =
 test('taking over ends a wait that is under way, and holds after the program has ended', async () => {
   const terminal = await open('echo up; read -r line', { wait_for: 'up' })
   const id = terminal.pty_id
-  expect(await view.dispatch('terminal.type', { id, text: 'x' })).toMatchObject({ code: 'conflict' })
+  const dispatch = dispatcherFor(view)
+  expect(await dispatch('terminal.type', { id, text: 'x' })).toMatchObject({ code: 'conflict' })
   const waiting = terminal.read({ wait_for: 'secret' }).catch((error) => error)
   await terminal.read()
-  await view.dispatch('terminal.takeOver', { id, on: true })
-  await view.dispatch('terminal.type', { id, text: 'secret\r' })
+  await dispatch('terminal.takeOver', { id, on: true })
+  await dispatch('terminal.type', { id, text: 'secret\r' })
   expect(await waiting).toMatchObject({ code: 'denied' })
-  await expect.poll(async () => (await view.dispatch('terminal.follow', { id })).value.last).toBe(true)
+  await expect.poll(async () => (await dispatch('terminal.follow', { id })).value.last).toBe(true)
   await expect(terminal.read()).rejects.toMatchObject({ code: 'denied' })
 })

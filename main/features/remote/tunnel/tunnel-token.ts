@@ -1,5 +1,7 @@
 // A named tunnel's token, in the keychain.
+
 import type { Needs } from '../../../core/needs.ts'
+import type { Change } from '../../../core/window/view.ts'
 import { Signal } from '../../../lib/signal.ts'
 import { Failure } from '../../../model/failure.ts'
 
@@ -9,9 +11,9 @@ export class TunnelToken {
   readonly changed = new Signal()
   /** Undefined until the keychain has been asked. */
   value: string | null | undefined
-  readonly #parts: Needs<'keychain' | 'audit'>
+  readonly #parts: Needs<'keychain'>
 
-  constructor(parts: Needs<'keychain' | 'audit'>) {
+  constructor(parts: Needs<'keychain'>) {
     this.#parts = parts
   }
 
@@ -21,22 +23,23 @@ export class TunnelToken {
   }
 
   /** Cloudflare's dashboard shows the token as the last word of a command, which is what people copy. */
-  async set(pasted: string, by: string): Promise<void> {
+  planSet(pasted: string): Change<void> {
     const token = /(?:^|[\s"'=])([\w+/.-]{20,}=*)["']?$/.exec(pasted.trim())?.[1]
     if (!token)
       throw new Failure(
         'invalid_input',
         'That is not a tunnel token. Copy it from the tunnel’s page at Cloudflare.',
       )
-    this.#parts.audit.record({ kind: 'settings', summary: 'Set the tunnel’s token', decidedBy: by })
-    await this.#parts.keychain.set(NAME, token)
-    this.#hold(token)
+    const run = (): Promise<void> => this.#parts.keychain.set(NAME, token).then(() => this.#hold(token))
+    return { kind: 'settings', summary: 'Set the tunnel’s token', run }
   }
 
-  async remove(by: string): Promise<void> {
-    this.#hold(null)
-    this.#parts.audit.note({ kind: 'settings', summary: 'Removed the tunnel’s token', decidedBy: by })
-    await this.#parts.keychain.delete(NAME)
+  planRemove(): Change<void> {
+    const run = (): Promise<void> => {
+      this.#hold(null)
+      return this.#parts.keychain.delete(NAME)
+    }
+    return { kind: 'settings', summary: 'Removed the tunnel’s token', onlyTightens: true, run }
   }
 
   #hold(value: string | null): void {

@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
+import { View } from '../window/view.ts'
 import { REPEAT_WITHIN_MS } from './repeats.ts'
-import { View } from './view.ts'
+import { dispatcherFor } from './user-commands.fixture.ts'
 
 beforeEach(() => vi.useFakeTimers())
 afterEach(() => vi.useRealTimers())
@@ -8,9 +9,10 @@ afterEach(() => vi.useRealTimers())
 function setUp() {
   const view = new View()
   const resume = vi.fn()
-  view.handle('run.resume', resume)
-  for (const name of ['run.stop', 'run.transcript']) view.handle(name, () => {})
-  return { view, resume, send: (name, input = {}) => view.dispatch(name, { id: 'a', ...input }) }
+  const dispatch = dispatcherFor(view)
+  view.plan('run.resume', () => ({ summary: 'Resumed', run: resume }))
+  for (const name of ['run.stop', 'run.transcript']) view.handle(name, () => null)
+  return { view, resume, send: (name, input = {}) => dispatch(name, { id: 'a', ...input }) }
 }
 
 test('a double click acts once and gets one answer, though the page reads in between', async () => {
@@ -28,6 +30,7 @@ test('a command that is still running is not started again, however late the rep
   void send('run.resume')
   vi.advanceTimersByTime(10 * REPEAT_WITHIN_MS)
   void send('run.resume')
+  await vi.advanceTimersByTimeAsync(0)
   expect(resume).toHaveBeenCalledTimes(1)
 })
 

@@ -5,32 +5,6 @@ import { type CommandName, commands } from '../../../preload/contract/contract.t
 /** Twice the half second that desktops allow between the clicks of a double click. */
 export const REPEAT_WITHIN_MS = 1000
 
-/**
- * The commands that would make, start or open a second thing. Each of the others only reads, sets a state,
- * or is refused the second time. A terminal's keys are meant to repeat.
- */
-const ACT_ONCE: ReadonlySet<CommandName> = new Set([
-  'apps.change',
-  'audit.export',
-  'audit.startAfresh',
-  'checkpoints.delete',
-  'checkpoints.restore',
-  'desktop.chooseFolder',
-  'desktop.editSettings',
-  'grant.giveFolder',
-  'remote.issueToken',
-  'remote.rotateToken',
-  'run.attach',
-  'run.protect',
-  'run.reattach',
-  'run.remove',
-  'run.resume',
-  'run.send',
-  'run.start',
-  'server.add',
-  'server.remove',
-])
-
 interface Sent {
   command: unknown
   sentAt: number
@@ -43,9 +17,9 @@ export class Repeats {
   #latest: Sent | null = null
 
   run(name: CommandName, input: unknown, act: () => unknown): unknown {
-    if (ACT_ONCE.has(name)) return this.#once({ name, input }, act)
+    if (commands[name].actsOnce) return this.#once({ name, input }, act)
     // A page goes on reading between two clicks. After anything else, the next command is a new decision.
-    if (!commands[name].isQuery) this.#latest = null
+    if (commands[name].effect !== 'reads') this.#latest = null
     return act()
   }
 
