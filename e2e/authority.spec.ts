@@ -102,6 +102,7 @@ test('nothing runs while the audit log cannot be written, and the kill switch st
     const { code, stdout } = await drawbridge.cli('doctor')
     expect(stdout).toMatch(/failed +Audit log: .*read-only/)
     expect(stdout).toMatch(/ok +Local clients/)
+    expect(stdout).toContain(join(drawbridge.data, 'diagnostics.log'))
     expect(code).toBe(1)
     chmodSync(join(drawbridge.data, 'audit.db'), 0o600)
   })

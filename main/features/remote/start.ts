@@ -43,8 +43,8 @@ export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
       core.keychain.key('oauth'),
     ])
     loaded = createAuthorizationServer(core, signIns, deriveWith(key?.bytes ?? randomBytes(32)))
-    const { lobby } = loaded.consents
-    view.slice('remoteHeldBack', () => lobby.heldBack, [lobby.changed])
+    const { pending } = loaded.consents
+    view.slice('remoteHeldBack', () => pending.heldBack, [pending.changed])
     return loaded
   }
   const server = (): Promise<AuthorizationServer> => {

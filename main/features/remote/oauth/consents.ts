@@ -10,7 +10,7 @@ import { type Derive, hashOf } from '../secrets.ts'
 import type { Authorization } from './authorization.ts'
 import { CODE_LASTS_MS, type Codes } from './codes.ts'
 import { consentForm, consentRequest, readConsentAnswer } from './consent-request.ts'
-import { type Guest, Lobby } from './lobby.ts'
+import { type PendingConsent, PendingConsents } from './pending-consents.ts'
 
 /** Without the characters that are read as one another. */
 const CODE_LETTERS = 'ACDEFGHJKMNPQRTUVWXY34679'
@@ -35,7 +35,7 @@ export interface Consent {
 type Parts = Needs<'requests' | 'settings' | 'paths' | 'killSwitch'>
 
 export class Consents {
-  readonly lobby = new Lobby()
+  readonly pending = new PendingConsents()
   readonly #parts: Parts
   readonly #codes: Codes
   readonly #derive: Derive
@@ -66,23 +66,23 @@ export class Consents {
 
     const form = consentForm(authorization, shortCode(this.#derive('short code', id)), source)
     const consent: Consent = { id, authorization, form, changed: new Signal(), stage: { kind: 'held' } }
-    const guest: Guest = {
+    const entry: PendingConsent = {
       code: form.code,
       source,
       registration: registration.id,
-      show: () => this.#ask(consent, guest),
+      show: () => this.#ask(consent, entry),
       hide: () => this.#move(consent, { kind: 'held' }),
       drop: () => this.forget(consent),
     }
     this.#byId.set(id, consent)
     this.#after(REQUEST_LAPSES_MS, consent, () =>
-      this.#settle(consent, guest, {
+      this.#settle(consent, entry, {
         kind: 'denied',
         byUser: false,
         why: 'nobody answered within 10 minutes',
       }),
     )
-    this.lobby.enter(guest)
+    this.pending.enter(entry)
     return consent
   }
 
@@ -90,7 +90,7 @@ export class Consents {
     const letters = typed.toUpperCase().replace(/[\s-]/g, '')
     if (!new RegExp(`^[${CODE_LETTERS}]{6}$`).test(letters))
       throw new Failure('invalid_input', 'That is not a sign-in code. It has six characters, as in K7M-4QX.')
-    this.lobby.call(`${letters.slice(0, 3)}-${letters.slice(3)}`)
+    this.pending.call(`${letters.slice(0, 3)}-${letters.slice(3)}`)
   }
 
   forget(consent: Consent): void {
@@ -101,20 +101,20 @@ export class Consents {
   }
 
   endAll(why: string): void {
-    this.lobby.clear()
+    this.pending.clear()
     for (const consent of this.#byId.values()) {
       if (consent.stage.kind === 'asking') consent.stage.opened.withdraw(why)
       this.forget(consent)
     }
   }
 
-  #ask(consent: Consent, guest: Guest): void {
+  #ask(consent: Consent, entry: PendingConsent): void {
     const clientId = newId('client')
     const accept = ({ form, by }: Answer): void => {
       this.#parts.killSwitch.assertEnabled()
       const terms = readConsentAnswer(form, this.#parts)
       const code = this.#codes.issue({ authorization: consent.authorization, clientId, terms, by })
-      this.#settle(consent, guest, { kind: 'authorized', code })
+      this.#settle(consent, entry, { kind: 'authorized', code })
     }
     const opened = this.#parts.requests.open({
       ...consentRequest(consent.form, clientId, hashOf(consent.id)),
@@ -123,15 +123,15 @@ export class Consents {
     const asking: Stage = { kind: 'asking', opened }
     this.#move(consent, asking)
     void opened.answer.then(({ byUser, by }) => {
-      if (consent.stage === asking) this.#settle(consent, guest, { kind: 'denied', byUser, why: by })
+      if (consent.stage === asking) this.#settle(consent, entry, { kind: 'denied', byUser, why: by })
     })
   }
 
-  #settle(consent: Consent, guest: Guest, stage: Stage): void {
+  #settle(consent: Consent, entry: PendingConsent, stage: Stage): void {
     this.#move(consent, stage)
     const how = stage.kind !== 'denied' ? 'authorized' : stage.byUser ? 'denied' : 'unanswered'
     this.#after(OUTCOME_KEPT_MS[how], consent, () => this.forget(consent))
-    this.lobby.leave(guest, how)
+    this.pending.leave(entry, how)
   }
 
   #move(consent: Consent, stage: Stage): void {

@@ -7,10 +7,10 @@ import { logged } from '../../../lib/diagnostics.ts'
 import { errnoOf, messageOf } from '../../../model/failure.ts'
 import type { Context } from '../child/context.ts'
 import type { HttpAddress } from '../messages.ts'
-import { Door } from './door.ts'
+import { ConnectionLimiter } from './connection-limiter.ts'
 import { McpEndpoint } from './mcp-endpoint.ts'
 import { refusal, respond } from './plain.ts'
-import { Seats } from './seats.ts'
+import { RequestRouter } from './request-router.ts'
 
 const TIMEOUTS = {
   headersTimeout: 15_000,
@@ -43,17 +43,17 @@ export async function listenOnPort(
     )
   }
   const { port } = server.address() as AddressInfo
-  const seats = new Seats()
+  const limiter = new ConnectionLimiter()
   const mcp = new McpEndpoint(context)
-  const door = new Door(context, listener, { ...address, port }, seats, mcp)
+  const router = new RequestRouter(context, listener, { ...address, port }, limiter, mcp)
 
   server.on('error', logged('Listening'))
-  server.on('connection', (socket) => seats.admit(socket))
+  server.on('connection', (socket) => limiter.admit(socket))
   server.on('request', (request, response) => {
-    const end = seats.begin(request.socket)
+    const end = limiter.begin(request.socket)
     if (!end) return
     response.on('close', end).on('error', () => response.destroy())
-    door
+    router
       .answer(request, response)
       .then((answer) => answer && respond(response, answer))
       .catch(() => (response.headersSent ? response.destroy() : respond(response, FAILED)))
@@ -61,7 +61,7 @@ export async function listenOnPort(
   return {
     port,
     readdress(next) {
-      door.address = next
+      router.address = next
     },
     stop() {
       server.close()

@@ -105,7 +105,7 @@ export class McpEndpoint {
 
   #modernServer(request: Request | undefined): Server {
     const exchange = request && this.#exchanges.get(request)
-    if (!exchange) throw new Error('The request did not come through the door.')
+    if (!exchange) throw new Error('The request did not come through the router.')
     return createMcpServer(this.#context.version, {
       announcesChanges: exchange.streaming,
       list: () => this.#context.main.list(exchange.connection).then(withoutHeaderMirrors),

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { startOAuth } from '../remote.fixture.ts'
-import { MOST_CARDS, MOST_WAITING } from './lobby.ts'
+import { MOST_CARDS, MOST_WAITING } from './pending-consents.ts'
 
 beforeEach(() => vi.useFakeTimers())
 afterEach(() => vi.useRealTimers())
@@ -41,7 +41,7 @@ test('a long flood from many sources asks little, holds little, and cannot keep 
   await flood(400, (index) => `source ${index}`, 1000)
   expect(cards()).toHaveLength(MOST_CARDS.all)
   expect(asked()).toBeLessThan(30)
-  expect(server.consents.lobby.heldBack).toBe(MOST_WAITING - MOST_CARDS.all)
+  expect(server.consents.pending.heldBack).toBe(MOST_WAITING - MOST_CARDS.all)
   expect(cards()).not.toContain(real.shortCode)
 
   expect(() => server.consents.call('12')).toThrow('six characters')
@@ -61,7 +61,7 @@ test('denying one of a flood clears those behind it', async () => {
   await flood(50)
   answer('deny')
   await vi.advanceTimersByTimeAsync(0)
-  expect([cards().length, server.consents.lobby.heldBack]).toEqual([MOST_CARDS.each - 1, 0])
+  expect([cards().length, server.consents.pending.heldBack]).toEqual([MOST_CARDS.each - 1, 0])
 })
 
 test('with nobody to answer, a flood does not fill the audit log, and the browser hears why', async () => {

@@ -1,9 +1,9 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
 import { expect, onTestFinished, test } from 'vitest'
+import { MOST_CONNECTIONS } from './connection-limiter.ts'
 import { PUBLIC, startHttp } from './http.fixture.ts'
 import { inEra, openStream } from './messages.fixture.ts'
-import { MOST_CONNECTIONS } from './seats.ts'
 
 const LIST = inEra('legacy', 'tools/list').body
 const statuses = async (count, send) =>

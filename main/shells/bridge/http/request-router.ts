@@ -10,9 +10,9 @@ import { MOST_PLAIN_BODY_BYTES } from '../../../model/bridge.ts'
 import type { Context } from '../child/context.ts'
 import type { HttpAddress } from '../messages.ts'
 import { type Arrival, judgeArrival } from './arrival.ts'
+import type { ConnectionLimiter } from './connection-limiter.ts'
 import type { McpEndpoint } from './mcp-endpoint.ts'
 import { readBody, refusal, TOO_MANY } from './plain.ts'
-import type { Seats } from './seats.ts'
 
 /** With the bound on connections, this wait bounds what a flood can ask of main. */
 const SLOWED_MS = 500
@@ -34,11 +34,11 @@ function challenge(origin: string, hadToken: boolean): PlainResponse {
       })
 }
 
-export class Door {
+export class RequestRouter {
   address: HttpAddress
   readonly #context: Context
   readonly #listener: number
-  readonly #seats: Seats
+  readonly #limiter: ConnectionLimiter
   readonly #mcp: McpEndpoint
   /** Each source has its own allowance, so that one stranger cannot use up another's. */
   readonly #rateOfEach = new RateLimiter(60, 100, 1)
@@ -47,11 +47,17 @@ export class Door {
   readonly #familiar = new LRUCache<string, true>({ max: 1024 })
   readonly #openRequests = new Map<string, number>()
 
-  constructor(context: Context, listener: number, address: HttpAddress, seats: Seats, mcp: McpEndpoint) {
+  constructor(
+    context: Context,
+    listener: number,
+    address: HttpAddress,
+    limiter: ConnectionLimiter,
+    mcp: McpEndpoint,
+  ) {
     this.#context = context
     this.#listener = listener
     this.address = address
-    this.#seats = seats
+    this.#limiter = limiter
     this.#mcp = mcp
   }
 
@@ -126,7 +132,7 @@ export class Door {
     }
 
     this.#familiar.set(tokenHash, true)
-    const release = this.#seats.reserve(request.socket)
+    const release = this.#limiter.reserve(request.socket)
     const open = this.#count(clientId, 1)
     void closed.then(() => {
       release()

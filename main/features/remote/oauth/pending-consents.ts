@@ -9,7 +9,7 @@ const SWAPS = { firstGapMs: 250, growth: 1.5, longestGapMs: 5 * 60_000, quietMs:
 const REST_MS = 10_000
 const CALLED_FOR_MS = 2 * 60_000
 
-export interface Guest {
+export interface PendingConsent {
   readonly code: string
   readonly source: string
   /** The OAuth `client_id`. */
@@ -20,11 +20,11 @@ export interface Guest {
   drop(): void
 }
 
-export class Lobby {
+export class PendingConsents {
   readonly changed = new Signal()
   /** Oldest first. */
-  readonly #waiting = new Set<Guest>()
-  readonly #shown = new Set<Guest>()
+  readonly #waiting = new Set<PendingConsent>()
+  readonly #shown = new Set<PendingConsent>()
   #called: { code: string; until: number } | null = null
   #swaps = { count: 0, nextAt: 0 }
   #restsUntil = 0
@@ -34,8 +34,8 @@ export class Lobby {
     return this.#waiting.size - this.#shown.size
   }
 
-  enter(guest: Guest): void {
-    this.#waiting.add(guest)
+  enter(entry: PendingConsent): void {
+    this.#waiting.add(entry)
     if (this.#waiting.size > MOST_WAITING) {
       const last = this.#ranked().findLast((other) => !this.#shown.has(other))
       if (last) this.#drop(last)
@@ -43,15 +43,15 @@ export class Lobby {
     this.#arrange()
   }
 
-  leave(guest: Guest, how: 'authorized' | 'denied' | 'unanswered'): void {
-    this.#waiting.delete(guest)
-    const hadCard = this.#shown.delete(guest)
+  leave(entry: PendingConsent, how: 'authorized' | 'denied' | 'unanswered'): void {
+    this.#waiting.delete(entry)
+    const hadCard = this.#shown.delete(entry)
     // With nobody there to answer, a request ends at once, and a flood would fill the audit log.
     if (how === 'unanswered' && hadCard) this.#restsUntil = Date.now() + REST_MS
     // Those behind it from the same source go too, or a flood would take a click each.
     if (how === 'denied')
       for (const other of this.#waiting)
-        if (other.source === guest.source && !this.#shown.has(other)) this.#drop(other)
+        if (other.source === entry.source && !this.#shown.has(other)) this.#drop(other)
     this.#arrange()
   }
 
@@ -68,46 +68,46 @@ export class Lobby {
     this.#arrange()
   }
 
-  #drop(guest: Guest): void {
-    this.#waiting.delete(guest)
-    guest.drop()
+  #drop(entry: PendingConsent): void {
+    this.#waiting.delete(entry)
+    entry.drop()
   }
 
-  #isCalled({ code }: Guest): boolean {
+  #isCalled({ code }: PendingConsent): boolean {
     return this.#called?.code === code && this.#called.until > Date.now()
   }
 
   /** The called one, then the quietest source, then the quietest client, then the newest. */
-  #ranked(): Guest[] {
-    const guests = [...this.#waiting].reverse()
-    const bySource = Map.groupBy(guests, ({ source }) => source)
-    const byClient = Map.groupBy(guests, ({ registration }) => registration)
-    const crowd = (guest: Guest): number =>
-      this.#isCalled(guest)
+  #ranked(): PendingConsent[] {
+    const entries = [...this.#waiting].reverse()
+    const bySource = Map.groupBy(entries, ({ source }) => source)
+    const byClient = Map.groupBy(entries, ({ registration }) => registration)
+    const crowd = (entry: PendingConsent): number =>
+      this.#isCalled(entry)
         ? 0
-        : (bySource.get(guest.source)?.length ?? 0) * (MOST_WAITING + 2) +
-          (byClient.get(guest.registration)?.length ?? 0)
-    return guests.sort((a, b) => crowd(a) - crowd(b))
+        : (bySource.get(entry.source)?.length ?? 0) * (MOST_WAITING + 2) +
+          (byClient.get(entry.registration)?.length ?? 0)
+    return entries.sort((a, b) => crowd(a) - crowd(b))
   }
 
   #arrange(): void {
     const ranked = this.#ranked()
-    const shownInOrder = (): Guest[] => ranked.filter((guest) => this.#shown.has(guest))
+    const shownInOrder = (): PendingConsent[] => ranked.filter((entry) => this.#shown.has(entry))
     let cards = shownInOrder()
     let soonest = Number.POSITIVE_INFINITY
-    for (const [place, guest] of ranked.entries()) {
-      if (this.#shown.has(guest)) continue
-      const own = cards.filter(({ source }) => source === guest.source)
+    for (const [place, entry] of ranked.entries()) {
+      if (this.#shown.has(entry)) continue
+      const own = cards.filter(({ source }) => source === entry.source)
       const rival = own[MOST_CARDS.each - 1] ?? cards[MOST_CARDS.all - 1]
       if (rival && ranked.indexOf(rival) < place) continue
-      const from = this.#isCalled(guest) ? 0 : Math.max(this.#restsUntil, rival ? this.#swaps.nextAt : 0)
+      const from = this.#isCalled(entry) ? 0 : Math.max(this.#restsUntil, rival ? this.#swaps.nextAt : 0)
       if (from > Date.now()) {
         soonest = Math.min(soonest, from)
         continue
       }
       if (rival) this.#swapOut(rival)
-      this.#shown.add(guest)
-      guest.show()
+      this.#shown.add(entry)
+      entry.show()
       cards = shownInOrder()
     }
     clearTimeout(this.#timer)
@@ -116,12 +116,12 @@ export class Lobby {
     this.changed.emit()
   }
 
-  #swapOut(guest: Guest): void {
+  #swapOut(entry: PendingConsent): void {
     const now = Date.now()
     const count = now - this.#swaps.nextAt > SWAPS.quietMs ? 0 : this.#swaps.count
     const gap = Math.min(SWAPS.firstGapMs * SWAPS.growth ** count, SWAPS.longestGapMs)
     this.#swaps = { count: count + 1, nextAt: now + gap }
-    this.#shown.delete(guest)
-    guest.hide()
+    this.#shown.delete(entry)
+    entry.hide()
   }
 }
