@@ -6,6 +6,32 @@ export const SETTINGS_VERSION = 1
 const texts = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>
   z.array(z.string().trim().min(1)).default([]).describe(description)
 
+/** When a change of one setting gives more access, and the words for that. */
+type LooseningRule<Value = unknown> =
+  /** Gives false if the change is harmless. */
+  | { when(before: Value, after: Value, settings: { http: { enabled: boolean } }): string | false }
+  /** Each entry that a list of the allowlist gains. */
+  | { eachAdded: string }
+  /** Each declaration that is added or changed. */
+  | { eachDeclared: string }
+  | 'folders'
+
+/** Every change of a setting that has no rule here counts as loosening. */
+export const looseningRules = new Map<z.ZodType, LooseningRule>()
+
+function loosens<Schema extends z.ZodType>(schema: Schema, rule: LooseningRule<z.output<Schema>>): Schema {
+  looseningRules.set(schema, rule)
+  return schema
+}
+
+const list = (eachAdded: string, description: string): ReturnType<typeof texts> =>
+  loosens(texts(description), { eachAdded })
+
+const auditLimit = (name: string, schema: z.ZodDefault<z.ZodInt>): typeof schema =>
+  loosens(schema, {
+    when: (before, after) => after < before && `Keeps less of the audit log (${name} ${after})`,
+  })
+
 export const folderSchema = z.object({
   path: z
     .string()
@@ -16,15 +42,33 @@ export const folderSchema = z.object({
 })
 
 export const allowlistSchema = z.object({
-  folders: z.array(folderSchema).default([]).describe('Folders that clients may work in.'),
-  commands: texts('Word prefixes of confined commands that run without asking.'),
-  exactCommands: texts('Whole confined commands that run without asking in one folder, as FOLDER$ COMMAND.'),
-  unconfinedCommands: texts('Exact commands that run unconfined without asking, while Strict is off.'),
-  serverTools: texts('Tools of child servers that run without asking, as <server>__<tool>.'),
-  sites: texts('URL patterns that the browser tools may use without asking, while Strict is off.'),
-  apps: texts('Executables that the GUI tools may use without asking, while Strict is off.'),
-  env: texts('Names of environment variables to pass on to commands.'),
-  redirectUris: texts('OAuth redirect targets that the consent page shows as yours.'),
+  folders: loosens(
+    z.array(folderSchema).default([]).describe('Folders that clients may work in.'),
+    'folders',
+  ),
+  commands: list('Allows the command', 'Word prefixes of confined commands that run without asking.'),
+  exactCommands: list(
+    'Allows the exact command',
+    'Whole confined commands that run without asking in one folder, as FOLDER$ COMMAND.',
+  ),
+  unconfinedCommands: list(
+    'Allows, unconfined, the command',
+    'Exact commands that run unconfined without asking, while Strict is off.',
+  ),
+  serverTools: list(
+    'Allows the tool',
+    'Tools of child servers that run without asking, as <server>__<tool>.',
+  ),
+  sites: list(
+    'Allows the site',
+    'URL patterns that the browser tools may use without asking, while Strict is off.',
+  ),
+  apps: list('Allows the app', 'Executables that the GUI tools may use without asking, while Strict is off.'),
+  env: list('Passes on the variable', 'Names of environment variables to pass on to commands.'),
+  redirectUris: list(
+    'Vouches for the redirect target',
+    'OAuth redirect targets that the consent page shows as yours.',
+  ),
 })
 
 const agentSchema = z.object({
@@ -42,33 +86,52 @@ export const settingsSchema = z.object({
   version: z
     .literal(SETTINGS_VERSION, `this release reads version ${SETTINGS_VERSION} only`)
     .default(SETTINGS_VERSION),
-  strictApprovals: z
-    .boolean()
-    .default(true)
-    .describe('Ask before writes and commands, also in allowed folders.'),
+  strictApprovals: loosens(
+    z.boolean().default(true).describe('Ask before writes and commands, also in allowed folders.'),
+    { when: (_, on) => !on && 'Turns Strict approvals off' },
+  ),
   allowlist: allowlistSchema.prefault({}),
   http: z
     .object({
-      enabled: z.boolean().default(false).describe('Serve MCP over HTTP on 127.0.0.1.'),
-      port: z.int().min(1).max(65535).default(7428),
-      publicUrl: z
-        .url({ protocol: /^https$/, error: 'must be an address that starts with https://' })
-        .nullable()
-        .default(null)
-        .describe('The HTTPS address of your own tunnel or proxy.'),
-      tunnel: z.enum(['off', 'quick', 'named']).default('off').describe('The cloudflared tunnel to run.'),
+      enabled: loosens(z.boolean().default(false).describe('Serve MCP over HTTP on 127.0.0.1.'), {
+        when: (_, on) => on && 'Turns HTTP on',
+      }),
+      port: loosens(z.int().min(1).max(65535).default(7428), {
+        when: (_, port, { http }) => http.enabled && `Moves HTTP to port ${port}`,
+      }),
+      publicUrl: loosens(
+        z
+          .url({ protocol: /^https$/, error: 'must be an address that starts with https://' })
+          .nullable()
+          .default(null)
+          .describe('The HTTPS address of your own tunnel or proxy.'),
+        { when: (_, url) => url !== null && `Answers at ${url}` },
+      ),
+      tunnel: loosens(
+        z.enum(['off', 'quick', 'named']).default('off').describe('The cloudflared tunnel to run.'),
+        { when: (_, tunnel) => tunnel !== 'off' && `Opens a ${tunnel} tunnel` },
+      ),
     })
     .prefault({}),
   // Entries are checked one by one where they are used, so that a broken one does not hide the others.
-  mcpServers: z.record(z.string(), z.unknown()).default({}).describe('MCP servers to host, by name.'),
-  agents: z
-    .record(z.string(), agentSchema)
-    .default({})
-    .describe('Agents that speak the Agent Client Protocol, beside those found on PATH.'),
+  mcpServers: loosens(
+    z.record(z.string(), z.unknown()).default({}).describe('MCP servers to host, by name.'),
+    { eachDeclared: 'server' },
+  ),
+  agents: loosens(
+    z
+      .record(z.string(), agentSchema)
+      .default({})
+      .describe('Agents that speak the Agent Client Protocol, beside those found on PATH.'),
+    { eachDeclared: 'agent' },
+  ),
   audit: z
     .object({
-      maxAgeDays: z.int().min(1).default(365).describe('Older events are pruned.'),
-      maxSizeMb: z.int().min(10).default(2048).describe('The oldest events are pruned beyond this size.'),
+      maxAgeDays: auditLimit('maxAgeDays', z.int().min(1).default(365).describe('Older events are pruned.')),
+      maxSizeMb: auditLimit(
+        'maxSizeMb',
+        z.int().min(10).default(2048).describe('The oldest events are pruned beyond this size.'),
+      ),
     })
     .prefault({}),
 })

@@ -1,13 +1,20 @@
 import { ListChecks } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { TextList } from '../../preload/contract/control.ts'
 import { PageHeader } from '../components/layout.tsx'
 import type { Page } from '../shell/page.ts'
 import { Slot } from '../shell/slot.tsx'
 import { Environment } from './environment.tsx'
 import { Folders } from './folders.tsx'
+import { LISTS } from './lists.ts'
 import { Refusals } from './refusals.tsx'
 import { TextListSection } from './text-list.tsx'
 import { TrialSection } from './trial.tsx'
+
+/** Every list that has no place of its own below. */
+const IN_COLUMNS = (Object.keys(LISTS) as TextList[]).filter(
+  (list) => !['commands', 'exactCommands', 'env', 'redirectUris'].includes(list),
+)
 
 function Allowlist(): ReactNode {
   return (
@@ -25,10 +32,9 @@ function Allowlist(): ReactNode {
         <Environment />
       </TextListSection>
       <div className="columns">
-        <TextListSection list="unconfinedCommands" />
-        <TextListSection list="serverTools" />
-        <TextListSection list="sites" />
-        <TextListSection list="apps" />
+        {IN_COLUMNS.map((list) => (
+          <TextListSection key={list} list={list} />
+        ))}
       </div>
       <TextListSection list="redirectUris" />
       <Slot place="allowlist" />

@@ -1,6 +1,7 @@
 // Which differences between two versions of the settings give more access, and how to take each back.
 import { isDeepStrictEqual } from 'node:util'
-import type { Settings, TextList } from '../../model/settings.ts'
+import { z } from 'zod'
+import { looseningRules, type Settings, settingsSchema, type TextList } from '../../model/settings.ts'
 import { isNegation, weakenedPatterns } from '../hide/hide-changes.ts'
 import { isInside } from '../host/paths.ts'
 import { type Edit, removeEntry, setInFolder, setValue } from './edits.ts'
@@ -12,71 +13,46 @@ export interface Loosening {
 
 type Place = (typed: string) => string
 
-const LIST_WORDS: Record<TextList, string> = {
-  commands: 'Allows the command',
-  exactCommands: 'Allows the exact command',
-  unconfinedCommands: 'Allows, unconfined, the command',
-  serverTools: 'Allows the tool',
-  sites: 'Allows the site',
-  apps: 'Allows the app',
-  env: 'Passes on the variable',
-  redirectUris: 'Vouches for the redirect target',
-}
-
 /** @param place Where a folder as typed really is, so that nesting shows under any spelling. */
-export function findLoosenings(from: Settings, to: Settings, place: Place = (typed) => typed): Loosening[] {
-  const found: Loosening[] = []
-  const key = (loosens: boolean, description: string, path: string[], before: unknown): void => {
-    if (loosens) found.push({ description, undo: setValue(path, before) })
-  }
-
-  key(from.strictApprovals && !to.strictApprovals, 'Turns Strict approvals off', ['strictApprovals'], true)
-  found.push(...folderLoosenings(from, to, place))
-  for (const list of Object.keys(LIST_WORDS) as TextList[]) {
-    for (const value of new Set(to.allowlist[list]).difference(new Set(from.allowlist[list]))) {
-      found.push({ description: `${LIST_WORDS[list]} ${value}`, undo: removeEntry({ list, value }) })
-    }
-  }
-
-  const { enabled, publicUrl, tunnel, port } = to.http
-  key(enabled && !from.http.enabled, 'Turns HTTP on', ['http', 'enabled'], false)
-  key(enabled && port !== from.http.port, `Moves HTTP to port ${port}`, ['http', 'port'], from.http.port)
-  key(
-    publicUrl !== null && publicUrl !== from.http.publicUrl,
-    `Answers at ${publicUrl}`,
-    ['http', 'publicUrl'],
-    from.http.publicUrl,
-  )
-  key(
-    tunnel !== 'off' && tunnel !== from.http.tunnel,
-    `Opens a ${tunnel} tunnel`,
-    ['http', 'tunnel'],
-    from.http.tunnel,
-  )
-
-  for (const [group, noun] of [
-    ['mcpServers', 'server'],
-    ['agents', 'agent'],
-  ] as const) {
-    for (const [name, declared] of Object.entries(to[group])) {
-      const before = Object.hasOwn(from[group], name) ? from[group][name] : undefined
-      key(
-        !isDeepStrictEqual(before, declared),
-        `${before ? 'Changes' : 'Adds'} the ${noun} ${name}`,
-        [group, name],
-        before,
+export function findLoosenings(
+  from: Settings,
+  to: Settings,
+  place: Place = (typed) => typed,
+  schema: z.ZodType = settingsSchema,
+): Loosening[] {
+  function compare(field: z.ZodType, path: string[], before: unknown, after: unknown): Loosening[] {
+    if (isDeepStrictEqual(before, after)) return []
+    const whole = (description: string | false): Loosening[] =>
+      description ? [{ description, undo: setValue(path, before) }] : []
+    const rule = looseningRules.get(field)
+    if (!rule) {
+      const group = field instanceof z.ZodPrefault ? field.unwrap() : field
+      if (!(group instanceof z.ZodObject)) return whole(`Changes ${path.join('.')}`)
+      return Object.entries(group.shape).flatMap(([key, inner]) =>
+        compare(inner, [...path, key], valueAt(before, key), valueAt(after, key)),
       )
     }
+    if (rule === 'folders') return folderLoosenings(from, to, place)
+    if ('when' in rule) return whole(rule.when(before, after, to))
+    if ('eachAdded' in rule) {
+      return [...new Set(after as string[]).difference(new Set(before as string[]))].map((value) => ({
+        description: `${rule.eachAdded} ${value}`,
+        undo: removeEntry({ list: path.at(-1) as TextList, value }),
+      }))
+    }
+    return Object.entries(after as object).flatMap(([name, declared]) => {
+      const earlier = valueAt(before, name)
+      const description = `${earlier ? 'Changes' : 'Adds'} the ${rule.eachDeclared} ${name}`
+      return isDeepStrictEqual(earlier, declared)
+        ? []
+        : [{ description, undo: setValue([...path, name], earlier) }]
+    })
   }
-  for (const limit of ['maxAgeDays', 'maxSizeMb'] as const) {
-    key(
-      to.audit[limit] < from.audit[limit],
-      `Keeps less of the audit log (${limit} ${to.audit[limit]})`,
-      ['audit', limit],
-      from.audit[limit],
-    )
-  }
-  return found
+  return compare(schema, [], from, to)
+}
+
+function valueAt(group: unknown, key: string): unknown {
+  return Object.getOwnPropertyDescriptor(group ?? {}, key)?.value
 }
 
 function folderLoosenings(from: Settings, to: Settings, place: Place): Loosening[] {
