@@ -66,7 +66,10 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
     },
     lines: (name) =>
       existsSync(join(core.shop, name)) ? readFileSync(join(core.shop, name), 'utf8').trim().split('\n') : [],
-    starts: () => core.audit.events.filter(({ summary }) => summary.startsWith('Starting the server')).length,
+    starts: () =>
+      core.audit.events.filter(
+        ({ kind, summary }) => kind === 'system' && summary.startsWith('Starting the server'),
+      ).length,
     names: (clientId = 'client') => core.gate.list(clientId).map(({ name }) => name),
     use: (tool, args = {}) => core.call('client', tool, args).text,
     async send(name, input) {
