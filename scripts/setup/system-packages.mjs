@@ -31,6 +31,9 @@ const FOR_TESTS = [
   'chromium',
   'caddy',
   'openssl',
+  'gh',
+  'curl',
+  'python3-pip',
 ]
 
 /**
