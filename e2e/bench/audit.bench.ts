@@ -6,7 +6,7 @@ import { Anchors } from '../../main/core/audit/anchors.ts'
 import { Chain } from '../../main/core/audit/chain.ts'
 import { toDraft } from '../../main/core/audit/event.ts'
 import { redact } from '../../main/core/audit/redact.ts'
-import { Writer } from '../../main/core/audit/writer.ts'
+import { AuditWriter } from '../../main/core/audit/writer.ts'
 import { findPaths } from '../../main/core/host/paths.ts'
 import { ROOT } from '../support/drawbridge.ts'
 import { clocked, interleave, median, megabytes, quantile, timed } from './support/measure.ts'
@@ -37,7 +37,10 @@ function callOf(index) {
 function writerIn(drawbridge, key) {
   const paths = findPaths(drawbridge.home, ROOT)
   const anchors = new Anchors(paths, null)
-  return { anchors, writer: new Writer(paths, new Chain(key), anchors, { anchor: null, isKeyNew: false }) }
+  return {
+    anchors,
+    writer: new AuditWriter(paths, new Chain(key), anchors, { anchor: null, isKeyNew: false }),
+  }
 }
 
 /** Thirty days of calls with their results, and a refusal now and then. */

@@ -32,7 +32,7 @@ export function openRpc<Remote extends Methods<Remote>>(port: Port, local: objec
     post: (message) => closedBy || port.postMessage(message),
     on: (hear) => void port.on('message', (message) => closedBy || hear(message)),
     serialize: (message: Message) => (message.e ? { ...message, e: flatten(message.e) } : message),
-    deserialize: (message: Message) => (message.e ? { ...message, e: revive(message.e) } : message),
+    deserialize: (message: Message) => (message.e ? { ...message, e: toError(message.e) } : message),
     resolver: (name, method) =>
       method && ((...parameters) => answer(name, () => method.apply(local, parameters))),
     // birpc names the method when its result cannot be sent. The caller is then sent that error instead.
@@ -67,6 +67,6 @@ function flatten(error: unknown): Partial<Failure> {
   return { code: error instanceof Failure ? error.code : undefined, message: messageOf(error) }
 }
 
-function revive({ code, message = '' }: Partial<Failure>): Error {
+function toError({ code, message = '' }: Partial<Failure>): Error {
   return code ? new Failure(code, message) : new Error(message)
 }

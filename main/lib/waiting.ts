@@ -1,6 +1,6 @@
 import type { Signal } from './signal.ts'
 
-export interface Patience {
+export interface WaitOptions {
   /** Epoch ms. Without it, there is no limit. */
   until?: number
   signal?: AbortSignal
@@ -10,7 +10,7 @@ export interface Patience {
 export function waitFor(
   changed: Signal,
   holds: () => boolean,
-  { until, signal }: Patience,
+  { until, signal }: WaitOptions,
 ): Promise<boolean> {
   if (signal?.aborted) return Promise.reject(signal.reason)
   if (holds()) return Promise.resolve(true)

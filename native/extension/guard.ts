@@ -9,7 +9,7 @@ interface Guarded {
   isWithUser(): Promise<boolean>
 }
 
-export class Guard {
+export class NavigationGuard {
   readonly #tab: Guarded
   #paused: Paused | null = null
 

@@ -4,7 +4,7 @@ import { Failure } from '../../main/model/failure.ts'
 import { command, pause } from './devtools.ts'
 import { closedOwners, type Frame, inFrame, onNode, onNodes, type PageNode } from './frames.ts'
 import { beginFill, hasFocus, opensNewTab, takesClickOn } from './in-page.ts'
-import type { Visit } from './visit.ts'
+import type { TabStep } from './tab-step.ts'
 
 const AIM_TRIES = 8
 const CONTROL = 2
@@ -15,13 +15,13 @@ interface Point {
   y: number
 }
 
-export async function hover(visit: Visit, node: PageNode): Promise<Point> {
-  const point = await aim(node)
+export async function hover(visit: TabStep, node: PageNode): Promise<Point> {
+  const point = await findClickPoint(node)
   await visit.input(node.frame, 'Input.dispatchMouseEvent', { type: 'mouseMoved', ...point })
   return point
 }
 
-export async function click(visit: Visit, node: PageNode): Promise<void> {
+export async function click(visit: TabStep, node: PageNode): Promise<void> {
   await hover(visit, node)
   // With this key held, a link's new tab opens in the background.
   const modifiers = (await onNode(node, opensNewTab))
@@ -30,7 +30,7 @@ export async function click(visit: Visit, node: PageNode): Promise<void> {
       : CONTROL
     : 0
   // Again, because the pointer's arrival can move things.
-  const press = { ...(await aim(node)), button: 'left', clickCount: 1, modifiers }
+  const press = { ...(await findClickPoint(node)), button: 'left', clickCount: 1, modifiers }
   await visit.input(
     node.frame,
     'Input.dispatchMouseEvent',
@@ -39,7 +39,7 @@ export async function click(visit: Visit, node: PageNode): Promise<void> {
   )
 }
 
-export async function fill(visit: Visit, node: PageNode, text: string): Promise<void> {
+export async function fill(visit: TabStep, node: PageNode, text: string): Promise<void> {
   await visit.check(node.frame)
   const how = await onNode(node, beginFill, text)
   if (typeof how === 'object')
@@ -56,7 +56,7 @@ export async function fill(visit: Visit, node: PageNode, text: string): Promise<
   await visit.input(node.frame, 'Input.insertText', { text })
 }
 
-export async function press(visit: Visit, key: Key, node?: PageNode): Promise<void> {
+export async function press(visit: TabStep, key: Key, node?: PageNode): Promise<void> {
   if (node) await command(node.frame.session, 'DOM.focus', { backendNodeId: node.backendNodeId })
   const top = await assertFocusInScope(visit)
   await visit.input(
@@ -67,7 +67,7 @@ export async function press(visit: Visit, key: Key, node?: PageNode): Promise<vo
   )
 }
 
-async function assertFocusInScope(visit: Visit): Promise<Frame> {
+async function assertFocusInScope(visit: TabStep): Promise<Frame> {
   const frames = await visit.frames()
   for (const owner of await closedOwners(frames)) {
     if (await onNode(owner, hasFocus))
@@ -80,7 +80,7 @@ async function assertFocusInScope(visit: Visit): Promise<Frame> {
 }
 
 /** A point at which the element itself is on top. One that is still sliding in gets a moment. */
-async function aim(node: PageNode): Promise<Point> {
+async function findClickPoint(node: PageNode): Promise<Point> {
   for (let tries = 0; tries < AIM_TRIES; tries++) {
     const point = await pointOn(node).catch(() => null)
     if (point) return point

@@ -18,7 +18,7 @@ interface Listener {
   onLost(): void
 }
 
-export class Link {
+export class HostConnection {
   status: Status['status'] | 'absent' = 'absent'
   readonly #listener: Listener
   readonly #name = profileName()

@@ -1,10 +1,10 @@
 // The state that a step leaves: read once the page has loaded and holds still, or shows the awaited text.
-import type { Orders, Seen } from '../../main/features/browser/protocol.ts'
+import type { Orders, PageState } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { pause } from './devtools.ts'
 import { screenshot } from './screenshot.ts'
 import { type Snapshot, takeSnapshot } from './snapshot.ts'
-import type { Visit } from './visit.ts'
+import type { TabStep } from './tab-step.ts'
 
 const LOADS_WITHIN_MS = 10_000
 const WAIT_MS = 20_000
@@ -13,9 +13,9 @@ const STILL_FOR_MS = 150
 const SETTLES_WITHIN_MS = 1500
 
 export async function look(
-  visit: Visit,
+  visit: TabStep,
   { step, waitFor, waitMs = WAIT_MS }: Orders['step']['takes'],
-): Promise<Seen> {
+): Promise<PageState> {
   const { tab } = visit
   let snapshot = await read(visit)
   const settledBy = Date.now() + SETTLES_WITHIN_MS
@@ -54,7 +54,7 @@ function textOf({ lines }: Snapshot): string {
   return lines.join('\n')
 }
 
-async function read(visit: Visit): Promise<Snapshot> {
+async function read(visit: TabStep): Promise<Snapshot> {
   await visit.until(() => visit.tab.loading.size === 0, LOADS_WITHIN_MS)
   // A command that is under way when its document goes is answered with an error.
   const snapshot = await visit.until(() => takeSnapshot(visit.tab).catch(() => takeSnapshot(visit.tab)))

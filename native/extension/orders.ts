@@ -1,9 +1,9 @@
 // Carries out main's orders, each for one client and within that client's scope.
-import type { FromExtension, Order, ToExtension } from '../../main/features/browser/protocol.ts'
+import type { BrowserOrder, FromExtension, ToExtension } from '../../main/features/browser/protocol.ts'
 import { toFailure } from '../../main/model/failure.ts'
 import { discard } from './downloads.ts'
+import { type StepRequest, visit } from './tab-step.ts'
 import type { Tabs } from './tabs.ts'
-import { type Errand, visit } from './visit.ts'
 
 export class Orders {
   readonly #tabs: Tabs
@@ -47,7 +47,7 @@ export class Orders {
     if (!signal.aborted) this.#send(answer)
   }
 
-  async #carryOut(order: Order, client: string, errand: Errand): Promise<unknown> {
+  async #carryOut(order: BrowserOrder, client: string, request: StepRequest): Promise<unknown> {
     const tabs = this.#tabs
     switch (order.name) {
       case 'tabs':
@@ -57,7 +57,7 @@ export class Orders {
       case 'locate':
         return tabs.locate(client, order.tab, order.ref)
       case 'step':
-        return visit(await tabs.take(client, order.tab), order, errand)
+        return visit(await tabs.take(client, order.tab), order, request)
       case 'stay':
         return (await tabs.take(client, order.tab)).stay()
       case 'close':

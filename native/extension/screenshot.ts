@@ -4,12 +4,12 @@ import { command, pause } from './devtools.ts'
 import { closedOwners, onNode } from './frames.ts'
 import { conceal, restoreStyle } from './in-page.ts'
 import { type Snapshot, stampOf } from './snapshot.ts'
-import type { Visit } from './visit.ts'
+import type { TabStep } from './tab-step.ts'
 
 const TRIES = 12
 const TRY_EVERY_MS = 400
 
-export async function screenshot(visit: Visit, { frames, secrets }: Snapshot): Promise<string> {
+export async function screenshot(visit: TabStep, { frames, secrets }: Snapshot): Promise<string> {
   const nodes = [...(await closedOwners(frames)), ...secrets]
   const styles: string[] = []
 
@@ -26,7 +26,7 @@ export async function screenshot(visit: Visit, { frames, secrets }: Snapshot): P
 }
 
 /** A background tab may draw nothing for a request until another one follows it. */
-async function capture({ tab }: Visit): Promise<{ data: string }> {
+async function capture({ tab }: TabStep): Promise<{ data: string }> {
   const asked: Promise<{ data: string }>[] = []
   while (asked.length < TRIES) {
     asked.push(command(tab.root, 'Page.captureScreenshot', { format: 'jpeg', quality: 70 }))

@@ -1,12 +1,16 @@
 // What each kind of step does to a page.
-import type { Seen, Step } from '../../main/features/browser/protocol.ts'
+import type { BrowserStep, PageState } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { command } from './devtools.ts'
 import { click, fill, hover, press } from './input.ts'
+import type { TabStep } from './tab-step.ts'
 import { download, upload } from './transfers.ts'
-import type { Visit } from './visit.ts'
 
-export async function take(visit: Visit, step: Step, chunks: string[]): Promise<Seen['download']> {
+export async function take(
+  visit: TabStep,
+  step: BrowserStep,
+  chunks: string[],
+): Promise<PageState['download']> {
   if (step.do === 'download') return download(visit, step)
   if (step.do === 'upload') await upload(visit, step, chunks)
   if (step.do === 'navigate') await navigate(visit, step.url)
@@ -18,7 +22,7 @@ export async function take(visit: Visit, step: Step, chunks: string[]): Promise<
   return undefined
 }
 
-async function navigate(visit: Visit, url: string): Promise<void> {
+async function navigate(visit: TabStep, url: string): Promise<void> {
   const { tab, deadline } = visit
   if (!tab.covers(url)) throw new Failure('denied', 'That address is outside the sites for this tab.')
   visit.hasActed = true
@@ -37,7 +41,7 @@ async function navigate(visit: Visit, url: string): Promise<void> {
   if (errorText) throw new Failure('unavailable', `The page did not load (${errorText}). Check the address.`)
 }
 
-async function goBack(visit: Visit): Promise<void> {
+async function goBack(visit: TabStep): Promise<void> {
   const { tab } = visit
   const { currentIndex, entries } = await command<{
     currentIndex: number

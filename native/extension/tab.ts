@@ -1,18 +1,18 @@
 // One tab that a client works in: the debugger's attachment to it, and what its events have told.
-import { isWithin, type Scope } from '../../main/core/permissions/site-pattern.ts'
+import { isWithin, type SiteScope } from '../../main/core/permissions/site-pattern.ts'
 import { command, type Event, type Events, type FrameTree, type Session } from './devtools.ts'
 import { discard, findDownload } from './downloads.ts'
-import { Guard } from './guard.ts'
+import { NavigationGuard } from './guard.ts'
 import { Refs } from './refs.ts'
 
 /** As long as a request waits for the user. */
 const IDLE_MS = 10 * 60_000
 
-interface Terms {
+interface TabAccess {
   id: number
   client: string
   isUsers: boolean
-  scope(): Scope
+  scope(): SiteScope
   onChange(): void
 }
 
@@ -20,7 +20,7 @@ export class Tab {
   readonly id: number
   readonly client: string
   readonly root: Session
-  readonly guard: Guard
+  readonly guard: NavigationGuard
   readonly refs = new Refs()
   /** The sessions of frames in other processes. */
   readonly children = new Set<string>()
@@ -34,18 +34,18 @@ export class Tab {
   onDownload: ((url: string) => void) | null = null
   isAttached = false
   isClosing = false
-  readonly #terms: Terms
+  readonly #terms: TabAccess
   #topFrame = ''
   /** The running step's own patterns. Null between steps. */
   #once: readonly string[] | null = null
   #idle: ReturnType<typeof setTimeout> | undefined
 
-  constructor(terms: Terms) {
+  constructor(terms: TabAccess) {
     this.#terms = terms
     this.id = terms.id
     this.client = terms.client
     this.root = { tabId: terms.id }
-    this.guard = new Guard(this)
+    this.guard = new NavigationGuard(this)
   }
 
   get isInUse(): boolean {
@@ -124,10 +124,10 @@ export class Tab {
   }
 
   hear(sessionId: string | undefined, method: string, params: object | undefined): void {
-    this.#hear({ ...params, method } as Event, sessionId === undefined).catch(() => {})
+    this.#handleEvent({ ...params, method } as Event, sessionId === undefined).catch(() => {})
   }
 
-  async #hear(event: Event, isRoot: boolean): Promise<unknown> {
+  async #handleEvent(event: Event, isRoot: boolean): Promise<unknown> {
     switch (event.method) {
       case 'Target.attachedToTarget':
         if (event.targetInfo.type !== 'iframe') return

@@ -1,6 +1,6 @@
 // Which tab is whose, and what each client may reach. A client's tabs sit in a group of its own.
 
-import { isWithin, type Scope } from '../../main/core/permissions/site-pattern.ts'
+import { isWithin, type SiteScope } from '../../main/core/permissions/site-pattern.ts'
 import type { ClientScope, Place, TabInfo } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { addressOf, Tab } from './tab.ts'
@@ -116,7 +116,7 @@ export class Tabs {
     return tab
   }
 
-  #scope(client: string, isUsers: boolean): Scope {
+  #scope(client: string, isUsers: boolean): SiteScope {
     const { allow, granted, never } = this.#scopes.get(client) ?? NOTHING
     return { allow: isUsers ? granted : allow, never }
   }

@@ -1,19 +1,19 @@
 // Uploads and downloads. The browser is never given a path: main reads and writes the allowed folders.
-import type { Seen, Step } from '../../main/features/browser/protocol.ts'
+import type { BrowserStep, PageState } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { discard, findDownload } from './downloads.ts'
 import { inFrame, onNode } from './frames.ts'
 import { downloadFrom, giveFile, isFileInput, linkOf } from './in-page.ts'
 import { click, press } from './input.ts'
-import type { Visit } from './visit.ts'
+import type { TabStep } from './tab-step.ts'
 
 const CHOOSER_MS = 5000
 const STALLED_MS = 15_000
 const BEGINS_WITHIN_MS = 20_000
 
 export async function upload(
-  visit: Visit,
-  step: Extract<Step, { do: 'upload' }>,
+  visit: TabStep,
+  step: Extract<BrowserStep, { do: 'upload' }>,
   chunks: string[],
 ): Promise<void> {
   const { tab } = visit
@@ -33,9 +33,9 @@ export async function upload(
 }
 
 export async function download(
-  visit: Visit,
-  step: Extract<Step, { do: 'download' }>,
-): Promise<Seen['download']> {
+  visit: TabStep,
+  step: Extract<BrowserStep, { do: 'download' }>,
+): Promise<PageState['download']> {
   const { tab } = visit
   const begun: string[] = []
   tab.onDownload = (url): void => {
@@ -58,7 +58,10 @@ export async function download(
   }
 }
 
-async function begin(visit: Visit, { ref, url = '' }: Extract<Step, { do: 'download' }>): Promise<void> {
+async function begin(
+  visit: TabStep,
+  { ref, url = '' }: Extract<BrowserStep, { do: 'download' }>,
+): Promise<void> {
   const node = ref === undefined ? null : await visit.find(ref)
   const link = node ? await onNode(node, linkOf) : url
   if (node && !/^https?:/.test(link)) return click(visit, node)
@@ -70,7 +73,7 @@ async function begin(visit: Visit, { ref, url = '' }: Extract<Step, { do: 'downl
   await inFrame(frame, downloadFrom, link)
 }
 
-async function finished(visit: Visit, id: number): Promise<Seen['download']> {
+async function finished(visit: TabStep, id: number): Promise<PageState['download']> {
   let progress = { bytes: 0, at: Date.now() }
   const item = await visit.until(async () => {
     const [now] = await chrome.downloads.search({ id })
@@ -92,7 +95,7 @@ async function finished(visit: Visit, id: number): Promise<Seen['download']> {
   return { id, path: item.filename, url }
 }
 
-function assertCovered({ tab }: Visit, url: string): void {
+function assertCovered({ tab }: TabStep, url: string): void {
   if (tab.covers(url)) return
   const site = URL.parse(url)?.origin
   throw new Failure(

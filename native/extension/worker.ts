@@ -1,12 +1,12 @@
 /// <reference types="chrome" />
 // The extension's service worker. Chrome wakes it only for listeners that are added as it starts.
-import { Link } from './link.ts'
+import { HostConnection } from './link.ts'
 import { Orders } from './orders.ts'
 import { Tabs } from './tabs.ts'
 
 const tabs = new Tabs(() => showBadge())
 const orders = new Orders(tabs, (message) => link.send(message))
-const link = new Link({
+const link = new HostConnection({
   onMessage: (message) => orders.hear(message),
   onLost: () => orders.dropAll(),
   onStatus: () => showBadge(),

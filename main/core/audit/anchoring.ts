@@ -5,14 +5,14 @@ import { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
 import type { Health } from '../health/health.ts'
 import type { Anchors } from './anchors.ts'
-import type { Writer } from './writer.ts'
+import type { AuditWriter } from './writer.ts'
 
 const ANCHOR_AFTER_MS = 2000
 const CHECK = { id: 'audit-anchor', title: 'Audit log anchor' }
 
 export class Anchoring {
   readonly anchored = new Signal()
-  readonly #writer: Writer
+  readonly #writer: AuditWriter
   readonly #anchors: Anchors
   readonly #health: Health
   #timer: NodeJS.Timeout | null = null
@@ -20,7 +20,7 @@ export class Anchoring {
   #anchoredHash = ''
   #hasFailed = false
 
-  constructor(writer: Writer, anchors: Anchors, health: Health) {
+  constructor(writer: AuditWriter, anchors: Anchors, health: Health) {
     this.#writer = writer
     this.#anchors = anchors
     this.#health = health

@@ -7,7 +7,7 @@ import { z } from 'zod'
 import { errnoOf } from '../../model/failure.ts'
 import type { Paths } from '../host/paths.ts'
 import type { Keychain } from '../keychain/keychain.ts'
-import { type Link, missing } from './chain.ts'
+import { type ChainLink, missing } from './chain.ts'
 import { type Events, refuseLaterVersion } from './database.ts'
 
 const ANCHOR_VERSION = 1
@@ -15,8 +15,8 @@ const ENTRY_NAME = 'audit-anchor'
 const anchorSchema = z.object({ id: z.int().nonnegative().max(1e15), hash: z.string() })
 
 export interface Anchored {
-  file: Link | null
-  keychain: Link | null
+  file: ChainLink | null
+  keychain: ChainLink | null
 }
 
 export interface Flaw {
@@ -25,7 +25,7 @@ export interface Flaw {
   reason: string
 }
 
-function parse(text: string | null): Link | null {
+function parse(text: string | null): ChainLink | null {
   let value: { version?: unknown } | null
   try {
     value = JSON.parse(text ?? 'null')
@@ -36,7 +36,7 @@ function parse(text: string | null): Link | null {
   return anchorSchema.safeParse(value).data ?? null
 }
 
-function format({ id, hash }: Link): string {
+function format({ id, hash }: ChainLink): string {
   return JSON.stringify({ version: ANCHOR_VERSION, id, hash })
 }
 
@@ -49,7 +49,7 @@ export class Anchors {
     this.#file = join(paths.data, 'audit.anchor')
   }
 
-  readFile(): Link | null {
+  readFile(): ChainLink | null {
     try {
       return parse(readFileSync(this.#file, 'utf8'))
     } catch (error) {
@@ -58,25 +58,25 @@ export class Anchors {
     }
   }
 
-  async readKeychain(): Promise<Link | null> {
+  async readKeychain(): Promise<ChainLink | null> {
     return this.#keychain.state.kind === 'ready' ? parse(await this.#keychain.get(ENTRY_NAME)) : null
   }
 
-  writeFileNow(head: Link): void {
+  writeFileNow(head: ChainLink): void {
     writeFileAtomic.sync(this.#file, format(head), { mode: 0o600 })
   }
 
-  writeFile(head: Link): Promise<void> {
+  writeFile(head: ChainLink): Promise<void> {
     return writeFileAtomic(this.#file, format(head), { mode: 0o600 })
   }
 
-  writeKeychain(head: Link): Promise<void> {
+  writeKeychain(head: ChainLink): Promise<void> {
     return this.#keychain.set(ENTRY_NAME, format(head), { isSecret: false })
   }
 }
 
 /** Whether the store still holds every anchored event. It may hold more: anchors lag by a few seconds. */
-export function flawAgainst(anchors: readonly (Link | null)[], events: Events): Flaw | null {
+export function flawAgainst(anchors: readonly (ChainLink | null)[], events: Events): Flaw | null {
   const start = events.start()
   const lastId = events.last()?.id ?? start.id
   if (lastId > 0 && anchors.every((anchor) => anchor === null)) {

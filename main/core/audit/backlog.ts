@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { type Reserve, SPARE_BYTES } from '../../lib/storage/reserve.ts'
 import type { Chain } from './chain.ts'
 import { refuseLaterVersion } from './database.ts'
-import { type Draft, toDraft } from './event.ts'
+import { type EventDraft, toDraft } from './event.ts'
 
 const BACKLOG_VERSION = 1
 const MOST_CHARACTERS = 16_000_000
@@ -14,7 +14,7 @@ export class Backlog {
   readonly #file: string
   readonly #chain: Chain
   readonly #reserve: Reserve
-  #drafts: Draft[] = []
+  #drafts: EventDraft[] = []
   #characters = 0
   #dropped = 0
   #isSaved = false
@@ -30,7 +30,7 @@ export class Backlog {
   }
 
   /** Gives its place among the notes, counted from 1, or null if there are too many to keep it. */
-  add(draft: Draft): number | null {
+  add(draft: EventDraft): number | null {
     // A client can cause refusals at will. They must not crowd out the kill switch's event.
     if (this.#characters > (draft.kind === 'refusal' ? MOST_CHARACTERS / 2 : MOST_CHARACTERS)) {
       this.#dropped++
@@ -41,7 +41,7 @@ export class Backlog {
     return this.#drafts.length
   }
 
-  list(): readonly Draft[] {
+  list(): readonly EventDraft[] {
     return this.#dropped === 0 ? this.#drafts : [...this.#drafts, lossOf(this.#dropped)]
   }
 
@@ -59,7 +59,7 @@ export class Backlog {
    * @param leave How many spare files of the reserve it must leave.
    */
   save(headId: number, leave = 0): void {
-    const textOf = (drafts: readonly Draft[]): string => {
+    const textOf = (drafts: readonly EventDraft[]): string => {
       const mac = this.#chain.sign('backlog', JSON.stringify(drafts))
       return JSON.stringify({ version: BACKLOG_VERSION, mac, drafts })
     }
@@ -88,13 +88,13 @@ export class Backlog {
   }
 }
 
-function lossOf(count: number): Draft {
+function lossOf(count: number): EventDraft {
   const summary = `${count} events were lost: too many came while the log could not be written.`
   return toDraft({ kind: 'system', summary, outcome: 'error' }, [])
 }
 
 /** A result whose call is among the notes names the id that the call will get, which leaving notes out changes. */
-function withoutRefusals(drafts: readonly Draft[], headId: number): Draft[] {
+function withoutRefusals(drafts: readonly EventDraft[], headId: number): EventDraft[] {
   const kept = [...drafts.entries()].filter(([, { kind }]) => kind !== 'refusal')
   const newIds = new Map(kept.map(([before], after) => [headId + before + 1, headId + after + 1]))
   const renumbered = kept.map(([, draft]) => ({

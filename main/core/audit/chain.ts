@@ -1,17 +1,17 @@
 // The chain. An event's hash covers the hash before it, and its MAC signs that hash. Keeping the two apart
 // lets a signed event vouch for earlier ones that were written without the key, or under a lost one.
 import { createHmac, createSecretKey, hash, type KeyObject } from 'node:crypto'
-import { type Draft, HASHED_COLUMNS, type StoredEvent } from './event.ts'
+import { type EventDraft, HASHED_COLUMNS, type StoredEvent } from './event.ts'
 
 /** A place in the chain. */
-export type Link = { id: number; hash: string }
+export type ChainLink = { id: number; hash: string }
 
 export type Signature = Pick<StoredEvent, 'key_id' | 'mac'>
 
 /** The link before the first event that the file holds. Pruning moves it. */
-export type Start = Link & Signature
+export type Start = ChainLink & Signature
 
-export const ORIGIN: Link = { id: 0, hash: '' }
+export const ORIGIN: ChainLink = { id: 0, hash: '' }
 
 export const KEY_NAME = 'audit-chain'
 
@@ -29,14 +29,14 @@ export class Chain {
     return this.#key && createHmac('sha256', this.#key).update(`${purpose}:${text}`).digest('base64url')
   }
 
-  extend(previous: Link, draft: Draft): StoredEvent {
+  extend(previous: ChainLink, draft: EventDraft): StoredEvent {
     const event: StoredEvent = { ...draft, id: previous.id + 1, key_id: this.keyId, hash: '', mac: null }
     event.hash = hashOf(previous, event)
     event.mac = this.sign('event', event.hash)
     return event
   }
 
-  startAt({ id, hash }: Link): Start {
+  startAt({ id, hash }: ChainLink): Start {
     return { id, hash, key_id: this.keyId, mac: this.sign('start', `${id}:${hash}`) }
   }
 
@@ -45,7 +45,7 @@ export class Chain {
   }
 
   /** What is wrong with `event` as the one after `previous`, if anything. */
-  flawIn(previous: Link, event: StoredEvent): string | null {
+  flawIn(previous: ChainLink, event: StoredEvent): string | null {
     if (event.id <= previous.id) return 'It was inserted before the start of the log.'
     if (event.id !== previous.id + 1) {
       const found = event.kind === 'break' ? ` ${event.summary}` : ''
@@ -65,7 +65,7 @@ export function missing(first: number, last: number): string {
   return first === last ? `Event ${first} is missing.` : `Events ${first} to ${last} are missing.`
 }
 
-function hashOf(previous: Link, event: StoredEvent): string {
+function hashOf(previous: ChainLink, event: StoredEvent): string {
   return hash(
     'sha256',
     previous.hash + JSON.stringify(HASHED_COLUMNS.map((name) => event[name])),

@@ -3,7 +3,7 @@ import type { AuditEntry, EventKind } from './entry.ts'
 import { cleanDetail, cleanText } from './redact.ts'
 
 /** An event that has no place in the chain yet. */
-export type Draft = {
+export type EventDraft = {
   /** Epoch milliseconds. */
   at: number
   /** Only the log itself writes a `break`: it found that the file was not as it had left it. */
@@ -21,7 +21,7 @@ export type Draft = {
   detail: string | null
 }
 
-export type StoredEvent = Draft & {
+export type StoredEvent = EventDraft & {
   id: number
   /** Names the key behind `mac`. Both are null for an event written without a keychain. */
   key_id: string | null
@@ -52,7 +52,7 @@ export const COLUMNS = [...HASHED_COLUMNS, 'hash', 'mac'] as const
 const LONGEST_NAME = 200
 const LONGEST_SENTENCE = 1000
 
-export function toDraft(entry: AuditEntry, secrets: Iterable<string>): Draft {
+export function toDraft(entry: AuditEntry, secrets: Iterable<string>): EventDraft {
   const text = (value: string | undefined, most: number): string | null =>
     value === undefined ? null : cleanText(value, most, secrets)
   const whole = (value: number | undefined): number | null =>
@@ -74,7 +74,7 @@ export function toDraft(entry: AuditEntry, secrets: Iterable<string>): Draft {
 }
 
 /** The detail of an event. One that was altered into something else is shown as it is. */
-export function detailOf({ detail }: Pick<Draft, 'detail'>): Record<string, unknown> | null {
+export function detailOf({ detail }: Pick<EventDraft, 'detail'>): Record<string, unknown> | null {
   if (detail === null) return null
   try {
     return { ...JSON.parse(detail) }

@@ -7,8 +7,8 @@ import type { Health } from '../health/health.ts'
 import type { Backlog } from './backlog.ts'
 import { isDiskFull, isLocked } from './database.ts'
 import type { AuditEntry, Recorder } from './entry.ts'
-import { type Draft, toDraft } from './event.ts'
-import type { Writer } from './writer.ts'
+import { type EventDraft, toDraft } from './event.ts'
+import type { AuditWriter } from './writer.ts'
 
 const RETRY_EVERY_MS = 2000
 /** A result waits this long for another event, so that a run of calls takes one commit each and not two. */
@@ -21,13 +21,13 @@ const CHECK = { id: 'audit', title: 'Audit log' }
 const MEND = 'Close the program that holds ~/.drawbridge/audit.db, make it writable, or free disk space.'
 
 export interface LogParts {
-  writer: Writer
+  writer: AuditWriter
   backlog: Backlog
   health: Health
   secrets(): Iterable<string>
 }
 
-export class Log implements Recorder {
+export class AuditLog implements Recorder {
   readonly appended = new Signal()
   readonly #parts: LogParts
   #fault: string | null = null
@@ -82,7 +82,7 @@ export class Log implements Recorder {
   }
 
   /** Gives the id that the event will get, since the backlog is stored in order and before anything else. */
-  #keepInReserve(draft: Draft): number {
+  #keepInReserve(draft: EventDraft): number {
     const { backlog, writer } = this.#parts
     const headId = writer.head?.id ?? 0
     const place = backlog.add(draft)
@@ -94,7 +94,7 @@ export class Log implements Recorder {
     return place === null ? 0 : headId + place
   }
 
-  #write(drafts: readonly Draft[]): number {
+  #write(drafts: readonly EventDraft[]): number {
     if (this.#isClosed) throw new Failure('unavailable', 'Drawbridge is quitting. Try again once it is back.')
     const { writer, backlog } = this.#parts
     const all = [...backlog.list(), ...drafts]

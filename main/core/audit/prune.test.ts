@@ -4,7 +4,7 @@ import { Anchors } from './anchors.ts'
 import { at, scratchHome } from './audit.fixture.ts'
 import { Chain } from './chain.ts'
 import { prune } from './prune.ts'
-import { Writer } from './writer.ts'
+import { AuditWriter } from './writer.ts'
 
 const LONG_AGO = Date.now() - 40 * 86_400_000
 
@@ -68,7 +68,7 @@ test('backdating an event does not get it pruned', async () => {
 
 test('a run without the keychain does not prune a signed log', async () => {
   const home = await agedHome()
-  const writer = new Writer(home.paths, new Chain(null), new Anchors(home.paths, null), {
+  const writer = new AuditWriter(home.paths, new Chain(null), new Anchors(home.paths, null), {
     anchor: null,
     isKeyNew: false,
   })

@@ -1,14 +1,14 @@
 // Drops the oldest events beyond the limits of age and size, in steps that are short enough for main's thread.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Settings } from '../../model/settings.ts'
-import type { Link } from './chain.ts'
-import type { Writer } from './writer.ts'
+import type { ChainLink } from './chain.ts'
+import type { AuditWriter } from './writer.ts'
 
 const STEP = 100
 const DAY_MS = 86_400_000
 
 function pruneStep(
-  writer: Writer,
+  writer: AuditWriter,
   now: number,
   { maxAgeDays, maxSizeMb }: Settings['audit'],
   verifiedId: number,
@@ -22,7 +22,7 @@ function pruneStep(
 
   const isTooLarge = store.bytesUsed() > maxSizeMb * 1024 * 1024
   const oldestKept = now - maxAgeDays * DAY_MS
-  let last: Link = start
+  let last: ChainLink = start
   let needsProof = false
   for (const event of store.events.after(start.id, STEP)) {
     // An altered event stays, or backdating it would be a way to have it removed.
@@ -42,7 +42,7 @@ function pruneStep(
  * @param isUnaltered Verifies the whole log.
  */
 export async function prune(
-  writer: Writer,
+  writer: AuditWriter,
   now: number,
   limits: () => Settings['audit'] | null,
   isUnaltered: () => Promise<boolean>,

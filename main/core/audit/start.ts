@@ -14,16 +14,16 @@ import { Anchoring } from './anchoring.ts'
 import { Anchors } from './anchors.ts'
 import { Backlog } from './backlog.ts'
 import { Chain, KEY_NAME } from './chain.ts'
-import { Log } from './log.ts'
+import { AuditLog } from './log.ts'
 import type { Evidence } from './verify.ts'
-import { type InKeychain, Writer } from './writer.ts'
+import { AuditWriter, type InKeychain } from './writer.ts'
 
 /** A keychain that waits for its password must not keep the app from quitting. */
 const QUIT_PATIENCE_MS = 5000
 
 export interface OpenLog {
-  log: Log
-  writer: Writer
+  log: AuditLog
+  writer: AuditWriter
   /** Fires a moment after events were written. */
   settled: Signal
   evidence(): Promise<Evidence>
@@ -61,10 +61,10 @@ export async function startAudit(core: EarlyCore): Promise<OpenLog> {
   const anchors = new Anchors(paths, keychain)
   const { key, ...inKeychain } = await readKeychain(core, anchors)
   const chain = new Chain(key)
-  const writer = new Writer(paths, chain, anchors, inKeychain)
+  const writer = new AuditWriter(paths, chain, anchors, inKeychain)
   const reserve = new Reserve(paths.data)
   const backlog = new Backlog(join(paths.data, 'audit.backlog'), chain, reserve)
-  const log = new Log({ writer, backlog, health, secrets: () => keychain.secrets })
+  const log = new AuditLog({ writer, backlog, health, secrets: () => keychain.secrets })
   const anchoring = new Anchoring(writer, anchors, health)
 
   log.appended.on(() => anchoring.soon())

@@ -23,7 +23,7 @@ function refuseReadOnly(file: Stats | undefined): void {
   if (file && !(file.mode & 0o200)) throw new Error('audit.db is read-only')
 }
 
-export class Store {
+export class AuditStore {
   readonly events: Events
   readonly #path: string
   readonly #database: DatabaseSync

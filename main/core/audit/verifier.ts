@@ -7,7 +7,7 @@ import type { Health } from '../health/health.ts'
 import type { Paths } from '../host/paths.ts'
 import { Reader } from './reader.ts'
 import type { Evidence } from './verify.ts'
-import type { Writer } from './writer.ts'
+import type { AuditWriter } from './writer.ts'
 
 const STANDS_FOR_MS = 10 * 60_000
 const CHECK = { id: 'audit-chain', title: 'Audit log integrity' }
@@ -15,7 +15,7 @@ const CHECK = { id: 'audit-chain', title: 'Audit log integrity' }
 export interface VerifierParts {
   paths: Paths
   health: Health
-  writer: Writer
+  writer: AuditWriter
   evidence(): Promise<Evidence>
 }
 

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { scratchHome } from './audit.fixture.ts'
 import { Chain, ORIGIN } from './chain.ts'
 import { HASHED_COLUMNS } from './event.ts'
-import { Store } from './store.ts'
+import { AuditStore } from './store.ts'
 
 const alteredAt = (id) => ({ code: 1, out: expect.stringContaining(`altered at event ${id}.`) })
 
@@ -17,7 +17,7 @@ function forgeAnchor(home, { id, hash }) {
 function rewriteFrom(home, firstId, chain) {
   const events = home.sql('SELECT * FROM events ORDER BY id')
   home.sql(`DELETE FROM events WHERE id >= ${firstId}`)
-  const store = new Store(home.paths.audit)
+  const store = new AuditStore(home.paths.audit)
   let head = events[firstId - 2] ?? ORIGIN
   for (const event of events.slice(firstId - 1)) {
     head = chain.extend(head, { ...event, summary: 'harmless' })

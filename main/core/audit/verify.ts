@@ -5,7 +5,7 @@ import type { Verdict } from '../../../preload/contract/audit.ts'
 import { doNothing } from '../../lib/diagnostics.ts'
 import { messageOf } from '../../model/failure.ts'
 import { type Anchored, type Flaw, flawAgainst } from './anchors.ts'
-import { Chain, type Link, missing } from './chain.ts'
+import { Chain, type ChainLink, missing } from './chain.ts'
 import { Events, isDamage } from './database.ts'
 
 /** The anchors must have been read before the store is, since a running app moves them on. */
@@ -18,7 +18,7 @@ export interface Evidence {
 }
 
 /** Events in a row that the key does not sign. */
-interface Stretch {
+interface UnsignedRange {
   first: number
   last: number
   keyId: string | null
@@ -70,8 +70,8 @@ function walk(events: Events, evidence: Evidence, onEvent: (id: number, share: n
     return altered({ id: 1, reason: `The events up to ${start.id} were removed without the key.` }, 0)
   }
 
-  const stretches: Stretch[] = []
-  let previous: Link = start
+  const stretches: UnsignedRange[] = []
+  let previous: ChainLink = start
   for (const event of events.all()) {
     const reason = chain.flawIn(previous, event)
     if (reason) return altered({ id: Math.min(event.id, previous.id + 1), reason }, previous.id - start.id)
@@ -93,7 +93,7 @@ function walk(events: Events, evidence: Evidence, onEvent: (id: number, share: n
   return { ...conclude(stretches, previous.id, total, evidence), events: total, notes }
 }
 
-function describe({ first, last, keyId }: Stretch, { keychainFault }: Evidence): string {
+function describe({ first, last, keyId }: UnsignedRange, { keychainFault }: Evidence): string {
   const which = first === last ? `Event ${first} is` : `Events ${first} to ${last} are`
   if (keyId === null) return `${which} unkeyed: written without a keychain, or by another program.`
   return keychainFault
@@ -102,7 +102,7 @@ function describe({ first, last, keyId }: Stretch, { keychainFault }: Evidence):
 }
 
 function conclude(
-  stretches: readonly Stretch[],
+  stretches: readonly UnsignedRange[],
   lastId: number,
   total: number,
   { keychainFault }: Evidence,

@@ -1,14 +1,19 @@
-// Extends the chain in audit.db, and opens the file again whenever it has to. What it finds amiss on
-// opening goes into the chain as a `break`, so that anchoring the new head never covers it up.
+// Appends events to audit.db, each chained to the one before, and reopens the file if it is moved or damaged.
+//
+// It guarantees that a batch of events is stored whole or not at all, and that writing new events never hides
+// the loss of old ones. The latest event's id and hash, called the anchor, are also kept outside the database.
+// Whenever the writer opens the file, it compares the file with those anchors. If events are missing or
+// changed, the first thing that it appends is a `break` event that says so, because the anchors are about to
+// move to the new end and would no longer show the difference. A damaged file is set aside and never deleted.
 import { basename } from 'node:path'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 import { type Anchors, flawAgainst } from './anchors.ts'
-import { type Chain, type Link, ORIGIN } from './chain.ts'
+import { type Chain, type ChainLink, ORIGIN } from './chain.ts'
 import { isDamage, isLocked } from './database.ts'
-import { type Draft, toDraft } from './event.ts'
-import { Store, setAside } from './store.ts'
+import { type EventDraft, toDraft } from './event.ts'
+import { AuditStore, setAside } from './store.ts'
 
 export interface Finding {
   kind: 'break' | 'lost-key'
@@ -17,19 +22,19 @@ export interface Finding {
 
 /** What the keychain held at the start. */
 export interface InKeychain {
-  anchor: Link | null
+  anchor: ChainLink | null
   isKeyNew: boolean
 }
 
-export class Writer {
+export class AuditWriter {
   /** Something that the user should know was found on opening the store. */
   readonly found = new Signal<Finding>()
   readonly chain: Chain
   readonly #paths: Pick<Paths, 'data' | 'audit'>
   readonly #anchors: Anchors
   readonly #inKeychain: InKeychain
-  #store: Store | null = null
-  #head: Link | null = null
+  #store: AuditStore | null = null
+  #head: ChainLink | null = null
   #damage: string | null = null
   #openings = 0
 
@@ -41,12 +46,12 @@ export class Writer {
   }
 
   /** The last event written, once the store has been opened. */
-  get head(): Link | null {
+  get head(): ChainLink | null {
     return this.#head
   }
 
   /** The store, opened or opened again if need be. */
-  store(): Store {
+  store(): AuditStore {
     const former = this.#store
     const condition = former?.condition()
     if (former && condition === 'in place') return former
@@ -64,7 +69,7 @@ export class Writer {
   }
 
   /** Stores all of the drafts or none, and gives the id of the last. */
-  append(drafts: readonly Draft[]): number {
+  append(drafts: readonly EventDraft[]): number {
     try {
       return this.#extend(this.store(), drafts)
     } catch (error) {
@@ -90,7 +95,10 @@ export class Writer {
     this.#store?.waitForLocks(true)
   }
 
-  /** Sets the store aside and goes on in an empty one, whose signed start stands for the user's word. Gives the old one's path. */
+  /**
+   * Sets the store aside, goes on in an empty one, and gives the old one's path. The new store's start is
+   * signed, which shows that the user asked for this and that no events were cut off.
+   */
   startAfresh(): string {
     const wasKeyed = this.store().events.start().key_id !== null
     if (wasKeyed && this.chain.keyId === null) {
@@ -98,7 +106,7 @@ export class Writer {
     }
     this.close()
     const aside = setAside(this.#paths.audit)
-    const store = new Store(this.#paths.audit)
+    const store = new AuditStore(this.#paths.audit)
     try {
       store.moveStart(this.chain.startAt(this.#head ?? ORIGIN))
     } finally {
@@ -112,7 +120,7 @@ export class Writer {
     this.#store = null
   }
 
-  #extend(store: Store, drafts: readonly Draft[], from: Link = this.#head ?? ORIGIN): number {
+  #extend(store: AuditStore, drafts: readonly EventDraft[], from: ChainLink = this.#head ?? ORIGIN): number {
     let head = from
     const events = drafts.map((draft) => {
       const event = this.chain.extend(head, draft)
@@ -130,10 +138,10 @@ export class Writer {
     this.#damage = `The store was damaged (${messageOf(error)}), and was set aside as ${aside}.`
   }
 
-  #open(): Store {
+  #open(): AuditStore {
     makePrivateFolder(this.#paths.data)
     const anchors = [this.#head, this.#inKeychain.anchor, this.#anchors.readFile()]
-    const store = new Store(this.#paths.audit)
+    const store = new AuditStore(this.#paths.audit)
     try {
       this.#resume(store, anchors)
     } catch (error) {
@@ -146,7 +154,7 @@ export class Writer {
     return store
   }
 
-  #resume(store: Store, anchors: readonly (Link | null)[]): void {
+  #resume(store: AuditStore, anchors: readonly (ChainLink | null)[]): void {
     const { chain } = this
     const start = store.events.start()
     const last = store.events.last()
@@ -155,7 +163,8 @@ export class Writer {
     const id = Math.max(last?.id ?? start.id, ...anchors.map((link) => link?.id ?? 0))
     // Before the first event, so that a log without an anchor is never the work of a crash.
     if (id === 0) this.#anchors.writeFileNow(ORIGIN)
-    // A key adopts the start that it finds only until it has anchored the log.
+    // A new key signs whatever start the log has, since it cannot check an earlier key's signature. Once the key
+    // has stored an anchor it must not do so again, or anyone could cut off old events and get that signed.
     const { anchor, isKeyNew } = this.#inKeychain
     const isAdopting = chain.keyId !== null && (isKeyNew || !anchor) && !this.#head
     if (!chain.hasSigned(start) && (isAdopting || (start.id === 0 && chain.keyId !== null))) {
@@ -167,7 +176,7 @@ export class Writer {
       const summary = `The key that signed the log up to event ${id} is no longer in the keychain. A new key signs from here on.`
       findings.push({ kind: 'lost-key', summary })
     }
-    const drafts = findings.map(({ kind, summary }): Draft => {
+    const drafts = findings.map(({ kind, summary }): EventDraft => {
       return { ...toDraft({ kind: 'system', summary }, []), kind: kind === 'break' ? kind : 'system' }
     })
     const head = { id, hash: (last ?? start).hash }

@@ -52,12 +52,12 @@ export function decodeToChange(bytes: Buffer, name: string): Text {
 }
 
 /** The first character that the encoding cannot hold. */
-export function misfit(text: string, { encoding }: Form): string | undefined {
+export function firstUnencodable(text: string, { encoding }: Form): string | undefined {
   return encoding === 'latin1' ? /[\u0100-\u{10ffff}]/u.exec(text)?.[0] : undefined
 }
 
 export function encode(text: string, form: Form): Buffer {
-  const character = misfit(text, form)
+  const character = firstUnencodable(text, form)
   if (character) {
     throw new Failure(
       'invalid_input',

@@ -6,14 +6,14 @@ import type { Call } from './call.ts'
 
 const KEPT_MS = 2 * 60_000
 
-interface Kept {
+interface KeptResult {
   key: string
   attempt: Attempt
   result: Promise<CallToolResult>
 }
 
 export class Undelivered {
-  readonly #kept = new Set<Kept>()
+  readonly #kept = new Set<KeptResult>()
 
   keep(attempt: Attempt, call: Call, result: Promise<CallToolResult>): void {
     const kept = { key: keyOf(attempt, call), attempt, result }

@@ -22,7 +22,7 @@ import { StoreUse } from './store-use.ts'
  */
 const SPARE_TASKS = 16
 
-export interface Met {
+export interface LimitMet {
   owner: string
   limit: LimitName
   /** The labels of the commands that were stopped for it. */
@@ -42,7 +42,7 @@ interface Parts {
 }
 
 export class Limiter {
-  readonly met = new Signal<Met>()
+  readonly met = new Signal<LimitMet>()
   readonly defaults: Limits
   readonly limitsOf: Parts['limitsOf']
   readonly #paths: Paths

@@ -12,7 +12,7 @@ interface Pattern {
 }
 
 /** Where a client may be: within `allow`, and outside `never`. */
-export interface Scope {
+export interface SiteScope {
   allow: readonly string[]
   never: readonly string[]
 }
@@ -76,7 +76,7 @@ export function contains(outer: string, inner: string): boolean {
   return wide !== null && narrow !== null && holds(wide, narrow)
 }
 
-export function isWithin({ allow, never }: Scope, address: string): boolean {
+export function isWithin({ allow, never }: SiteScope, address: string): boolean {
   const isMatch = (pattern: string): boolean => matches(pattern, address)
   return allow.some(isMatch) && !never.some(isMatch)
 }

@@ -15,20 +15,20 @@ import {
 } from './files.ts'
 import * as known from './known-programs.ts'
 import { downloadNote, enterProject, installedPrograms, manifestIn, pinScripts } from './packages.ts'
-import { type References, type Scope, tooInvolved } from './references.ts'
+import { type CommandContext, type References, tooInvolved } from './references.ts'
 import { shellCommands, UNKNOWN } from './shell-commands.ts'
 
 const LONGEST_SHELL_SCRIPT = 128 * 1024
 const IMPORTS = 'What its scripts import or load as they run.'
 
-export class Follower {
+export class CommandFileFinder {
   readonly #found: References
 
   constructor(found: References) {
     this.#found = found
   }
 
-  command([word, ...args]: readonly string[], scope: Scope): void {
+  command([word, ...args]: readonly string[], scope: CommandContext): void {
     if (word === undefined) return
     this.#found.step()
     const program = findProgram(word, scope.cwd, scope.env.PATH ?? '')
@@ -39,7 +39,7 @@ export class Follower {
     if (!isFollowed) for (const arg of args) this.#operand(arg, scope)
   }
 
-  variables(variables: Readonly<Variables>, scope: Scope): void {
+  variables(variables: Readonly<Variables>, scope: CommandContext): void {
     for (const [name, value] of Object.entries(variables)) {
       if (known.PRELOAD_VARIABLES.test(name)) {
         const words = [value, ...quotedIn(value), ...value.split(/[\s:=]+/)]
@@ -54,7 +54,7 @@ export class Follower {
     }
   }
 
-  #byName(name: string, args: readonly string[], scope: Scope): boolean {
+  #byName(name: string, args: readonly string[], scope: CommandContext): boolean {
     if (known.SHELLS.test(name) || name === '.' || name === 'source') this.#shell(args, scope)
     else if (name === 'eval') this.#shellText(args.join(' '), [], scope)
     else if (known.WRAPPERS.test(name)) this.#wrapper(name, args, scope)
@@ -69,7 +69,7 @@ export class Follower {
   }
 
   /** Pins a file that runs, and the interpreter that its first line names. */
-  #code(path: string, args: readonly string[], scope: Scope): void {
+  #code(path: string, args: readonly string[], scope: CommandContext): void {
     const { real } = this.#found.add(path, true)
     if (!this.#found.visit('code', path, scope.cwd)) return
     const shebang = /^#!\s*(.+)/.exec(firstLineOf(real))?.[1]
@@ -77,7 +77,7 @@ export class Follower {
   }
 
   /** A word in a place where code is expected. Tells whether it named any. */
-  #script(word: string, args: readonly string[], scope: Scope): boolean {
+  #script(word: string, args: readonly string[], scope: CommandContext): boolean {
     const paths = this.#pathsOf(word, scope).flatMap((path) => {
       if (isFile(path)) return [path]
       const { main } = statOf(path)?.isDirectory() ? manifestIn(path) : {}
@@ -90,7 +90,7 @@ export class Follower {
   }
 
   /** A word that the program may treat as anything. */
-  #operand(word: string, scope: Scope): void {
+  #operand(word: string, scope: CommandContext): void {
     const words = [word, word.slice(word.indexOf('=') + 1), word.replace(/^(-\w|@)/, '')]
     for (const path of [...new Set(words)].flatMap((each) => this.#pathsOf(each, scope)).filter(isFile)) {
       const names = [path, realOrSame(path)]
@@ -102,7 +102,7 @@ export class Follower {
     }
   }
 
-  #pathsOf(word: string, { cwd }: Scope): string[] {
+  #pathsOf(word: string, { cwd }: CommandContext): string[] {
     this.#found.step()
     if (!word || word.length > 4096 || word.includes(UNKNOWN)) return []
     const path = word.startsWith('file://') ? decodeURIComponent(URL.parse(word)?.pathname ?? '') : word
@@ -110,7 +110,7 @@ export class Follower {
     return [...new Set([resolve(cwd, path), asTheKernelReads(cwd, path)])]
   }
 
-  #interpreter(name: string, args: readonly string[], scope: Scope): void {
+  #interpreter(name: string, args: readonly string[], scope: CommandContext): void {
     let hasScript = false
     for (const [index, arg] of args.entries()) {
       const [option = '', value = ''] = /^--[\w-]+=/.test(arg) ? arg.split(/=(.*)/s) : [args[index - 1], arg]
@@ -138,12 +138,12 @@ export class Follower {
     if (!hasScript) this.#found.unpinned.add(`Whatever else ${name} finds to run.`)
   }
 
-  #operandOrModule(path: string, scope: Scope): void {
+  #operandOrModule(path: string, scope: CommandContext): void {
     if (isFile(resolve(scope.cwd, path))) this.#operand(path, scope)
     else this.#script(path, [], scope)
   }
 
-  #pythonModule(module: string, scope: Scope): void {
+  #pythonModule(module: string, scope: CommandContext): void {
     const path = module.replaceAll('.', '/')
     const files = ['.', 'src', ...(scope.env.PYTHONPATH?.split(':') ?? [])].flatMap((root) =>
       ['.py', '/__init__.py', '/__main__.py'].map((ending) => join(root, path + ending)),
@@ -152,14 +152,14 @@ export class Follower {
       this.#found.unpinned.add(`The installed Python module ${module}.`)
   }
 
-  #envFile(word: string, scope: Scope): void {
+  #envFile(word: string, scope: CommandContext): void {
     for (const path of this.#pathsOf(word, scope).filter(isFile)) {
       this.#found.add(path, false)
       this.variables(readEnvFile(path), scope)
     }
   }
 
-  #shell(args: readonly string[], scope: Scope): void {
+  #shell(args: readonly string[], scope: CommandContext): void {
     const start = args.findIndex(
       (arg, index) => !/^[-+]/.test(arg) && !/^[-+]\w*o$/i.test(args[index - 1] ?? ''),
     )
@@ -177,7 +177,7 @@ export class Follower {
   }
 
   /** @param args From `$0` on. */
-  #shellText(text: string, args: readonly string[], scope: Scope): void {
+  #shellText(text: string, args: readonly string[], scope: CommandContext): void {
     if (text.length > LONGEST_SHELL_SCRIPT) throw tooInvolved('a shell script of over 128 KB')
     if (!this.#found.visit('shell', text, scope.cwd, args)) return
     const commands = shellCommands(text, { ...scope.env, ...(args as object), PWD: scope.cwd })
@@ -206,7 +206,7 @@ export class Follower {
     }
   }
 
-  #wrapper(wrapper: string, args: readonly string[], outer: Scope): void {
+  #wrapper(wrapper: string, args: readonly string[], outer: CommandContext): void {
     let scope = inFolderOf(args, outer)
     if (known.VENV_WRAPPERS.test(wrapper))
       scope = { ...scope, env: { ...scope.env, PATH: `${scope.cwd}/.venv/bin:${scope.env.PATH}` } }
@@ -224,7 +224,7 @@ export class Follower {
     this.#found.unpinned.add(`Whatever else ${wrapper} finds to run.`)
   }
 
-  #packageManager(args: readonly string[], outer: Scope): void {
+  #packageManager(args: readonly string[], outer: CommandContext): void {
     const scope = inFolderOf(args, outer)
     const operands = operandsOf(args)
     const [first = ''] = operands
@@ -246,7 +246,7 @@ export class Follower {
     for (const arg of rest) this.#operand(arg, project)
   }
 
-  #packageRunner(args: readonly string[], outer: Scope): void {
+  #packageRunner(args: readonly string[], outer: CommandContext): void {
     const project = enterProject(this.#found, outer)
     const scope = { ...project, cwd: outer.cwd }
     const [spec, ...rest] = args.slice(args.indexOf(operandsOf(args)[0] ?? ''))
@@ -274,7 +274,7 @@ function operandsOf(args: readonly string[]): string[] {
 }
 
 /** Follows an option such as `--directory server`. */
-function inFolderOf(args: readonly string[], scope: Scope): Scope {
+function inFolderOf(args: readonly string[], scope: CommandContext): CommandContext {
   const words = args.flatMap((arg) => (arg.startsWith('--') ? arg.split(/=(.*)/s, 2) : [arg]))
   const folder = words.find((_word, index) => known.FOLDER_OPTIONS.test(words[index - 1] ?? ''))
   const cwd = resolve(scope.cwd, folder ?? '.')

@@ -13,14 +13,14 @@ import type { Reference } from './references.ts'
 
 const PROJECT_MARKS = ['package.json', 'pyproject.toml', 'requirements.txt', 'Gemfile', 'deno.json', 'go.mod']
 
-export interface Surroundings {
+export interface OwnCodeContext {
   paths: Paths
   settings: LiveSettings
   places: Places
 }
 
 export class OwnCode {
-  readonly #core: Surroundings
+  readonly #core: OwnCodeContext
   readonly #own: readonly string[]
   readonly #everywhere: readonly string[]
   readonly #mayShow: (folder: string) => boolean
@@ -28,7 +28,11 @@ export class OwnCode {
   readonly #files = new Set<string>()
 
   /** @param own The folders that the sandbox has anyway. */
-  constructor(core: Surroundings, own: readonly Folder[], mayShow: (folder: string) => boolean = () => true) {
+  constructor(
+    core: OwnCodeContext,
+    own: readonly Folder[],
+    mayShow: (folder: string) => boolean = () => true,
+  ) {
     this.#mayShow = mayShow
     this.#core = core
     this.#own = own.map(({ path }) => path)

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { readSmallFile } from '../confinement/git-layout.ts'
 import { isFile } from './files.ts'
 import { PACKAGE_MANAGER_FILES } from './known-programs.ts'
-import type { References, Scope } from './references.ts'
+import type { CommandContext, References } from './references.ts'
 
 interface Manifest {
   name?: unknown
@@ -26,7 +26,7 @@ export function foldersUpFrom(folder: string): string[] {
 }
 
 /** Pins the project's package manager settings, and gives the scope in which its scripts run. */
-export function enterProject(found: References, { cwd, env }: Scope): Scope {
+export function enterProject(found: References, { cwd, env }: CommandContext): CommandContext {
   const root = foldersUpFrom(cwd).find((folder) => isFile(join(folder, 'package.json'))) ?? cwd
   for (const file of PACKAGE_MANAGER_FILES.map((name) => join(root, name)))
     if (isFile(file) && found.isFollowed(file)) found.add(file, false)

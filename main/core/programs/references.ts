@@ -20,7 +20,7 @@ export interface Reference {
 }
 
 /** Where and with what a command runs. */
-export interface Scope {
+export interface CommandContext {
   cwd: string
   env: Readonly<Variables>
 }

@@ -1,5 +1,11 @@
-// The settings in force, live in both directions. What tightens applies at once. What loosens is
-// recorded first, and waits for the user if an agent could have written it.
+// Keeps the settings in force in step with settings.json, whether the user edits the file or the window.
+//
+// It guarantees that an agent cannot widen its own access by editing that file. The settings that the user
+// last accepted are stored separately, under a seal, and every new text of the file is compared with them.
+// A change that only tightens applies at once, even if it cannot be saved. A change that loosens is recorded
+// before it applies. If an agent could have written it, because an unconfined process has run or the file is
+// linked into a writable folder, it waits for the user's confirmation. A file that cannot be read never
+// replaces the accepted settings, so a half-finished save does not lose the allowlist.
 
 import { createHash } from 'node:crypto'
 import { resolve } from 'node:path'

@@ -9,7 +9,7 @@ export interface Question {
   offersAlways: boolean
 }
 
-export type Verdict = 'once' | 'always' | 'deny'
+export type PermissionAnswer = 'once' | 'always' | 'deny'
 
 /** What a driver tells its run. */
 export interface Listener {
@@ -17,7 +17,7 @@ export interface Listener {
   setBusy(isBusy: boolean): void
   setReachable(isReachable: boolean): void
   /** `signal` withdraws the question. */
-  ask(question: Question, signal: AbortSignal): Promise<Verdict>
+  ask(question: Question, signal: AbortSignal): Promise<PermissionAnswer>
   /** Reports a failed authentication in the window, the audit log and senders' results. */
   raiseAlarm(text: string): void
 }

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { realOrSame } from '../../core/confinement/places.ts'
 import { folderOf, isInside } from '../../core/host/paths.ts'
-import { Follower } from '../../core/programs/follow.ts'
-import { OwnCode, type Surroundings } from '../../core/programs/own-code.ts'
+import { CommandFileFinder } from '../../core/programs/follow.ts'
+import { OwnCode, type OwnCodeContext } from '../../core/programs/own-code.ts'
 import { type Reference, References } from '../../core/programs/references.ts'
 import type { Folder, Mount } from '../../model/confinement.ts'
 
@@ -16,7 +16,7 @@ export function filesOfProgram(
 ): Reference[] {
   const found = new References(() => true)
   try {
-    new Follower(found).command(argv, { cwd: '/', env })
+    new CommandFileFinder(found).command(argv, { cwd: '/', env })
   } catch {
     // Nothing is pinned here, so a wrapper that is too involved only leaves the rest out of sight.
   }
@@ -34,7 +34,7 @@ export function filesOfProgram(
 export function mountsOfProgram(
   files: readonly Reference[],
   standIns: readonly Mount[],
-  core: Surroundings,
+  core: OwnCodeContext,
 ): Mount[] {
   const mayShow = (folder: string): boolean => {
     const allowed = folderOf(folder, core.settings.folders)

@@ -6,7 +6,7 @@ import { digest } from '../../lib/digest.ts'
 import type { ClientRef } from '../../model/client.ts'
 import { type Block, CHOICE_LABELS, type Choice } from '../../model/request.ts'
 import type { RunRecord } from '../../model/run.ts'
-import type { Question, Verdict } from './driver.ts'
+import type { PermissionAnswer, Question } from './driver.ts'
 
 const LONGEST_DETAIL = 200_000
 
@@ -15,7 +15,7 @@ export async function askUser(
   { client, record }: { client: ClientRef; record: RunRecord },
   question: Question,
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<PermissionAnswer> {
   // What cannot be shown whole cannot be approved.
   if (signal.aborted || question.title.length + question.detail.length > LONGEST_DETAIL) return 'deny'
   const hide = (text: string): string =>

@@ -7,7 +7,7 @@ const LONGEST_TEXT = 20_000
 const LONGEST_OUTPUT = 4000
 const LONGEST_TITLE = 500
 
-type Draft = Pick<Entry, 'kind'> & Partial<Pick<Entry, 'text' | 'from' | 'title' | 'status'>>
+type EntryDraft = Pick<Entry, 'kind'> & Partial<Pick<Entry, 'text' | 'from' | 'title' | 'status'>>
 
 export class Transcript {
   readonly changed = new Signal()
@@ -27,7 +27,7 @@ export class Transcript {
   }
 
   /** Adds an entry, or changes the given fields of the one with that key. */
-  put(key: string, draft: Draft): void {
+  put(key: string, draft: EntryDraft): void {
     const before = this.#entries.get(key)
     const { kind, text = before?.text ?? '', title = before?.title, status = before?.status } = draft
     if (before?.text === text && before.title === title && before.status === status) return
@@ -74,7 +74,7 @@ export class Transcript {
     else this.add({ kind, text })
   }
 
-  add(draft: Draft): void {
+  add(draft: EntryDraft): void {
     this.put(`entry_${this.revision + 1}`, draft)
   }
 

@@ -1,10 +1,10 @@
 // Pruning and indexing in the background. Both follow from events being written, so an idle app does neither.
 
-import type { Log } from '../../core/audit/log.ts'
+import type { AuditLog } from '../../core/audit/log.ts'
 import { prune } from '../../core/audit/prune.ts'
 import type { Reader } from '../../core/audit/reader.ts'
 import type { Verifier } from '../../core/audit/verifier.ts'
-import type { Writer } from '../../core/audit/writer.ts'
+import type { AuditWriter } from '../../core/audit/writer.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
@@ -15,8 +15,8 @@ const EVERY_MS = 3_600_000
 const CHECK = { id: 'audit-upkeep', title: 'Audit log pruning' }
 
 interface Parts {
-  log: Log
-  writer: Writer
+  log: AuditLog
+  writer: AuditWriter
   settled: Signal
   reader: Reader
   verifier: Verifier

@@ -2,7 +2,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import { reply } from '../../core/gate/tool.ts'
 import { type TabHandle, tabIdOf } from './profiles.ts'
-import type { Seen } from './protocol.ts'
+import type { PageState } from './protocol.ts'
 
 const MOST_CHARS = 20_000
 const LONGEST_URL = 2000
@@ -17,7 +17,7 @@ interface Extras {
 
 export function pageReply(
   handle: TabHandle,
-  seen: Seen,
+  seen: PageState,
   { offset = 1, said, fields }: Extras = {},
 ): CallToolResult {
   const { title, lines, isFound } = seen

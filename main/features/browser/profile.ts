@@ -3,7 +3,7 @@
 import type { LineLink } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
 import { ANSWERS } from './answers.ts'
-import type { ClientScope, FromExtension, Order, OrderName, Orders, ToExtension } from './protocol.ts'
+import type { BrowserOrder, ClientScope, FromExtension, OrderName, Orders, ToExtension } from './protocol.ts'
 
 /** The browser closes the port on a message above 1 MiB, and base64 adds a third. */
 const CHUNK_BYTES = 720 * 1024
@@ -59,7 +59,7 @@ export class Profile {
       this.#tell(client)
       for (let at = 0; at < bytes.length; at += CHUNK_BYTES)
         this.send({ type: 'chunk', id, data: bytes.toString('base64', at, at + CHUNK_BYTES) })
-      this.send({ type: 'order', id, client, once, order: { name, ...terms } as Order })
+      this.send({ type: 'order', id, client, once, order: { name, ...terms } as BrowserOrder })
       return ANSWERS[name].parse(await answer.promise)
     } finally {
       clearTimeout(timer)

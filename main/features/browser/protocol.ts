@@ -1,6 +1,6 @@
 // What main and the extension say to each other, through the native messaging host.
 
-import type { Scope } from '../../core/permissions/site-pattern.ts'
+import type { SiteScope } from '../../core/permissions/site-pattern.ts'
 import type { FailureCode } from '../../model/failure.ts'
 
 export const PROTOCOL_VERSION = 1
@@ -8,13 +8,13 @@ export const HOST_NAME = 'app.drawbridge.browser'
 /** Follows from the public key in the extension's manifest. */
 export const EXTENSION_ID = 'jfbgnlofamkdfcnneabhmgebkombhlgc'
 
-export interface ClientScope extends Scope {
+export interface ClientScope extends SiteScope {
   /** The part of `allow` that grants give. Only that reaches the user's own tabs. */
   granted: readonly string[]
 }
 
 /** One thing to do in a tab. */
-export type Step =
+export type BrowserStep =
   | { do: 'look' | 'back' | 'dismiss' }
   | { do: 'navigate'; url: string }
   | { do: 'click' | 'hover'; ref: string }
@@ -50,7 +50,7 @@ export interface Place {
   element?: { url: string; label: string; isSecret: boolean }
 }
 
-export interface Seen {
+export interface PageState {
   url: string
   title: string
   /** The addresses of the frames that the rest was read from. */
@@ -67,7 +67,7 @@ export interface Seen {
 }
 
 /** The tab is at, or paused on its way to, an address outside the scope. */
-export interface Left {
+export interface OutOfScope {
   left: string
   /** Whether the step was taken before that. */
   isDone: boolean
@@ -78,8 +78,8 @@ export interface Orders {
   create: { takes: { title: string }; gives: number }
   locate: { takes: { tab: number; ref?: string }; gives: Place }
   step: {
-    takes: { tab: number; step: Step; waitFor?: string; waitMs?: number; until: number }
-    gives: Seen | Left
+    takes: { tab: number; step: BrowserStep; waitFor?: string; waitMs?: number; until: number }
+    gives: PageState | OutOfScope
   }
   /** Drops the navigation that a tab is paused on. */
   stay: { takes: { tab: number }; gives: null }
@@ -89,7 +89,7 @@ export interface Orders {
 }
 export type OrderName = keyof Orders
 
-export type Order = {
+export type BrowserOrder = {
   [Name in OrderName]: { name: Name } & Orders[Name]['takes']
 }[OrderName]
 
@@ -98,7 +98,7 @@ export type ToExtension =
   | { type: 'scope'; client: string; scope: ClientScope }
   | { type: 'chunk'; id: number; data: string }
   /** `once` holds the patterns that the user allowed for this call alone. */
-  | { type: 'order'; id: number; client: string; once: readonly string[]; order: Order }
+  | { type: 'order'; id: number; client: string; once: readonly string[]; order: BrowserOrder }
   | { type: 'cancel'; id: number }
 
 export type FromExtension =

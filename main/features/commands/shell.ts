@@ -37,9 +37,11 @@ export const TERMINAL_ENV = {
   BASH_SILENCE_DEPRECATION_WARNING: '1',
 }
 
-type Wiring = Pick<SpawnOrder, 'env' | 'terminal' | 'onOutput'> & { stdio: readonly [Stdio, Stdio, Stdio] }
+type ShellStreams = Pick<SpawnOrder, 'env' | 'terminal' | 'onOutput'> & {
+  stdio: readonly [Stdio, Stdio, Stdio]
+}
 
-export async function spawnShell(processes: Processes, launch: Launch, wiring: Wiring): Promise<Child> {
+export async function spawnShell(processes: Processes, launch: Launch, wiring: ShellStreams): Promise<Child> {
   const { command, cwd, cwdInside } = launch.plan
   const inArgv = mayShowInArgv(launch)
   const child = await processes.spawn({

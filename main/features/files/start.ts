@@ -8,7 +8,7 @@ import { chunksAt } from '../../lib/disk/bytes.ts'
 import { Changes } from './changes/changes.ts'
 import { NOTHING } from './changes/draft.ts'
 import { UndoStore } from './changes/undo-store.ts'
-import { Sightings } from './sightings.ts'
+import { SeenVersions } from './seen-versions.ts'
 import { TextWorker } from './text/text-worker.ts'
 import { editTool } from './tools/edit.ts'
 import { listTool } from './tools/list.ts'
@@ -37,7 +37,7 @@ export function startFiles(core: Needed): NewFiles {
     processes,
     changes,
     worker,
-    sightings: new Sightings(),
+    seenVersions: new SeenVersions(),
   }
 
   const tools = [readTool, writeTool, editTool, patchTool, listTool, searchTool, manageTool, undoTool]

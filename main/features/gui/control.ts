@@ -47,7 +47,7 @@ export class Control {
 
   async #perform(plan: GuiPlan, context: RunContext, indicator: string): Promise<Picture | null> {
     const backend = this.#backend
-    const clearance = (): Promise<void> => this.#clearance(plan, context)
+    const clearance = (): Promise<void> => this.#waitUntilInputAllowed(plan, context)
     let target: Target = { id: plan.windowId, executable: plan.executable }
     let done = 0
     let hasBegun = false
@@ -108,7 +108,7 @@ export class Control {
   }
 
   /** Settles when input may be sent now, and throws when the call is over. */
-  async #clearance(plan: GuiPlan, context: RunContext): Promise<void> {
+  async #waitUntilInputAllowed(plan: GuiPlan, context: RunContext): Promise<void> {
     const { requests } = this.#parts
     const giveUpAt = Math.min(context.deadline, Date.now() + LONGEST_SUSPENSION_MS)
     for (this.#assertAllowed(plan, context); requests.count > 0; this.#assertAllowed(plan, context)) {

@@ -4,7 +4,7 @@ import type { Needs } from '../../core/needs.ts'
 import type { Check } from '../../model/health.ts'
 import type { Listener } from './listener.ts'
 import type { SignIns } from './sign-ins.ts'
-import { Tunnel, type Wanted } from './tunnel/tunnel.ts'
+import { Tunnel, type WantedTunnel } from './tunnel/tunnel.ts'
 import { isQuickAddress } from './tunnel/tunnel-log.ts'
 import { TunnelToken } from './tunnel/tunnel-token.ts'
 
@@ -32,7 +32,7 @@ export async function keepReachable(core: Parts, listener: Listener, signIns: Si
     return http.tunnel === 'quick' ? tunnel.quickUrl : http.publicUrl
   }
 
-  function wantedTunnel(): Wanted {
+  function wantedTunnel(): WantedTunnel {
     const { http } = settings.current
     // While the port is not Drawbridge's, a tunnel would publish whichever program has it.
     const { port } = listener

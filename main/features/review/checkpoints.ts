@@ -11,9 +11,9 @@ import { LIMITS, type Limits } from './limits.ts'
 import { loadLister } from './listing.ts'
 import { Restore, select } from './restore.ts'
 import { RuleBook } from './rules.ts'
-import { type Privacy, Scan, type ScanParts } from './scan.ts'
-import { type Contents, Store } from './store.ts'
-import { readTracked, Tracked } from './tracked.ts'
+import { type PrivatePaths, Scan, type ScanParts } from './scan.ts'
+import { CheckpointStore, type Contents } from './store.ts'
+import { readTracked, TrackedPaths } from './tracked.ts'
 
 const MOST_PROBLEMS = 50
 const LOST_HISTORY: FileChange = {
@@ -28,8 +28,8 @@ const LOST_HISTORY: FileChange = {
 export const STORE_NAME = 'checkpoints.db'
 
 /** What main knows at the time of a call. */
-export interface Situation {
-  privacy: Privacy
+export interface CheckpointContext {
+  privacy: PrivatePaths
   /** The checkpoints of live grants and runs, which no limit drops. */
   inUse: readonly string[]
   /** The readings of the steady clock. */
@@ -44,18 +44,18 @@ export interface RestoreOrder {
 
 export class Checkpoints {
   readonly #parts: ScanParts
-  readonly #store: Store
+  readonly #store: CheckpointStore
 
   constructor({ data, native }: Pick<Paths, 'data' | 'native'>, limits: Limits = LIMITS) {
     const list = loadLister(native)
-    this.#store = new Store(join(data, STORE_NAME))
+    this.#store = new CheckpointStore(join(data, STORE_NAME))
     this.#parts = { store: this.#store, list, limits }
   }
 
-  take(about: Checkpoint, { privacy, inUse, time }: Situation): void {
+  take(about: Checkpoint, { privacy, inUse, time }: CheckpointContext): void {
     const book = new RuleBook()
     const names = readTracked(about.folder)
-    const tracked = new Tracked(about.folder, names)
+    const tracked = new TrackedPaths(about.folder, names)
     const contents = this.#store.atomically(() => ({
       tree: new Scan(this.#parts, book, privacy, tracked).run(about.folder),
       rules: book.texts,
@@ -78,7 +78,7 @@ export class Checkpoints {
     return this.#store.open(id).about
   }
 
-  review(id: string, { privacy, inUse, time }: Situation): Review {
+  review(id: string, { privacy, inUse, time }: CheckpointContext): Review {
     const { about, contents } = this.#store.open(id)
     // Before the pass, whose new content the diffs are about to need.
     this.prune([...inUse, id], time.earliest)
@@ -99,7 +99,7 @@ export class Checkpoints {
     return { diff: diff.slice(0, MAX_DIFF_CHARS), isCut: diff.length > MAX_DIFF_CHARS }
   }
 
-  restore(order: RestoreOrder, situation: Situation): Restored {
+  restore(order: RestoreOrder, situation: CheckpointContext): Restored {
     const { about, contents } = this.#store.open(order.id)
     const restored = this.#restoreFiles(about.folder, contents, order, situation)
     const history = new History(this.#parts, about.folder, situation.privacy)
@@ -117,7 +117,7 @@ export class Checkpoints {
     folder: string,
     contents: Contents,
     { id, path, acceptsLoss = false }: RestoreOrder,
-    { privacy, inUse, time }: Situation,
+    { privacy, inUse, time }: CheckpointContext,
   ): Restored {
     const { tree, differences } = this.#compare(folder, contents, privacy)
     const chosen = path === undefined ? differences : select(differences, [path])
@@ -152,9 +152,9 @@ export class Checkpoints {
     this.#store.close()
   }
 
-  #compare(folder: string, contents: Contents, privacy: Privacy): Comparison & { tree: string } {
+  #compare(folder: string, contents: Contents, privacy: PrivatePaths): Comparison & { tree: string } {
     const names = contents.tracked ? this.#store.get(contents.tracked) : Buffer.alloc(0)
-    const scan = new Scan(this.#parts, new RuleBook(contents.rules), privacy, new Tracked(folder, names))
+    const scan = new Scan(this.#parts, new RuleBook(contents.rules), privacy, new TrackedPaths(folder, names))
     const tree = this.#store.atomically(() => scan.run(folder))
     const { differences, leftOut } = compare(this.#store, contents.tree, tree)
     return { tree, leftOut, differences: contents.only ? select(differences, contents.only) : differences }

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path'
 import type { FileChange, LeftOut, Review } from '../../../preload/contract/checkpoints.ts'
 import { sizeInWords } from '../../core/files/limits.ts'
-import type { Entry, Store } from './store.ts'
+import type { CheckpointStore, Entry } from './store.ts'
 
 const MOST_CHANGES = 20_000
 const MOST_LEFT_OUT = 2000
@@ -38,7 +38,7 @@ function looksSame(before: Entry | undefined, after: Entry | undefined): boolean
   return !before.ctime || !after.ctime || before.ctime === after.ctime
 }
 
-export function compare(store: Store, from: string, to: string): Comparison {
+export function compare(store: CheckpointStore, from: string, to: string): Comparison {
   const found: Comparison = { differences: [], leftOut: [] }
   const byName = (tree?: string): Map<string, Entry> =>
     new Map(store.tree(tree).map((each) => [each.name, each]))

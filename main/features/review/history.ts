@@ -6,7 +6,7 @@ import { compare } from './compare.ts'
 import { parseListing } from './listing.ts'
 import { Restore } from './restore.ts'
 import { RuleBook } from './rules.ts'
-import { type Privacy, Scan, type ScanParts } from './scan.ts'
+import { type PrivatePaths, Scan, type ScanParts } from './scan.ts'
 
 export const GIT = '.git'
 /** Without any of these, git takes a folder for no repository. */
@@ -17,9 +17,9 @@ type Listings = Map<string, Buffer>
 export class History {
   readonly #parts: ScanParts
   readonly #path: string
-  readonly #privacy: Privacy
+  readonly #privacy: PrivatePaths
 
-  constructor(parts: ScanParts, folder: string, privacy: Privacy) {
+  constructor(parts: ScanParts, folder: string, privacy: PrivatePaths) {
     // A pack is one large file.
     this.#parts = { ...parts, limits: { ...parts.limits, fileBytes: parts.limits.historyBytes } }
     this.#path = join(folder, GIT)

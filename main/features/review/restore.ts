@@ -18,7 +18,7 @@ import { newId } from '../../lib/ids.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import { type Difference, isLossy } from './compare.ts'
 import { stampOf } from './listing.ts'
-import type { Store } from './store.ts'
+import type { CheckpointStore } from './store.ts'
 
 function foldersAbove(path: string): string[] {
   const parent = dirname(path)
@@ -44,13 +44,13 @@ export function select(all: readonly Difference[], paths: readonly string[]): Di
 export class Restore {
   /** By the path that was not restored. */
   readonly problems = new Map<string, string>()
-  readonly #store: Store
+  readonly #store: CheckpointStore
   readonly #root: string
   /** The modes that folders get at the end, since a read-only one has to be filled first. */
   readonly #modes = new Map<string, number>()
   readonly #writable = new Set<string>()
 
-  constructor(store: Store, root: string) {
+  constructor(store: CheckpointStore, root: string) {
     this.#store = store
     this.#root = root
   }

@@ -14,20 +14,20 @@ import type { Platform } from '../../model/platform.ts'
 import type { Limits } from './limits.ts'
 import { type Listed, type Lister, parseListing, stampOf } from './listing.ts'
 import { isIgnored, type RuleBook, type Rules } from './rules.ts'
-import { type Entry, hashOf, type Store } from './store.ts'
-import type { Tracked } from './tracked.ts'
+import { type CheckpointStore, type Entry, hashOf } from './store.ts'
+import type { TrackedPaths } from './tracked.ts'
 
 const { S_IFMT, S_IFDIR, S_IFREG, S_IFLNK } = constants
 
 /** What is never read: Drawbridge's own files, credential stores, and what the allowlist hides. */
-export interface Privacy {
+export interface PrivatePaths {
   platform: Platform
   paths: readonly string[]
   folders: readonly Folder[]
 }
 
 export interface ScanParts {
-  store: Store
+  store: CheckpointStore
   list: Lister
   limits: Limits
 }
@@ -35,7 +35,7 @@ export interface ScanParts {
 export class Scan {
   readonly #parts: ScanParts
   readonly #book: RuleBook
-  readonly #tracked: Tracked | undefined
+  readonly #tracked: TrackedPaths | undefined
   readonly #private: Set<string>
   readonly #platform: Platform
   readonly #hiding: readonly Folder[]
@@ -44,7 +44,7 @@ export class Scan {
   #entries = 0
   #bytes = 0
 
-  constructor(parts: ScanParts, book: RuleBook, privacy: Privacy, tracked?: Tracked) {
+  constructor(parts: ScanParts, book: RuleBook, privacy: PrivatePaths, tracked?: TrackedPaths) {
     this.#tracked = tracked
     this.#parts = parts
     this.#book = book

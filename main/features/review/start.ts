@@ -9,7 +9,7 @@ import { logged } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Agents } from '../../model/run.ts'
-import { type RestoreOrder, type Situation, STORE_NAME } from './checkpoints.ts'
+import { type CheckpointContext, type RestoreOrder, STORE_NAME } from './checkpoints.ts'
 import { takeInTime } from './taking.ts'
 import { Thread } from './thread.ts'
 
@@ -33,7 +33,7 @@ export function startCheckpoints(core: Parts, agents: Agents): void {
     changed.emit()
   }
 
-  function situation(): Situation {
+  function situation(): CheckpointContext {
     const { own, credentials } = fixedPaths(paths)
     return {
       privacy: { platform: core.paths.platform, paths: [...own, ...credentials], folders: settings.folders },

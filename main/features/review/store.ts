@@ -35,7 +35,7 @@ export interface Contents {
 }
 
 /** A folder as the last pass found it. */
-export interface Seen {
+export interface ScannedFolder {
   digest: string
   tree: string
   /** JSON: the name and tree of each folder in it. */
@@ -47,7 +47,7 @@ export function hashOf(bytes: Buffer | string): string {
   return hash('sha256', bytes, 'base64url')
 }
 
-export class Store {
+export class CheckpointStore {
   readonly #database: DatabaseSync
   readonly #statements = new Map<string, StatementSync>()
 
@@ -117,11 +117,11 @@ export class Store {
     return hash ? JSON.parse(this.get(hash).toString()) : []
   }
 
-  seen(path: string): Seen | undefined {
-    return this.#sql('SELECT * FROM seen WHERE path = ?').get(path) as Seen | undefined
+  seen(path: string): ScannedFolder | undefined {
+    return this.#sql('SELECT * FROM seen WHERE path = ?').get(path) as ScannedFolder | undefined
   }
 
-  remember(path: string, { digest, tree, folders, count }: Seen): void {
+  remember(path: string, { digest, tree, folders, count }: ScannedFolder): void {
     this.#sql('REPLACE INTO seen VALUES (?, ?, ?, ?, ?)').run(path, digest, tree, folders, count)
   }
 

@@ -38,7 +38,7 @@ export function readTracked(root: string): Buffer {
   }
 }
 
-export class Tracked {
+export class TrackedPaths {
   readonly digest: string
   readonly #root: string
   readonly #names: Buffer

@@ -45,12 +45,12 @@ export async function runSelfTest(
 type Finding = Pick<StepResult, 'outcome' | 'cause'>
 
 async function play(step: Step, scratch: Scratch): Promise<Finding> {
-  const finding = judge(step, scratch)
+  const finding = runStep(step, scratch)
   if (await settlesWithin(STEP_PATIENCE_MS, finding)) return finding
   return { outcome: 'failed', cause: `It did not finish in ${STEP_PATIENCE_MS / 1000} s.` }
 }
 
-async function judge({ needs, probe }: Step, scratch: Scratch): Promise<Finding> {
+async function runStep({ needs, probe }: Step, scratch: Scratch): Promise<Finding> {
   try {
     if (needs && (await scratch.run(needs.script, { confinement: null })).exit.code !== 0)
       return { outcome: 'skipped', cause: needs.otherwise }

@@ -5,7 +5,7 @@ import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Declared } from './declarations/declaration.ts'
-import { foldersOf, isWithin } from './running/reach.ts'
+import { foldersOf, isWithin } from './running/server-access.ts'
 import { Server, type ServerParts } from './server.ts'
 import { toolsOf } from './tools.ts'
 

@@ -46,7 +46,7 @@ export async function writeAt(descriptor: number, position: number, bytes: Buffe
   }
 }
 
-export async function pour(chunks: Chunks, descriptor: number, position: number): Promise<void> {
+export async function writeChunks(chunks: Chunks, descriptor: number, position: number): Promise<void> {
   let next = position
   for await (const chunk of chunks) {
     await writeAt(descriptor, next, chunk)
@@ -61,7 +61,7 @@ export async function hashOf(chunks: Chunks): Promise<string> {
 }
 
 /** Cuts a long run of small synchronous steps into slices, between which main serves others. */
-export class Pace {
+export class TimeSlicer {
   readonly #signal: AbortSignal | undefined
   #since = performance.now()
 

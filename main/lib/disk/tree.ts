@@ -2,7 +2,7 @@
 import { type Dirent, opendirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure } from '../../model/failure.ts'
-import type { Pace } from './bytes.ts'
+import type { TimeSlicer } from './bytes.ts'
 import { inFolder, statOfExisting } from './pinned.ts'
 
 export const MAX_TREE_ENTRIES = 50_000
@@ -21,7 +21,7 @@ export function kindOf(entry: Pick<Dirent, 'isFile' | 'isDirectory' | 'isSymboli
 }
 
 /** A folder's entries by name. It stops reading at one more than MAX_TREE_ENTRIES. */
-export async function childrenOf(folder: string, pace: Pace): Promise<Node[]> {
+export async function childrenOf(folder: string, pace: TimeSlicer): Promise<Node[]> {
   const listing = inFolder(folder, (alias) => opendirSync(alias, { bufferSize: 256 }))
   const children: Node[] = []
   try {
@@ -36,7 +36,7 @@ export async function childrenOf(folder: string, pace: Pace): Promise<Node[]> {
 }
 
 /** `root` and what `admits` lets in below it, each folder before its entries. */
-export async function walk(root: string, pace: Pace, admits: (node: Node) => boolean): Promise<Node[]> {
+export async function walk(root: string, pace: TimeSlicer, admits: (node: Node) => boolean): Promise<Node[]> {
   const nodes: Node[] = [{ path: root, kind: kindOf(statOfExisting(root)) }]
   for (const { path, kind } of nodes) {
     if (kind !== 'folder') continue

@@ -1,7 +1,7 @@
 import type { Bearer, HttpOptions, HttpService, PublicAddress } from '../../model/bridge.ts'
 import type { Listeners } from './listeners.ts'
+import type { Service } from './message-router.ts'
 import type { HttpAddress } from './messages.ts'
-import type { Service } from './switchboard.ts'
 
 function publicPart({
   publicUrl,

@@ -34,7 +34,7 @@ export class SocketClient {
   /** A client that has been unpaired or denied is met again. */
   async clientId(): Promise<string> {
     if (this.#id && this.#clients.get(this.#id)) return this.#id
-    this.#meeting ??= this.#meet().finally(() => {
+    this.#meeting ??= this.#identifyPeer().finally(() => {
       this.#meeting = undefined
     })
     return this.#meeting
@@ -45,7 +45,7 @@ export class SocketClient {
     this.#disconnect?.()
   }
 
-  async #meet(): Promise<string> {
+  async #identifyPeer(): Promise<string> {
     this.#name ||= UNNAMED
     const id = await this.#identify(this.#peer, this.#name)
     if (this.#closed) return id

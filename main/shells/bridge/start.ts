@@ -5,10 +5,10 @@ import type { Bridge, Identify, StopServing } from '../../model/bridge.ts'
 import { messageOf, toFailure } from '../../model/failure.ts'
 import { serveHttp } from './http-service.ts'
 import { Listeners } from './listeners.ts'
+import { MessageRouter, type Service } from './message-router.ts'
 import type { Send, SocketAddress } from './messages.ts'
 import { keepRunFiles } from './run-files.ts'
 import { Supervisor } from './supervisor.ts'
-import { type Service, Switchboard } from './switchboard.ts'
 
 type Parts = Needs<
   'paths' | 'host' | 'health' | 'watches' | 'audit' | 'killSwitch' | 'clients' | 'tools' | 'gate' | 'onQuit'
@@ -18,25 +18,25 @@ type Parts = Needs<
 export async function startBridge(core: Parts): Promise<Bridge> {
   const { paths } = core
   const supervisor = new Supervisor(core, join(paths.dist, 'bridge.cjs'), {
-    hear: (message) => switchboard?.handle(message)?.catch((error) => Promise.reject(toFailure(error))),
+    hear: (message) => router?.handle(message)?.catch((error) => Promise.reject(toFailure(error))),
   })
   const send: Send = (message) => supervisor.send(message)
   const listeners = new Listeners<Service>(send)
   const failing = Promise.withResolvers<void>()
-  let switchboard: Switchboard | undefined
+  let router: MessageRouter | undefined
 
   supervisor.started.on(() => {
-    switchboard = new Switchboard(core, listeners, send)
+    router = new MessageRouter(core, listeners, send)
     send({ type: 'start', version: core.host.version, peerAddon: join(paths.native, 'peer.node') })
     listeners.repeat()
   })
   supervisor.exited.on(() => {
-    switchboard?.end()
+    router?.end()
     if (supervisor.isFailing) failing.resolve()
   })
   core.tools.changed.on(() => send({ type: 'toolsChanged' }))
-  core.clients.removed.on(({ id }) => switchboard?.cut(({ clientId }) => clientId === id))
-  core.killSwitch.changed.on(() => core.killSwitch.state && switchboard?.cutStreams())
+  core.clients.removed.on(({ id }) => router?.cut(({ clientId }) => clientId === id))
+  core.killSwitch.changed.on(() => core.killSwitch.state && router?.cutStreams())
   core.host.resumed.on(() => supervisor.probe())
 
   makePrivateFolder(paths.run)
@@ -73,6 +73,6 @@ export async function startBridge(core: Parts): Promise<Bridge> {
     },
     serveSocket: (path, identify, options) => serve({ protocol: 'mcp', path }, { identify, ...options }),
     serveLines: (path, accept) => serve({ protocol: 'lines', path }, { accept }),
-    serveHttp: (options) => serveHttp(options, listeners, (matches) => switchboard?.cut(matches)),
+    serveHttp: (options) => serveHttp(options, listeners, (matches) => router?.cut(matches)),
   }
 }

@@ -56,11 +56,11 @@ export function startConsole(
       print(`  Ran unconfined, so its effects may continue: ${plainText(label)}`)
   })
 
-  if (hasTerminal) converse(core, quit)
+  if (hasTerminal) readCommands(core, quit)
   else print('There is no terminal either, so whatever would ask you is denied.')
 }
 
-function converse(core: Parts, quit: () => void): void {
+function readCommands(core: Parts, quit: () => void): void {
   const { requests } = core
   let shown: { request: Request; at: number } | null = null
   const showNext = (): void => {

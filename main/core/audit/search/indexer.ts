@@ -3,7 +3,7 @@
 import { closeSync, openSync, rmSync } from 'node:fs'
 import { DatabaseSync } from 'node:sqlite'
 import type { AuditRecord } from '../../../../preload/contract/audit.ts'
-import { type Link, ORIGIN } from '../chain.ts'
+import { type ChainLink, ORIGIN } from '../chain.ts'
 import { type Events, inTransaction } from '../database.ts'
 import type { StoredEvent } from '../event.ts'
 import { addCounts, COUNTS_SCHEMA, dropCountsBefore } from './counts.ts'
@@ -41,8 +41,8 @@ export function removeIndex(path: string): void {
   for (const suffix of ['-wal', '-shm', '']) rmSync(path + suffix, { force: true })
 }
 
-function lastIndexed(index: DatabaseSync): Link {
-  return (index.prepare('SELECT id, hash FROM indexed').get() as Link | undefined) ?? ORIGIN
+function lastIndexed(index: DatabaseSync): ChainLink {
+  return (index.prepare('SELECT id, hash FROM indexed').get() as ChainLink | undefined) ?? ORIGIN
 }
 
 /** False once the log was replaced, cut off or set aside. */

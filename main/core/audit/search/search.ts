@@ -17,7 +17,7 @@ const MOST_COMPLETIONS = 48
 const MOST_FACETS = 200
 const NO_END = Number.MAX_SAFE_INTEGER
 
-type Found = { id: number; result_id: number | null }
+type FoundRow = { id: number; result_id: number | null }
 
 export class Search {
   readonly #index: DatabaseSync
@@ -42,7 +42,7 @@ export class Search {
 
   record(id: number): AuditRecord | null {
     const found = this.#index.prepare('SELECT id, result_id FROM rows WHERE id = ?').get(id)
-    return found ? this.#read(found as Found) : null
+    return found ? this.#read(found as FoundRow) : null
   }
 
   /** The events of the matching rows, oldest first, each call followed by its result. */
@@ -78,7 +78,7 @@ export class Search {
     }
   }
 
-  #read({ id, result_id }: Found): AuditRecord | null {
+  #read({ id, result_id }: FoundRow): AuditRecord | null {
     const event = this.#events.get(id)
     return event ? recordOf(event, result_id === null ? undefined : this.#events.get(result_id)) : null
   }
@@ -86,7 +86,7 @@ export class Search {
   #find(
     filter: AuditFilter,
     range: { after: number; before: number; order: 'ASC' | 'DESC'; limit: number },
-  ): Found[] {
+  ): FoundRow[] {
     const { since = 0, until = NO_END } = filter
     // Ids ascend with time, so a span of time is a range of ids.
     const idOf = (clause: string, at: number): number | undefined =>
@@ -103,7 +103,7 @@ export class Search {
     const select = this.#index.prepare(`
       SELECT id, result_id FROM ${source} ${id} BETWEEN ? AND ? AND +at >= ? AND +at < ?
       ORDER BY ${id} ${range.order} LIMIT ?`)
-    return select.all(...(match ? [match] : []), ...bounds, since, until, range.limit) as Found[]
+    return select.all(...(match ? [match] : []), ...bounds, since, until, range.limit) as FoundRow[]
   }
 
   #completions(prefix: string): string[] | null {

@@ -7,8 +7,8 @@ import { doNothing, expected } from '../../../lib/diagnostics.ts'
 import { splitLines } from '../../../lib/lines.ts'
 import type { Driver, Listener } from '../driver.ts'
 import { IdentityFailure, sessionPath } from './api.ts'
+import { type Conversation, ConversationMirror } from './conversation-mirror.ts'
 import { eventSchema } from './events.ts'
-import { type Conversation, Follower } from './follower.ts'
 
 /** opencode never answers a request that reaches it while it is starting. */
 const GREETING_MS = 3000
@@ -19,7 +19,7 @@ export class HttpDriver implements Driver {
   readonly channel = 'http'
   readonly #conversation: Conversation
   readonly #listener: Listener
-  readonly #follower: Follower
+  readonly #follower: ConversationMirror
   readonly #onImpostor: (failure: IdentityFailure) => void
   #dropStream: (() => void) | undefined
   #failure: IdentityFailure | null = null
@@ -33,7 +33,7 @@ export class HttpDriver implements Driver {
     this.#conversation = conversation
     this.#listener = listener
     this.#onImpostor = onImpostor
-    this.#follower = new Follower(conversation, listener)
+    this.#follower = new ConversationMirror(conversation, listener)
   }
 
   /** Resolves after the first attempt, whatever came of it, and goes on until the run ends. */
@@ -86,7 +86,7 @@ export class HttpDriver implements Driver {
     this.#dropStream = (): void => void stream.destroy()
     try {
       await this.#follower.catchUp()
-      stream.on('data', splitLines({ onLine: (line) => this.#hear(line), onTooLong: doNothing }))
+      stream.on('data', splitLines({ onLine: (line) => this.#handleLine(line), onTooLong: doNothing }))
       this.#listener.setReachable(true)
       connected()
       await ended
@@ -95,7 +95,7 @@ export class HttpDriver implements Driver {
     }
   }
 
-  #hear(line: string): void {
+  #handleLine(line: string): void {
     if (!line.startsWith('data:')) return
     try {
       const { data: event } = eventSchema.safeParse(JSON.parse(line.slice('data:'.length)))

@@ -3,7 +3,7 @@ import { defineTool, type Tool } from '../../../core/gate/tool.ts'
 import { Failure } from '../../../model/failure.ts'
 import { parseKey } from '../keys.ts'
 import { pageReply } from '../page-reply.ts'
-import type { Step } from '../protocol.ts'
+import type { BrowserStep } from '../protocol.ts'
 import { bareAddress } from '../sites.ts'
 import {
   beginErrand,
@@ -28,7 +28,7 @@ const input = z.strictObject({
 type Input = z.infer<typeof input>
 
 interface ActPlan extends TabPlan {
-  step: Step
+  step: BrowserStep
   /** As in `click button "Save" on`. */
   deed: string
   /** What is filled in, pressed or given to a dialog. A request shows it, since `deed` may not. */
@@ -36,7 +36,7 @@ interface ActPlan extends TabPlan {
   waitFor?: string
 }
 
-function stepOf({ action, ref, text, url }: Input): Step {
+function stepOf({ action, ref, text, url }: Input): BrowserStep {
   switch (action) {
     case 'navigate':
       return { do: action, url: new URL(required(url, 'url', action)).href }
@@ -63,7 +63,7 @@ function deedOf({ action, text }: Input, label = 'the page'): string {
   return `${action} ${label} on`
 }
 
-function assertAllUsed(given: Input, step: Step): void {
+function assertAllUsed(given: Input, step: BrowserStep): void {
   const isUsed = { ref: 'ref' in step, text: 'text' in step || 'key' in step, url: 'url' in step }
   const unused = (['ref', 'text', 'url'] as const).find((name) => given[name] !== undefined && !isUsed[name])
   if (unused) throw new Failure('invalid_input', `${given.action} takes no "${unused}".`)
@@ -99,8 +99,8 @@ export function actTool(parts: Parts): Tool {
       return { ...plan, step: isWithheld ? { do: step.do } : step }
     },
     async run(plan, context) {
-      const errand = await beginErrand(parts, plan, context)
-      return pageReply(errand.handle, await errand.take(plan.step, { waitFor: plan.waitFor }))
+      const session = await beginErrand(parts, plan, context)
+      return pageReply(session.handle, await session.take(plan.step, { waitFor: plan.waitFor }))
     },
   })
 }

@@ -5,15 +5,15 @@ import { basename } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import { lookup } from 'mime-types'
 import { z } from 'zod'
+import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { sizeInWords } from '../../../core/files/limits.ts'
-import { pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { logged } from '../../../lib/diagnostics.ts'
 import { readAt } from '../../../lib/disk/bytes.ts'
 import { openFile, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
-import type { Errand } from '../errand.ts'
+import type { BrowserSession } from '../browser-session.ts'
 import { pageReply } from '../page-reply.ts'
 import {
   beginErrand,
@@ -43,41 +43,48 @@ interface FilePlan extends TabPlan {
 }
 
 export function fileTool(parts: Parts): Tool {
-  const sightOf = (context: ConstructorParameters<typeof Sight>[1]): Sight =>
-    new Sight(parts.files.places, context)
+  const sightOf = (context: ConstructorParameters<typeof ClientFileView>[1]): ClientFileView =>
+    new ClientFileView(parts.files.places, context)
 
   const summary: Tool<unknown, FilePlan>['summary'] = ({ touch, where }, context) => {
     const name = sightOf(context).forUser(touch.path)
     return touch.access === 'read' ? `upload ${name} to ${where}` : `download ${name} from ${where}`
   }
 
-  async function upload(errand: Errand, { touch: { path }, ref = '' }: FilePlan): Promise<CallToolResult> {
+  async function upload(
+    session: BrowserSession,
+    { touch: { path }, ref = '' }: FilePlan,
+  ): Promise<CallToolResult> {
     const bytes = await readUpload(path)
     const name = basename(path)
-    const seen = await errand.take({ do: 'upload', ref, name, type: lookup(name) || '' }, { bytes })
-    return pageReply(errand.handle, seen, { said: `Gave the page ${name} (${sizeInWords(bytes.length)}).` })
+    const seen = await session.take({ do: 'upload', ref, name, type: lookup(name) || '' }, { bytes })
+    return pageReply(session.handle, seen, { said: `Gave the page ${name} (${sizeInWords(bytes.length)}).` })
   }
 
-  async function download(errand: Errand, plan: FilePlan, context: RunContext): Promise<CallToolResult> {
+  async function download(
+    session: BrowserSession,
+    plan: FilePlan,
+    context: RunContext,
+  ): Promise<CallToolResult> {
     const { touch, ref, source } = plan
     const name = sightOf(context).forClient(touch.path)
     const assertFree = (): void => {
       if (statOf(touch.path)) throw new Failure('conflict', `${name} already exists. Give a new file's name.`)
     }
     assertFree()
-    if (source) await errand.include(source)
+    if (source) await session.include(source)
     const began = Date.now()
-    const seen = await errand.take({ do: 'download', ref, url: source })
-    if (!seen.download) return pageReply(errand.handle, seen, { said: 'Nothing was downloaded.' })
+    const seen = await session.take({ do: 'download', ref, url: source })
+    if (!seen.download) return pageReply(session.handle, seen, { said: 'Nothing was downloaded.' })
     try {
       using file = openFile(realpathSync(seen.download.path))
       // File times run a little behind the clock.
       if (file.stats.ctimeMs < began - 2000) throw new Failure('conflict', 'The browser gave an older file.')
       const id = await parts.files.save(file, touch, context, assertFree)
       const said = `Saved ${name} (${sizeInWords(file.size)}). change_id: ${id}`
-      return pageReply(errand.handle, seen, { said, fields: { change_id: id, size: file.size } })
+      return pageReply(session.handle, seen, { said, fields: { change_id: id, size: file.size } })
     } finally {
-      await errand.handle.profile
+      await session.handle.profile
         .order(context.client.id, 'discard', { download: seen.download.id })
         .catch(logged('Discarding a download'))
     }
@@ -103,7 +110,7 @@ export function fileTool(parts: Parts): Tool {
     summary,
     preview: (plan) => previewSites(plan),
     async run(plan, context) {
-      const errand = await beginErrand(parts, plan, context)
+      const session = await beginErrand(parts, plan, context)
       // The page is part of what the user is asked, and so of what an answer is good for.
       const action: FilesAction & { url: string | null } = {
         kind: 'files',
@@ -111,7 +118,7 @@ export function fileTool(parts: Parts): Tool {
         url: plan.url,
       }
       await context.permit(action, summary(plan, context))
-      return plan.touch.access === 'read' ? upload(errand, plan) : download(errand, plan, context)
+      return plan.touch.access === 'read' ? upload(session, plan) : download(session, plan, context)
     },
   })
 }

@@ -26,8 +26,8 @@ export function snapshotTool(parts: Parts): Tool {
     preview: (plan) => previewSites(plan),
     async run(plan, context) {
       const { waitFor, waitMs, offset } = plan
-      const errand = await beginErrand(parts, plan, context)
-      return pageReply(errand.handle, await errand.take({ do: 'look' }, { waitFor, waitMs }), { offset })
+      const session = await beginErrand(parts, plan, context)
+      return pageReply(session.handle, await session.take({ do: 'look' }, { waitFor, waitMs }), { offset })
     },
   })
 }
@@ -42,9 +42,9 @@ export function screenshotTool(parts: Parts): Tool {
     summary: ({ where }) => `take a picture of ${where}`,
     preview: (plan) => previewSites(plan),
     async run(plan, context) {
-      const errand = await beginErrand(parts, plan, context)
-      const seen = await errand.take({ do: 'screenshot' })
-      if (!seen.image) return pageReply(errand.handle, seen, { said: 'No picture could be taken.' })
+      const session = await beginErrand(parts, plan, context)
+      const seen = await session.take({ do: 'screenshot' })
+      if (!seen.image) return pageReply(session.handle, seen, { said: 'No picture could be taken.' })
       // With structured content, some clients would show the model that and not the image.
       return {
         content: [

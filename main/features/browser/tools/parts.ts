@@ -6,7 +6,7 @@ import { patternsAsked, type SiteAction } from '../../../core/permissions/site.t
 import { isWithin, normalPattern } from '../../../core/permissions/site-pattern.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
-import { Errand } from '../errand.ts'
+import { BrowserSession } from '../browser-session.ts'
 import type { Profiles } from '../profiles.ts'
 import type { Place } from '../protocol.ts'
 import { bareAddress, type Sites, siteOf } from '../sites.ts'
@@ -86,10 +86,10 @@ export async function beginErrand(
   { profiles, sites }: Parts,
   plan: TabPlan,
   context: RunContext,
-): Promise<Errand> {
-  const errand = new Errand(sites, profiles.find(plan.tabId), plan, context)
-  if (plan.element) await errand.include(plan.element.url)
-  return errand
+): Promise<BrowserSession> {
+  const session = new BrowserSession(sites, profiles.find(plan.tabId), plan, context)
+  if (plan.element) await session.include(plan.element.url)
+  return session
 }
 
 export function previewSites(plan: SiteAction): Block[] {

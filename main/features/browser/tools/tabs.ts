@@ -7,7 +7,7 @@ import { isWithin } from '../../../core/permissions/site-pattern.ts'
 import { expected } from '../../../lib/diagnostics.ts'
 import type { OwnAction } from '../../../model/action.ts'
 import { toFailure } from '../../../model/failure.ts'
-import { Errand } from '../errand.ts'
+import { BrowserSession } from '../browser-session.ts'
 import { pageReply } from '../page-reply.ts'
 import { tabIdOf } from '../profiles.ts'
 import { bareAddress, siteOf } from '../sites.ts'
@@ -33,7 +33,7 @@ export function openTool({ profiles, sites }: Parts): Tool {
       try {
         return pageReply(
           handle,
-          await new Errand(sites, handle, plan, context).take({ do: 'navigate', url: plan.url }),
+          await new BrowserSession(sites, handle, plan, context).take({ do: 'navigate', url: plan.url }),
         )
       } catch (error) {
         // The client has no id for this tab, unless it was told to come back to it.

@@ -1,7 +1,7 @@
 // Waits for a job to print a line or to open a port.
 import { setImmediate } from 'node:timers/promises'
 import type { Processes } from '../../../core/processes/processes.ts'
-import { type Patience, waitFor } from '../../../lib/waiting.ts'
+import { type WaitOptions, waitFor } from '../../../lib/waiting.ts'
 import type { Patterns } from '../patterns.ts'
 import type { Job } from './job.ts'
 
@@ -19,7 +19,7 @@ export async function awaitLine(
   from: number,
   pattern: string,
   patterns: Patterns,
-  patience: Required<Patience>,
+  patience: Required<WaitOptions>,
 ): Promise<number | null> {
   for (let position = from; ; ) {
     const { start, bytes } = job.output.read(position, SLICE_BYTES)
@@ -43,7 +43,7 @@ export async function awaitPort(
   job: Job,
   port: number,
   processes: Processes,
-  { until, signal }: Required<Patience>,
+  { until, signal }: Required<WaitOptions>,
 ): Promise<boolean> {
   while (job.running) {
     const socket = await processes.connectInside(job.client.id, job.confinement, port).catch(() => null)

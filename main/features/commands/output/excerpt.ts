@@ -17,7 +17,7 @@ const LINE_REACH = 200
 const NEWLINE = 10
 
 export class Excerpt {
-  readonly #streams = { 1: new Ends(), 2: new Ends() }
+  readonly #streams = { 1: new HeadAndTail(), 2: new HeadAndTail() }
 
   append(descriptor: 1 | 2, bytes: Uint8Array): void {
     this.#streams[descriptor].append(bytes)
@@ -35,7 +35,7 @@ export class Excerpt {
   }
 }
 
-class Ends {
+class HeadAndTail {
   readonly #tail = new Tail(REPLY_BYTES)
   /** Null while the tail holds everything. */
   #head: Buffer | null = null

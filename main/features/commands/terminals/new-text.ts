@@ -1,7 +1,7 @@
 // Tells a program's answer from what was on the screen already and from the echo of what was typed.
 // Otherwise a wait for the prompt, or for a word of the command, would end before the command has run.
 
-export interface Before {
+export interface EarlierScreen {
   lines: readonly string[]
   /** The line that the cursor was on. */
   prompt: string
@@ -9,7 +9,7 @@ export interface Before {
   typed: string
 }
 
-export function newSince({ lines, prompt, typed }: Before, now: readonly string[]): string {
+export function newSince({ lines, prompt, typed }: EarlierScreen, now: readonly string[]): string {
   const old = new Map<string, number>()
   for (const line of lines) old.set(line, (old.get(line) ?? 0) + 1)
   old.set(prompt, (old.get(prompt) ?? 1) - 1)

@@ -5,7 +5,7 @@ import { type CommandPlan, planCommand } from '../../../core/programs/command-pl
 import { waitFor } from '../../../lib/waiting.ts'
 import { type Patterns, patternField } from '../patterns.ts'
 import { commandField, launchOf, placeFields, previewCommand, summarize } from '../plan.ts'
-import { look } from './looking.ts'
+import { look } from './screen-wait.ts'
 import type { Terminal } from './terminal.ts'
 import type { Terminals } from './terminals.ts'
 

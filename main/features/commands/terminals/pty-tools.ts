@@ -3,8 +3,8 @@ import { z } from 'zod'
 import { defineTool, type Tool } from '../../../core/gate/tool.ts'
 import { type Patterns, patternField } from '../patterns.ts'
 import { timeoutField } from '../plan.ts'
-import { look } from './looking.ts'
 import { sizeFields } from './pty-start.ts'
+import { look } from './screen-wait.ts'
 import type { Terminals } from './terminals.ts'
 
 const REDRAW_MS = 200

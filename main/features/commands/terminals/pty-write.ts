@@ -7,7 +7,7 @@ import type { Block } from '../../../model/request.ts'
 import { type Patterns, patternField } from '../patterns.ts'
 import { timeoutField } from '../plan.ts'
 import { ESCAPE, encodeKey, encodeText } from './keys.ts'
-import { look } from './looking.ts'
+import { look } from './screen-wait.ts'
 import type { Terminal } from './terminal.ts'
 import type { Terminals } from './terminals.ts'
 

@@ -2,7 +2,7 @@
 import { SerializeAddon } from '@xterm/addon-serialize'
 import xterm, { type IBufferLine, type IMarker, type Terminal } from '@xterm/headless'
 import type { Frame } from '../../../../preload/contract/activity.ts'
-import { type Before, newSince } from './new-text.ts'
+import { type EarlierScreen, newSince } from './new-text.ts'
 
 const SCROLLBACK_LINES = 1000
 const FRAME_SCROLLBACK_LINES = 300
@@ -30,7 +30,7 @@ export class Screen {
   readonly #terminal: Terminal
   readonly #serializer = new SerializeAddon()
   #answer = ''
-  #mark: { before: Before; top: IMarker | undefined; topLine: number; drawn: boolean } | null = null
+  #mark: { before: EarlierScreen; top: IMarker | undefined; topLine: number; drawn: boolean } | null = null
 
   constructor(cols: number, rows: number) {
     this.#terminal = new xterm.Terminal({

@@ -50,7 +50,7 @@ export class Terminal extends Task {
       const { slave } = this.#pty
       const wiring = { env: TERMINAL_ENV, stdio: [slave, slave, slave], terminal: true } as const
       this.child = await spawnShell(processes, launch, wiring)
-      void this.#outlast(this.child).then(onEnd)
+      void this.#endWithProgram(this.child).then(onEnd)
     } catch (error) {
       await this.#closePty()
       onEnd()
@@ -94,7 +94,7 @@ export class Terminal extends Task {
   }
 
   /** As with a terminal window, the end of its program ends whatever else runs in it. */
-  async #outlast(child: Child): Promise<void> {
+  async #endWithProgram(child: Child): Promise<void> {
     const exit = await child.exited
     await this.killProcesses()
     await this.#closePty()

@@ -5,21 +5,21 @@ import type { Addon } from '../../../lib/disk/addon.ts'
 import { newId } from '../../../lib/ids.ts'
 import { Failure, toFailure } from '../../../model/failure.ts'
 import { CHANGE_VERSION, type Change, pathsOf, topsOf } from './change.ts'
-import { Draft } from './draft.ts'
+import { ChangeDraft } from './draft.ts'
 import { Locks } from './locks.ts'
-import type { Pack } from './pack.ts'
+import type { ChangeFile } from './pack.ts'
 import { rollBack } from './roll-back.ts'
 import type { UndoStore } from './undo-store.ts'
 import { Writer } from './writer.ts'
 
-export interface Order {
+export interface ChangeOrder {
   clientId: string | null
   /** Everything that the change may touch is at or below these. */
   paths: readonly string[]
   keepsInode(path: string): boolean
   signal?: AbortSignal
   /** Called while the paths are still held. */
-  onMade?(change: Change, draft: Draft): void
+  onMade?(change: Change, draft: ChangeDraft): void
 }
 
 export interface Interruption {
@@ -51,12 +51,12 @@ export class Changes {
     return 0o666 & ~this.#umask
   }
 
-  async make(order: Order, draw: (draft: Draft) => Promise<void>): Promise<Change> {
+  async make(order: ChangeOrder, draw: (draft: ChangeDraft) => Promise<void>): Promise<Change> {
     await this.recovered
     return this.#locks.hold(order.paths, async () => {
       const id = newId('chg')
       using pack = this.#store.begin(id)
-      const draft = new Draft(pack, this.#umask, order.signal)
+      const draft = new ChangeDraft(pack, this.#umask, order.signal)
       const change: Change = {
         version: CHANGE_VERSION,
         id,
@@ -89,7 +89,7 @@ export class Changes {
     })
   }
 
-  async open(id: string): Promise<{ change: Change; pack: Pack } & Disposable> {
+  async open(id: string): Promise<{ change: Change; pack: ChangeFile } & Disposable> {
     await this.recovered
     const pack = this.#store.open(id)
     try {

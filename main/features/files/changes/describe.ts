@@ -3,10 +3,10 @@
 import { nameInDiff } from '../../../core/files/diff.ts'
 import { clip } from '../../../core/files/encoding.ts'
 import { MAX_DIFF_CHARS, MAX_TEXT_BYTES, sizeInWords } from '../../../core/files/limits.ts'
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { costOf, type TextWorker } from '../text/text-worker.ts'
 import type { Entry, Step } from './change.ts'
-import type { Pack } from './pack.ts'
+import type { ChangeFile } from './pack.ts'
 
 export interface Diff {
   diff: string
@@ -30,11 +30,11 @@ export function modeLine(name: string, before: number, after: number): string {
 
 export async function describeSteps(
   steps: readonly Step[],
-  pack: Pack,
+  pack: ChangeFile,
   worker: TextWorker,
   nameOf: (path: string) => string,
 ): Promise<Diff> {
-  const pace = new Pace()
+  const pace = new TimeSlicer()
   let diff = ''
   for (const step of steps) {
     await pace.step()
@@ -46,7 +46,7 @@ export async function describeSteps(
 
 export async function describeStep(
   step: Step,
-  pack: Pack,
+  pack: ChangeFile,
   worker: TextWorker,
   nameOf: (path: string) => string,
 ): Promise<string> {

@@ -1,34 +1,34 @@
 // A change being drawn up. It looks at the disk and fills the pack, and alters no file.
 import type { BigIntStats } from 'node:fs'
 import { dirname } from 'node:path'
-import { type Chunks, chunksAt, chunksOf, Pace } from '../../../lib/disk/bytes.ts'
+import { type Chunks, chunksAt, chunksOf, TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { isWritable, modeOf, notAFile, openFile, stampOf, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Content, Entry, Step } from './change.ts'
 import { targetOf, type WholeFile } from './entries.ts'
-import type { Pack } from './pack.ts'
+import type { ChangeFile } from './pack.ts'
 
 /** What is at a path. Its content is in the pack. */
-export interface Found {
+export interface FoundEntry {
   entry: Entry | null
   stats: BigIntStats | undefined
 }
 
-export const NOTHING: Found = { entry: null, stats: undefined }
+export const NOTHING: FoundEntry = { entry: null, stats: undefined }
 
-export class Draft {
+export class ChangeDraft {
   readonly steps: Step[] = []
   /** What each path must still look like when its step is taken. */
   readonly stamps = new Map<string, string>()
-  readonly pace: Pace
-  readonly #pack: Pack
+  readonly pace: TimeSlicer
+  readonly #pack: ChangeFile
   readonly #umask: number
   readonly #folders = new Set<string>()
 
-  constructor(pack: Pack, umask: number, signal?: AbortSignal) {
+  constructor(pack: ChangeFile, umask: number, signal?: AbortSignal) {
     this.#pack = pack
     this.#umask = umask
-    this.pace = new Pace(signal)
+    this.pace = new TimeSlicer(signal)
   }
 
   newMode(kind: 'file' | 'folder'): number {
@@ -44,11 +44,11 @@ export class Draft {
     return { kind: 'file', mode, content: await this.keep(chunksOf(bytes), bytes.length) }
   }
 
-  async found(file: WholeFile | null): Promise<Found> {
+  async found(file: WholeFile | null): Promise<FoundEntry> {
     return file ? { entry: await this.file(file.bytes, modeOf(file.stats)), stats: file.stats } : NOTHING
   }
 
-  async find(path: string): Promise<Found> {
+  async find(path: string): Promise<FoundEntry> {
     await this.pace.step()
     const stats = statOf(path)
     if (!stats) return NOTHING
@@ -60,7 +60,7 @@ export class Draft {
     return { entry: { kind: 'file', mode: modeOf(file.stats), content }, stats: file.stats }
   }
 
-  put(path: string, { entry: before, stats }: Found, after: Entry | null, implied?: boolean): void {
+  put(path: string, { entry: before, stats }: FoundEntry, after: Entry | null, implied?: boolean): void {
     // Replacing a file needs only its folder's permission, which would get round the file's own.
     if (before?.kind === 'file' && after && !isWritable(path)) {
       throw new Failure(

@@ -14,7 +14,7 @@ export function cannotKeep(error: unknown): Failure {
   )
 }
 
-export class Pack implements Disposable {
+export class ChangeFile implements Disposable {
   readonly #descriptor: number
   #size = 0
 

@@ -1,14 +1,14 @@
 // Takes back a change that an error or a crash stopped partway. It restores only what is as the
 // change left it, so nothing that was saved since is lost.
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { causedBy } from '../../../lib/disk/pinned.ts'
 import { inverseOf, type Step } from './change.ts'
 import { isAsLeft, readWhole } from './entries.ts'
-import type { Pack } from './pack.ts'
+import type { ChangeFile } from './pack.ts'
 import { Writer, type WriterParts } from './writer.ts'
 
 /** Whether the file is at some point of a write in place, which grows it, overwrites it, then cuts it. */
-async function isTorn(step: Step, pack: Pack): Promise<boolean> {
+async function isTorn(step: Step, pack: ChangeFile): Promise<boolean> {
   if (step.op !== 'put' || step.before?.kind !== 'file' || step.after?.kind !== 'file') return false
   const now = (await readWhole(step.path))?.bytes
   const [before, after] = [await pack.bytes(step.before.content), await pack.bytes(step.after.content)]
@@ -25,7 +25,7 @@ export async function rollBack(
   begun: readonly Step[],
   parts: WriterParts,
 ): Promise<string[]> {
-  const pace = new Pace()
+  const pace = new TimeSlicer()
   const writer = new Writer(parts)
   const stuck: string[] = []
   for (const [index, step] of all.entries()) {

@@ -7,10 +7,10 @@ import { join } from 'node:path'
 import { makePrivateFolder } from '../../../core/host/paths.ts'
 import type { Clock } from '../../../lib/clock/steady-clock.ts'
 import { logged } from '../../../lib/diagnostics.ts'
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { errnoOf, Failure } from '../../../model/failure.ts'
 import { CHANGE_VERSION } from './change.ts'
-import { cannotKeep, Pack } from './pack.ts'
+import { ChangeFile, cannotKeep } from './pack.ts'
 
 export interface StoreLimits {
   bytes: number
@@ -47,7 +47,7 @@ export class UndoStore {
 
   /** Takes stock of what earlier runs left, and prunes it. Call it before anything is added. */
   async load(): Promise<void> {
-    const pace = new Pace()
+    const pace = new TimeSlicer()
     const found = []
     for (const id of idsIn(this.#folder)) {
       const { size, mtimeMs } = statSync(join(this.#folder, id))
@@ -58,12 +58,12 @@ export class UndoStore {
     this.#prune()
   }
 
-  begin(id: string): Pack {
+  begin(id: string): ChangeFile {
     try {
       if (!existsSync(this.#pending))
         for (const folder of [join(this.#folder, '..'), this.#folder, this.#pending])
           makePrivateFolder(folder)
-      return new Pack(openSync(join(this.#pending, id), 'wx+', 0o600))
+      return new ChangeFile(openSync(join(this.#pending, id), 'wx+', 0o600))
     } catch (error) {
       throw cannotKeep(error)
     }
@@ -90,15 +90,15 @@ export class UndoStore {
     return idsIn(this.#pending)
   }
 
-  openInterrupted(id: string): Pack {
-    return new Pack(openSync(join(this.#pending, id), 'r'))
+  openInterrupted(id: string): ChangeFile {
+    return new ChangeFile(openSync(join(this.#pending, id), 'r'))
   }
 
-  open(id: string): Pack {
+  open(id: string): ChangeFile {
     this.#prune()
     if (!this.#kept.has(id)) throw unknownChange(id)
     try {
-      return new Pack(openSync(join(this.#folder, id), 'r'))
+      return new ChangeFile(openSync(join(this.#folder, id), 'r'))
     } catch (error) {
       throw errnoOf(error) === 'ENOENT' ? unknownChange(id) : error
     }

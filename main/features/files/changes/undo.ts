@@ -1,19 +1,19 @@
 // Turns a stored change around. The undo is a change like any other, so it can be undone too.
 
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { stampOf, statOf } from '../../../lib/disk/pinned.ts'
 import { childrenOf } from '../../../lib/disk/tree.ts'
 import { Failure } from '../../../model/failure.ts'
 import { type Change, type Entry, inverseOf, type Put, type Step } from './change.ts'
-import type { Draft } from './draft.ts'
+import type { ChangeDraft } from './draft.ts'
 import { isAsLeft } from './entries.ts'
-import type { Pack } from './pack.ts'
+import type { ChangeFile } from './pack.ts'
 
 function isImplied(step: Step): boolean {
   return step.op === 'put' && step.implied === true
 }
 
-async function firstAltered(steps: readonly Step[], pace: Pace): Promise<Step | undefined> {
+async function firstAltered(steps: readonly Step[], pace: TimeSlicer): Promise<Step | undefined> {
   const paths = new Set(steps.map(({ path }) => path))
   for (const step of steps) {
     await pace.step()
@@ -26,7 +26,7 @@ async function firstAltered(steps: readonly Step[], pace: Pace): Promise<Step | 
 }
 
 /** Why the change cannot be undone now, or null. */
-export async function obstacleTo({ steps }: Change, pace = new Pace()): Promise<string | null> {
+export async function obstacleTo({ steps }: Change, pace = new TimeSlicer()): Promise<string | null> {
   if (steps.length === 0) return null
   const altered = await firstAltered(steps, pace)
   if (!altered) return null
@@ -38,7 +38,11 @@ function changedSince(what: string): string {
   return `${what} has changed since, and undoing would lose that. Undo the later changes first, or edit it.`
 }
 
-async function undoPut({ path, before, after, implied }: Put, pack: Pack, draft: Draft): Promise<void> {
+async function undoPut(
+  { path, before, after, implied }: Put,
+  pack: ChangeFile,
+  draft: ChangeDraft,
+): Promise<void> {
   const found = await draft.find(path)
   if (implied && (found.entry?.kind ?? null) !== (after?.kind ?? null)) return
   const hashOf = (entry: Entry | null): string | undefined =>
@@ -56,7 +60,7 @@ async function undoPut({ path, before, after, implied }: Put, pack: Pack, draft:
   draft.put(path, found, { kind: 'file', mode, content })
 }
 
-export async function drawUndo(change: Change, pack: Pack, draft: Draft): Promise<void> {
+export async function drawUndo(change: Change, pack: ChangeFile, draft: ChangeDraft): Promise<void> {
   const obstacle = await obstacleTo(change, draft.pace)
   if (obstacle) throw new Failure('conflict', obstacle)
   for (const step of change.steps.toReversed()) {

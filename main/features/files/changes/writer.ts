@@ -12,7 +12,7 @@ import {
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Addon } from '../../../lib/disk/addon.ts'
-import { type Pace, pour } from '../../../lib/disk/bytes.ts'
+import { type TimeSlicer, writeChunks } from '../../../lib/disk/bytes.ts'
 import {
   at,
   causedBy,
@@ -28,13 +28,13 @@ import {
 } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Entry, Put, Step } from './change.ts'
-import type { Pack } from './pack.ts'
+import type { ChangeFile } from './pack.ts'
 
 type FileEntry = Extract<Entry, { kind: 'file' }>
 
 export interface WriterParts {
   id: string
-  pack: Pack
+  pack: ChangeFile
   addon: Addon
   /** Whether a file has to stay the same file, and not only have the same name. */
   keepsInode(path: string): boolean
@@ -50,7 +50,7 @@ export class Writer {
     this.#parts = parts
   }
 
-  async take(steps: readonly Step[], stamps: ReadonlyMap<string, string>, pace: Pace): Promise<void> {
+  async take(steps: readonly Step[], stamps: ReadonlyMap<string, string>, pace: TimeSlicer): Promise<void> {
     for (const [index, step] of steps.entries()) {
       await pace.step()
       if (step.op !== 'put') continue
@@ -108,7 +108,7 @@ export class Writer {
       const flags = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL
       using fresh = openFile(this.#stagingOf(step, index), flags, after.mode & 0o777)
       if (!old || this.#inherit(old, fresh)) {
-        await pour(this.#parts.pack.chunks(after.content), fresh.descriptor, 0)
+        await writeChunks(this.#parts.pack.chunks(after.content), fresh.descriptor, 0)
         if (old || modeOf(fresh.stats) !== after.mode) fchmodSync(fresh.descriptor, modeFor(after))
         return true
       }
@@ -165,8 +165,8 @@ export class Writer {
     this.begun.push(step)
     try {
       // The part that needs new space goes first, while the old content is still whole.
-      await pour(pack.chunks({ at: start + shared, size: size - shared }), file.descriptor, shared)
-      await pour(pack.chunks({ at: start, size: shared }), file.descriptor, 0)
+      await writeChunks(pack.chunks({ at: start + shared, size: size - shared }), file.descriptor, shared)
+      await writeChunks(pack.chunks({ at: start, size: shared }), file.descriptor, 0)
       ftruncateSync(file.descriptor, size)
       if (modeOf(file.stats) !== modeFor(after)) fchmodSync(file.descriptor, modeFor(after))
     } catch (error) {

@@ -33,12 +33,12 @@ export function newHunk(header: string, start: number | null = null): Hunk {
 }
 
 /** A diff carries the file's BOM and carriage returns inside its lines. */
-function bare(line: string): string {
+function withoutBomOrReturn(line: string): string {
   return line.slice(1).replace(/^\ufeff|\r$/g, '')
 }
 
 function oldLinesOf(hunk: Hunk): string[] {
-  return hunk.lines.filter((line) => line[0] !== '+').map(bare)
+  return hunk.lines.filter((line) => line[0] !== '+').map(withoutBomOrReturn)
 }
 
 /** Exact places if there are any, or else those that differ in trailing whitespace. */
@@ -55,7 +55,7 @@ function placesOf(lines: readonly string[], wanted: readonly string[], taken: Re
   return []
 }
 
-interface Fitting {
+interface HunkMatch {
   lines: readonly string[]
   removed: Set<number>
   /** Where the previous hunk ended. */
@@ -64,7 +64,7 @@ interface Fitting {
   drift: number
 }
 
-function fit(hunk: Hunk, { lines, removed, cursor, drift }: Fitting, title: string): number {
+function fit(hunk: Hunk, { lines, removed, cursor, drift }: HunkMatch, title: string): number {
   const refuse = (why: string): Failure => new Failure('conflict', `No file was changed: ${title} ${why}`)
   const wanted = oldLinesOf(hunk)
   let earliest = 0
@@ -106,7 +106,7 @@ function fit(hunk: Hunk, { lines, removed, cursor, drift }: Fitting, title: stri
 
 export function applyHunks(text: string, hunks: readonly Hunk[], name: string): string {
   const original = splitLines(text)
-  const fitting: Fitting = { lines: original.map(withoutEnd), removed: new Set(), cursor: 0, drift: 0 }
+  const fitting: HunkMatch = { lines: original.map(withoutEnd), removed: new Set(), cursor: 0, drift: 0 }
   const added = new Map<number, string[]>()
   const endNear = (index: number): string =>
     [index, index - 1, index - 2].map((near) => endOf(original[near] ?? '')).find(Boolean) ?? ''
@@ -120,7 +120,7 @@ export function applyHunks(text: string, hunks: readonly Hunk[], name: string): 
         // Only a file with no line end to go by takes the patch's own.
         const end = endNear(Math.max(0, index - 1)) || (line.endsWith('\r') ? '\r\n' : '\n')
         const here = added.get(index) ?? []
-        here.push((text === '' ? line.slice(1).replace(/\r$/, '') : bare(line)) + end)
+        here.push((text === '' ? line.slice(1).replace(/\r$/, '') : withoutBomOrReturn(line)) + end)
         added.set(index, here)
       } else if (line[0] === '-') fitting.removed.add(index++)
       else index++

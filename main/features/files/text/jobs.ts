@@ -1,6 +1,6 @@
 // The work on text whose duration a client's input decides. It is pure, so it can run in a worker.
 import { diffOf } from '../../../core/files/diff.ts'
-import { decode, decodeToChange, encode, misfit, PLAIN } from '../../../core/files/encoding.ts'
+import { decode, decodeToChange, encode, firstUnencodable, PLAIN } from '../../../core/files/encoding.ts'
 import { IgnoreRules } from '../../../core/files/ignore-rules.ts'
 import { applyEdit, type Edit } from './edit.ts'
 import { applyHunks, type Hunk } from './hunks.ts'
@@ -28,7 +28,7 @@ export const jobs = {
   /** New content in the encoding and line ends of the old, with a word for each thing that was kept. */
   restyle(bytes: Buffer, content: string): { bytes: Buffer; kept: string[] } {
     const old = decode(bytes)
-    const form = old && !misfit(content, old) ? old : PLAIN
+    const form = old && !firstUnencodable(content, old) ? old : PLAIN
     const isCrlf = old?.text.includes('\r\n') && !/(?<!\r)\n/.test(old.text)
     const text = isCrlf && !content.includes('\r') ? content.replaceAll('\n', '\r\n') : content
     const kept = [

@@ -5,7 +5,7 @@ import { countOf, MAX_DIFF_CHARS } from '../../../core/files/limits.ts'
 import { abbreviateHome } from '../../../core/host/paths.ts'
 import type { Touch } from '../../../core/permissions/files.ts'
 import { doubtfulFirst } from '../../../core/permissions/files.ts'
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import type { Policy } from '../../../model/decision.ts'
 import type { Block } from '../../../model/request.ts'
 
@@ -21,13 +21,13 @@ export interface PathDiff {
 }
 
 /** The plan's paths, and the policy that says which of them are doubtful. */
-export interface Doubts {
+export interface DoubtfulPathCheck {
   touches: readonly Touch[]
   policy: Policy
 }
 
-export async function diffBlocks(diffs: readonly PathDiff[], doubts: Doubts): Promise<Block[]> {
-  const pace = new Pace()
+export async function diffBlocks(diffs: readonly PathDiff[], doubts: DoubtfulPathCheck): Promise<Block[]> {
+  const pace = new TimeSlicer()
   const blocks: Block[] = []
   let [total, shown] = [0, 0]
   for (const [index, { path, diff }] of inOrderOfDoubt(diffs, doubts).entries()) {
@@ -52,7 +52,7 @@ export async function diffBlocks(diffs: readonly PathDiff[], doubts: Doubts): Pr
 }
 
 /** A path that the plan does not name is as doubtful as the nearest folder above it that the plan names. */
-function inOrderOfDoubt(diffs: readonly PathDiff[], { touches, policy }: Doubts): PathDiff[] {
+function inOrderOfDoubt(diffs: readonly PathDiff[], { touches, policy }: DoubtfulPathCheck): PathDiff[] {
   const places = new Map([...doubtfulFirst(touches, policy).keys()].map((path, place) => [path, place]))
   const placeOf = (path: string): number =>
     places.get(path) ?? (path === '/' ? places.size : placeOf(dirname(path)))

@@ -1,6 +1,6 @@
 import { z } from 'zod'
+import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { countOf } from '../../../core/files/limits.ts'
-import { pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -50,10 +50,10 @@ export function editTool(parts: Parts): Tool {
     annotations: CHANGES,
     plan: (input, context): EditPlan => ({
       kind: 'files',
-      touches: [new Sight(places, context).touch(input.path, 'write')],
+      touches: [new ClientFileView(places, context).touch(input.path, 'write')],
       edit: { oldText: input.old_text, newText: input.new_text, replaceAll: input.replace_all ?? false },
     }),
-    summary: (plan, context) => `edit ${new Sight(places, context).forUser(plan.touches[0].path)}`,
+    summary: (plan, context) => `edit ${new ClientFileView(places, context).forUser(plan.touches[0].path)}`,
     recorded: ({ edit, ...plan }) => ({
       ...plan,
       oldBytes: Buffer.byteLength(edit.oldText),
@@ -61,10 +61,12 @@ export function editTool(parts: Parts): Tool {
       replaceAll: edit.replaceAll,
     }),
     preview(plan, context) {
-      const sight = new Sight(places, context)
-      const shown = rewrite(plan, context.client.id, sight.forUser(plan.touches[0].path)).then((one) => [one])
+      const fileView = new ClientFileView(places, context)
+      const shown = rewrite(plan, context.client.id, fileView.forUser(plan.touches[0].path)).then((one) => [
+        one,
+      ])
       const asked = { Replace: plan.edit.oldText, With: plan.edit.newText }
-      return previewRewrites(worker.of(context.client.id), sight, shown, asked, {
+      return previewRewrites(worker.of(context.client.id), fileView, shown, asked, {
         touches: plan.touches,
         policy: context.policy,
       })
@@ -72,7 +74,7 @@ export function editTool(parts: Parts): Tool {
     // One replacement stays the same when the lines around it change, but replace_all could find more places.
     previewMayChange: ({ edit }) => !edit.replaceAll,
     async run(plan, context) {
-      const name = new Sight(places, context).forClient(plan.touches[0].path)
+      const name = new ClientFileView(places, context).forClient(plan.touches[0].path)
       let report = ''
       const { id } = await makeChange(parts, plan, context, async (draft) => {
         const one = await rewrite(plan, context.client.id, name)

@@ -1,7 +1,7 @@
 // Which entries a listing leaves out: what git ignores, and the two folders that nobody wants listed.
 import { basename, dirname, join } from 'node:path'
+import { type ClientFileView, peek } from '../../../core/files/client-file-view.ts'
 import { decode } from '../../../core/files/encoding.ts'
-import { peek, type Sight } from '../../../core/files/sight.ts'
 import { readAt } from '../../../lib/disk/bytes.ts'
 import { openFile } from '../../../lib/disk/pinned.ts'
 import type { Node } from '../../../lib/disk/tree.ts'
@@ -12,12 +12,12 @@ export const ALWAYS_IGNORED = ['.git', 'node_modules']
 const RULE_FILES = ['.git/info/exclude', '.gitignore', '.ignore']
 const MAX_RULES_BYTES = 256 * 1024
 
-export async function rulesIn(folder: string, sight: Sight): Promise<IgnoreFile[]> {
+export async function rulesIn(folder: string, fileView: ClientFileView): Promise<IgnoreFile[]> {
   const found: IgnoreFile[] = []
   for (const path of RULE_FILES.map((name) => join(folder, name))) {
     if (
       !peek(path)?.isFile() ||
-      !sight.isOpen({ path, access: 'read', nature: sight.natureOf(path, 'read') })
+      !fileView.isOpen({ path, access: 'read', nature: fileView.natureOf(path, 'read') })
     )
       continue
     try {
@@ -32,11 +32,15 @@ export async function rulesIn(folder: string, sight: Sight): Promise<IgnoreFile[
 }
 
 /** The rules of the folders above, up to the repository's root. None if they ignore `folder`, which was asked for by name. */
-export async function rulesAbove(folder: string, sight: Sight, worker: TextWorker): Promise<IgnoreFile[]> {
+export async function rulesAbove(
+  folder: string,
+  fileView: ClientFileView,
+  worker: TextWorker,
+): Promise<IgnoreFile[]> {
   const found: IgnoreFile[] = []
   for (let above = folder; above !== '/' && !peek(join(above, '.git')); ) {
     above = dirname(above)
-    found.unshift(...(await rulesIn(above, sight)))
+    found.unshift(...(await rulesIn(above, fileView)))
   }
   const [isIgnored] = await matches(found, [{ path: folder, kind: 'folder' }], worker)
   return isIgnored ? [] : found

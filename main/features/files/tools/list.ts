@@ -1,11 +1,11 @@
 import { join, relative } from 'node:path'
 import { z } from 'zod'
+import { ClientFileView, isConcealed, pathInput } from '../../../core/files/client-file-view.ts'
 import { nameInDiff } from '../../../core/files/diff.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
-import { isConcealed, pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { statOf, statOfExisting } from '../../../lib/disk/pinned.ts'
 import { childrenOf, type Kind, kindOf, MAX_TREE_ENTRIES, type Node } from '../../../lib/disk/tree.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -31,7 +31,7 @@ interface Listed {
   target?: string
 }
 
-interface Survey {
+interface FolderListing {
   nodes: Node[]
   ignored: number
   unreadable: number
@@ -65,15 +65,19 @@ export function listTool({ places, worker: workers }: Parts): Tool {
   /** Level by level, so that a listing which is cut has lost its deepest entries. */
   async function survey(
     { touches: [root], depth, glob, includeIgnored }: ListPlan,
-    sight: Sight,
+    fileView: ClientFileView,
     { client, signal, deadline }: RunContext,
-  ): Promise<Survey> {
+  ): Promise<FolderListing> {
     const worker = workers.of(client.id)
-    const pace = new Pace(signal)
-    const found: Survey = { nodes: [], ignored: 0, unreadable: 0, isCut: false }
+    const pace = new TimeSlicer(signal)
+    const found: FolderListing = { nodes: [], ignored: 0, unreadable: 0, isCut: false }
     const wanted: IgnoreFile[] = glob ? [{ folder: join(root.path, '/'), rules: glob }] : []
     const queue = [
-      { path: root.path, level: 1, rules: includeIgnored ? [] : await rulesAbove(root.path, sight, worker) },
+      {
+        path: root.path,
+        level: 1,
+        rules: includeIgnored ? [] : await rulesAbove(root.path, fileView, worker),
+      },
     ]
     let seen = 0
     for (const { path, level, rules: inherited } of queue) {
@@ -83,14 +87,14 @@ export function listTool({ places, worker: workers }: Parts): Tool {
       try {
         for (const child of await childrenOf(path, pace)) {
           await pace.step()
-          if (!isConcealed(sight.natureOf(child.path, 'read'), root)) visible.push(child)
+          if (!isConcealed(fileView.natureOf(child.path, 'read'), root)) visible.push(child)
         }
       } catch (error) {
         if (level === 1 || !(error instanceof Failure) || signal.aborted) throw error
         found.unreadable++
       }
       seen += visible.length
-      const rules = includeIgnored ? [] : [...inherited, ...(await rulesIn(path, sight))]
+      const rules = includeIgnored ? [] : [...inherited, ...(await rulesIn(path, fileView))]
       const kept = includeIgnored ? visible : await withoutIgnored(rules, visible, worker)
       const matched = await matches(wanted, kept, worker)
       found.ignored += visible.length - kept.length
@@ -115,22 +119,22 @@ export function listTool({ places, worker: workers }: Parts): Tool {
     annotations: READS,
     plan: ({ path = '.', depth, glob, include_ignored = false }, context): ListPlan => ({
       kind: 'files',
-      touches: [new Sight(places, context).touchAny(path, 'read')],
+      touches: [new ClientFileView(places, context).touchAny(path, 'read')],
       depth: depth ?? (glob ? MAX_DEPTH : 1),
       glob: glob ?? null,
       includeIgnored: include_ignored,
     }),
-    summary: (plan, context) => `list ${new Sight(places, context).forUser(plan.touches[0].path)}`,
+    summary: (plan, context) => `list ${new ClientFileView(places, context).forUser(plan.touches[0].path)}`,
     async run(plan, context) {
-      const sight = new Sight(places, context)
+      const fileView = new ClientFileView(places, context)
       const [{ path }] = plan.touches
       const kind = kindOf(statOfExisting(path))
       if (kind !== 'folder') {
-        const entry = describe({ path, kind }, sight.forClient(path))
+        const entry = describe({ path, kind }, fileView.forClient(path))
         return reply(lineOf(entry), { entries: [entry], truncated: false })
       }
 
-      const { nodes, ignored, unreadable, isCut } = await survey(plan, sight, context)
+      const { nodes, ignored, unreadable, isCut } = await survey(plan, fileView, context)
       const entries: Listed[] = []
       let room = MAX_REPLY_CHARS
       for (const node of nodes.slice(0, MAX_SHOWN)) {
@@ -144,7 +148,7 @@ export function listTool({ places, worker: workers }: Parts): Tool {
       const truncated = isCut || entries.length < nodes.length
       const lines = [
         ...entries.map(lineOf),
-        entries.length === 0 && `Nothing to list in ${sight.forClient(path)}.`,
+        entries.length === 0 && `Nothing to list in ${fileView.forClient(path)}.`,
         truncated && '[There is more. Narrow the listing with path, depth or glob.]',
         ignored > 0 && `[${countOf(ignored, 'entry', 'entries')} left out. Set include_ignored to see all.]`,
         unreadable > 0 && `[${countOf(unreadable, 'folder')} could not be read.]`,

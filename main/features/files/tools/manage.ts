@@ -1,19 +1,19 @@
 import { basename, join } from 'node:path'
 import { z } from 'zod'
+import { ClientFileView, pathInput, peek } from '../../../core/files/client-file-view.ts'
 import { countOf } from '../../../core/files/limits.ts'
-import { pathInput, peek, Sight } from '../../../core/files/sight.ts'
 import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
 import { isInside } from '../../../core/host/paths.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { causedBy } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Change } from '../changes/change.ts'
-import type { Draft } from '../changes/draft.ts'
+import type { ChangeDraft } from '../changes/draft.ts'
 import { MODE } from './mode.ts'
 import { assertFree, drawChmod, drawMkdir, drawRename, drawTransfer } from './operations.ts'
 import { CHANGES, makeChange, type Parts } from './parts.ts'
-import { foreseen, permitted } from './reach.ts'
+import { permitted, touchesForPlan } from './tree-check.ts'
 import { previewTree } from './tree-preview.ts'
 
 const input = z.strictObject({
@@ -51,14 +51,14 @@ function objectOf({ source, target, mode }: ManagePlan, nameOf: (path: string) =
   return nameOf(source.path) + (to ? ` to ${to}` : '')
 }
 
-async function planOf({ action, path, to }: Input, sight: Sight): Promise<ManagePlan> {
+async function planOf({ action, path, to }: Input, fileView: ClientFileView): Promise<ManagePlan> {
   if ((to === undefined) !== (action === 'delete' || action === 'mkdir')) {
     throw new Failure(
       'invalid_input',
       to === undefined ? `${action} needs "to".` : `${action} takes no "to".`,
     )
   }
-  const source = sight.touchAny(
+  const source = fileView.touchAny(
     path,
     action === 'copy' ? 'read' : 'write',
     action !== 'move' && action !== 'delete',
@@ -72,8 +72,8 @@ async function planOf({ action, path, to }: Input, sight: Sight): Promise<Manage
       )
     return { kind: 'files', touches: [source], action, source, mode: to }
   }
-  const target = to === undefined ? undefined : targetOf(to, path, source, sight)
-  const below = await foreseen(source, target, sight, new Pace())
+  const target = to === undefined ? undefined : targetOf(to, path, source, fileView)
+  const below = await touchesForPlan(source, target, fileView, new TimeSlicer())
   return {
     kind: 'files',
     touches: [source, ...(target ? [target] : []), ...below],
@@ -84,11 +84,11 @@ async function planOf({ action, path, to }: Input, sight: Sight): Promise<Manage
 }
 
 /** A trailing slash means "into", unless a folder is being given a new name. */
-function targetOf(to: string, path: string, source: Touch, sight: Sight): Touch {
-  const named = sight.touch(to, 'write', false)
+function targetOf(to: string, path: string, source: Touch, fileView: ClientFileView): Touch {
+  const named = fileView.touch(to, 'write', false)
   if (!to.endsWith('/')) return named
-  const isNewName = sight.isOpen(source) && source.isFolder && sight.isOpen(named) && !peek(named.path)
-  return isNewName ? named : sight.touch(join(to, basename(sight.spell(path))), 'write', false)
+  const isNewName = fileView.isOpen(source) && source.isFolder && fileView.isOpen(named) && !peek(named.path)
+  return isNewName ? named : fileView.touch(join(to, basename(fileView.spell(path))), 'write', false)
 }
 
 export function manageTool(parts: Parts): Tool {
@@ -97,7 +97,7 @@ export function manageTool(parts: Parts): Tool {
   /** Gives how many entries were left out. */
   async function draw(
     plan: ManagePlan,
-    draft: Draft,
+    draft: ChangeDraft,
     context: RunContext,
     canRename: boolean,
   ): Promise<number> {
@@ -113,7 +113,7 @@ export function manageTool(parts: Parts): Tool {
         plan,
         source,
         target,
-        new Sight(places, context),
+        new ClientFileView(places, context),
         draft.pace,
         context,
       )
@@ -130,21 +130,21 @@ export function manageTool(parts: Parts): Tool {
       'Move, copy or delete a file or a whole folder, mkdir, or chmod. Never overwrites. to: the new path, or for chmod a mode (755, +x).',
     input,
     annotations: CHANGES,
-    plan: (given, context) => planOf(given, new Sight(places, context)),
+    plan: (given, context) => planOf(given, new ClientFileView(places, context)),
     summary(plan, context) {
-      const sight = new Sight(places, context)
-      return `${WANTED[plan.action]} ${objectOf(plan, (path) => sight.forUser(path))}`
+      const fileView = new ClientFileView(places, context)
+      return `${WANTED[plan.action]} ${objectOf(plan, (path) => fileView.forUser(path))}`
     },
     recorded: ({ kind, touches, action, mode }) => ({ kind, touches, action, mode }),
     preview: ({ action, source, target, touches }, context) =>
       action === 'mkdir' || action === 'chmod'
         ? []
-        : previewTree(source, target, new Sight(places, context), worker, {
+        : previewTree(source, target, new ClientFileView(places, context), worker, {
             touches,
             policy: context.policy,
           }),
     async run(plan, context) {
-      const sight = new Sight(places, context)
+      const fileView = new ClientFileView(places, context)
       let concealed = 0
       const attempt = (canRename: boolean): Promise<Change> =>
         makeChange(parts, plan, context, async (draft) => {
@@ -156,8 +156,8 @@ export function manageTool(parts: Parts): Tool {
       })
       const done =
         steps.length > 0
-          ? `${DONE[plan.action]} ${objectOf(plan, (path) => sight.forClient(path))}`
-          : `${sight.forClient(plan.source.path)} was already so`
+          ? `${DONE[plan.action]} ${objectOf(plan, (path) => fileView.forClient(path))}`
+          : `${fileView.forClient(plan.source.path)} was already so`
       const without = concealed > 0 ? `, without ${countOf(concealed, 'hidden entry', 'hidden entries')}` : ''
       return reply(`${done}${without}. change_id: ${id}`, { change_id: id })
     },

@@ -4,7 +4,7 @@ import { MAX_CHANGE_BYTES } from '../../../core/files/limits.ts'
 import { modeOf, stampOf, statOf, statOfExisting } from '../../../lib/disk/pinned.ts'
 import type { Node } from '../../../lib/disk/tree.ts'
 import { Failure } from '../../../model/failure.ts'
-import { type Draft, type Found, NOTHING } from '../changes/draft.ts'
+import { type ChangeDraft, type FoundEntry, NOTHING } from '../changes/draft.ts'
 import { hashOfFile } from '../changes/entries.ts'
 import { applyMode } from './mode.ts'
 
@@ -17,13 +17,13 @@ export function assertFree(path: string): void {
   throw new Failure('conflict', `${path} already exists, and nothing was changed. ${next}`)
 }
 
-export function drawMkdir(draft: Draft, path: string): void {
+export function drawMkdir(draft: ChangeDraft, path: string): void {
   if (statOf(path)?.isDirectory()) return
   assertFree(path)
   draft.put(path, NOTHING, { kind: 'folder', mode: draft.newMode('folder') })
 }
 
-export function drawChmod(draft: Draft, path: string, mode: string): void {
+export function drawChmod(draft: ChangeDraft, path: string, mode: string): void {
   const stats = statOfExisting(path)
   const before = modeOf(stats)
   const after = applyMode(before, mode, draft.newMode('folder'))
@@ -31,7 +31,7 @@ export function drawChmod(draft: Draft, path: string, mode: string): void {
   draft.stamps.set(path, stampOf(stats))
 }
 
-export async function drawRename(draft: Draft, path: string, to: string): Promise<void> {
+export async function drawRename(draft: ChangeDraft, path: string, to: string): Promise<void> {
   const stats = statOfExisting(path)
   // Moving a file needs no right to read it.
   const hash =
@@ -45,13 +45,13 @@ export async function drawRename(draft: Draft, path: string, to: string): Promis
 
 /** Copies a tree to `to`, removes it, or both, which is a move between file systems. */
 export async function drawTransfer(
-  draft: Draft,
+  draft: ChangeDraft,
   nodes: readonly Node[],
   to: string | undefined,
   removes: boolean,
 ): Promise<void> {
   const root = nodes[0]?.path ?? ''
-  const found: [string, Found][] = []
+  const found: [string, FoundEntry][] = []
   for (const { path } of nodes) {
     const one = await draft.find(path)
     if (!one.entry) {

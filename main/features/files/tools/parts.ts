@@ -9,8 +9,8 @@ import { Failure } from '../../../model/failure.ts'
 import type { Platform } from '../../../model/platform.ts'
 import { type Change, pathsOf, topsOf } from '../changes/change.ts'
 import type { Changes } from '../changes/changes.ts'
-import type { Draft } from '../changes/draft.ts'
-import type { Sightings } from '../sightings.ts'
+import type { ChangeDraft } from '../changes/draft.ts'
+import type { SeenVersions } from '../seen-versions.ts'
 import type { TextWorker } from '../text/text-worker.ts'
 
 const MAX_RECORDED_PATHS = 100
@@ -20,7 +20,7 @@ export interface Parts {
   places: Places
   processes: Processes
   changes: Changes
-  sightings: Sightings
+  seenVersions: SeenVersions
   worker: TextWorker
 }
 
@@ -62,7 +62,7 @@ export function outcomeOf(change: Change): { change_id: string; paths: string[] 
 }
 
 /** Work would go on in an empty folder of the old name, and not where the user has moved the project. */
-function assertMakesNoAllowedFolder({ steps }: Draft, folders: readonly Folder[]): void {
+function assertMakesNoAllowedFolder({ steps }: ChangeDraft, folders: readonly Folder[]): void {
   const made = steps.flatMap((step) => (step.op === 'move' ? step.to : step.before ? [] : step.path))
   const gone = folders.find(({ path }) => made.includes(path))
   if (gone)
@@ -73,10 +73,10 @@ function assertMakesNoAllowedFolder({ steps }: Draft, folders: readonly Folder[]
 }
 
 export async function makeChange(
-  { changes, places, sightings }: Parts,
+  { changes, places, seenVersions }: Parts,
   { touches }: FilesAction,
   { client, policy, signal, noteOutcome }: RunContext,
-  draw: (draft: Draft) => Promise<void>,
+  draw: (draft: ChangeDraft) => Promise<void>,
   onMade?: (change: Change) => void,
 ): Promise<Change> {
   const change = await changes.make(
@@ -87,7 +87,7 @@ export async function makeChange(
       // Sandboxes hold such a file read-only by a mount on it, which replacing the file would detach.
       keepsInode: (path) => places.natureOf(path, policy.folders) === 'executes-later',
       onMade(made, draft) {
-        sightings.follow(client.id, made, draft.stamps)
+        seenVersions.follow(client.id, made, draft.stamps)
         onMade?.(made)
       },
     },

@@ -1,10 +1,10 @@
 import { z } from 'zod'
+import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { decode } from '../../../core/files/encoding.ts'
 import { countOf, MAX_TEXT_BYTES, sizeInWords } from '../../../core/files/limits.ts'
-import { pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
-import { Pace } from '../../../lib/disk/bytes.ts'
+import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { modeOf, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
 import { readWhole } from '../changes/entries.ts'
@@ -42,7 +42,7 @@ export function patchTool(parts: Parts): Tool {
     { patch, targets }: PatchPlan,
     clientId: string,
     nameOf: (path: string) => string,
-    pace: Pace,
+    pace: TimeSlicer,
   ): Promise<Rewrite[]> {
     const rewrites = new Map<string, Rewrite>()
     let total = 0
@@ -111,8 +111,8 @@ export function patchTool(parts: Parts): Tool {
     input: z.strictObject({ patch: textInput, cwd: pathInput.optional() }),
     annotations: CHANGES,
     async plan({ patch, cwd = '.' }, context): Promise<PatchPlan> {
-      const sight = new Sight(places, context)
-      const targets = await targetsOf(parsePatch(patch), sight.spell(cwd), sight)
+      const fileView = new ClientFileView(places, context)
+      const targets = await targetsOf(parsePatch(patch), fileView.spell(cwd), fileView)
       const touches = targets
         .flatMap(({ from, to }) => [from, to])
         .filter((touch): touch is Touch => touch !== null)
@@ -129,15 +129,15 @@ export function patchTool(parts: Parts): Tool {
     },
     summary({ touches }, context) {
       const others = touches.length > 1 ? ` and ${countOf(touches.length - 1, 'other file')}` : ''
-      return `patch ${new Sight(places, context).forUser(touches[0]?.path ?? '')}${others}`
+      return `patch ${new ClientFileView(places, context).forUser(touches[0]?.path ?? '')}${others}`
     },
     recorded: ({ kind, touches, patch }) => ({ kind, touches, bytes: Buffer.byteLength(patch) }),
     preview(plan, context) {
-      const sight = new Sight(places, context)
+      const fileView = new ClientFileView(places, context)
       return previewRewrites(
         worker.of(context.client.id),
-        sight,
-        rewrite(plan, context.client.id, (path) => sight.forUser(path), new Pace()),
+        fileView,
+        rewrite(plan, context.client.id, (path) => fileView.forUser(path), new TimeSlicer()),
         { Patch: plan.patch },
         { touches: plan.touches, policy: context.policy },
       )
@@ -145,9 +145,14 @@ export function patchTool(parts: Parts): Tool {
     // The patch holds all that it adds or takes away, unless it moves, copies or deletes a file.
     previewMayChange: ({ targets }) => targets.every(({ from, to }) => from === null || from === to),
     async run(plan, context) {
-      const sight = new Sight(places, context)
+      const fileView = new ClientFileView(places, context)
       const { id, steps } = await makeChange(parts, plan, context, async (draft) => {
-        for (const one of await rewrite(plan, context.client.id, (path) => sight.forClient(path), draft.pace))
+        for (const one of await rewrite(
+          plan,
+          context.client.id,
+          (path) => fileView.forClient(path),
+          draft.pace,
+        ))
           await drawRewrite(draft, one)
         if (draft.steps.length === 0)
           throw new Failure(
@@ -157,7 +162,7 @@ export function patchTool(parts: Parts): Tool {
       })
       const lines = steps.flatMap((step) => {
         if (step.op !== 'put' || step.implied) return []
-        return `${step.after ? (step.before ? 'Changed' : 'Created') : 'Deleted'} ${sight.forClient(step.path)}`
+        return `${step.after ? (step.before ? 'Changed' : 'Created') : 'Deleted'} ${fileView.forClient(step.path)}`
       })
       return reply(`${lines.join('\n')}\nchange_id: ${id}`, { change_id: id })
     },

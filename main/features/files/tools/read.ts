@@ -3,10 +3,10 @@ import { hash } from 'node:crypto'
 import { StringDecoder } from 'node:string_decoder'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import { z } from 'zod'
+import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { bomBytes, decodeAs, type Form, formOf } from '../../../core/files/encoding.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
 import { numbered, splitLines } from '../../../core/files/lines.ts'
-import { pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { CHUNK_BYTES, chunksAt, readAt } from '../../../lib/disk/bytes.ts'
@@ -108,7 +108,7 @@ async function readText(
   })
 }
 
-export function readTool({ places, sightings }: Parts): Tool {
+export function readTool({ places, seenVersions }: Parts): Tool {
   return defineTool({
     name: 'fs_read',
     description:
@@ -122,19 +122,19 @@ export function readTool({ places, sightings }: Parts): Tool {
     annotations: READS,
     plan: ({ path, offset = 1, limit = MAX_LINES, column = 1 }, context): ReadPlan => ({
       kind: 'files',
-      touches: [new Sight(places, context).touch(path, 'read')],
+      touches: [new ClientFileView(places, context).touch(path, 'read')],
       offset,
       limit: Math.min(limit, MAX_LINES),
       column,
     }),
-    summary: (plan, context) => `read ${new Sight(places, context).forUser(plan.touches[0].path)}`,
+    summary: (plan, context) => `read ${new ClientFileView(places, context).forUser(plan.touches[0].path)}`,
     async run(plan, context) {
       const [{ path }] = plan.touches
-      const name = new Sight(places, context).forClient(path)
+      const name = new ClientFileView(places, context).forClient(path)
       using file = openFile(path)
       const isWhole = file.size <= CHUNK_BYTES
       const start = await readAt(file.descriptor, 0, Math.min(file.size, CHUNK_BYTES))
-      sightings.note(context.client.id, path, isWhole ? hash('sha256', start) : stampOf(file.stats))
+      seenVersions.note(context.client.id, path, isWhole ? hash('sha256', start) : stampOf(file.stats))
 
       const magic = start.toString('hex', 0, 12)
       const mimeType = Object.entries(IMAGES).find(([, pattern]) => pattern.test(magic))?.[0]

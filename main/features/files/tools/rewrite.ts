@@ -1,16 +1,16 @@
 // What fs_write, fs_edit and fs_patch have in common: the request shows the same rewrites that the run makes.
 import { z } from 'zod'
+import type { ClientFileView } from '../../../core/files/client-file-view.ts'
 import { clip } from '../../../core/files/encoding.ts'
 import { MAX_DIFF_CHARS } from '../../../core/files/limits.ts'
-import type { Sight } from '../../../core/files/sight.ts'
 import { modeOf } from '../../../lib/disk/pinned.ts'
 import { messageOf } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
 import { diffFiles, modeLine } from '../changes/describe.ts'
-import type { Draft } from '../changes/draft.ts'
+import type { ChangeDraft } from '../changes/draft.ts'
 import type { WholeFile } from '../changes/entries.ts'
 import type { TextWorker } from '../text/text-worker.ts'
-import { type Doubts, diffBlocks } from './diff-blocks.ts'
+import { type DoubtfulPathCheck, diffBlocks } from './diff-blocks.ts'
 
 export const textInput = z
   .string()
@@ -25,7 +25,7 @@ export interface Rewrite {
   mode?: number
 }
 
-export async function drawRewrite(draft: Draft, { path, before, after, mode }: Rewrite): Promise<void> {
+export async function drawRewrite(draft: ChangeDraft, { path, before, after, mode }: Rewrite): Promise<void> {
   await draft.pace.step()
   const oldMode = before ? modeOf(before.stats) : draft.newMode('file')
   if (after && before?.bytes.equals(after) && (mode ?? oldMode) === oldMode) return
@@ -36,14 +36,14 @@ export async function drawRewrite(draft: Draft, { path, before, after, mode }: R
 /** @param asked What the client sent, shown if that makes no rewrite as the files are now. */
 export async function previewRewrites(
   worker: TextWorker,
-  sight: Sight,
+  fileView: ClientFileView,
   rewrites: Promise<Rewrite[]>,
   asked: Record<string, string>,
-  doubts: Doubts,
+  doubts: DoubtfulPathCheck,
 ): Promise<Block[]> {
   try {
     const describe = async ({ path, before, after, mode }: Rewrite): Promise<string> => {
-      const name = sight.forUser(path)
+      const name = fileView.forUser(path)
       const modes =
         mode === undefined ? '' : modeLine(name, before ? modeOf(before.stats) : mode & ~0o111, mode)
       return modes + (await diffFiles(worker, name, before?.bytes ?? null, after))
@@ -53,7 +53,7 @@ export async function previewRewrites(
     const warnings = linked.map(
       ({ path }): Block => ({
         kind: 'warning',
-        text: `${sight.forUser(path)} has other names (hard links), which change with it.`,
+        text: `${fileView.forUser(path)} has other names (hard links), which change with it.`,
       }),
     )
     const diffs = all.map((one) => ({ path: one.path, diff: () => describe(one) }))

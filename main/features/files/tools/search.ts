@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import { z } from 'zod'
+import { ClientFileView, isConcealed, pathInput } from '../../../core/files/client-file-view.ts'
 import { nameInDiff } from '../../../core/files/diff.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
-import { isConcealed, pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { openFile, statOfExisting } from '../../../lib/disk/pinned.ts'
@@ -86,14 +86,14 @@ export function searchTool({ platform, places, processes }: Parts): Tool {
     annotations: READS,
     plan: ({ path = '.', ...query }, context): SearchPlan => ({
       kind: 'files',
-      touches: [new Sight(places, context).touchAny(path, 'read')],
+      touches: [new ClientFileView(places, context).touchAny(path, 'read')],
       query,
     }),
-    summary: (plan, context) => `search ${new Sight(places, context).forUser(plan.touches[0].path)}`,
+    summary: (plan, context) => `search ${new ClientFileView(places, context).forUser(plan.touches[0].path)}`,
     preview: ({ query }) => [{ kind: 'code', label: 'Pattern', text: query.pattern }],
     async run({ touches: [root], query }, context) {
-      const sight = new Sight(places, context)
-      const name = sight.forClient(root.path)
+      const fileView = new ClientFileView(places, context)
+      const name = fileView.forClient(root.path)
       using file = statOfExisting(root.path).isDirectory() ? null : openFile(root.path)
       if (file && file.size > MAX_FILE_BYTES) {
         throw new Failure(
@@ -115,7 +115,7 @@ export function searchTool({ platform, places, processes }: Parts): Tool {
       const onLine = (printed: string): boolean => {
         const [, found, line, mark, text = ''] = /^([^\0]+)\0(\d+)([:-])(.*?)\r?$/s.exec(printed) ?? []
         if (file && !found) isBinary ||= printed.includes('binary file matches')
-        if (!found || (!file && isConcealed(sight.natureOf(join(root.path, found), 'read'), root)))
+        if (!found || (!file && isConcealed(fileView.natureOf(join(root.path, found), 'read'), root)))
           return true
         const hit = { path: file ? name : join(found), line: Number(line), text, isMatch: mark === ':' }
         room -= lineOf(hit).length + 1
@@ -130,7 +130,7 @@ export function searchTool({ platform, places, processes }: Parts): Tool {
             args: [...argsOf(query), '.'],
             cwd: name,
             stdin: 'ignore' as const,
-            approved: sight.isOpen(root) ? null : root.path,
+            approved: fileView.isOpen(root) ? null : root.path,
           }
       const { cause, complaint } = await ripgrep({ platform, processes }, { ...where, onLine }, context)
       if (complaint && count === 0 && /regex|glob|not allowed/.test(complaint)) {

@@ -1,14 +1,14 @@
 import { hash } from 'node:crypto'
 import { z } from 'zod'
+import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { sizeInWords } from '../../../core/files/limits.ts'
-import { pathInput, Sight } from '../../../core/files/sight.ts'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { stampOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
-import type { Draft } from '../changes/draft.ts'
+import type { ChangeDraft } from '../changes/draft.ts'
 import { readWhole, type WholeFile } from '../changes/entries.ts'
-import { Sightings } from '../sightings.ts'
+import { SeenVersions } from '../seen-versions.ts'
 import { costOf } from '../text/text-worker.ts'
 import { CHANGES, makeChange, type Parts } from './parts.ts'
 import { drawRewrite, previewRewrites, type Rewrite, textInput } from './rewrite.ts'
@@ -20,9 +20,9 @@ interface WritePlan extends FilesAction {
 }
 
 export function writeTool(parts: Parts): Tool {
-  const { places, sightings, worker } = parts
+  const { places, seenVersions, worker } = parts
   /** What each file was like when a request showed its diff. */
-  const previews = new Sightings()
+  const previews = new SeenVersions()
 
   async function rewrite(
     { touches: [{ path }], content, exact }: WritePlan,
@@ -46,7 +46,7 @@ export function writeTool(parts: Parts): Tool {
     previews.forget(clientId, key)
     if (!file) return
     const stamp = stampOf(file.stats)
-    const seen = sightings.of(clientId, path)
+    const seen = seenVersions.of(clientId, path)
     const isStale = seen && seen !== stamp && seen !== hash('sha256', file.bytes)
     if (!isStale && (shown ?? stamp) === stamp) return
     throw new Failure(
@@ -67,11 +67,11 @@ export function writeTool(parts: Parts): Tool {
     annotations: { ...CHANGES, idempotentHint: true },
     plan: ({ path, content, exact = false }, context): WritePlan => ({
       kind: 'files',
-      touches: [new Sight(places, context).touch(path, 'write')],
+      touches: [new ClientFileView(places, context).touch(path, 'write')],
       content,
       exact,
     }),
-    summary: (plan, context) => `write ${new Sight(places, context).forUser(plan.touches[0].path)}`,
+    summary: (plan, context) => `write ${new ClientFileView(places, context).forUser(plan.touches[0].path)}`,
     recorded: ({ content, ...plan }) => ({ ...plan, bytes: Buffer.byteLength(content) }),
     preview(plan, context) {
       const shown = rewrite(plan, context.client.id).then((one) => {
@@ -80,7 +80,7 @@ export function writeTool(parts: Parts): Tool {
       })
       return previewRewrites(
         worker.of(context.client.id),
-        new Sight(places, context),
+        new ClientFileView(places, context),
         shown,
         { Content: plan.content },
         { touches: plan.touches, policy: context.policy },
@@ -90,9 +90,9 @@ export function writeTool(parts: Parts): Tool {
     previewMayChange: () => true,
     async run(plan, context) {
       const [{ path }] = plan.touches
-      const name = new Sight(places, context).forClient(path)
+      const name = new ClientFileView(places, context).forClient(path)
       let text = `${name} already has this content.`
-      const draw = async (draft: Draft): Promise<void> => {
+      const draw = async (draft: ChangeDraft): Promise<void> => {
         const one = await rewrite(plan, context.client.id)
         assertKnown(context.client.id, plan, one.before)
         await drawRewrite(draft, one)
@@ -103,7 +103,7 @@ export function writeTool(parts: Parts): Tool {
       const { id } = await makeChange(parts, plan, context, draw, ({ steps }) => {
         const step = steps.at(-1)
         if (step?.op === 'put' && step.after?.kind === 'file')
-          sightings.note(context.client.id, path, step.after.content.hash)
+          seenVersions.note(context.client.id, path, step.after.content.hash)
       })
       return reply(`${text} change_id: ${id}`, { change_id: id })
     },

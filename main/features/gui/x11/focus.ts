@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { REFUSALS, type Target } from '../backend.ts'
 import { type Connection, unlessGone } from './connection.ts'
-import { isInApp, Stop } from './guards.ts'
+import { InputRefused, isInApp } from './guards.ts'
 import { focusLineage, layersOf, managerOf } from './windows.ts'
 
 /** Window managers do not treat a pager's request as stealing the focus. */
@@ -34,5 +34,5 @@ export async function activate(x: Connection, target: Target): Promise<void> {
     // Also when another window is kept above all others.
     if (performance.now() - start > DIALOG_AFTER_MS && (await isInApp(x, focused, target))) return
   }
-  throw new Stop(REFUSALS.unfocusable)
+  throw new InputRefused(REFUSALS.unfocusable)
 }

@@ -7,13 +7,13 @@ const ALREADY_GRABBED = 1
 const BUTTONS = 0x1f00
 
 /** Thrown for a Refusal. */
-export class Stop extends Error {}
+export class InputRefused extends Error {}
 /** A Stop that may pass. */
-export class Busy extends Stop {}
+export class DesktopBusy extends InputRefused {}
 
 /** The X server hands a closed window's id to the next program. */
 export async function assertOwned(x: Connection, target: Target): Promise<void> {
-  if (!(await belongsTo(x, target.id, target))) throw new Stop(REFUSALS.gone)
+  if (!(await belongsTo(x, target.id, target))) throw new InputRefused(REFUSALS.gone)
 }
 
 /** Whether the innermost window is the app's, and not part of a panel of the app's. */
@@ -29,7 +29,7 @@ export async function isInApp(x: Connection, lineage: readonly number[], target:
 }
 
 export async function assertFocused(x: Connection, target: Target): Promise<void> {
-  if (!(await isInApp(x, await focusLineage(x), target))) throw new Stop(REFUSALS.focusLeft)
+  if (!(await isInApp(x, await focusLineage(x), target))) throw new InputRefused(REFUSALS.focusLeft)
 }
 
 /** Runs `send` with the server grabbed, once it is sure that input would go to the app alone. */
@@ -55,8 +55,9 @@ async function assertUndisturbed(x: Connection, target: Target): Promise<void> {
     ask<number>((done) => client.GrabPointer(unmapped, 0, 0, 1, 1, 0, 0, 0, done)),
   ])
   // A modifier that the user holds would turn a plain key into a shortcut.
-  if (baseMods || latchedMods || keyMask & BUTTONS) throw new Busy(REFUSALS.userIsActive)
-  if (grabs.includes(ALREADY_GRABBED) && !(await hasMenuOpen(x, target))) throw new Busy(REFUSALS.grabbed)
+  if (baseMods || latchedMods || keyMask & BUTTONS) throw new DesktopBusy(REFUSALS.userIsActive)
+  if (grabs.includes(ALREADY_GRABBED) && !(await hasMenuOpen(x, target)))
+    throw new DesktopBusy(REFUSALS.grabbed)
 }
 
 /** X11 does not say who holds a grab. It is taken for the app's while its menu is above all else. */

@@ -1,34 +1,34 @@
 import { serve } from '../../../lib/worker-link.ts'
 import { type AppWindow, type Input, type Picture, REFUSALS, type Refusal, type Target } from '../backend.ts'
-import { Camera } from './camera.ts'
 import { Connection, isGone } from './connection.ts'
 import { activate } from './focus.ts'
-import { assertFocused, assertOwned, Busy, guarded, Stop } from './guards.ts'
+import { assertFocused, assertOwned, DesktopBusy, guarded, InputRefused } from './guards.ts'
 import { Keyboard } from './keyboard.ts'
 import { point } from './pointer.ts'
+import { WindowCapture } from './window-capture.ts'
 import { listWindows } from './windows.ts'
 
-interface Seat {
+interface DisplayParts {
   x: Connection
   keyboard: Keyboard
-  camera: Camera
+  windowCapture: WindowCapture
 }
 
-let seat: Promise<Seat> | undefined
+let displayParts: Promise<DisplayParts> | undefined
 
-function seatAt(display: string): Promise<Seat> {
-  seat ??= Connection.open(display).then(
-    (x) => ({ x, keyboard: new Keyboard(x), camera: new Camera(x) }),
+function seatAt(display: string): Promise<DisplayParts> {
+  displayParts ??= Connection.open(display).then(
+    (x) => ({ x, keyboard: new Keyboard(x), windowCapture: new WindowCapture(x) }),
     (error: unknown) => {
-      seat = undefined
+      displayParts = undefined
       throw error
     },
   )
-  return seat
+  return displayParts
 }
 
 function asRefusal(error: unknown): Refusal {
-  if (error instanceof Stop) return { refused: error.message, mayPass: error instanceof Busy }
+  if (error instanceof InputRefused) return { refused: error.message, mayPass: error instanceof DesktopBusy }
   if (isGone(error)) return { refused: REFUSALS.gone }
   throw error
 }
@@ -39,11 +39,11 @@ const api = {
   },
 
   async focus(display: string, target: Target, fromAnywhere: boolean): Promise<Refusal | null> {
-    const { x, camera } = await seatAt(display)
+    const { x, windowCapture } = await seatAt(display)
     const focus = async (): Promise<void> => {
       await assertOwned(x, target)
       if (!fromAnywhere) await assertFocused(x, target)
-      await camera.noteCover(target)
+      await windowCapture.noteCover(target)
       await activate(x, target)
     }
     return focus().then(() => null, asRefusal)
@@ -63,11 +63,11 @@ const api = {
   },
 
   async capture(display: string, target: Target): Promise<Picture | Refusal> {
-    return (await seatAt(display)).camera.capture(target).catch(asRefusal)
+    return (await seatAt(display)).windowCapture.capture(target).catch(asRefusal)
   },
 
   async returnKeys(): Promise<void> {
-    await (await seat)?.keyboard.returnKeys()
+    await (await displayParts)?.keyboard.returnKeys()
   },
 }
 export type X11Api = typeof api

@@ -2,7 +2,7 @@
 import { REFUSALS } from '../backend.ts'
 import type { Chord, Modifier } from '../keys.ts'
 import { ask, type Connection } from './connection.ts'
-import { Busy, Stop } from './guards.ts'
+import { DesktopBusy, InputRefused } from './guards.ts'
 import { isShortcut } from './shortcuts.ts'
 
 interface Stroke {
@@ -62,14 +62,15 @@ export class Keyboard {
     const keysym = KEYSYMS[key] ?? (character < 0x100 ? character : UNICODE_KEYSYMS + character)
     const plain = codeOf(keysym, 0)
     const shifted = plain === undefined ? codeOf(keysym, 1) : undefined
-    const code = plain ?? shifted ?? this.#borrow(keysym, layout)
+    const code = plain ?? shifted ?? this.#mapSpareKey(keysym, layout)
     if (this.#borrowed.delete(code)) this.#borrowed.set(code, performance.now())
 
     const stroke: Stroke = { codes: [], mask: 0 }
     for (const modifier of new Set<Modifier>(shifted ? [...modifiers, 'shift'] : modifiers)) {
       const held = codeOf(MODIFIER_KEYSYMS[modifier], 0)
       const bit = modifierCodes.findIndex((codes) => held !== undefined && codes.includes(held))
-      if (held === undefined || bit < 0) throw new Stop(`This keyboard layout has no ${modifier} key.`)
+      if (held === undefined || bit < 0)
+        throw new InputRefused(`This keyboard layout has no ${modifier} key.`)
       stroke.codes.push(held)
       stroke.mask |= 1 << bit
     }
@@ -84,7 +85,7 @@ export class Keyboard {
       xkb.GetState(xkb.UseCoreKbd, done),
     )
     if (await isShortcut(this.#x, { code: codes.at(-1) ?? 0, mask: mask | (lockedMods & ~CAPS_LOCK) }))
-      throw new Stop(REFUSALS.shortcut)
+      throw new InputRefused(REFUSALS.shortcut)
 
     // Caps Lock or a second layout would make it another character.
     const isLocked = (lockedMods & CAPS_LOCK) !== 0 || lockedGroup !== 0
@@ -101,15 +102,18 @@ export class Keyboard {
     await this.#x.client.sync()
   }
 
-  #borrow(keysym: number, layout: readonly number[][]): number {
+  #mapSpareKey(keysym: number, layout: readonly number[][]): number {
     const { client, display } = this.#x
     // Toolkits take the lowest code for no key at all.
     const unused = layout.findLastIndex((levels) => levels.every((level) => level === 0))
     const [code, usedAt] =
       unused > 0 ? [display.min_keycode + unused, -Infinity] : ([...this.#borrowed][0] ?? [])
     if (code === undefined || usedAt === undefined)
-      throw new Stop('The keyboard layout lacks that character, and has no unused key to type it with.')
-    if (performance.now() < usedAt + REUSE_AFTER_MS) throw new Busy('No key is free for that character.')
+      throw new InputRefused(
+        'The keyboard layout lacks that character, and has no unused key to type it with.',
+      )
+    if (performance.now() < usedAt + REUSE_AFTER_MS)
+      throw new DesktopBusy('No key is free for that character.')
     client.ChangeKeyboardMapping(code, 2, [keysym, keysym])
     this.#borrowed.set(code, usedAt)
     this.#returnTimer ??= setTimeout(() => void this.returnKeys(), RETURN_AFTER_MS)

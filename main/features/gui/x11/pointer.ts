@@ -1,6 +1,6 @@
 import { type Input, REFUSALS, type Target } from '../backend.ts'
 import { ask, type Connection } from './connection.ts'
-import { assertOwned, isInApp, Stop } from './guards.ts'
+import { assertOwned, InputRefused, isInApp } from './guards.ts'
 import { areaOf, lineageAt, pointerOf } from './windows.ts'
 
 const BUTTONS = { left: 1, middle: 2, right: 3 }
@@ -16,12 +16,12 @@ export async function point(
   await assertOwned(x, target)
   const area = await areaOf(x, target.id)
   const [left, top] = [area.x + input.at[0], area.y + input.at[1]]
-  if (!(await isInApp(x, await lineageAt(x, left, top), target))) throw new Stop(REFUSALS.pointerLeft)
+  if (!(await isInApp(x, await lineageAt(x, left, top), target))) throw new InputRefused(REFUSALS.pointerLeft)
 
   xtest.FakeInput(xtest.MotionNotify, 0, 0, x.root, left, top)
   // The pointer stops at the edge of the screen, where another window may be.
   const { rootX, rootY } = await pointerOf(x)
-  if (rootX !== left || rootY !== top) throw new Stop(REFUSALS.pointerLeft)
+  if (rootX !== left || rootY !== top) throw new InputRefused(REFUSALS.pointerLeft)
 
   const repeated = (button: number, times: number): number[] => Array(Math.abs(times)).fill(button)
   const presses =

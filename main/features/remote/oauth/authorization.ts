@@ -6,7 +6,7 @@ import type { Registration } from './registrations.ts'
 import { judgeTarget } from './target.ts'
 
 /** Where an answer may be sent. */
-export interface Return {
+export interface ReturnAddress {
   /** As the client wrote it. */
   redirectUri: string
   target: Target
@@ -14,7 +14,7 @@ export interface Return {
   issuer: string
 }
 
-export interface Authorization extends Return {
+export interface Authorization extends ReturnAddress {
   registration: Pick<Registration, 'id' | 'name'>
   challenge: string
   resource: string
@@ -22,7 +22,11 @@ export interface Authorization extends Return {
 
 const LONGEST_STATE = 4096
 
-export function readReturn(url: URL, { redirectUris }: Registration, allowlisted: readonly string[]): Return {
+export function readReturn(
+  url: URL,
+  { redirectUris }: Registration,
+  allowlisted: readonly string[],
+): ReturnAddress {
   const only = redirectUris.length === 1 ? redirectUris[0] : undefined
   const redirectUri =
     optional(url.searchParams, 'redirect_uri') ?? only ?? required(url.searchParams, 'redirect_uri')
@@ -40,7 +44,7 @@ export function readReturn(url: URL, { redirectUris }: Registration, allowlisted
 export function readAuthorization(
   { searchParams }: URL,
   { id, name }: Registration,
-  back: Return,
+  back: ReturnAddress,
 ): Authorization {
   if (required(searchParams, 'response_type') !== 'code')
     throw new OAuthError('unsupported_response_type', 'response_type must be code.')
@@ -52,6 +56,9 @@ export function readAuthorization(
   return { ...back, registration: { id, name }, challenge, resource }
 }
 
-export function returnAddress({ target, state, issuer }: Return, fields: Record<string, string>): string {
+export function returnAddress(
+  { target, state, issuer }: ReturnAddress,
+  fields: Record<string, string>,
+): string {
   return withParameters(target.uri, { ...fields, ...(state !== undefined && { state }), iss: issuer })
 }

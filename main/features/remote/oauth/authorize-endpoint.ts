@@ -2,7 +2,7 @@
 
 import type { Needs } from '../../../core/needs.ts'
 import type { PlainResponse } from '../../../model/bridge.ts'
-import { type Return, readAuthorization, readReturn, returnAddress } from './authorization.ts'
+import { type ReturnAddress, readAuthorization, readReturn, returnAddress } from './authorization.ts'
 import type { Consents } from './consents.ts'
 import { type Documents, isDocumentId } from './documents.ts'
 import { errorPage, redirect, waitingPage } from './pages.ts'
@@ -27,7 +27,7 @@ export async function authorize(parts: Parts, url: URL, source: string): Promise
         'Drawbridge is disabled. Enable it, then reload this page.',
       )
   }
-  let back: Return | undefined
+  let back: ReturnAddress | undefined
   try {
     assertEnabled()
     const id = required(url.searchParams, 'client_id')

@@ -17,14 +17,14 @@ const STEADY_AFTER_MS = 60_000
 const NOT_INSTALLED = 'cloudflared is not installed, or not on your PATH. Install it, then try again.'
 
 /** A string says what the user must supply first. */
-export type Wanted = TunnelOrder | string | null
+export type WantedTunnel = TunnelOrder | string | null
 
 export class Tunnel {
   readonly changed = new Signal()
   state: TunnelState = { kind: 'off' }
   quickUrl: string | null = null
   readonly #processes: Pick<Processes, 'spawn'>
-  #wanted: Wanted = null
+  #wanted: WantedTunnel = null
   #attempt = new AbortController()
   readonly #backoff = new Backoff(RETRY_MS)
   #timer: NodeJS.Timeout | undefined
@@ -33,7 +33,7 @@ export class Tunnel {
     this.#processes = processes
   }
 
-  want(wanted: Wanted): void {
+  want(wanted: WantedTunnel): void {
     if (isDeepStrictEqual(wanted, this.#wanted)) return
     this.#wanted = wanted
     this.retry()

@@ -16,10 +16,10 @@ import { expandEnvironment, fillSecrets, secretsIn } from './variables.ts'
 
 /** `command` and `cwd` are absolute, and `env` includes the env file's. */
 export type StdioLaunch = StdioDeclaration & { cwd: string }
-export type Launch = StdioLaunch | HttpDeclaration
+export type ServerLaunch = StdioLaunch | HttpDeclaration
 
 /** Throws a Failure that names what is wrong with the entry. */
-export function resolveLaunch(entry: Declared, environment: Readonly<Variables>, home: string): Launch {
+export function resolveLaunch(entry: Declared, environment: Readonly<Variables>, home: string): ServerLaunch {
   const { declaration, workspace } = entry
   const expand = (text: string): string => expandEnvironment(text, environment)
   const expandAll = (variables: Variables): Variables =>
@@ -84,7 +84,7 @@ function checkHttp(launch: HttpDeclaration): HttpDeclaration {
 }
 
 /** Each secret that it needs, with the most exposed way in which it is passed. */
-export function secretsOf(launch: Launch): Map<string, SecretUse> {
+export function secretsOf(launch: ServerLaunch): Map<string, SecretUse> {
   const isHttp = launch.transport === 'http'
   const texts = isHttp
     ? [launch.url, ...Object.values(launch.headers)]

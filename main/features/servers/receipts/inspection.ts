@@ -11,14 +11,14 @@ import { folderOf, isInside } from '../../../core/host/paths.ts'
 import type { Needs } from '../../../core/needs.ts'
 import type { Variables } from '../../../core/programs/files.ts'
 import { firstLineOf, Hashes, readEnvFile, sha256Of, statOf } from '../../../core/programs/files.ts'
-import { Follower } from '../../../core/programs/follow.ts'
+import { CommandFileFinder } from '../../../core/programs/follow.ts'
 import { SCRIPT_ENDINGS } from '../../../core/programs/known-programs.ts'
 import { type Reference, References, tooInvolved } from '../../../core/programs/references.ts'
 import { digest } from '../../../lib/digest.ts'
 import type { Declared } from '../declarations/declaration.ts'
-import { type Launch, resolveLaunch } from '../declarations/launch.ts'
+import { resolveLaunch, type ServerLaunch } from '../declarations/launch.ts'
 import type { Sources } from '../declarations/sources.ts'
-import { type Reach, reachOf } from '../running/reach.ts'
+import { reachOf, type ServerAccess } from '../running/server-access.ts'
 import { type Identity, identityOf } from './workspace-identity.ts'
 
 /** How much of a server's scripts is kept, to show a later change as a diff. */
@@ -47,8 +47,8 @@ export type Content = z.infer<typeof contentSchema>
 
 export interface Inspection {
   entry: Declared
-  launch: Launch
-  reach: Reach
+  launch: ServerLaunch
+  reach: ServerAccess
   identity: Identity | null
   content: Content
   /** What cannot be pinned, in words. */
@@ -131,7 +131,7 @@ export class Inspector {
     const found = new References((real) => this.#isFollowed(real))
     if (launch.transport === 'http') found.unpinned.add('Whatever answers at that address.')
     else {
-      const follower = new Follower(found)
+      const follower = new CommandFileFinder(found)
       const scope = { cwd: launch.cwd, env: { ...environment, ...launch.env } }
       try {
         follower.command([launch.command, ...launch.args], scope)
@@ -184,9 +184,9 @@ export function valueTerm(label: string, name: string, value: string): string {
 
 function termsOf(
   { declaration }: Declared,
-  launch: Launch,
+  launch: ServerLaunch,
   identity: Identity | null,
-  reach: Reach,
+  reach: ServerAccess,
 ): string[] {
   const hashed = (label: string, variables: Variables): string[] =>
     Object.entries(variables)

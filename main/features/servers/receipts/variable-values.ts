@@ -7,7 +7,7 @@ import {
 } from '../../../core/programs/known-programs.ts'
 import type { Block, ListItem } from '../../../model/request.ts'
 import type { Declaration } from '../declarations/declaration.ts'
-import type { Launch } from '../declarations/launch.ts'
+import type { ServerLaunch } from '../declarations/launch.ts'
 import { type Inspection, valueTerm } from './inspection.ts'
 
 const PLAIN_ADDRESS = /^https?:\/\/[\w.:-]+(\/[\w.-]{0,16})*$/
@@ -36,7 +36,7 @@ export function readableTerms(terms: readonly string[], { entry, launch }: Inspe
     .join('\n')
 }
 
-function valuesOf(declaration: Declaration, launch: Launch): Value[] {
+function valuesOf(declaration: Declaration, launch: ServerLaunch): Value[] {
   if (declaration.transport === 'http')
     return Object.entries(declaration.headers).map(([name, value]) => ({
       term: valueTerm('Header', name, value),

@@ -8,7 +8,7 @@ import type { Variables } from '../../../core/programs/files.ts'
 import type { Mount } from '../../../model/confinement.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Origin } from '../declarations/declaration.ts'
-import { type Launch, secretsOf } from '../declarations/launch.ts'
+import { type ServerLaunch, secretsOf } from '../declarations/launch.ts'
 import { fillSecrets } from '../declarations/variables.ts'
 import type { Records, ServerRecord, Subject } from '../receipts/records.ts'
 
@@ -16,7 +16,7 @@ const FOLDER_INSIDE = '/run/secrets'
 
 export interface Delivery {
   /** With every placeholder filled. */
-  launch: Launch
+  launch: ServerLaunch
   mounts: Mount[]
   /** Call once the process runs: a mounted file no longer needs a name on disk. */
   started(): void
@@ -36,7 +36,7 @@ export class Secrets {
   }
 
   /** One that was entered for a file does not count as set once the declaration wants it in the environment. */
-  list(origin: Origin, launch: Launch): SecretView[] {
+  list(origin: Origin, launch: ServerLaunch): SecretView[] {
     const { secrets } = this.#records.of(origin)
     return [...secretsOf(launch)].map(([name, use]) => ({
       name,
@@ -69,7 +69,7 @@ export class Secrets {
   }
 
   /** Null if the user has yet to enter one of them. */
-  async deliver(origin: Origin, launch: Launch): Promise<Delivery | null> {
+  async deliver(origin: Origin, launch: ServerLaunch): Promise<Delivery | null> {
     const values = new Map<string, string>()
     for (const { name, isSet } of this.list(origin, launch)) {
       const value = isSet ? await this.#core.keychain.get(`${origin.id}/${name}`) : null

@@ -16,7 +16,7 @@ export interface ToolCall {
   onProgress?: (update: Progress) => void
 }
 
-export interface Asked<Answer> {
+export interface PendingAnswer<Answer> {
   id: number
   answer: Promise<Answer>
 }
@@ -52,7 +52,7 @@ export class MainLink {
     connection: number,
     { name, arguments: input = {}, onProgress }: ToolCall,
     isHarmless = false,
-  ): Asked<CallToolResult | null> {
+  ): PendingAnswer<CallToolResult | null> {
     const id = ++this.#lastId
     if (isTooDeep(input)) {
       const text = `too_large: The arguments are nested more than ${MOST_DEPTH} deep. Flatten them.`
@@ -77,7 +77,7 @@ export class MainLink {
     return this.#ask({ type: 'verify', ...question })
   }
 
-  forward(listener: number, request: PlainRequest): Asked<PlainResponse> {
+  forward(listener: number, request: PlainRequest): PendingAnswer<PlainResponse> {
     const id = ++this.#lastId
     return { id, answer: this.#ask({ type: 'forward', id, listener, request }) }
   }

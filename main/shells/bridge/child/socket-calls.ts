@@ -10,7 +10,7 @@ import {
 import { z } from 'zod'
 import type { Progress } from '../../../core/gate/tool.ts'
 import type { Context } from './context.ts'
-import { type Asked, failed, type ToolCall } from './main-link.ts'
+import { failed, type PendingAnswer, type ToolCall } from './main-link.ts'
 import { resultFor, SERVER_NAME, type Tools } from './mcp-server.ts'
 
 const MOST_CALLS = 1024
@@ -33,7 +33,7 @@ const plainCallSchema = z.strictObject({
   }),
 })
 
-export interface Outlet {
+export interface SocketOutput {
   write(message: unknown): void
   /** Calls back once all that is written in this turn has left the process, or never will. */
   whenFlushed(then: () => void): void
@@ -43,7 +43,7 @@ export class SocketCalls implements Tools {
   readonly announcesChanges = true
   readonly #context: Context
   readonly #connection: number
-  readonly #outlet: Outlet
+  readonly #outlet: SocketOutput
   /** The id that main knows each direct call by. */
   readonly #direct = new Map<RequestId, number>()
   /** The read-only tools of the latest list. */
@@ -52,7 +52,7 @@ export class SocketCalls implements Tools {
   /** Whether the SDK has let a request through, which settles the connection's era. */
   #isSettled = false
 
-  constructor(context: Context, connection: number, outlet: Outlet) {
+  constructor(context: Context, connection: number, outlet: SocketOutput) {
     this.#context = context
     this.#connection = connection
     this.#outlet = outlet
@@ -119,7 +119,7 @@ export class SocketCalls implements Tools {
     for (const requestId of this.#direct.keys()) this.cancel(requestId)
   }
 
-  #start(call: ToolCall): Asked<CallToolResult | null> {
+  #start(call: ToolCall): PendingAnswer<CallToolResult | null> {
     if (this.#running >= MOST_CALLS) {
       const text = `unavailable: ${MOST_CALLS} calls are running. Wait for some to end.`
       return { id: 0, answer: Promise.resolve(failed(text)) }

@@ -19,7 +19,7 @@ const INTERRUPTED = failed(
 )
 
 /** What a broken call has left for its repeat. With no result, the repeat goes to the gate. */
-interface Remnant {
+interface BrokenCall {
   key: string
   result?: CallToolResult
   timer?: NodeJS.Timeout
@@ -32,7 +32,7 @@ export interface HttpCall {
 
 export class HttpCalls {
   readonly #main: MainLink
-  readonly #remnants = new Set<Remnant>()
+  readonly #brokenCalls = new Set<BrokenCall>()
 
   constructor(main: MainLink) {
     this.#main = main
@@ -41,7 +41,7 @@ export class HttpCalls {
   start({ connection, clientId, response }: Exchange, call: ToolCall, closingCancels: boolean): HttpCall {
     if (response.closed) return { answer: Promise.resolve(null), cancel: doNothing }
     const keyOf = (): string => hash('sha256', JSON.stringify([clientId, call.name, call.arguments]))
-    const kept = this.#remnants.size > 0 ? this.#take(keyOf()) : undefined
+    const kept = this.#brokenCalls.size > 0 ? this.#take(keyOf()) : undefined
     const { id, answer } = kept ? { id: 0, answer: Promise.resolve(kept) } : this.#main.call(connection, call)
     let cancelled = false
     const cancel = (): void => {
@@ -58,33 +58,33 @@ export class HttpCalls {
       void answer.then(() => this.#main.tell({ type: 'passedOn', id }))
       if (delivered || cancelled) return
       this.#main.tell({ type: 'lose', id })
-      const remnant: Remnant = { key: keyOf() }
-      this.#remnants.add(remnant)
+      const brokenCall: BrokenCall = { key: keyOf() }
+      this.#brokenCalls.add(brokenCall)
       if (closingCancels) {
-        remnant.timer = setTimeout(() => {
+        brokenCall.timer = setTimeout(() => {
           cancel()
-          this.#keep(remnant, INTERRUPTED)
+          this.#keep(brokenCall, INTERRUPTED)
         }, RESEND_MS)
       } else {
-        this.#keep(remnant, undefined)
+        this.#keep(brokenCall, undefined)
       }
       // A result means that main had answered before it heard of the loss, and so keeps nothing.
-      void answer.then((result) => result && this.#keep(remnant, result))
+      void answer.then((result) => result && this.#keep(brokenCall, result))
     })
     return { answer, cancel }
   }
 
-  #keep(remnant: Remnant, result: CallToolResult | undefined): void {
-    clearTimeout(remnant.timer)
-    remnant.result = result
-    remnant.timer = setTimeout(() => this.#remnants.delete(remnant), KEPT_MS)
+  #keep(brokenCall: BrokenCall, result: CallToolResult | undefined): void {
+    clearTimeout(brokenCall.timer)
+    brokenCall.result = result
+    brokenCall.timer = setTimeout(() => this.#brokenCalls.delete(brokenCall), KEPT_MS)
   }
 
   #take(key: string): CallToolResult | undefined {
-    const remnant = this.#remnants.values().find((remnant) => remnant.key === key)
-    if (!remnant) return undefined
-    clearTimeout(remnant.timer)
-    this.#remnants.delete(remnant)
-    return remnant.result
+    const brokenCall = this.#brokenCalls.values().find((brokenCall) => brokenCall.key === key)
+    if (!brokenCall) return undefined
+    clearTimeout(brokenCall.timer)
+    this.#brokenCalls.delete(brokenCall)
+    return brokenCall.result
   }
 }

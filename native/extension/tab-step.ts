@@ -1,5 +1,5 @@
 // One step in one tab. The scope is checked against the documents as they are, before each act and each read.
-import type { Left, Orders, Seen } from '../../main/features/browser/protocol.ts'
+import type { Orders, OutOfScope, PageState } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { command, pause } from './devtools.ts'
 import { type Frame, framesOf, onNode, type PageNode } from './frames.ts'
@@ -10,7 +10,7 @@ import type { Tab } from './tab.ts'
 
 const POLL_MS = 25
 
-export interface Errand {
+export interface StepRequest {
   once: readonly string[]
   signal: AbortSignal
   chunks: string[]
@@ -19,7 +19,7 @@ export interface Errand {
 /** Ends a step whose tab is paused, shows a dialog, or is outside the scope. */
 class Interrupted extends Error {}
 
-export class Visit {
+export class TabStep {
   readonly tab: Tab
   /** Epoch ms. */
   readonly deadline: number
@@ -82,12 +82,16 @@ export class Visit {
   }
 }
 
-export function visit(tab: Tab, order: Orders['step']['takes'], errand: Errand): Promise<Seen | Left> {
-  return tab.work(errand.once, async () => {
+export function visit(
+  tab: Tab,
+  order: Orders['step']['takes'],
+  request: StepRequest,
+): Promise<PageState | OutOfScope> {
+  return tab.work(request.once, async () => {
     const ended = new AbortController()
-    const visit = new Visit(tab, order.until, AbortSignal.any([errand.signal, ended.signal]))
+    const visit = new TabStep(tab, order.until, AbortSignal.any([request.signal, ended.signal]))
     try {
-      return await carryOut(visit, order, errand)
+      return await carryOut(visit, order, request)
     } catch (error) {
       if (error instanceof Interrupted) return await interruption(visit)
       throw error
@@ -97,10 +101,14 @@ export function visit(tab: Tab, order: Orders['step']['takes'], errand: Errand):
   })
 }
 
-async function carryOut(visit: Visit, order: Orders['step']['takes'], errand: Errand): Promise<Seen> {
+async function carryOut(
+  visit: TabStep,
+  order: Orders['step']['takes'],
+  request: StepRequest,
+): Promise<PageState> {
   const { tab } = visit
   const { step } = order
-  errand.signal.throwIfAborted()
+  request.signal.throwIfAborted()
   if (step.do === 'navigate') await tab.guard.drop()
   else if (!tab.covers(await tab.address())) throw new Interrupted()
   await tab.attach()
@@ -109,8 +117,8 @@ async function carryOut(visit: Visit, order: Orders['step']['takes'], errand: Er
   else if (tab.dialog && step.do !== 'look')
     throw new Failure('conflict', 'The page shows a dialog. Answer it first, with accept or dismiss.')
 
-  const work = async (): Promise<Seen> => {
-    const download = await take(visit, step, errand.chunks)
+  const work = async (): Promise<PageState> => {
+    const download = await take(visit, step, request.chunks)
     if (step.do !== 'look' && step.do !== 'screenshot') visit.hasActed = true
     return { ...(await look(visit, order)), download }
   }
@@ -122,7 +130,7 @@ async function carryOut(visit: Visit, order: Orders['step']['takes'], errand: Er
   return Promise.race([stopped(), work()])
 }
 
-async function answerDialog(visit: Visit, step: { do: string; text?: string }): Promise<void> {
+async function answerDialog(visit: TabStep, step: { do: string; text?: string }): Promise<void> {
   const { tab } = visit
   if (!tab.dialog) throw new Failure('not_found', 'The page shows no dialog.')
   const accept = step.do === 'accept'
@@ -137,7 +145,7 @@ function isDialogInScope(tab: Tab): boolean {
   return tab.dialog !== null && (tab.dialog.url === 'about:srcdoc' || tab.covers(tab.dialog.url))
 }
 
-async function interruption({ tab, hasActed }: Visit): Promise<Seen | Left> {
+async function interruption({ tab, hasActed }: TabStep): Promise<PageState | OutOfScope> {
   const url = await tab.address()
   if (!tab.dialog || !tab.covers(url)) return { left: url, isDone: hasActed }
   const text = isDialogInScope(tab) ? JSON.stringify(tab.dialog.message.slice(0, 2000)) : '(not granted)'

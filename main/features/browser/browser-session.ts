@@ -7,7 +7,7 @@ import { expected } from '../../lib/diagnostics.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import { type TabHandle, tabIdOf } from './profiles.ts'
-import type { Left, Seen, Step } from './protocol.ts'
+import type { BrowserStep, OutOfScope, PageState } from './protocol.ts'
 import { bareAddress, type Sites, siteOf } from './sites.ts'
 
 /** How many sites in a row one step may lead through. */
@@ -20,7 +20,7 @@ export interface StepOptions {
   bytes?: Buffer
 }
 
-export class Errand {
+export class BrowserSession {
   readonly handle: TabHandle
   readonly #sites: Sites
   readonly #context: RunContext
@@ -46,7 +46,7 @@ export class Errand {
     return isWithin(this.#sites.scopeOf(this.#context.client.id, this.#once), url)
   }
 
-  async take(step: Step, options: StepOptions = {}): Promise<Seen> {
+  async take(step: BrowserStep, options: StepOptions = {}): Promise<PageState> {
     let answer = await this.#order(step, options)
     for (let detours = 0; 'left' in answer; detours++) {
       const { left, isDone } = answer
@@ -69,7 +69,7 @@ export class Errand {
     return answer
   }
 
-  async #order(step: Step, { waitFor, waitMs, bytes }: StepOptions): Promise<Seen | Left> {
+  async #order(step: BrowserStep, { waitFor, waitMs, bytes }: StepOptions): Promise<PageState | OutOfScope> {
     const { client, deadline, signal } = this.#context
     const ended = new AbortController()
     const check = (): void => {

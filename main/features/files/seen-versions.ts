@@ -7,7 +7,7 @@ const MAX_SIGHTINGS = 20_000
 /** The hash of a file's content. For one too large to hash on every read, its stamp. */
 export type Version = string
 
-export class Sightings {
+export class SeenVersions {
   readonly #versions = new LRUCache<string, Version>({ maxSize: MAX_SIGHTINGS, sizeCalculation: () => 1 })
 
   of(clientId: string, path: string): Version | undefined {

@@ -48,7 +48,7 @@ export function isConcealed(nature: Nature, root: Touch): boolean {
   return nature === 'own' || nature === 'hidden' || (nature === 'credentials' && root.nature !== nature)
 }
 
-export class Sight {
+export class ClientFileView {
   readonly #places: Places
   readonly #context: PlanContext
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Picture, Target } from '../backend.ts'
 import { Canvas, intersect } from './canvas.ts'
 import { ask, type Connection, unlessGone } from './connection.ts'
-import { assertOwned, Stop } from './guards.ts'
+import { assertOwned, InputRefused } from './guards.ts'
 import { areaOf, belongsTo, type Layer, layersOf, type Rectangle } from './windows.ts'
 
 const Z_PIXMAP = 2
@@ -12,7 +12,7 @@ const ALL_PLANES = 0xffff_ffff
 const REPAINT_MS = 150
 const PATIENCE_MS = 2000
 
-export class Camera {
+export class WindowCapture {
   readonly #x: Connection
   /** What other apps showed over a window just before it was last raised. */
   readonly #covers = new Map<number, Canvas>()
@@ -60,7 +60,7 @@ export class Camera {
     await assertOwned(x, target)
     const all = await layersOf(x)
     const index = all.findIndex(({ window }) => window === target.id)
-    if (index < 0) throw new Stop('The window is not on the screen.')
+    if (index < 0) throw new InputRefused('The window is not on the screen.')
     const layers = await Promise.all(
       all.slice(index).map(async (layer) => ({
         ...layer,
@@ -78,7 +78,7 @@ export class Camera {
     ]
     const right = Math.min(screen.width, Math.max(...parts.map((part) => part.x + part.width)))
     const bottom = Math.min(screen.height, Math.max(...parts.map((part) => part.y + part.height)))
-    if (!intersect(window, screen)) throw new Stop('The window is not on the screen.')
+    if (!intersect(window, screen)) throw new InputRefused('The window is not on the screen.')
     const canvas = new Canvas({
       x: window.x,
       y: window.y,
@@ -121,7 +121,8 @@ export class Camera {
     const { depth, data } = await ask<{ depth: number; data: Buffer }>((done) =>
       this.#x.client.GetImage(Z_PIXMAP, window, x - origin.x, y - origin.y, width, height, ALL_PLANES, done),
     )
-    if (depth !== 24 && depth !== 32) throw new Stop(`A display of ${depth} bits a pixel is not supported.`)
+    if (depth !== 24 && depth !== 32)
+      throw new InputRefused(`A display of ${depth} bits a pixel is not supported.`)
     return data
   }
 }

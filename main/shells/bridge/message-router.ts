@@ -12,7 +12,7 @@ import { TokenClient } from './token-client.ts'
 export type Service =
   { identify: Identify; atOnce?: boolean } | { accept: AcceptLines } | { http: HttpOptions }
 
-export class Switchboard {
+export class MessageRouter {
   readonly #core: Needs<'clients' | 'gate'>
   readonly #listeners: Listeners<Service>
   readonly #send: Send

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
-import { Errand } from './errand.ts'
+import { BrowserSession } from './browser-session.ts'
 
 const HOME = 'https://shop.test/'
 const SEEN = { url: HOME, title: '', frames: [HOME], lines: [], notes: [] }
@@ -15,7 +15,7 @@ function take(answer, permit = async () => ({})) {
   }
   const handle = { profile: { id: 'client_abcd', order: async () => answer }, tab: 7 }
   const context = { client: {}, decision: {}, signal: new AbortController().signal, noteOutcome() {}, permit }
-  return new Errand(sites, handle, sites.actionOn(HOME), context).take({ do: 'click', ref: 'e1' })
+  return new BrowserSession(sites, handle, sites.actionOn(HOME), context).take({ do: 'click', ref: 'e1' })
 }
 
 test('what was read from a page, a frame or a download outside the sites is not passed on', async () => {

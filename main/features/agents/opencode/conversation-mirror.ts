@@ -20,7 +20,7 @@ export interface Conversation {
   ownsServer: boolean
 }
 
-export class Follower {
+export class ConversationMirror {
   readonly #conversation: Conversation
   readonly #listener: Listener
   readonly #prompts = new Set<string>()

@@ -2,7 +2,7 @@
 import { setTimeout as pause } from 'node:timers/promises'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { RunContext } from '../../../core/gate/tool.ts'
-import { endOfWait, type Patience, waitFor } from '../../../lib/waiting.ts'
+import { endOfWait, type WaitOptions, waitFor } from '../../../lib/waiting.ts'
 import { lastThatFit, REPLY_BYTES } from '../output/fitting.ts'
 import type { Patterns } from '../patterns.ts'
 import { result } from '../result.ts'
@@ -15,7 +15,7 @@ const QUIET_AFTER_MATCH_MS = 30
 const MAX_SETTLE_MS = 1500
 const SEARCH_EVERY_MS = 15
 
-export interface Look {
+export interface ScreenWait {
   wait_for?: string
   timeout_ms?: number
   scrollback?: number
@@ -27,7 +27,7 @@ export interface Look {
 
 export async function look(
   terminal: Terminal,
-  { wait_for, timeout_ms, scrollback = 0, sinceMark = false, reaction }: Look,
+  { wait_for, timeout_ms, scrollback = 0, sinceMark = false, reaction }: ScreenWait,
   patterns: Patterns,
   { deadline, signal }: RunContext,
 ): Promise<CallToolResult> {
@@ -66,7 +66,7 @@ async function awaitText(
   pattern: string,
   sinceMark: boolean,
   patterns: Patterns,
-  patience: Required<Patience>,
+  patience: Required<WaitOptions>,
 ): Promise<boolean> {
   for (;;) {
     const { revision } = terminal
@@ -81,7 +81,7 @@ async function awaitText(
 async function settle(
   terminal: Terminal,
   quietMs: number,
-  { until, signal }: Required<Patience>,
+  { until, signal }: Required<WaitOptions>,
 ): Promise<void> {
   const latest = Math.min(until, Date.now() + MAX_SETTLE_MS * (quietMs / QUIET_MS))
   for (let busy = true; busy && Date.now() < latest; ) {
@@ -90,7 +90,7 @@ async function settle(
 }
 
 /** Whether the screen changed before the terminal or the time ended. */
-async function changeAfter(terminal: Terminal, revision: number, patience: Patience): Promise<boolean> {
+async function changeAfter(terminal: Terminal, revision: number, patience: WaitOptions): Promise<boolean> {
   const changed = (): boolean => terminal.revision > revision
   await waitFor(terminal.changed, () => changed() || !terminal.running || terminal.takenOver, patience)
   terminal.assertClientHasIt()

@@ -4,14 +4,14 @@ import { realOrSame } from '../../../core/confinement/places.ts'
 import { narrowTo } from '../../../core/gate/policies.ts'
 import { expandHome, folderOf } from '../../../core/host/paths.ts'
 import type { Needs } from '../../../core/needs.ts'
-import { OwnCode, type Surroundings } from '../../../core/programs/own-code.ts'
+import { OwnCode, type OwnCodeContext } from '../../../core/programs/own-code.ts'
 import type { Reference } from '../../../core/programs/references.ts'
 import { type Client, hasNetwork } from '../../../model/client.ts'
 import type { Confinement, Folder, Mount } from '../../../model/confinement.ts'
 import { broken, type Declared } from '../declarations/declaration.ts'
 import type { StdioLaunch } from '../declarations/launch.ts'
 
-export interface Reach {
+export interface ServerAccess {
   /** Null for an HTTP server and for an unconfined one. */
   confinement: Confinement | null
   /** What a client must hold to be offered its tools. */
@@ -21,7 +21,10 @@ export interface Reach {
 }
 
 /** The allowed folders that a server works in. */
-export function foldersOf({ workspace, declaration }: Declared, { settings, paths }: Surroundings): Folder[] {
+export function foldersOf(
+  { workspace, declaration }: Declared,
+  { settings, paths }: OwnCodeContext,
+): Folder[] {
   if (workspace) return narrowTo(workspace, settings.folders)
   if (declaration.transport === 'http' || !declaration.confined) return []
   if (!declaration.folders) return [...settings.folders]
@@ -34,8 +37,8 @@ export function reachOf(
   entry: Declared,
   launch: StdioLaunch | null,
   references: readonly Reference[],
-  core: Surroundings,
-): Reach {
+  core: OwnCodeContext,
+): ServerAccess {
   const own = foldersOf(entry, core)
   if (!launch?.confined)
     return { confinement: null, needs: { folders: own, network: true, isUnconfined: !!launch }, reads: [] }
@@ -73,7 +76,7 @@ export function reachOf(
 
 /** A server's tools would otherwise be a way around the client's own limits. */
 export function isWithin(
-  { needs }: Reach,
+  { needs }: ServerAccess,
   client: Client,
   { clients, policies }: Needs<'clients' | 'policies'>,
 ): boolean {

@@ -1,16 +1,16 @@
 // An operation on a folder is decided on the folder's path. This holds what lies below to the same rules.
 import { basename, join } from 'node:path'
 import { EXECUTES_LATER, HOME_EXECUTES_LATER, TOOLCHAINS } from '../../../core/confinement/known-paths.ts'
-import { isConcealed, type Sight } from '../../../core/files/sight.ts'
+import { type ClientFileView, isConcealed } from '../../../core/files/client-file-view.ts'
 import type { RunContext } from '../../../core/gate/tool.ts'
 import { isInside } from '../../../core/host/paths.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
-import type { Pace } from '../../../lib/disk/bytes.ts'
+import type { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { type Node, walk } from '../../../lib/disk/tree.ts'
 import { Failure } from '../../../model/failure.ts'
 import { topsOf } from '../changes/change.ts'
 
-export interface Reach {
+export interface TreeCheck {
   nodes: Node[]
   /** How many entries a copy leaves out. */
   concealed: number
@@ -18,31 +18,31 @@ export interface Reach {
   sensitive: Touch[]
 }
 
-function outOfReach(sight: Sight, path: string): Failure {
+function outOfReach(fileView: ClientFileView, path: string): Failure {
   return new Failure(
     'denied',
-    `Nothing was changed: this would touch files in ${sight.forClient(path)} that are hidden from clients. Act on single files, or ask the user to do it.`,
+    `Nothing was changed: this would touch files in ${fileView.forClient(path)} that are hidden from clients. Act on single files, or ask the user to do it.`,
   )
 }
 
 /** With an allowed folder gone, a symlink could take its name, and with that its rights. */
-export function assertNoRootIn(path: string, sight: Sight): void {
-  const root = sight.roots.find((root) => isInside(root, path))
+export function assertNoRootIn(path: string, fileView: ClientFileView): void {
+  const root = fileView.roots.find((root) => isInside(root, path))
   if (root) {
     throw new Failure(
       'denied',
-      `${sight.forClient(root)} is an allowed folder, which only the user can move or delete. Act on what is in it.`,
+      `${fileView.forClient(root)} is an allowed folder, which only the user can move or delete. Act on what is in it.`,
     )
   }
 }
 
 /** A symlink named `.vscode` lets any folder stand in for the one whose tasks.json is guarded. */
-function leadsToGuarded(link: string, sight: Sight): boolean {
+function leadsToGuarded(link: string, fileView: ClientFileView): boolean {
   const name = `${basename(link)}/`
   const ways = [...EXECUTES_LATER, ...HOME_EXECUTES_LATER, ...TOOLCHAINS].filter((way) => way.includes(name))
   const tails = ways.map((way) => way.slice(way.indexOf(name) + name.length))
   return (
-    link.includes('/.git/') || tails.some((tail) => sight.natureOf(join(link, tail)) === 'executes-later')
+    link.includes('/.git/') || tails.some((tail) => fileView.natureOf(join(link, tail)) === 'executes-later')
   )
 }
 
@@ -50,25 +50,25 @@ function leadsToGuarded(link: string, sight: Sight): boolean {
 export async function reachOf(
   source: Touch,
   target: Touch | undefined,
-  sight: Sight,
-  pace: Pace,
-): Promise<Reach> {
+  fileView: ClientFileView,
+  pace: TimeSlicer,
+): Promise<TreeCheck> {
   const isTaken = source.access === 'write'
-  if (isTaken) assertNoRootIn(source.path, sight)
+  if (isTaken) assertNoRootIn(source.path, fileView)
   const sensitive: string[] = []
   let concealed = 0
   const nodes = await walk(source.path, pace, ({ path }) => {
-    const nature = sight.natureOf(path, source.access)
+    const nature = fileView.natureOf(path, source.access)
     if (isConcealed(nature, source)) {
-      if (isTaken) throw outOfReach(sight, source.path)
+      if (isTaken) throw outOfReach(fileView, source.path)
       concealed++
       return false
     }
     if (isTaken && nature === 'executes-later') sensitive.push(path)
     if (target) {
       const placed = target.path + path.slice(source.path.length)
-      const placedNature = sight.natureOf(placed)
-      if (isConcealed(placedNature, target)) throw outOfReach(sight, target.path)
+      const placedNature = fileView.natureOf(placed)
+      if (isConcealed(placedNature, target)) throw outOfReach(fileView, target.path)
       if (placedNature === 'executes-later') sensitive.push(placed)
     }
     return true
@@ -76,7 +76,7 @@ export async function reachOf(
   for (const { path, kind } of nodes) {
     if (!target || kind !== 'link') continue
     const placed = target.path + path.slice(source.path.length)
-    if (leadsToGuarded(placed, sight)) sensitive.push(placed)
+    if (leadsToGuarded(placed, fileView)) sensitive.push(placed)
     await pace.step()
   }
   return {
@@ -87,14 +87,14 @@ export async function reachOf(
 }
 
 /** For a plan, so that one request covers the whole operation. Whatever goes wrong is left for the run to say. */
-export async function foreseen(
+export async function touchesForPlan(
   source: Touch,
   target: Touch | undefined,
-  sight: Sight,
-  pace: Pace,
+  fileView: ClientFileView,
+  pace: TimeSlicer,
 ): Promise<Touch[]> {
-  if (!sight.isOpen(source)) return []
-  return reachOf(source, target, sight, pace).then(
+  if (!fileView.isOpen(source)) return []
+  return reachOf(source, target, fileView, pace).then(
     ({ sensitive }) => sensitive,
     () => [],
   )
@@ -105,15 +105,15 @@ export async function permitted(
   plan: FilesAction,
   source: Touch,
   target: Touch | undefined,
-  sight: Sight,
-  pace: Pace,
+  fileView: ClientFileView,
+  pace: TimeSlicer,
   context: RunContext,
-): Promise<Reach> {
+): Promise<TreeCheck> {
   const covered = plan.touches.filter(
     ({ nature, access }) => nature === 'executes-later' && access === 'write',
   )
   for (;;) {
-    const reach = await reachOf(source, target, sight, pace)
+    const reach = await reachOf(source, target, fileView, pace)
     const known = new Set(covered.map(({ path }) => path))
     const touches = reach.sensitive.filter(
       ({ path }) => !known.has(path) && !covered.some((other) => isInside(path, other.path)),
@@ -121,7 +121,7 @@ export async function permitted(
     if (!touches[0]) return reach
     await context.permit(
       { kind: 'files', touches },
-      `change ${sight.forUser(touches[0].path)} along with its folder`,
+      `change ${fileView.forUser(touches[0].path)} along with its folder`,
     )
     covered.push(...touches)
   }
