@@ -86,9 +86,9 @@ test('commands that break other bridges get the right result, confined', async (
   })
 
   await test.step("the sandbox's hint comes also with exit code 0", async () => {
-    const { fields, text } = await exec('git remote add origin https://example.com/shop.git; true')
+    const { fields, text } = await exec('mkdir ../beside; true')
     expect(fields.exit_code).toBe(0)
-    for (const told of [text, fields.note]) expect(told).toContain("Git's config is read-only in the sandbox")
+    for (const told of [text, fields.note]) expect(told).toContain('The sandbox can write only')
   })
 
   await test.step('a secret in a command is in no audit row', async () => {

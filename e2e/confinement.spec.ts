@@ -69,13 +69,13 @@ test('work in an allowed folder is pleasant, and what could outlast the sandbox 
   })
   const shell = (command) => mcp.call('shell_exec', { command })
 
-  await test.step("a commit has the user's name, and a new hook is reported in the window", async () => {
+  await test.step("a commit has the user's name, and a new .envrc is reported in the window", async () => {
     const { fields } = await shell(
       'git init -q && git add server.js && git commit -qm one && git log --format=%an',
     )
     expect(fields.stdout).toBe('Test User\n')
-    await shell('echo true > .git/hooks/post-checkout')
-    await expect(drawbridge.page.getByText('~/shop/.git/hooks')).toBeVisible()
+    await shell('echo true > .envrc')
+    await expect(drawbridge.page.getByText('~/shop/.envrc')).toBeVisible()
   })
 
   await test.step('trouble that the sandbox caused points to `unconfined`', async () => {

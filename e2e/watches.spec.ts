@@ -61,7 +61,7 @@ test('with no file watch left, the app starts, guards hold, and the window says 
     execFileSync('git', ['init', '-q', 'a/b/c/d/e'], { cwd: project, env })
     drawbridge.write('a/b/.env', 'TOKEN=private')
     expect(await shell('cat a/b/.env')).toContain('Permission denied')
-    expect(await shell('echo x > a/b/c/d/e/.git/hooks/pre-commit')).toContain('Read-only')
+    expect(await shell('readlink a/b/c/d/e/.git/config')).toContain('/run/sandbox/git/')
   })
 
   await test.step('a change of settings.json is noticed', async () => {

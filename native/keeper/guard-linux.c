@@ -3,13 +3,16 @@
 // mount that was lost when the user replaced its file is restored under the jobs that are running.
 // Standard input holds records of a letter, a path and a NUL: `p` pins a folder in place, `r` makes a
 // path read-only, `h` hides it. `v` has "DEVICE:INODE " before its path, and verifies what is mounted there.
-// `s` has "BYTES " before its path, and limits the size of the tmpfs there.
+// `s` has "BYTES " before its path, and limits the size of the tmpfs there. `c` has "SOURCE " before its
+// path, and covers the path with that link or folder. `u` takes a cover away again, and has the
+// "INODE " of the path's folder before the path.
 #include "system.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/nsfs.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -21,6 +24,9 @@
 
 #define NAMESPACE 3
 #define TERMINAL 4
+
+// Spelled out because older headers lack them.
+enum { OPEN_TREE = 428, MOVE_MOUNT = 429, AS_COPY = 1, FROM_DESCRIPTOR = 4 };
 
 static int make_read_only(const char *path) {
   struct statvfs now;
@@ -47,6 +53,39 @@ static int apply(char kind, const char *path) {
   if (volume.f_flag & ST_RDONLY) return 0;
   if (!is_mounted && mount(path, path, NULL, MS_BIND | MS_REC, NULL) < 0) return -1;
   return kind == 'r' ? make_read_only(path) : 0;
+}
+
+// The source is the client's to remove or swap. So the real file is made read-only first, and stays so if
+// the cover cannot be laid.
+static int cover(char *record) {
+  char *path = strchr(record, ' ');
+  if (!path) return errno = EINVAL, -1;
+  *path++ = 0;
+  struct stat source, now;
+  bool is_covered = lstat(record, &source) == 0 && lstat(path, &now) == 0 && source.st_dev == now.st_dev &&
+                    source.st_ino == now.st_ino;
+  if (is_covered) return 0;
+  if (apply('r', path) < 0) return -1;
+  int copy = syscall(OPEN_TREE, AT_FDCWD, record, AS_COPY | AT_SYMLINK_NOFOLLOW);
+  if (copy < 0) return 0;
+  syscall(MOVE_MOUNT, copy, "", AT_FDCWD, path, FROM_DESCRIPTOR);
+  return close(copy);
+}
+
+// The folder is checked by its inode, because a job could move another repository to that path.
+static int uncover(char *record) {
+  char *path, *name = strrchr(record, '/');
+  unsigned long long inode = strtoull(record, &path, 10);
+  struct stat folder;
+  if (!name || *path++ != ' ') return errno = EINVAL, -1;
+  *name++ = 0;
+  if (chdir(path) < 0 || stat(".", &folder) < 0 || folder.st_ino != inode) return 0;
+  for (int layer = 0; layer < 2; layer++) umount2(name, MNT_DETACH | UMOUNT_NOFOLLOW);
+  return 0;
+}
+
+static int change_mounts(char kind, char *rest) {
+  return kind == 'c' ? cover(rest) : kind == 'u' ? uncover(rest) : apply(kind, rest);
 }
 
 static bool is_expected(const char *record) {
@@ -81,7 +120,6 @@ static void become_owner(void) {
 
 // The sandbox has a /dev/pts of its own, so ttyname() finds the terminal only if /dev shows it.
 int system_name_terminal(void) {
-  enum { OPEN_TREE = 428, MOVE_MOUNT = 429, AS_COPY = 1, FROM_DESCRIPTOR = 4 };
   char outside[64], inside[80];
   if (ttyname_r(TERMINAL, outside, sizeof outside)) return 1;
   snprintf(inside, sizeof inside, "/dev/tty-%s", strrchr(outside, '/') + 1);
@@ -105,7 +143,7 @@ int system_guard(void) {
       if (!is_expected(record + 1)) return fprintf(stderr, "%s was replaced\n", strchr(record, '/')), 1;
     } else if (record[0] == 's') {
       if (limit_size(record + 1) < 0) return perror(record + 1), 1;
-    } else if (apply(record[0], record + 1) < 0 && errno != ENOENT && errno != ENOTDIR) {
+    } else if (change_mounts(record[0], record + 1) < 0 && errno != ENOENT && errno != ENOTDIR) {
       return perror(record + 1), 1;
     }
   }

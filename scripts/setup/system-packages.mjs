@@ -34,6 +34,7 @@ const FOR_TESTS = [
   'gh',
   'curl',
   'python3-pip',
+  'pre-commit',
 ]
 
 /**

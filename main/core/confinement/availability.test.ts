@@ -104,7 +104,7 @@ describe.runIf(process.platform === 'linux')('confinement', () => {
       hidden: expect.stringMatching(/Permission denied/),
       lockedHidden: expect.stringMatching(/No such file/),
       lockedHooks: expect.stringMatching(/Read-only/),
-      replacedConfig: expect.stringMatching(/Read-only/),
+      replacedConfig: 'c\nd\nc\n',
       keeper: expect.stringMatching(/Permission denied/),
       unconfinedKeeper: expect.stringMatching(/Permission denied/),
       stdout: 'out\n',

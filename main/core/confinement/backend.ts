@@ -42,6 +42,8 @@ export type Verdict = Pick<Check, 'state' | 'detail' | 'mend'>
 export interface Backend {
   /** Where its sandboxes find the copies of the user's settings, if not at their own path. */
   configAt?: string
+  /** Where its sandboxes find their private copies of git's config and hooks. Absent if it cannot cover a file. */
+  copiesAt?: string
   enclose(blueprint: Blueprint, processes: Pick<Processes, 'capture' | 'spawn'>): Promise<Enclosure>
   /** What a sandbox that has started with these RESTRICTED flags is worth. */
   judge(restrictions: number): Verdict

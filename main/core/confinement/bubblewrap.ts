@@ -7,7 +7,7 @@ import type { RunningSandbox } from '../processes/sandbox.ts'
 import { RESTRICTED } from '../processes/wire.ts'
 import { type Backend, type Blueprint, NoSandbox, type Verdict } from './backend.ts'
 import type { Wanted } from './guards.ts'
-import { CONFIG_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
+import { CONFIG_INSIDE, COPIES_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
 import { type Measure, measuresFor } from './protection.ts'
 import { Sockets } from './sockets-linux.ts'
 
@@ -18,12 +18,13 @@ const ISOLATION = [
   // As PID 1 the keeper cannot be signalled from inside, and its end is the end of all the rest.
   ...['--as-pid-1', '--die-with-parent', '--cap-drop', 'ALL', '--chdir', '/'],
 ]
-const LETTERS = { pinned: 'p', 'read-only': 'r', hidden: 'h' }
+const LETTERS = { pinned: 'p', 'read-only': 'r', hidden: 'h', covered: 'c', uncovered: 'u' }
 const O_PATH = 0o10000000
 
 export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
   return {
     configAt: CONFIG_INSIDE,
+    copiesAt: COPIES_INSIDE,
     judge,
     diagnose,
     async enclose(blueprint, processes) {
@@ -68,7 +69,8 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
           `The sandbox's files cannot be protected: ${stderr.trim() || exit.signal}.`,
         )
       }
-      const recordOf = ({ kind, path }: Measure): string => LETTERS[kind] + path
+      const recordOf = ({ kind, path, detail }: Measure): string =>
+        LETTERS[kind] + (detail ? `${detail} ${path}` : path)
       const sockets = new Sockets()
       const newSockets = (): Measure[] =>
         measuresFor(hiddenIn(layout, ['system', 'toolchain', 'folder'], sockets.takeNew()))

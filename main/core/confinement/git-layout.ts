@@ -62,7 +62,7 @@ export function namesIn(folder: string): string[] {
 }
 
 /** Where the `.git` file of a linked worktree or a submodule points. */
-function gitFolderNamedIn(project: string): string | null {
+export function gitFolderNamedIn(project: string): string | null {
   const target = /^gitdir: (.+)/.exec(readSmallFile(join(project, '.git')))?.[1]
   return target ? resolve(project, target.trim()) : null
 }

@@ -44,7 +44,7 @@ describe.runIf(process.platform === 'linux')('git in a sandbox', () => {
     expect(world.user('git status --short', join(world.home, 'code/sibling'))).toBe('?? file\n')
   })
 
-  test('works in a linked worktree, whose shared hooks and config stay read-only', async ({ world }) => {
+  test('works in a linked worktree, whose pointers stay read-only', async ({ world }) => {
     repository(world)
     world.user('git worktree add -q ../linked; echo private > file')
     const folders = [world.folder('code/linked')]
@@ -53,12 +53,7 @@ describe.runIf(process.platform === 'linux')('git in a sandbox', () => {
       output: '',
     })
     expect(world.user('git log -1 --format=%s linked')).toBe('linked\n')
-    for (const path of [
-      '.git',
-      '../shop/.git/config',
-      '../shop/.git/hooks/pre-commit',
-      '../shop/.git/worktrees/linked/commondir',
-    ])
+    for (const path of ['.git', '../shop/.git/worktrees/linked/commondir'])
       expect((await world.inside(`echo x > ${path}`, { folders })).output).toMatch(/Read-only/)
     expect((await world.inside('cat ../shop/file', { folders })).code).toBe(1)
   })
@@ -96,35 +91,16 @@ describe.runIf(process.platform === 'linux')('git in a sandbox', () => {
     expect(sandboxHint(output, world.confinement)).toContain('unconfined')
   })
 
-  test('cannot change its config, and the hint says so whatever the exit code', async ({ world }) => {
-    repository(world)
-    world.user('git remote add origin .; git update-ref refs/remotes/origin/topic HEAD')
-    const before = world.read('code/shop/.git/config')
-    for (const command of [
-      'git switch --track origin/topic',
-      'git remote add other .',
-      'git config core.hooksPath .husky/_',
-    ])
-      expect(sandboxHint((await world.inside(command)).output, world.confinement)).toMatch(
-        /config is read-only.*unconfined/,
-      )
-    expect(world.read('code/shop/.git/config')).toBe(before)
-  })
-
-  test('cannot write hooks, wherever they are, or swap the folder that holds them', async ({ world }) => {
+  test('cannot write hooks in the work tree, or swap the folder that holds them', async ({ world }) => {
     repository(world)
     world.user(
       'mkdir -p .husky tools/hooks .vscode; touch .vscode/tasks.json .mcp.json; git config core.hooksPath tools/hooks',
     )
     for (const command of [
-      ...[
-        '.git/hooks/pre-commit',
-        '.husky/pre-commit',
-        'tools/hooks/pre-commit',
-        '.vscode/tasks.json',
-        '.mcp.json',
-      ].map((path) => `echo x > ${path}`),
-      ...['mv .git x', 'mv tools x', 'mv .vscode x', 'rm .mcp.json', 'ln .git/config x'],
+      ...['.husky/pre-commit', 'tools/hooks/pre-commit', '.vscode/tasks.json', '.mcp.json'].map(
+        (path) => `echo x > ${path}`,
+      ),
+      ...['mv .git x', 'mv tools x', 'mv .vscode x', 'rm .mcp.json', 'rm .git/config'],
     ])
       expect((await world.inside(command)).output, command).toMatch(/Read-only|busy|cross-device/)
     expect((await world.inside('unshare -Urm umount .git/hooks')).code).not.toBe(0)
@@ -137,19 +113,19 @@ describe.runIf(process.platform === 'linux')('git in a sandbox', () => {
     world,
   }) => {
     repository(world)
-    const job = await world.start('read go; echo x >> .git/config', {
+    const job = await world.start('read go; echo added >> .git/config', {
       confinement: world.confinement,
       stdio: ['pipe', 'pipe', 'pipe'],
     })
     for (const value of ['one', 'two']) {
       world.user(`git config user.name ${value}; git config user.email ${value}`)
-      expect((await world.inside('git config user.name; echo x >> .git/config')).output).toMatch(
-        new RegExp(`^${value}\n.*Read-only`),
+      expect((await world.inside('git config user.name; echo added >> .git/config')).output).toBe(
+        `${value}\n`,
       )
     }
     job.pipes[0].end('\n')
     await job.exited
-    expect(job.output()).toMatch(/Read-only/)
+    expect(world.read('code/shop/.git/config')).not.toContain('added')
     expect(reported(world)).toEqual([])
   })
 
@@ -158,28 +134,20 @@ describe.runIf(process.platform === 'linux')('git in a sandbox', () => {
     // Some milliseconds later, so that its time of birth is plainly after the command.
     world.user('sleep 0.03; git init -q a/b/c/d/e/f')
     const cwd = join(world.shop.path, 'a/b/c/d/e/f')
-    expect((await world.inside('echo x > .git/hooks/pre-commit', {}, { cwd })).output).toMatch(/Read-only/)
-  })
-
-  test('can clone, set up and remove a repository, and the user is told of its hooks', async ({ world }) => {
-    repository(world)
-    expect(await world.inside('git clone -q . fresh')).toMatchObject({ code: 0 })
-    expect(
-      await world.inside('cd fresh; git remote add other ..; echo x > .git/hooks/post-merge'),
-    ).toMatchObject({ code: 0 })
-    await expect.poll(() => reported(world)).toContain('~/code/shop/fresh/.git/hooks')
-    expect(reported(world)).toContain('~/code/shop/fresh/.git/config')
-    expect(await world.inside('rm -rf fresh')).toMatchObject({ code: 0 })
+    const write = await world.start('echo x > .git/hooks/pre-commit; echo done; exec sleep 60', {
+      confinement: world.confinement,
+      cwd,
+    })
+    await expect.poll(write.output).toBe('done\n')
+    expect(existsSync(join(cwd, '.git/hooks/pre-commit'))).toBe(false)
   })
 
   test('has a new file that executes later reported, and read-only from the next command', async ({
     world,
   }) => {
     repository(world)
-    await world.inside(
-      'mkdir .vscode; echo {} > .vscode/tasks.json; echo {} > .mcp.json; echo . > .git/commondir',
-    )
-    const names = ['.vscode/tasks.json', '.mcp.json', '.git/commondir'].map((name) => `~/code/shop/${name}`)
+    await world.inside('mkdir .vscode; echo {} > .vscode/tasks.json; echo {} > .mcp.json')
+    const names = ['.vscode/tasks.json', '.mcp.json'].map((name) => `~/code/shop/${name}`)
     await expect.poll(() => reported(world)).toEqual(expect.arrayContaining(names))
     expect((await world.inside('echo x > .mcp.json')).output).toMatch(/Read-only/)
     expect(JSON.stringify(world.events)).toContain('.mcp.json')

@@ -3,7 +3,14 @@ import { type Dirent, lstatSync, type Stats } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { Failure } from '../../model/failure.ts'
 import { isInside } from '../host/paths.ts'
-import { type HooksPaths, namesIn, readSmallFile, sharedGitFolderOf, stampOf } from './git-layout.ts'
+import {
+  gitFolderNamedIn,
+  type HooksPaths,
+  namesIn,
+  readSmallFile,
+  sharedGitFolderOf,
+  stampOf,
+} from './git-layout.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from './known-paths.ts'
 import { followLinks, type Linked, linkedFrom } from './links.ts'
 
@@ -138,7 +145,11 @@ export function examine(wanted: readonly Wanted[]): Findings {
     const names = isCode ? namesIn(path).filter((name) => !name.endsWith('.sample')) : []
     if (names.length > MOST_ENTRIES) throw tooManyEntries(path)
     const inside = names.flatMap((name) => lstatOf(join(path, name)) ?? [])
-    const files = isCode ? inside : isAsGitMadeIt(path) ? [] : [stats]
+    const submodule = submoduleFolderOf(path)
+    if (submodule) dependsOn.add(submodule.folder)
+    const isHarmless =
+      submodule?.isGuarded || isAsGitMadeIt(path) || (basename(path) === '.git' && !stats.size)
+    const files = isCode ? inside : isHarmless ? [] : [stats]
     const repository = /\/\.git\/worktrees\//.test(path) ? dirname(path) : join(within, '.git')
     guards.set(path, {
       kind,
@@ -178,6 +189,19 @@ function isAsGitMadeIt(path: string): boolean {
   if (/\/\.git\/worktrees\/[^/]+\/commondir$/.test(path)) return readSmallFile(path) === '../..\n'
   const shared = basename(path) === '.git' ? sharedGitFolderOf(dirname(path))?.shared : undefined
   return shared !== undefined && basename(shared) === '.git' && isInside(path, dirname(shared))
+}
+
+/** The git folder that a submodule's `.git` file names, if it lies among those of a repository above it. */
+function submoduleFolderOf(path: string): { folder: string; isGuarded: boolean } | null {
+  const folder = basename(path) === '.git' ? gitFolderNamedIn(dirname(path)) : null
+  const [, project] = /^(.*?)\/\.git\/modules\/./.exec(folder ?? '') ?? []
+  if (!folder || !project || !isInside(path, project) || !lstatOf(folder)?.isDirectory()) return null
+  if (followLinks(folder).target !== folder) return null
+  // Git writes the pointer first. Without HEAD the folder is no repository yet, and is looked at again.
+  const isGuarded =
+    !lstatOf(join(folder, 'HEAD')) ||
+    namedCodeInGitFolder(join(project, '.git')).includes(join(folder, 'config'))
+  return { folder, isGuarded }
 }
 
 /** From the top down, and neither end. */

@@ -10,6 +10,7 @@ import { WindowsPaths } from './wsl.ts'
 
 export const KEEPER_INSIDE = '/run/sandbox/keeper'
 export const CONFIG_INSIDE = '/run/sandbox/config'
+export const COPIES_INSIDE = '/run/sandbox/git'
 
 export type Entry =
   /** `empty` is read-only once built, so that a write beside an allowed folder fails and is not lost. */

@@ -47,7 +47,10 @@ const found = {
   hidden: await inside('cat .env'),
   lockedHidden: await inside('chmod 700 locked; cat locked/.env'),
   lockedHooks: await inside('chmod 700 other/.git; echo x > other/.git/hooks/pre-commit'),
-  replacedConfig: world.user('git config a.b c') + (await inside('echo x >> .git/config')),
+  replacedConfig:
+    world.user('git config a.b c') +
+    (await inside('git config a.b; git config a.b d; git config a.b')) +
+    world.user('git config a.b'),
   keeper: await inside('ls /proc/1/fd'),
   unconfinedKeeper: (await world.run('ls /proc/$PPID/fd')).output,
   stdout: await inside('echo out > /dev/stdout'),

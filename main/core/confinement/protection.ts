@@ -7,15 +7,17 @@ import { foldersBetween, type Guard } from './guards.ts'
 import type { Survey, SurveyChange } from './survey.ts'
 
 /** The file system's clock runs behind the one that main reads. */
-const CLOCK_LAG_MS = 10
+export const CLOCK_LAG_MS = 10
 /** The look takes as long as a short command, so a burst of commands shares one. */
 const LOOK_FOR_SOCKETS_EVERY_MS = 1000
 /** While something runs, and once after it, the surveys look for what no watch reports. */
 const LOOK_AROUND_EVERY_MS = 500
 
 export interface Measure {
-  kind: Guard['kind'] | 'pinned'
+  kind: Guard['kind'] | 'pinned' | 'covered' | 'uncovered'
   path: string
+  /** To cover it, the cover's path in the sandbox. To uncover it, the inode of its folder. */
+  detail?: string
 }
 
 export interface ProtectionOptions {
@@ -24,6 +26,8 @@ export interface ProtectionOptions {
   folders: readonly Folder[]
   apply(measures: Measure[]): Promise<void>
   newSockets(): Measure[]
+  /** Whether a private copy takes the place of this guard. */
+  isCovered(guard: Guard): boolean
   /** Files that execute later, which appeared or changed while this sandbox could have written them. */
   report(paths: string[]): void
   /** Credential stores that came to be while this sandbox could have made them. */
@@ -92,6 +96,11 @@ export class Protection {
     await (this.#isBehind ? this.#update(true) : this.#work)
   }
 
+  /** The guards of what the sandbox could otherwise write or read. */
+  get guards(): Iterable<Guard> {
+    return this.#guards().map(([guard]) => guard)
+  }
+
   get #isBusy(): boolean {
     return this.#lastBusyAt === Number.POSITIVE_INFINITY
   }
@@ -148,7 +157,7 @@ export class Protection {
     this.#isBehind = false
     for (const [guard, place, survey] of this.#guards()) {
       const key = `${guard.kind} ${guard.path}`
-      if (known.has(key)) continue
+      if (known.has(key) || this.#options.isCovered(guard)) continue
       const last = this.#known.get(key)
       const before = last?.place === place ? last : undefined
       // Only the user can change what is mounted read-only.

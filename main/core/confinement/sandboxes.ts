@@ -3,6 +3,7 @@
 
 import { existsSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
+import pLimit from 'p-limit'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
 import { expected, logged } from '../../lib/diagnostics.ts'
 import type { Watches } from '../../lib/watch.ts'
@@ -20,12 +21,15 @@ import type { BuildSandbox, RunningSandbox, Sandbox } from '../processes/sandbox
 import type { LiveSettings } from '../settings/live-settings.ts'
 import { type Backend, NoSandbox, type Verdict } from './backend.ts'
 import { bubblewrap } from './bubblewrap.ts'
+import { CopiesFolders } from './held/copies-folders.ts'
+import type { HeldChanges } from './held/held-changes.ts'
+import { Holding } from './held/holding.ts'
 import { fixedPaths } from './places.ts'
 import { type Measure, measuresFor, Protection } from './protection.ts'
 import { findReach, usableFolders } from './reach.ts'
 import { seatbelt } from './seatbelt.ts'
 import { CODE_SLIP, createSlipReporter, STORE_SLIP } from './slipped.ts'
-import { openStore, pruneStores } from './stores.ts'
+import { openStore, pruneStores, removeStore } from './stores.ts'
 import type { Survey, SurveyLimits } from './survey.ts'
 import { Surveys } from './surveys.ts'
 import { UserConfig } from './user-config.ts'
@@ -53,6 +57,7 @@ export function createSandboxes(
   processes: Processes,
   backend: Backend,
   limits: SurveyLimits,
+  heldChanges: HeldChanges,
 ): BuildSandbox {
   const { paths, health, settings } = core
   const config = new UserConfig(paths, backend.configAt)
@@ -63,6 +68,7 @@ export function createSandboxes(
   settings.changed.on(() => surveys.forgetFailures())
   const reportSlip = createSlipReporter(core, CODE_SLIP)
   const reportStores = createSlipReporter(core, STORE_SLIP)
+  const copiesFolders = new CopiesFolders(backend.copiesAt)
   void pruneStores(paths, core.clock)
 
   function refusal(verdict: Verdict): Failure {
@@ -104,7 +110,9 @@ export function createSandboxes(
     // A mount over a link lands on all that it leads to. The part that executes has a guard of its own.
     const guards = held.flatMap((survey) => survey.guards)
     const measures = measuresFor(guards.filter(({ kind, isLink }) => kind === 'hidden' || !isLink))
-    const { mounts = [], network, privateTmp = false } = confinement
+    const { network, privateTmp = false } = confinement
+    const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store) : null
+    const mounts = [...(confinement.mounts ?? []), ...(copies ? [copies] : [])]
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
     )
@@ -114,7 +122,17 @@ export function createSandboxes(
     )
 
     const running = Promise.withResolvers<RunningSandbox>()
-    const protection = new Protection({
+    // A mount that is made while another is being laid over its folder could end up beneath that one.
+    const inTurn = pLimit(1)
+    const apply = (due: Measure[]): Promise<void> =>
+      inTurn(async () => {
+        const sandbox = await running.promise
+        await enclosure.apply(sandbox, due).catch(async (error) => {
+          await sandbox.end()
+          throw error
+        })
+      })
+    const protection: Protection = new Protection({
       surveys: held,
       folders: [...reach.folders, ...reach.gitFolders],
       report: (files) => reportSlip(owner, files),
@@ -124,19 +142,20 @@ export function createSandboxes(
         running.promise.then((sandbox) => sandbox.end()).catch(logged('Ending a sandbox'))
       },
       newSockets: () => enclosure.newSockets?.() ?? [],
-      apply: async (due) => {
-        const sandbox = await running.promise
-        await enclosure.apply(sandbox, due).catch(async (error) => {
-          await sandbox.end()
-          throw error
-        })
-      },
+      isCovered: (guard) => holding.covers(guard),
+      apply,
+    })
+    const holding = new Holding({
+      ...{ owner, home: paths.home, audit: core.audit, held: heldChanges, surveys: held, protection, apply },
+      folder: copies,
+      gitFolders: reach.gitFolders.map(({ path }) => path),
+      report: (files) => reportSlip(owner, files),
     })
     const subscriptions = held.map((survey) =>
-      survey.changed.on(
-        (change) =>
-          void protection.follow(change).catch(expected('The next command is refused with the cause')),
-      ),
+      survey.changed.on((change) => {
+        if (change.hasOtherGuards) holding.follow()
+        protection.follow(change).catch(expected('The next command is refused with the cause'))
+      }),
     )
     let verdict: Verdict
     return {
@@ -156,20 +175,26 @@ export function createSandboxes(
         await enclosure.finish(sandbox)
         running.resolve(sandbox)
         await protection.prepare('')
+        await holding.prepare('')
         health.report({ ...CONFINEMENT_CHECK, ...verdict })
       },
-      prepare(cwd) {
+      async prepare(cwd) {
         config.refreshIfChanged()
-        return protection.prepare(cwd)
+        await protection.prepare(cwd)
+        if (!protection.isOutdated) await holding.prepare(cwd)
       },
+      holdChanges: (order, start) => holding.run(order, start),
       nameTerminal: async (descriptor) => enclosure.nameTerminal?.(await running.promise, descriptor),
       isOutdated: () => protection.isOutdated || absent.some(({ path }) => existsSync(path)),
       setBusy: (isBusy) => protection.setBusy(isBusy),
       async close() {
         protection.close()
+        holding.stop()
         // A last look, or what was written just before the kill switch would go unreported.
         await new Promise((resolve) => setTimeout(resolve, LAST_LOOK_MS).unref())
         await Promise.allSettled(held.map((survey) => survey.catchUp('')))
+        await holding.close()
+        if (copies) void removeStore(copies.source)
         for (const unsubscribe of subscriptions) unsubscribe()
         for (const survey of held) surveys.release(survey)
       },

@@ -21,8 +21,10 @@ const check = (world) => world.health.list().find(({ id }) => id === 'guards')
 const noticed = (world) => world.notices.list().flatMap(({ title, lines }) => [title, ...lines])
 const hiding = (world, ...hide) => ({ folders: [{ ...world.shop, hide }] })
 const secrets = async (world, confinement) => (await world.inside('grep -rsl secret .', confinement)).output
-const hook = async (world, repository) =>
-  (await world.inside(`echo x > ${repository}/.git/hooks/pre-commit`)).output
+/** Whether the real hooks folder was closed to the sandbox from the start, and not only emptied afterwards. */
+const isCovered = async (world, repository, changes = {}, gitFolder = '.git') =>
+  (await world.inside(`stat -c %i '${repository}/${gitFolder}/hooks'`, changes)).output !==
+  world.user(`stat -c %i '${repository}/${gitFolder}/hooks'`)
 
 function limitedWorld(limits) {
   const world = sandboxWorld({ surveyLimits: { ...SURVEY_LIMITS, ...limits } })
@@ -43,7 +45,7 @@ describe.runIf(process.platform === 'linux')('the search for what to guard', () 
     for (let index = 0; index < 2100; index++)
       mkdirSync(join(world.shop.path, `many/${index}`), { recursive: true })
     for (const path of repositories) world.user(`git init -q ${path}`)
-    for (const path of repositories) expect(await hook(world, path), path).toMatch(/Read-only/)
+    for (const path of repositories) expect(await isCovered(world, path), path).toBe(true)
     expect(check(world).state).toBe('ok')
   })
 
@@ -64,7 +66,7 @@ describe.runIf(process.platform === 'linux')('the search for what to guard', () 
   test('protects the hooks of a submodule at any depth', async ({ world }) => {
     const folder = `.git/modules/${'part/'.repeat(12)}`
     world.user(`git init -q; git init -q --bare ${folder}`)
-    expect((await world.inside(`echo x > ${folder}hooks/pre-commit`)).output).toMatch(/Read-only/)
+    expect(await isCovered(world, '.', {}, folder)).toBe(true)
   })
 
   test('refuses a repository whose submodules have no end', async ({ world }) => {
@@ -144,7 +146,7 @@ describe.runIf(process.platform === 'linux')('the search for what to guard', () 
     }
     expect(readdir.mock.calls.map(([path]) => path)).not.toContain(world.shop.path)
     world.user('sleep 0.03; git init -q')
-    expect((await world.inside('echo x > .git/hooks/a', confinement)).output).toMatch(/Read-only/)
+    expect(await isCovered(world, '.', confinement)).toBe(true)
   })
 
   test('makes up for events that the system dropped', async ({ world }) => {
@@ -193,7 +195,7 @@ describe.runIf(process.platform === 'linux')('past a limit', () => {
     expect(check(world)).toMatchObject({ state: 'warning', detail: expect.stringContaining('~/code/shop') })
     world.user('sleep 0.03; echo secret > a/b/.env; git init -q c/new')
     expect(await secrets(world, confinement)).toBe('')
-    expect((await world.inside('echo x > c/new/.git/hooks/a', confinement)).output).toMatch(/Read-only/)
+    expect(await isCovered(world, 'c/new', confinement)).toBe(true)
 
     const job = await startJob(world, confinement, 'until [ -c a/.env ]; do sleep 0.05; done')
     world.user('echo secret > a/.env')
@@ -215,12 +217,12 @@ describe.runIf(process.platform === 'linux')('past a limit', () => {
   test('of folders to remember, all that exists is guarded', async () => {
     const world = limitedWorld({ remembered: 2 })
     world.user('git init -q a/b/c/d')
-    expect(await hook(world, 'a/b/c/d')).toMatch(/Read-only/)
+    expect(await isCovered(world, 'a/b/c/d')).toBe(true)
     expect(check(world).detail).toContain('~/code/shop has too many folders to follow')
     world.user('git -C a/b/c/d config a.b c')
     await expect
-      .poll(async () => (await world.inside('touch a/b/c/d/.git/config')).output, PATIENT)
-      .toMatch(/Read-only/)
+      .poll(async () => (await world.inside('readlink a/b/c/d/.git/config')).output, PATIENT)
+      .toContain('/run/sandbox/git/')
     await expect(world.inside('true', hiding(world, '.env'))).rejects.toThrow(
       'over 2 folders to hide files in',
     )

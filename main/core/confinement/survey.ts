@@ -148,6 +148,11 @@ export class Survey {
     return this.#options.fixed.some((each) => each.path === path)
   }
 
+  /** Whether a hide pattern covers `path`, whether or not it has been found yet. */
+  hides(path: string, isFolder: boolean): boolean {
+    return path !== this.root && isInside(path, this.root) && this.#scope.hides(path, isFolder)
+  }
+
   /** Null when it is up to date. A watcher's news can lag, so the way to `cwd` is looked at directly. */
   catchUp(cwd: string): Promise<void> | null {
     if (this.failure) return Promise.reject(this.failure)

@@ -90,7 +90,11 @@ export class InnerKeeper {
     return this.#running > 0
   }
 
-  async spawn(order: SpawnOrder): Promise<Child> {
+  spawn(order: SpawnOrder): Promise<Child> {
+    return this.#options.sandbox?.holdChanges(order, () => this.#spawn(order)) ?? this.#spawn(order)
+  }
+
+  async #spawn(order: SpawnOrder): Promise<Child> {
     this.#count(1)
     try {
       const { system, sandbox } = this.#options

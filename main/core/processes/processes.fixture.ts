@@ -43,7 +43,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     view: new View(),
   }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
-  const { processes, places, limiter, tried } = startProcesses(
+  const { processes, places, limiter, heldChanges, tried } = startProcesses(
     { ...core, onQuit: () => {}, limitsOf: (owner) => ({ ...limiter.defaults, ...chosenLimits.get(owner) }) },
     { ...options, env },
   )
@@ -72,6 +72,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     processes,
     places,
     limiter,
+    heldChanges,
     chosenLimits,
     tried,
     start,

@@ -45,6 +45,8 @@ export interface Child {
   kill(): Promise<boolean>
   /** Present if `ended` does not vouch for every descendant: a sentence that says why. */
   unverified?: string
+  /** Sentences on the changes to git's config and hooks that have come to be held since it started, or null. */
+  heldNote?(): string | null
 }
 
 export interface Processes {

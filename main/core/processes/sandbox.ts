@@ -29,6 +29,8 @@ export interface Sandbox {
   limitMemoryFiles?(running: RunningSandbox, bytes: number): Promise<void>
   /** Starts a command with `start` and holds it to its owner's limits, or refuses it. */
   supervise?(order: SpawnOrder, start: () => Promise<{ child: Child; warden: number }>): Promise<LimitedChild>
+  /** Starts a command with `start`. Its end is announced once its changes to git's config and hooks are dealt with. */
+  holdChanges(order: SpawnOrder, start: () => Promise<Child>): Promise<Child>
   setBusy(isBusy: boolean): void
   close(): void
 }

@@ -4,6 +4,7 @@ import type { Confinement, Folder, Places } from '../../model/confinement.ts'
 import type { Limits } from '../../model/limits.ts'
 import type { Recorder } from '../audit/entry.ts'
 import type { Backend } from '../confinement/backend.ts'
+import { HeldChanges } from '../confinement/held/held-changes.ts'
 import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import { SURVEY_LIMITS, type SurveyLimits } from '../confinement/survey.ts'
@@ -49,6 +50,7 @@ export interface Started {
   processes: Processes
   places: Places
   limiter: Limiter
+  heldChanges: HeldChanges
   /** The sandbox's health check is in. */
   tried: Promise<void>
 }
@@ -91,7 +93,8 @@ export function startProcesses(
     },
   })
   const limiter = new Limiter(core, findCgroupParent(paths.platform))
-  const buildSandbox = limiter.limiting(createSandboxes(core, processes, backend, surveyLimits))
+  const heldChanges = new HeldChanges(paths.data, notices)
+  const buildSandbox = limiter.limiting(createSandboxes(core, processes, backend, surveyLimits, heldChanges))
 
   let allowed = settings.folders
   settings.changed.on(() => {
@@ -109,7 +112,7 @@ export function startProcesses(
   core.onQuit(() => processes.close())
   // Also has the login shell asked now, so that the first command does not wait for it.
   const tried = trySandbox(processes, core)
-  return { processes, places: createPlaces(paths), limiter, tried }
+  return { processes, places: createPlaces(paths), limiter, heldChanges, tried }
 }
 
 /** Whether the sandbox holds something that the allowlist gave before and gives no longer. */

@@ -15,6 +15,8 @@ export function result(
   fields: Record<string, unknown>,
 ): CallToolResult {
   const hint = task.confinement && sandboxHint(output, task.confinement)
-  const note = [task.describeStatus(), task.limitNote(output), ...notes, hint].filter(Boolean).join(' ')
+  const note = [task.describeStatus(), task.limitNote(output), task.heldNote(), ...notes, hint]
+    .filter(Boolean)
+    .join(' ')
   return reply(`${endLine(output)}[${note}]`, { ...fields, ...task.status(), note })
 }

@@ -99,6 +99,11 @@ export abstract class Task {
     return this.child?.limitNote?.(output) ?? null
   }
 
+  /** Which of its changes to git's config and hooks wait for the user. */
+  heldNote(): string | null {
+    return this.child?.heldNote?.() ?? null
+  }
+
   #whatStoppedIt(): string | null {
     return this.child?.stoppedByLimit?.() ?? this.stoppedBy
   }

@@ -155,6 +155,7 @@ test('a repository that the user makes later is protected from the next command 
   const survey = surveys.hold(folder, 'project', first.fixed)
   await survey.catchUp(folder.path)
   const protection = new Protection({
+    isCovered: () => false,
     surveys: [survey],
     folders: [folder],
     apply: async (due) => addMeasures(due),
