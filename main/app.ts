@@ -67,7 +67,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
       isAttended,
       sealKey: await keychain.key('seal'),
       identify,
-      startProcesses: (parts) => startProcesses(parts, { backend }),
+      startProcesses: (parts) => startProcesses(parts, { backend, forkUtility: host.forkUtility }),
     },
   )
   const { gate, requests, grants, tools, usage } = core

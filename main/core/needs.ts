@@ -18,6 +18,7 @@ import type { Paths } from './host/paths.ts'
 import type { Keychain } from './keychain/keychain.ts'
 import type { Seals } from './keychain/seals.ts'
 import type { Limiter } from './limits/limiter.ts'
+import type { Network } from './network/network.ts'
 import type { Processes } from './processes/processes.ts'
 import type { Grants } from './requests/grants.ts'
 import type { KillSwitch } from './requests/kill-switch.ts'
@@ -47,6 +48,7 @@ interface Parts {
   clients: Clients
   policies: Policies
   places: Places
+  network: Network
   processes: Processes
   tools: Tools
   limiter: Limiter

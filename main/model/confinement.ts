@@ -15,10 +15,22 @@ export interface Mount {
   access: 'read' | 'write'
 }
 
+/**
+ * `open` shares the machine's network. Under `hosts`, each connection passes the proxy and is decided.
+ * `off` leaves the sandbox a loopback of its own and nothing else.
+ */
+export type NetworkMode = 'open' | 'hosts' | 'off'
+
 export interface Confinement {
   folders: readonly Folder[]
-  /** Off, the sandbox has a loopback of its own and nothing else. */
-  network: boolean
+  /** `true` means `open`. */
+  network: NetworkMode | true
+  /** Under `hosts` on Linux, keeps the ports that it listens on from being opened on the machine's loopback too. */
+  privatePorts?: boolean
+  /** Under `hosts` on Linux, the only ports of the machine's loopback that it sees, and so can ask for. */
+  machinePorts?: readonly number[]
+  /** Under `hosts`, the port of its loopback that its proxy variables name. On macOS the network chooses it. */
+  proxyPort?: number
   /** Applied last, over caches and hidden files. Their targets are made. */
   mounts?: readonly Mount[]
   /** Makes /tmp a file system in memory, so that a socket there has no path outside. Linux only. */

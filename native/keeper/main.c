@@ -61,8 +61,11 @@ static void obey(const struct order *order) {
   case ORDER_CONNECT:
     answer = hand_back(header->id, loopback_connect(header->value), descriptors[0]);
     break;
-  case ORDER_LISTEN:
-    answer = hand_back(header->id, loopback_listen(header->value), descriptors[0]);
+  case ORDER_SOCKET:
+    answer = hand_back(header->id, loopback_socket(header->value), descriptors[0]);
+    break;
+  case ORDER_HOLDER:
+    answer.a = loopback_holder(header->value);
     break;
   case ORDER_NAMESPACE:
     answer = hand_back(header->id, system_namespace(), descriptors[0]);

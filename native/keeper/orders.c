@@ -11,15 +11,15 @@ static bool has_what_it_needs(const struct order_header *header) {
   case ORDER_WATCH:
     return header->argc == 1;
   case ORDER_CONNECT:
-  case ORDER_LISTEN:
     return header->descriptors == 1 && header->value <= UINT16_MAX;
+  case ORDER_SOCKET:
   case ORDER_NAMESPACE:
     return header->descriptors == 1;
   case ORDER_SIGNAL:
     // To kill(), groups 0 and 1 mean the keeper's own and everybody.
     return header->target > 1 && header->target <= INT32_MAX;
   default:
-    return header->kind == ORDER_KILL || header->kind == ORDER_HELLO;
+    return header->kind == ORDER_KILL || header->kind == ORDER_HELLO || header->kind == ORDER_HOLDER;
   }
 }
 

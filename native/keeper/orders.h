@@ -11,9 +11,10 @@ enum order_kind {
   ORDER_KILL,      // target: a command.
   ORDER_WATCH,     // Strings: the latch's folder and its path.
   ORDER_CONNECT,   // value: a port. The result goes back over the attached socket, as do the next two.
-  ORDER_LISTEN,    // value: a port.
+  ORDER_SOCKET,    // value: the family, the type and the protocol, a byte each from the highest.
   ORDER_NAMESPACE,
   ORDER_HELLO,
+  ORDER_HOLDER, // value: a socket's inode. Answers with the warden of the command that has it open, or 0.
 };
 
 enum { SPAWN_TERMINAL = 1, SPAWN_DESPITE_LATCH = 2, SPAWN_WRAPPED = 4 };

@@ -31,8 +31,8 @@ const LINK_FLAGS = process.platform === 'linux' ? ['-Wl,-z,relro,-z,now'] : []
 export function nativeTargets(platform: string = process.platform): NativeTarget[] {
   const forPlatform = (file: string): boolean =>
     (/-(linux|darwin)\.c$/.exec(file)?.[1] ?? platform) === platform
-  return globSync('native/*/{main,addon}.c').map((entry) => {
-    const isAddon = basename(entry) === 'addon.c'
+  return globSync(`native/*/{main,addon,addon-${platform}}.c`).map((entry) => {
+    const isAddon = basename(entry) !== 'main.c'
     const sources = globSync([`${dirname(entry)}/*.c`, 'native/common/*.c'])
     return {
       name: basename(dirname(entry)) + (isAddon ? '.node' : ''),

@@ -77,7 +77,7 @@ test.runIf(process.platform === 'linux').for(await fc.sample(trees, { seed: 20_2
     const works = (tool, more) => async (path) => (await files.call(tool, { path, ...more })).code === 'ok'
     const inside = async (attempt, all) => {
       const script = all.map((name, index) => `(${attempt} ${quoted(name)}) >/dev/null 2>&1 && echo ${index}`)
-      const { output } = await world.run(script.join('\n'), { confinement: { folders, network: false } })
+      const { output } = await world.run(script.join('\n'), { confinement: { folders, network: 'off' } })
       return all.filter((_, index) => output.split('\n').includes(String(index)))
     }
     const { entries } = await files.must('fs_list', { depth: 9, include_ignored: true })

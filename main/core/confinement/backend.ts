@@ -1,6 +1,6 @@
 // What each system's way to confine is given, and gives back.
 
-import type { Mount } from '../../model/confinement.ts'
+import type { Mount, NetworkMode } from '../../model/confinement.ts'
 import type { Check } from '../../model/health.ts'
 import type { Paths } from '../host/paths.ts'
 import type { Variables } from '../processes/environment.ts'
@@ -19,7 +19,8 @@ export interface Blueprint {
   /** The allowlist's folders as the user names them, which may be by way of a link. */
   spellings: readonly { typed: string; real: string }[]
   mounts: readonly Mount[]
-  network: boolean
+  network: NetworkMode
+  proxyPort?: number
   privateTmp: boolean
   store: Store
   config: UserConfig

@@ -42,7 +42,7 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
       const sealed = entries.filter(({ kind }) => kind === 'empty').map(({ target }) => target)
       const args = [
         ...ISOLATION,
-        ...(network ? [] : ['--unshare-net']),
+        ...(network === 'open' ? [] : ['--unshare-net']),
         ...entries.flatMap(argumentsFor),
         ...[...sealed, ...(layout.isAllowed('/') ? [] : ['/'])].flatMap((target) => ['--remount-ro', target]),
       ]

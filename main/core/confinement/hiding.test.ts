@@ -64,7 +64,7 @@ describe.runIf(process.platform === 'linux')('hidden files', () => {
     ])
       expect((await world.inside(command, { folders })).code, command).not.toBe(0)
     const { output } = await world.inside('cat .env', { folders })
-    expect(sandboxHint(output, { folders, network: true })).toContain('hidden')
+    expect(sandboxHint(output, { folders, network: 'open' })).toContain('hidden')
 
     world.user('echo secret > new; mv new .env; mkdir -p late/r; echo secret > late/r/.env')
     expect(await search()).toBe('./plain:plain\n')

@@ -38,7 +38,7 @@ const HINTS: Hint[] = [
   },
   {
     when: /Could not resolve host|Temporary failure in name resolution|Network is unreachable|EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED|Connection refused|(Couldn't|Failed to) connect to/i,
-    applies: ({ network }) => !network,
+    applies: ({ network }) => network === 'off',
     cause: "The network is off for this client, and the sandbox's localhost is its own.",
   },
   {

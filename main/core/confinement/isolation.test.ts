@@ -82,7 +82,7 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
     const look = 'cat /tmp/note; pgrep -fx "sleep 4242" >/dev/null && echo job'
     expect((await world.inside(look)).output).toBe('shared\njob\n')
     expect((await world.inside(look, {}, { owner: 'other' })).output).not.toMatch(/shared|job/)
-    expect((await world.inside('cat /tmp/note', { network: false })).output).toBe('shared\n')
+    expect((await world.inside('cat /tmp/note', { network: 'off' })).output).toBe('shared\n')
 
     const real = world.places.hostPathOf('/tmp/note', 'client', [world.shop])
     expect(world.user(`cat ${real}`)).toBe('shared\n')
@@ -114,7 +114,9 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
     const isScoped = world.health.list().some(({ id, state }) => id === 'confinement' && state === 'ok')
     for (const path of paths) {
       expect((await world.run(reach({ path }))).output).toBe('reached')
-      expect((await world.inside(reach({ path }), { network: isScoped })).output).toMatch(/^E[A-Z]+\n$/)
+      expect((await world.inside(reach({ path }), { network: isScoped ? 'open' : 'off' })).output).toMatch(
+        /^E[A-Z]+\n$/,
+      )
     }
   })
 
@@ -137,11 +139,11 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
   test('reaches localhost unless its network is off', async ({ world }) => {
     const address = { host: '127.0.0.1', port: (await serve({ host: '127.0.0.1', port: 0 })).address().port }
     expect((await world.inside(reach(address))).output).toBe('reached')
-    expect((await world.inside(reach(address), { network: false })).output).toBe('ECONNREFUSED\n')
+    expect((await world.inside(reach(address), { network: 'off' })).output).toBe('ECONNREFUSED\n')
   })
 
-  test('without network has a loopback that main can connect to and listen on', async ({ world }) => {
-    const confinement = { ...world.confinement, network: false }
+  test('without network has a loopback that main can connect to', async ({ world }) => {
+    const confinement = { ...world.confinement, network: 'off' }
     await expect(world.processes.connectInside('client', confinement, 4096)).rejects.toMatchObject({
       code: 'ECONNREFUSED',
     })
@@ -153,12 +155,6 @@ describe.runIf(process.platform === 'linux')('a confined command', () => {
       await expect.poll((await world.start(server, { confinement })).output).toBe('up\n')
       expect(await text(await world.processes.connectInside('client', confinement, port))).toBe('inner')
     }
-
-    await world.processes.listenInside('client', confinement, 3128, (socket) => socket.end('proxy'))
-    expect((await world.run(reach({ host: '127.0.0.1', port: 3128 }), { confinement })).output).toBe('proxy')
-    await expect(world.processes.listenInside('client', world.confinement, 3128, () => {})).rejects.toThrow(
-      /private/,
-    )
   })
 
   test('sees chosen mounts: a socket and a file at neutral paths, and a folder at its own', async ({

@@ -17,7 +17,7 @@ function repository() {
     user,
     write: async (path) => (await files.call('fs_write', { path, content: 'agent' })).code,
     inside: (command) =>
-      files.world.run(command, { confinement: { folders: files.folders, network: false } }),
+      files.world.run(command, { confinement: { folders: files.folders, network: 'off' } }),
   }
 }
 

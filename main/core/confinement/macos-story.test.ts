@@ -36,7 +36,7 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
       return world.close()
     })
     const folders = [{ path: world.folder, access: 'write', hide: [] }]
-    const confinement = { folders, network: true }
+    const confinement = { folders, network: 'open' }
     const tmp = world.places.tmpOf('a')
     const policy = { access: 'confined', folders, home: world.paths.home, tmp }
     const call = (name, input) => world.call(name, input, { policy, confinement })

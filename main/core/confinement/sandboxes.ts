@@ -110,14 +110,28 @@ export function createSandboxes(
     // A mount over a link lands on all that it leads to. The part that executes has a guard of its own.
     const guards = held.flatMap((survey) => survey.guards)
     const measures = measuresFor(guards.filter(({ kind, isLink }) => kind === 'hidden' || !isLink))
-    const { network, privateTmp = false } = confinement
+    const { proxyPort, privateTmp = false } = confinement
+    const network = confinement.network === true ? 'open' : confinement.network
     const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store) : null
     const mounts = [...(confinement.mounts ?? []), ...(copies ? [copies] : [])]
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
     )
     const enclosure = await backend.enclose(
-      { paths, fixed, reach, spellings, mounts, network, privateTmp, store, config, env, measures },
+      {
+        paths,
+        fixed,
+        reach,
+        spellings,
+        mounts,
+        network,
+        proxyPort,
+        privateTmp,
+        store,
+        config,
+        env,
+        measures,
+      },
       processes,
     )
 
@@ -221,7 +235,7 @@ function hiddenIn(repositories: readonly string[], measures: readonly Measure[])
 
 /** Runs one command in an empty sandbox, so that the health check is in before a client needs one. */
 export async function trySandbox(processes: Keepers, { health }: { health: Health }): Promise<void> {
-  const confinement = { folders: [], network: false }
+  const confinement: Confinement = { folders: [], network: 'off' }
   try {
     const stdio = ['ignore', 'ignore', 'ignore'] as const
     const child = await processes.spawn({

@@ -46,7 +46,7 @@ function tooManyRules(count: number, { reach, measures }: Blueprint): Failure {
 }
 
 function allRules(blueprint: Blueprint, developerFolders: readonly string[]): string {
-  const { paths, fixed, reach, mounts, network, store, config } = blueprint
+  const { paths, fixed, reach, mounts, store, config } = blueprint
   const folders = [...reach.folders, ...reach.gitFolders].sort((a, b) => a.path.length - b.path.length)
   const mounted = (access: string): string[] =>
     mounts.filter((each) => each.access === access).map(({ source }) => realOrSame(source))
@@ -60,7 +60,7 @@ function allRules(blueprint: Blueprint, developerFolders: readonly string[]): st
     '(version 1)\n(deny default)\n',
     PROCESS_RULES,
     DEVICE_RULES,
-    networkRules(network, [store.tmp, ...mounted('read'), ...mounted('write')]),
+    networkRules(blueprint, [store.tmp, ...mounted('read'), ...mounted('write')]),
 
     '; Paths can be followed. Files in home look absent, or tools would fail on settings that they cannot read.\n',
     rule('allow', 'file-read-metadata', [

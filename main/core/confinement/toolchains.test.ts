@@ -127,7 +127,7 @@ test.for([
 ])('the hint for output %# fits its cause', ([output, network, expected]) => {
   const hint = sandboxHint(output, {
     folders: [{ path: '/home/me/shop', access: 'write', hide: [] }],
-    network,
+    network: network ? 'open' : 'off',
   })
   expect(hint).toEqual(expected && expect.stringMatching(`${expected}.*unconfined`))
 })

@@ -8,7 +8,7 @@ export function sandboxWorld(options = {}) {
   const world = realProcesses(options)
   const { home } = world.paths
   const shop = world.folder('code/shop')
-  const confinement = { folders: [shop], network: true }
+  const confinement = { folders: [shop], network: 'open' }
   return {
     ...world,
     home,

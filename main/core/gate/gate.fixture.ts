@@ -14,6 +14,8 @@ import { buildCore } from '../build.ts'
 import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import { findPaths } from '../host/paths.ts'
+import { forkUtility } from '../host/utility.fixture.ts'
+import { ProxiedNetwork } from '../network/proxied-network.ts'
 import { startProcesses } from '../sandboxes/start.ts'
 import { defineTool, reply } from './tool.ts'
 
@@ -29,6 +31,7 @@ function noProcesses(paths) {
   return {
     processes: { stopAll: nothingStopped, stopOwner: nothingStopped, hasUnconfined: () => false },
     places: { tmpOf: (id) => join(paths.cache, id), forget() {} },
+    network: new ProxiedNetwork({ paths }),
     limiter: { defaults: defaultLimits(paths.platform, totalmem()) },
   }
 }
@@ -74,7 +77,7 @@ export function startGate({
       isAttended,
       sealKey: key,
       identify: async ({ pid }) => ({ executable: `/opt/program-${pid}` }),
-      startProcesses: (given) => (env ? startProcesses(given, { env }) : noProcesses(paths)),
+      startProcesses: (given) => (env ? startProcesses(given, { env, forkUtility }) : noProcesses(paths)),
     },
   )
   const { gate, clients } = parts

@@ -56,8 +56,8 @@ export interface Connection extends Target {
 }
 
 export interface FailedConnection extends Target {
-  /** `refused` is the policy's answer, `forbidden` can never be allowed, and `unreachable` was allowed. */
-  cause: 'refused' | 'forbidden' | 'unreachable' | 'limit'
+  /** `refused` is the policy's answer, `forbidden` can never be allowed, `cut` was waiting, and `unreachable` was allowed. */
+  cause: 'refused' | 'forbidden' | 'cut' | 'unreachable' | 'limit'
   /** A whole sentence. */
   reason: string
 }

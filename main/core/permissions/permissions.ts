@@ -51,5 +51,5 @@ export function confinementFor(action: Action, policy: Policy, { writesOnly }: A
   if (action.kind === 'command' && !folderOf(action.cwd, folders) && !isInside(action.cwd, policy.tmp)) {
     folders.push({ path: action.cwd, access: 'read', hide: [] })
   }
-  return { folders, network: policy.network }
+  return { folders, network: policy.network ? 'open' : 'off' }
 }

@@ -61,6 +61,12 @@ export class Environment {
     }
   }
 
+  /** The user's values of these variables, which no child is given. */
+  async valuesOf(names: readonly string[]): Promise<Variables> {
+    await this.base()
+    return this.#pick(names)
+  }
+
   names(): EnvironmentNames {
     const passed = Object.keys({ ...this.#build(), ...this.#pick(this.#options.allowedNames()) })
     const others = Object.keys({ ...this.#options.own, ...this.#login }).filter(

@@ -1,10 +1,9 @@
 // One owner's inner keeper: in a sandbox, beside one that wraps each command, or unconfined.
 
 import { closeSync } from 'node:fs'
-import { createServer, type Server, Socket } from 'node:net'
+import { Socket } from 'node:net'
 import { join } from 'node:path'
 import { type Descriptors, orFail, type Pair } from '../../lib/descriptors.ts'
-import { logged } from '../../lib/diagnostics.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Paths } from '../host/paths.ts'
 import { startChild } from './child.ts'
@@ -13,7 +12,7 @@ import { firstToGo } from './out-of-memory.ts'
 import type { OuterKeeper } from './outer-keeper.ts'
 import type { Child, SpawnOrder } from './processes.ts'
 import type { Sandbox } from './sandbox.ts'
-import { ORDER } from './wire.ts'
+import { ORDER, SOCKET, type SocketKind } from './wire.ts'
 
 /** A keeper with nothing to keep is ended after this long. The next command builds another. */
 const IDLE_MS = 15 * 60_000
@@ -37,7 +36,6 @@ export class InnerKeeper {
   readonly #options: InnerOptions
   readonly #keeper: Keeper
   readonly #process: Child
-  readonly #listeners = new Set<Server>()
   readonly #idleTimer = setTimeout(() => this.#endIfIdle(), IDLE_MS).unref()
   #running = 0
 
@@ -112,13 +110,19 @@ export class InnerKeeper {
   }
 
   async connect(port: number): Promise<Socket> {
-    return new Socket({ fd: await this.#keeper.fetch(ORDER.connect, port), readable: true, writable: true })
+    return new Socket({ fd: await this.connected(port), readable: true, writable: true })
   }
 
-  async listen(port: number, onConnection: (socket: Socket) => void): Promise<void> {
-    const server = createServer(onConnection).listen({ fd: await this.#keeper.fetch(ORDER.listen, port) })
-    this.#listeners.add(server.on('error', logged('Listening inside a sandbox')))
-    void this.retired.then(() => server.close())
+  connected(port: number): Promise<number> {
+    return this.#keeper.fetch(ORDER.connect, port)
+  }
+
+  socket(kind: SocketKind): Promise<number> {
+    return this.#keeper.fetch(ORDER.socket, SOCKET[kind])
+  }
+
+  wardenHolding(inode: number): Promise<number> {
+    return this.#keeper.ask({ kind: ORDER.holder, value: inode })
   }
 
   /** A descriptor for its view of the file system. */
@@ -143,6 +147,6 @@ export class InnerKeeper {
   }
 
   #endIfIdle(): void {
-    if (!this.isBusy && this.#listeners.size === 0) void this.end()
+    if (!this.isBusy) void this.end()
   }
 }

@@ -109,5 +109,11 @@ function keyOf(owner: string, confinement: Confinement | null): string {
     .map(({ path, access, hide }) => JSON.stringify([path, access, hide]))
     .sort()
   const mounts = (confinement.mounts ?? []).map(({ source, target, access }) => [source, target, access])
-  return JSON.stringify([owner, confinement.network, !!confinement.privateTmp, folders, mounts])
+  const network = [
+    confinement.network,
+    !!confinement.privatePorts,
+    confinement.machinePorts,
+    confinement.proxyPort,
+  ]
+  return JSON.stringify([owner, network, !!confinement.privateTmp, folders, mounts])
 }

@@ -77,7 +77,8 @@ export class Keepers implements Processes {
 
   async connectInside(owner: string, confinement: Confinement | null, port: number): Promise<Socket> {
     assertPort(port)
-    if (confinement?.network === false)
+    const hasOwnLoopback = confinement?.network === 'hosts' && this.#options.paths.platform === 'linux'
+    if (hasOwnLoopback || confinement?.network === 'off')
       return (await this.#inner.ready(owner, confinement)).keeper.connect(port)
     const to = async (host: string): Promise<Socket> => {
       const socket = connect(port, host)
@@ -85,19 +86,6 @@ export class Keepers implements Processes {
       return socket
     }
     return to('127.0.0.1').catch((error) => to('::1').catch(() => Promise.reject(error)))
-  }
-
-  async listenInside(
-    owner: string,
-    confinement: Confinement,
-    port: number,
-    onConnection: (socket: Socket) => void,
-  ): Promise<void> {
-    assertPort(port)
-    // The port would be the machine's own, and open to every process on it.
-    if (confinement.network || this.#options.paths.platform !== 'linux')
-      throw new Failure('unavailable', 'Only a Linux sandbox without network has a private loopback.')
-    await (await this.#inner.ready(owner, confinement)).keeper.listen(port, onConnection)
   }
 
   ownerOf(pid: number): string | null {

@@ -10,6 +10,7 @@ import { settingsSchema } from '../../model/settings.ts'
 import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import { findPaths, makePrivateFolder, type Paths } from '../host/paths.ts'
+import { forkUtility } from '../host/utility.fixture.ts'
 import { type Surroundings, startProcesses } from '../sandboxes/start.ts'
 import { View } from '../window/view.ts'
 import type { SpawnOrder } from './processes.ts'
@@ -43,9 +44,9 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     view: new View(),
   }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
-  const { processes, places, limiter, heldChanges, tried } = startProcesses(
+  const { processes, places, limiter, heldChanges, network, tried } = startProcesses(
     { ...core, onQuit: () => {}, limitsOf: (owner) => ({ ...limiter.defaults, ...chosenLimits.get(owner) }) },
-    { ...options, env },
+    { forkUtility, ...options, env },
   )
 
   /** Starts a shell command. `output()` is what it has printed so far, on both descriptors. */
@@ -71,6 +72,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     events,
     processes,
     places,
+    network,
     limiter,
     heldChanges,
     chosenLimits,
@@ -89,6 +91,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     },
     async close() {
       await processes.close()
+      network.close()
       if (!options.paths) rmSync(paths.home, { recursive: true, force: true })
     },
   }

@@ -68,13 +68,6 @@ export interface Processes {
   ): Promise<{ exit: Exit; stdout: Buffer; stderr: string }>
   /** Connects to a loopback port as the processes of that sandbox see it. */
   connectInside(owner: string, confinement: Confinement | null, port: number): Promise<Socket>
-  /** Listens on the private loopback of a sandbox without network. The listener ends with the sandbox. */
-  listenInside(
-    owner: string,
-    confinement: Confinement,
-    port: number,
-    onConnection: (socket: Socket) => void,
-  ): Promise<void>
   /** Who owns a process, by the kernel's account of its ancestors. Null if Drawbridge did not start it. */
   ownerOf(pid: number): string | null
   stopOwner(owner: string): Promise<StopReport>

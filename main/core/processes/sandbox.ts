@@ -3,6 +3,7 @@
 import type { Confinement } from '../../model/confinement.ts'
 import type { Failure } from '../../model/failure.ts'
 import type { Child, SpawnOrder } from './processes.ts'
+import type { SocketKind } from './wire.ts'
 
 export interface Sandbox {
   /** Starts an inner keeper, which is inside unless there is a `wrapper`. */
@@ -48,6 +49,12 @@ export interface RunningSandbox {
   /** Its last process has gone. */
   readonly ended: Promise<void>
   namespace(): Promise<number>
+  /** A new socket in its network. */
+  socket(kind: SocketKind): Promise<number>
+  /** A socket that is connected to that port of its loopback. */
+  connected(port: number): Promise<number>
+  /** The warden of the command that has the socket with that inode open, or 0. */
+  wardenHolding(inode: number): Promise<number>
   end(): Promise<void>
 }
 

@@ -100,7 +100,7 @@ describe.runIf(process.platform === 'linux')('stopping', () => {
 
   test('catches a command that was about to start, in a warm sandbox or a cold one', async ({ world }) => {
     await world.inside('true')
-    const starting = [world.inside('touch ran'), world.inside('touch ran', { network: false })]
+    const starting = [world.inside('touch ran'), world.inside('touch ran', { network: 'off' })]
     const outcomes = Promise.allSettled(starting)
     await world.processes.stopAll()
     expect(await outcomes).toMatchObject([{ reason: { code: 'disabled' } }, { reason: { code: 'disabled' } }])
@@ -174,7 +174,7 @@ describe.runIf(process.platform === 'linux')('stopping', () => {
     allow(world.shop, docs)
     const crowd = await unleash(world, { confinement: world.confinement })
     const other = await world.start('cat', {
-      confinement: { folders: [docs], network: true },
+      confinement: { folders: [docs], network: 'open' },
       stdio: ['pipe', 'pipe', 'pipe'],
     })
     const ended = []
@@ -207,5 +207,5 @@ test.for([
   ['is replaced by the folder above', [folder('/a')], [folder('/')], false],
   ['was approved for one command and never listed', [folder('/b')], [], false],
 ])('a sandbox whose folder %s has lost access or not', ([, before, now, expected]) => {
-  expect(hasLostAccess({ folders: [folder('/a')], network: true }, before, now)).toBe(expected)
+  expect(hasLostAccess({ folders: [folder('/a')], network: 'open' }, before, now)).toBe(expected)
 })

@@ -1,12 +1,33 @@
 // The frames between main and a keeper. native/keeper/orders.h and events.h say what the fields mean.
 import { Failure } from '../../model/failure.ts'
 
-export const ORDER = { spawn: 1, signal: 2, kill: 3, watch: 4, connect: 5, listen: 6, namespace: 7, hello: 8 }
+export const ORDER = {
+  spawn: 1,
+  signal: 2,
+  kill: 3,
+  watch: 4,
+  connect: 5,
+  socket: 6,
+  namespace: 7,
+  hello: 8,
+  holder: 9,
+}
 export const SPAWN = { terminal: 1, despiteLatch: 2, wrapped: 4 }
 export const EVENT = { done: 1, failed: 2, exited: 3, ended: 4 }
 export const STEP = { system: 0, folder: 1, program: 2, latch: 3, sandbox: 4 }
 export const RESTRICTED = { scopes: 1, calls: 2 }
+/** The values of ORDER.socket, in Linux's numbers. The last three are netlink sockets. */
+export const SOCKET = {
+  tcp4: 0x020100,
+  tcp6: 0x0a0100,
+  udp4: 0x020200,
+  route: 0x100300,
+  diagnosis: 0x100304,
+  netfilter: 0x10030c,
+}
 export const EVENT_BYTES = 16
+
+export type SocketKind = keyof typeof SOCKET
 
 const HEADER_BYTES = 28
 const LARGEST_ORDER = 4 << 20

@@ -16,8 +16,11 @@ import type { Paths } from '../host/paths.ts'
 import { folderOf } from '../host/paths.ts'
 import { Limiter } from '../limits/limiter.ts'
 import { findCgroupParent } from '../limits/mechanism.ts'
+import { ProxiedNetwork } from '../network/proxied-network.ts'
+import type { ForkUtility } from '../network/proxy-process.ts'
+import { UPSTREAM_VARIABLES } from '../network/sandbox-settings.ts'
 import { capture } from '../processes/capture.ts'
-import { Environment } from '../processes/environment.ts'
+import { Environment, type Variables } from '../processes/environment.ts'
 import { Keepers } from '../processes/keepers.ts'
 import { readLoginShell } from '../processes/login-shell.ts'
 import type { Processes } from '../processes/processes.ts'
@@ -44,12 +47,15 @@ export interface Surroundings {
   patienceMs: number
   backend: Backend
   surveyLimits: SurveyLimits
+  /** Starts the network proxy. Without it, a sandbox whose network is `hosts` cannot be built. */
+  forkUtility: ForkUtility
 }
 
 export interface Started {
   processes: Processes
   places: Places
   limiter: Limiter
+  network: ProxiedNetwork
   heldChanges: HeldChanges
   /** The sandbox's health check is in. */
   tried: Promise<void>
@@ -61,6 +67,7 @@ export function startProcesses(
     env = process.env,
     patienceMs = 10_000,
     surveyLimits = SURVEY_LIMITS,
+    forkUtility = cannotFork,
     backend = systemBackend(core.paths.platform),
   }: Partial<Surroundings> = {},
 ): Started {
@@ -94,7 +101,11 @@ export function startProcesses(
   })
   const limiter = new Limiter(core, findCgroupParent(paths.platform))
   const heldChanges = new HeldChanges(paths.data, notices)
-  const buildSandbox = limiter.limiting(createSandboxes(core, processes, backend, surveyLimits, heldChanges))
+  const proxyVariables = (): Promise<Variables> => environment.valuesOf(UPSTREAM_VARIABLES)
+  const network = new ProxiedNetwork({ paths, health, audit, forkUtility, proxyVariables })
+  const buildSandbox = network.connecting(
+    limiter.limiting(createSandboxes(core, processes, backend, surveyLimits, heldChanges)),
+  )
 
   let allowed = settings.folders
   settings.changed.on(() => {
@@ -109,10 +120,14 @@ export function startProcesses(
       })
   })
   view.handle('environment.names', () => environment.base().then(() => environment.names()))
-  core.onQuit(() => processes.close())
+  core.onQuit(() => processes.close().finally(() => network.close()))
   // Also has the login shell asked now, so that the first command does not wait for it.
   const tried = trySandbox(processes, core)
-  return { processes, places: createPlaces(paths), limiter, heldChanges, tried }
+  return { processes, places: createPlaces(paths), limiter, heldChanges, network, tried }
+}
+
+function cannotFork(): never {
+  throw new Error('the proxy runs only in the app')
 }
 
 /** Whether the sandbox holds something that the allowlist gave before and gives no longer. */

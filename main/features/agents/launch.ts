@@ -17,7 +17,7 @@ import type { Scope } from '../../model/run.ts'
 import { AcpDriver } from './acp.ts'
 import type { Agent } from './catalog.ts'
 import type { Inboxes } from './inbox.ts'
-import { furnishLoopback, portBeside } from './network/loopback.ts'
+import { connectRun, portBeside } from './network.ts'
 import { OpencodeApi } from './opencode/api.ts'
 import { PASSWORD_VARIABLE } from './opencode/config.ts'
 import { configureOpencode, importConversation } from './opencode/setup.ts'
@@ -27,6 +27,7 @@ import type { Life, Run } from './run.ts'
 import { RunFolder } from './run-folder.ts'
 
 type Parts = Needs<
+  | 'network'
   | 'paths'
   | 'host'
   | 'watches'
@@ -141,19 +142,19 @@ async function enclose(
   const hasPrivateLoopback = core.paths.platform === 'linux'
   if (!hasPrivateLoopback && !scope.internet)
     throw new Failure('unavailable', 'only Linux can run an agent without the internet')
-  const confinement = { folders, network: !hasPrivateLoopback, privateTmp: true, mounts: folder.mounts }
+  const onRefusal = (what: string): void => inboxes.reject(run, what)
+  const network = hasPrivateLoopback
+    ? connectRun({ network: core.network, owner: run.id, scope, life, onRefusal })
+    : ({ network: 'open' } as const)
+  const confinement = { folders, ...network, privateTmp: true, mounts: folder.mounts }
   life.defer(await bridge.serveSocket(folder.socket, inboxes.doorOf(run), { atOnce: true }))
   life.signal.throwIfAborted()
 
-  const onRefusal = (target: string): void =>
-    inboxes.reject(run, `to connect the run to ${target}, which is this machine or link-local`)
-  const loopback = { processes: core.processes, owner: run.id, confinement, scope, onRefusal }
   const homes = Object.entries(agent.homeVariables).map(([name, path]) => [
     name,
     `${folder.homeInside}/${path}`,
   ])
   const env = {
-    ...(hasPrivateLoopback && (await furnishLoopback(loopback))),
     ...(core.paths.platform === 'darwin' && WITHOUT_OWN_SANDBOX),
     ...Object.fromEntries(homes),
     HOME: folder.homeInside,

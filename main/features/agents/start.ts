@@ -14,6 +14,7 @@ import { agentList, agentRead, agentSend, agentStop } from './tools.ts'
 import { serveAgentsPage } from './window.ts'
 
 type Parts = Needs<
+  | 'network'
   | 'paths'
   | 'host'
   | 'view'

@@ -21,7 +21,7 @@ export async function addWorktree(
   const owner = `${id} worktree`
   const { exit, stderr } = await capture(
     (order) =>
-      processes.spawn({ ...order, owner, confinement: { folders, network: false, privateTmp: true } }),
+      processes.spawn({ ...order, owner, confinement: { folders, network: 'off', privateTmp: true } }),
     ['/bin/sh', '-c', SCRIPT, 'sh', branch, folder],
     { cwd },
   ).finally(() => processes.stopOwner(owner))

@@ -11,6 +11,7 @@ import { deriveWith } from './secrets.ts'
 import { SignIns } from './sign-ins.ts'
 
 type Parts = Needs<
+  | 'network'
   | 'paths'
   | 'clock'
   | 'host'
@@ -57,6 +58,7 @@ export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
     verify: async (token, resource) => signIns.verify(token, resource) ?? bearers.verify(token),
     handle: async (request, gone) => (await server()).handle(request, gone),
   })
+  core.network.reservePort(() => listener.port)
   for (const { ended } of [bearers, signIns]) ended.on((tokenId) => listener.cut(tokenId))
   listener.changed.on(() => listener.port === null && loaded?.endPending('HTTP was turned off'))
   // A moment later, so that the kill switch itself ends the requests, and counts them.

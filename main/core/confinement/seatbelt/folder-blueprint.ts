@@ -36,7 +36,7 @@ export async function blueprintFor(
     held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
     const guards = held.flatMap((survey) => survey.guards)
-    const settings = { spellings: [], mounts: [], network: true, privateTmp: false }
+    const settings = { spellings: [], mounts: [], network: 'open' as const, privateTmp: false }
     const config = new UserConfig(paths)
     return { ...settings, paths, fixed, reach, store, config, env, measures: measuresFor(guards) }
   } finally {

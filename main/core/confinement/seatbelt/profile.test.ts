@@ -88,7 +88,7 @@ describe('the table of operations', () => {
 })
 
 test('without the network, only sockets in its own temporary folder can be reached', () => {
-  const allows = load(seatbeltProfile({ ...blueprint, network: false }))
+  const allows = load(seatbeltProfile({ ...blueprint, network: 'off' }))
   const reaches = (to) => allows({ operation: 'network-outbound', ...to })
   expect(reaches({ address: 'localhost:80' })).toBe(false)
   expect(reaches({ path: '/private/var/run/mDNSResponder' })).toBe(false)

@@ -1,4 +1,6 @@
 // What every sandbox gets of macOS itself: processes, services, devices, system files and the network.
+
+import type { Confinement } from '../../../model/confinement.ts'
 import { realOrSame } from '../places.ts'
 import { allOf, type Filter, filters, literals, regexes, rule, subpaths } from './syntax.ts'
 
@@ -95,7 +97,10 @@ export function systemFiles(developerFolders: readonly string[]): Filter[] {
 }
 
 /** @param socketFolders Where Unix sockets may be made and reached. */
-export function networkRules(hasNetwork: boolean, socketFolders: readonly string[]): string {
+export function networkRules(
+  { network, proxyPort }: Pick<Confinement, 'network' | 'proxyPort'>,
+  socketFolders: readonly string[],
+): string {
   const sockets = (side: string): Filter[] =>
     subpaths(socketFolders).map((folder) => `(${side} unix-socket ${folder})`)
   const local = [
@@ -103,7 +108,13 @@ export function networkRules(hasNetwork: boolean, socketFolders: readonly string
     rule('allow', 'network-bind network-inbound', sockets('local')),
     rule('allow', 'network-outbound', sockets('remote')),
   ].join('')
-  if (!hasNetwork) return local
+  // No name service and no trustd either: both would send what a command gives them to other machines.
+  if (network === 'hosts' && proxyPort)
+    return `${local}(allow system-socket (socket-domain AF_INET) (socket-domain AF_INET6))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:${proxyPort}"))
+`
+  if (network !== 'open') return local
   return `${local}(allow system-socket)
 (allow network-bind network-inbound (local ip "*:*"))
 (allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))

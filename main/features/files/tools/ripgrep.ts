@@ -42,7 +42,7 @@ async function start(
   if (run.approved) folders.push({ path: run.approved, access: 'read', hide: [] })
   const confinement: Confinement = {
     folders,
-    network: false,
+    network: 'off',
     mounts: [{ source: program, target: inside, access: 'read' }],
   }
   const order = { cwd: run.cwd, stdio: [run.stdin, 'pipe', 'pipe'] as const, label: 'fs_search', onOutput }

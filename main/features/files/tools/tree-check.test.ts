@@ -171,7 +171,7 @@ test.runIf(process.platform === 'linux')(
     const files = fileTools()
     await files.must('fs_write', { path: '/tmp/notes/a', content: 'mine' })
     expect(readdirSync(files.world.places.tmpOf('client'))).toEqual(['notes'])
-    const confinement = { folders: files.folders, network: false }
+    const confinement = { folders: files.folders, network: 'off' }
     expect((await files.world.run('cat /tmp/notes/a; ln -s /tmp/notes/a link', { confinement })).output).toBe(
       'mine',
     )

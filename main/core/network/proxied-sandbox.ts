@@ -1,0 +1,46 @@
+// What main knows of one sandbox whose connections pass the proxy: its way in, and the commands that run in it.
+import { doNothing } from '../../lib/diagnostics.ts'
+import type { RunningSandbox } from '../processes/sandbox.ts'
+import type { Entrance } from './messages.ts'
+
+export interface RunningCommand {
+  label: string
+  /** The pid of its warden inside the sandbox. It is unknown if the command failed to start. */
+  warden: Promise<number | undefined>
+  ended: AbortController
+}
+
+export class ProxiedSandbox {
+  readonly id: number
+  readonly owner: string
+  readonly commands = new Set<RunningCommand>()
+  entrance: Entrance
+  running: RunningSandbox | null = null
+  /** Whether a proxy has served it, so that the next proxy must serve it too. */
+  isAttached = false
+  hasEnded = false
+  #latest: RunningCommand | null = null
+
+  constructor(id: number, owner: string, entrance: Entrance) {
+    this.id = id
+    this.owner = owner
+    this.entrance = entrance
+  }
+
+  add(command: RunningCommand): void {
+    this.commands.add(command)
+    this.#latest = command
+  }
+
+  /** The command whose processes hold the socket with that inode. */
+  async commandOf(inode: number): Promise<RunningCommand | null> {
+    // A command can connect, send and exit before its connection is seen.
+    if (this.commands.size === 0) return this.#latest
+    const commands = [...this.commands]
+    if (commands.length === 1 && (inode !== 0 || commands[0] === this.#latest)) return commands[0] ?? null
+    const holder = inode === 0 ? undefined : await this.running?.wardenHolding(inode).catch(doNothing)
+    if (!holder) return null
+    const wardens = await Promise.all(commands.map(({ warden }) => warden))
+    return commands[wardens.indexOf(holder)] ?? null
+  }
+}

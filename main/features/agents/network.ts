@@ -1,0 +1,54 @@
+// What a run may connect to: other machines if it has the internet, and of this one only the ports it was given.
+import { hostAndPort, isLoopback } from '../../core/network/addresses.ts'
+import type { ConnectionPolicy, Network } from '../../core/network/network.ts'
+import type { Confinement } from '../../model/confinement.ts'
+import type { Scope } from '../../model/run.ts'
+
+const PROXY_PORT = 3128
+/** A run's scope never changes, so this only bounds how long a name keeps its addresses. */
+const REUSE_MS = 30_000
+
+type RunNetwork = Pick<Confinement, 'network' | 'privatePorts' | 'machinePorts' | 'proxyPort'>
+
+export interface RunConnections {
+  network: Network
+  owner: string
+  scope: Pick<Scope, 'internet' | 'ports'>
+  life: { defer(task: () => void): void }
+  /** @param what Follows "Refused". */
+  onRefusal(what: string): void
+}
+
+/** Decides the run's connections for as long as it lives, and gives the network of its sandbox. */
+export function connectRun({ network, owner, scope, life, onRefusal }: RunConnections): RunNetwork {
+  const { internet, ports } = scope
+  if (!internet && ports.length === 0) return { network: 'off' }
+  life.defer(network.setPolicyOf(owner, policyOfRun(scope)))
+  life.defer(
+    network.failed.on((failure) => {
+      if (failure.owner !== owner || !['refused', 'forbidden'].includes(failure.cause)) return
+      const why = internet ? 'which is this machine or link-local' : 'as it was not given the internet'
+      onRefusal(`to connect the run to ${hostAndPort(failure)}, ${why}`)
+    }),
+  )
+  const proxy = internet && { proxyPort: portBeside(ports, PROXY_PORT) }
+  return { network: 'hosts', privatePorts: true, machinePorts: ports, ...proxy }
+}
+
+export function policyOfRun({ internet, ports }: RunConnections['scope']): ConnectionPolicy {
+  return (attempt) => {
+    const { host, port, resolved } = attempt
+    const isMachine = resolved?.kind === 'machine'
+    if (isMachine ? isLoopback(host) && ports.includes(port) : internet)
+      return { isAllowed: true, reuseMs: REUSE_MS }
+    const reason = isMachine
+      ? `${hostAndPort(attempt)} is this machine. Ask the user to give the run that port.`
+      : 'This run was not given the internet.'
+    return { isAllowed: false, reason }
+  }
+}
+
+/** The first port from `wanted` up that is not taken. */
+export function portBeside(taken: readonly number[], wanted: number): number {
+  return taken.includes(wanted) ? portBeside(taken, wanted + 1) : wanted
+}
