@@ -6,14 +6,14 @@ import { type Answer, CHOICE_LABELS } from '../../model/request.ts'
 import type { RequestDraft, Requests } from '../requests/requests.ts'
 import { programKey } from './program.ts'
 
-export type Stranger = Client & { origin: { kind: 'local' | 'browser'; program: Program } }
+export type UnpairedClient = Client & { origin: { kind: 'local' | 'browser'; program: Program } }
 
 /** A denial stands this long, so that a client that retries does not ask again at once. */
 const DENIAL_STANDS_MS = 60_000
 const MOST_STRANGERS = 200
 
 export class Pairings {
-  readonly #strangers = new Map<string, { client: Stranger; answer: Promise<Answer> | null }>()
+  readonly #strangers = new Map<string, { client: UnpairedClient; answer: Promise<Answer> | null }>()
   readonly #requests: Requests
   readonly #pair: (client: Client, by: string) => void
 
@@ -30,7 +30,7 @@ export class Pairings {
     return this.#strangers.values().find(({ client }) => matches(client))?.client
   }
 
-  admit(client: Stranger): Client {
+  admit(client: UnpairedClient): Client {
     const idle =
       this.#strangers.size < MOST_STRANGERS
         ? undefined
@@ -58,7 +58,7 @@ export class Pairings {
   }
 }
 
-function pairingRequest({ id, name, origin }: Stranger): RequestDraft {
+function pairingRequest({ id, name, origin }: UnpairedClient): RequestDraft {
   const { executable, script } = origin.program
   const isBrowser = origin.kind === 'browser'
   return {

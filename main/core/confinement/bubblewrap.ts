@@ -6,7 +6,7 @@ import type { Captured, CaptureOptions } from '../processes/capture.ts'
 import type { RunningSandbox } from '../processes/sandbox.ts'
 import { RESTRICTED } from '../processes/wire.ts'
 import { type Backend, type Blueprint, NoSandbox, type Verdict } from './backend.ts'
-import type { Wanted } from './guards.ts'
+import type { WantedGuard } from './guards.ts'
 import { CONFIG_INSIDE, COPIES_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
 import { type Measure, measuresFor } from './protection.ts'
 import { Sockets } from './sockets-linux.ts'
@@ -131,7 +131,7 @@ function expectation(path: string): string {
 }
 
 /** Those of `paths` that lie in a mount of one of these kinds. */
-function hiddenIn(layout: Layout, kinds: Entry['kind'][], paths: readonly string[]): Wanted[] {
+function hiddenIn(layout: Layout, kinds: Entry['kind'][], paths: readonly string[]): WantedGuard[] {
   return paths.flatMap((path) => {
     const entry = layout.over(path)
     const isShown = entry && kinds.includes(entry.kind) && 'source' in entry && entry.source === entry.target

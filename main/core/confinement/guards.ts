@@ -36,7 +36,7 @@ export interface Findings {
   dependsOn: string[]
 }
 
-export interface Wanted {
+export interface WantedGuard {
   kind: Guard['kind']
   path: string
   within: string
@@ -70,7 +70,7 @@ export function isLockedFolder(stats: Stats | undefined): boolean {
 type Entry = Pick<Dirent, 'name' | 'isDirectory'>
 
 /** What would execute later in `folder`, whether or not it is there yet, and what its links lead to. */
-export function codeIn(folder: string, entries: readonly Entry[], hooksPaths: HooksPaths): Wanted[] {
+export function codeIn(folder: string, entries: readonly Entry[], hooksPaths: HooksPaths): WantedGuard[] {
   const paths = withLinked(namedCodeIn(folder, entries, hooksPaths), folder)
   return paths.map((path) => ({ kind: 'read-only', path, within: folder, isFollowed: true }))
 }
@@ -134,10 +134,10 @@ function tooManyEntries(folder: string): Failure {
 }
 
 /** Turns what is wanted into guards for what exists. */
-export function examine(wanted: readonly Wanted[]): Findings {
+export function examine(wanted: readonly WantedGuard[]): Findings {
   const guards = new Map<string, Guard>()
   const dependsOn = new Set<string>()
-  const add = ({ kind, path, within }: Wanted): void => {
+  const add = ({ kind, path, within }: WantedGuard): void => {
     const stats = lstatOf(path)
     if (!stats || guards.get(path)?.kind === 'hidden') return
     const isCode = kind === 'read-only' && stats.isDirectory()

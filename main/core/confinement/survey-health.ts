@@ -4,14 +4,14 @@ import { MORE_WATCHES } from '../../lib/watch.ts'
 import type { Failure } from '../../model/failure.ts'
 import type { Check } from '../../model/health.ts'
 import { abbreviateHome } from '../host/paths.ts'
-import type { Shortfall } from './survey.ts'
+import type { WatchGap } from './survey.ts'
 
 const CHECK = { id: 'guards', title: 'Hidden and protected files' }
 
 /** Both maps go by the allowed folder's path. */
 export function checkSurveys(
   failures: ReadonlyMap<string, Failure>,
-  shortfalls: ReadonlyMap<string, Shortfall>,
+  shortfalls: ReadonlyMap<string, WatchGap>,
   home: string,
 ): Check {
   const sentences = [
@@ -33,7 +33,7 @@ export function checkSurveys(
 }
 
 /** It gives no counts, which would redraw the banner with every new folder. */
-function describe(root: string, shortfall: Shortfall, home: string): string[] {
+function describe(root: string, shortfall: WatchGap, home: string): string[] {
   const { unwatched, cause, canLag, hasForgotten, unreadable } = shortfall
   const checked = canLag
     ? 'A repository or a hidden file that appears in one of them can be open to commands until the next check, which may take some seconds.'

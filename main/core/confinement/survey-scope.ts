@@ -7,7 +7,7 @@ import type { Platform } from '../../model/platform.ts'
 import { isHiddenBy, listsOf } from '../hide/hide-patterns.ts'
 import { isInside } from '../host/paths.ts'
 import type { HooksPaths } from './git-layout.ts'
-import { codeIn, codeInGitFolder, type Wanted } from './guards.ts'
+import { codeIn, codeInGitFolder, type WantedGuard } from './guards.ts'
 
 const KERNEL_FOLDERS = new Set(['/proc', '/sys', '/dev', '/run'])
 /** What tools fill with thousands of folders. These are searched last, so they get the watches that are left. */
@@ -25,7 +25,7 @@ export interface ScopeOptions {
   /** Whether to look for files that execute later, and how: `git` is for a git folder on its own. */
   code: 'project' | 'git' | 'none'
   /** Paths below the root that are guarded by name. */
-  fixed: readonly Wanted[]
+  fixed: readonly WantedGuard[]
   hooksPaths: HooksPaths
 }
 
@@ -66,7 +66,7 @@ export class SurveyScope {
   }
 
   /** What is guarded for any reason but a hide pattern. */
-  wantedIn(folder: string, entries: readonly Dirent[]): Wanted[] {
+  wantedIn(folder: string, entries: readonly Dirent[]): WantedGuard[] {
     const { root, code, fixed, hooksPaths } = this.#options
     if (code === 'git')
       return codeInGitFolder(root).map((path) => ({ kind: 'read-only', path, within: root }))

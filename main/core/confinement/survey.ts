@@ -55,7 +55,7 @@ export interface SurveyChange {
 }
 
 /** Where a survey falls short of hearing of every change at once. */
-export interface Shortfall {
+export interface WatchGap {
   unwatched: number
   /** Why, as the start of a sentence. */
   cause: string
@@ -68,7 +68,7 @@ export interface Shortfall {
 }
 
 /** The entries of a folder that are known to have changed. */
-type News = Set<string> | 'all'
+type ChangedEntries = Set<string> | 'all'
 
 export class Survey {
   /** Fires when guards have appeared, changed or gone, when the root is replaced, and on failure. */
@@ -84,7 +84,7 @@ export class Survey {
   readonly #folders = new Map<string, SurveyedFolder>()
   /** Those of the folders that hold a guard or a name that cannot be read. */
   readonly #notable = new Set<SurveyedFolder>()
-  readonly #stale = new Map<string, News>()
+  readonly #stale = new Map<string, ChangedEntries>()
   #work: Promise<void> | null = null
   #timer: NodeJS.Timeout | null = null
   #nextLookAt = 0
@@ -129,7 +129,7 @@ export class Survey {
     return [...this.hiddenByPattern, ...[...this.#notable].flatMap(({ guards }) => guards)]
   }
 
-  get shortfall(): Shortfall | null {
+  get shortfall(): WatchGap | null {
     const { unwatched, cause } = this.#watches ?? {}
     const unreadable = this.#unreadable()
     if (!unwatched || !(unwatched.size > 0 || this.#hasForgotten || unreadable)) return null

@@ -5,9 +5,9 @@ import type { Failure } from '../../model/failure.ts'
 import type { Health } from '../health/health.ts'
 import { isInside } from '../host/paths.ts'
 import { HooksPaths } from './git-layout.ts'
-import type { Wanted } from './guards.ts'
+import type { WantedGuard } from './guards.ts'
 import type { FixedPaths } from './places.ts'
-import { type Shortfall, Survey, type SurveyOptions } from './survey.ts'
+import { Survey, type SurveyOptions, type WatchGap } from './survey.ts'
 import { checkSurveys } from './survey-health.ts'
 
 export interface SurveysOptions extends Pick<SurveyOptions, 'platform' | 'watches' | 'limits'> {
@@ -29,7 +29,7 @@ export class Surveys {
 
   hold({ path: root, access, hide }: Folder, kind: 'project' | 'git', paths: FixedPaths): Survey {
     const code: SurveyOptions['code'] = access === 'write' ? kind : 'none'
-    const below = (guardKind: Wanted['kind'], all: readonly string[]): Wanted[] =>
+    const below = (guardKind: WantedGuard['kind'], all: readonly string[]): WantedGuard[] =>
       all
         .filter((path) => path !== root && isInside(path, root))
         .map((path) => ({ kind: guardKind, path, within: root }))
@@ -76,7 +76,7 @@ export class Surveys {
 
   #report(): void {
     const failures = new Map(this.#failures.values().map(({ root, failure }) => [root, failure]))
-    const shortfalls = new Map<string, Shortfall>()
+    const shortfalls = new Map<string, WatchGap>()
     for (const { root, shortfall, failure } of this.#held.keys())
       if (shortfall && !failure) shortfalls.set(root, shortfall)
     this.#options.health.report(checkSurveys(failures, shortfalls, this.#options.home))

@@ -6,7 +6,7 @@ import type { Ask, Decision, Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import { type Answer, type Block, CHOICE_LABELS } from '../../model/request.ts'
 import type { Grants } from '../requests/grants.ts'
-import { type Opened, REQUEST_LAPSES_MS, type Requests } from '../requests/requests.ts'
+import { type OpenedRequest, REQUEST_LAPSES_MS, type Requests } from '../requests/requests.ts'
 import { allow } from '../settings/allow.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import type { Attempt } from './attempt.ts'
@@ -35,7 +35,7 @@ export interface Approval {
 }
 
 interface Entry extends Approval {
-  opened?: Opened
+  opened?: OpenedRequest
   isOvertaken: boolean
   /** Set once it is answered: until then, a retry can collect the answer. */
   keptUntil?: number

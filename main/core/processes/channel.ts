@@ -6,7 +6,7 @@ import type { Descriptors } from '../../lib/descriptors.ts'
 import { expected } from '../../lib/diagnostics.ts'
 import type { Failure } from '../../model/failure.ts'
 import { after } from './deadline.ts'
-import { EVENT, EVENT_BYTES, encodeOrder, type Order } from './wire.ts'
+import { EVENT, EVENT_BYTES, encodeOrder, type KeeperOrder } from './wire.ts'
 
 export interface KeeperEvent {
   kind: number
@@ -49,7 +49,7 @@ export class Channel {
   }
 
   /** The order's descriptors must stay open until the answer. */
-  send(order: Order): { id: number; answer: Promise<KeeperEvent> } {
+  send(order: KeeperOrder): { id: number; answer: Promise<KeeperEvent> } {
     if (this.#refusal) throw this.#refusal
     this.#lastId = (this.#lastId % 0x7fffffff) + 1
     const id = this.#lastId

@@ -7,7 +7,7 @@ import type { Failure } from '../../model/failure.ts'
 import { InnerKeeper, type InnerOptions } from './inner-keeper.ts'
 import type { BuildSandbox, Sandbox } from './sandbox.ts'
 
-export interface Warm {
+export interface WarmKeeper {
   keeper: InnerKeeper
   sandbox: Sandbox | null
 }
@@ -29,7 +29,7 @@ export interface InnerKeepersOptions extends Pick<InnerOptions, 'paths' | 'patie
 
 export class InnerKeepers {
   readonly #options: InnerKeepersOptions
-  readonly #slots = new Map<string, { slot: Slot; warm: Promise<Warm> }>()
+  readonly #slots = new Map<string, { slot: Slot; warm: Promise<WarmKeeper> }>()
   #starts = Promise.resolve()
 
   constructor(options: InnerKeepersOptions) {
@@ -37,7 +37,7 @@ export class InnerKeepers {
   }
 
   /** With `cwd`, its protections are up to date for a command there. */
-  async ready(owner: string, confinement: Confinement | null, cwd?: string): Promise<Warm> {
+  async ready(owner: string, confinement: Confinement | null, cwd?: string): Promise<WarmKeeper> {
     const key = keyOf(owner, confinement)
     let entry = this.#slots.get(key)
     if (!entry) {
@@ -76,7 +76,7 @@ export class InnerKeepers {
     return [...this.#slots.values()].some(({ slot }) => !slot.confinement && (slot.keeper?.isBusy ?? true))
   }
 
-  async #start(slot: Slot): Promise<Warm> {
+  async #start(slot: Slot): Promise<WarmKeeper> {
     const { owner, confinement } = slot
     let sandbox: Sandbox | null = null
     try {

@@ -8,10 +8,10 @@ import { expected } from '../../lib/diagnostics.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Exit } from '../../model/process.ts'
 import { Channel, type KeeperEvent } from './channel.ts'
-import { EVENT, ORDER, type Order, STEP } from './wire.ts'
+import { EVENT, type KeeperOrder, ORDER, STEP } from './wire.ts'
 import { wrapped } from './wrapped.ts'
 
-export type Launch = Required<Pick<Order, 'argv' | 'folder' | 'env' | 'descriptors' | 'value'>>
+export type KeeperLaunch = Required<Pick<KeeperOrder, 'argv' | 'folder' | 'env' | 'descriptors' | 'value'>>
 
 export interface Kills {
   count: number
@@ -42,10 +42,10 @@ export class Keeper {
 
   constructor(system: Descriptors, socket: number, watchdog: { patienceMs: number; onSilence(): void }) {
     this.#system = system
-    this.#channel = new Channel(system, socket, { ...watchdog, onEvent: (event) => this.#hear(event) })
+    this.#channel = new Channel(system, socket, { ...watchdog, onEvent: (event) => this.#handleEvent(event) })
   }
 
-  async spawn(launch: Launch, wrapper?: readonly string[]): Promise<Command> {
+  async spawn(launch: KeeperLaunch, wrapper?: readonly string[]): Promise<Command> {
     const order = wrapper ? wrapped(launch, wrapper) : launch
     const { id, answer } = this.#channel.send({ kind: ORDER.spawn, ...order })
     const running: Running = { exited: Promise.withResolvers(), ended: Promise.withResolvers() }
@@ -55,7 +55,7 @@ export class Keeper {
       this.#running.delete(id)
       throw spawnFailure(launch, a, b)
     }
-    const tell = (order: Order): void => {
+    const tell = (order: KeeperOrder): void => {
       if (this.#running.has(id)) this.ask(order).catch(expected('The command or its keeper has ended'))
     }
     return {
@@ -68,7 +68,7 @@ export class Keeper {
   }
 
   /** Gives the answer's value, or throws an error that has the errno's name as its `code`. */
-  async ask(order: Order): Promise<number> {
+  async ask(order: KeeperOrder): Promise<number> {
     const { kind, a } = await this.#channel.send(order).answer
     if (kind === EVENT.done) return a
     throw Object.assign(new Error(getSystemErrorMessage(-a)), { code: getSystemErrorName(-a) })
@@ -99,10 +99,10 @@ export class Keeper {
 
   /** For when its processes are known to be gone. */
   settle(): void {
-    for (const id of this.#running.keys()) this.#hear({ kind: EVENT.ended, id, a: 0, b: 0 })
+    for (const id of this.#running.keys()) this.#handleEvent({ kind: EVENT.ended, id, a: 0, b: 0 })
   }
 
-  #hear({ kind, id, a, b }: KeeperEvent): void {
+  #handleEvent({ kind, id, a, b }: KeeperEvent): void {
     const running = this.#running.get(id)
     if (kind === EVENT.exited) {
       running?.exited.resolve({ exit: exitOf(a), isAlone: b === 1 })
@@ -126,7 +126,7 @@ function exitOf(outcome: number): Exit {
   return { code: null, signal: name ?? `SIG${-outcome}` }
 }
 
-function spawnFailure({ argv: [program], folder }: Launch, errno: number, step: number): Failure {
+function spawnFailure({ argv: [program], folder }: KeeperLaunch, errno: number, step: number): Failure {
   const name = getSystemErrorName(-errno)
   const cause = getSystemErrorMessage(-errno)
   const code = name === 'ENOENT' || name === 'ENOTDIR' ? 'not_found' : 'denied'

@@ -57,7 +57,7 @@ export class OuterKeeper {
     this.#gone = new Promise<string>((resolve) => {
       this.#process.once('error', (error) => resolve(error.message))
       this.#process.once('exit', (code, signal) => resolve(signal ?? `exit code ${code}`))
-    }).then((cause) => this.#mourn(cause))
+    }).then((cause) => this.#handleExit(cause))
     this.#keeper
       .ask({ kind: ORDER.watch, folder: dirname(paths.latch), argv: [paths.latch] })
       .catch(logged('Watching the latch'))
@@ -117,7 +117,7 @@ export class OuterKeeper {
     if (!(await settlesWithin(STOP_PATIENCE_MS, this.#gone))) this.#process.kill('SIGKILL')
   }
 
-  async #mourn(cause: string): Promise<void> {
+  async #handleExit(cause: string): Promise<void> {
     this.#keeper.hangUp(new Failure('unavailable', `Drawbridge's keeper ended (${cause}). Try again.`))
     if (!this.#isClosed) this.#options.onLost(cause)
     // Each warden has seen the keeper go, and is killing what is below it. Nobody reports that, so look.

@@ -33,7 +33,7 @@ const HEADER_BYTES = 28
 const LARGEST_ORDER = 4 << 20
 const MOST_PASSED = 16
 
-export interface Order {
+export interface KeeperOrder {
   kind: number
   target?: number
   value?: number
@@ -43,7 +43,7 @@ export interface Order {
   env?: Readonly<Record<string, string>>
 }
 
-export function encodeOrder(id: number, order: Order): Buffer {
+export function encodeOrder(id: number, order: KeeperOrder): Buffer {
   const { kind, target = 0, value = 0, descriptors = [], folder = '', argv = [], env = {} } = order
   const strings = [folder, ...argv, ...Object.entries(env).map(([name, text]) => `${name}=${text}`)]
   if (strings.some((text) => text.includes('\0')))

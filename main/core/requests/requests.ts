@@ -19,7 +19,7 @@ export interface RequestDraft extends Omit<Request, 'id' | 'askedAt' | 'lapsesAt
   accept?(answer: Answer): void
 }
 
-export interface Opened {
+export interface OpenedRequest {
   request: Request
   answer: Promise<Answer>
   /** Ends it unanswered, if it is still waiting. */
@@ -57,7 +57,7 @@ export class Requests {
   }
 
   /** Throws `denied` if the source has its share of requests waiting. */
-  open({ source: named, lapses = true, accept, ...draft }: RequestDraft): Opened {
+  open({ source: named, lapses = true, accept, ...draft }: RequestDraft): OpenedRequest {
     const source = named ?? draft.client?.id ?? draft.kind
     if (
       [...this.#waiting.values()].filter((waiting) => waiting.source === source).length >=

@@ -21,7 +21,7 @@ import type { Health } from '../health/health.ts'
 import type { Notices } from '../health/notices.ts'
 import { expandHome, folderOf, isInside, type Paths } from '../host/paths.ts'
 import type { Seals } from '../keychain/seals.ts'
-import type { Opened, Requests } from '../requests/requests.ts'
+import type { OpenedRequest, Requests } from '../requests/requests.ts'
 import { Accepted } from './accepted.ts'
 import { checkSettings } from './check.ts'
 import { describeChange } from './describe-change.ts'
@@ -56,7 +56,7 @@ export class LiveSettings {
   readonly #accepted: Accepted
   #resolved: ResolvedFolders = { folders: [], entries: new Map() }
   #reading: Reading | null = null
-  #confirmation: Opened | null = null
+  #confirmation: OpenedRequest | null = null
 
   constructor(parts: Parts) {
     this.#parts = parts

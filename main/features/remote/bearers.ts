@@ -61,7 +61,7 @@ export class Bearers {
       by,
     )
     try {
-      return await this.#mint(id, 'Issued a bearer token', by)
+      return await this.#issueToken(id, 'Issued a bearer token', by)
     } catch (error) {
       clients.remove(id, 'the failure to store its token')
       throw error
@@ -71,7 +71,7 @@ export class Bearers {
   /** The client keeps its grants and jobs. The old token stops working at once. */
   async rotate(clientId: string, by: string): Promise<IssuedToken> {
     if (!this.#isBearerClient(clientId)) throw new Failure('not_found', 'That client has no bearer token.')
-    return this.#mint(clientId, 'Rotated its bearer token', by)
+    return this.#issueToken(clientId, 'Rotated its bearer token', by)
   }
 
   #isBearerClient(id: string): boolean {
@@ -79,7 +79,7 @@ export class Bearers {
     return origin?.kind === 'remote' && origin.via === BEARER_VIA
   }
 
-  async #mint(clientId: string, summary: string, by: string): Promise<IssuedToken> {
+  async #issueToken(clientId: string, summary: string, by: string): Promise<IssuedToken> {
     const { audit, clients, keychain } = this.#parts
     const token = newSecret('dbb_')
     audit.record({

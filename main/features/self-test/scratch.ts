@@ -46,7 +46,7 @@ export interface Ended {
   output: string
 }
 
-type Order = Partial<SpawnOrder> & { allowed?: Allowed }
+type ScratchCommand = Partial<SpawnOrder> & { allowed?: Allowed }
 
 export class Scratch {
   readonly paths: Paths
@@ -79,7 +79,7 @@ export class Scratch {
   }
 
   /** Starts a shell script, confined unless the order says otherwise. */
-  async start(script: string, { allowed = 'project', ...order }: Order = {}): Promise<Command> {
+  async start(script: string, { allowed = 'project', ...order }: ScratchCommand = {}): Promise<Command> {
     let output = ''
     const child = await this.processes.spawn({
       owner: 'self-test',
@@ -96,7 +96,7 @@ export class Scratch {
     return { ...child, output: () => output }
   }
 
-  async run(script: string, order: Order = {}): Promise<Ended> {
+  async run(script: string, order: ScratchCommand = {}): Promise<Ended> {
     const command = await this.start(script, order)
     return { exit: await command.exited, output: command.output() }
   }

@@ -16,7 +16,7 @@ import { type Receipts, titleOf } from './receipts/receipts.ts'
 import type { Records } from './receipts/records.ts'
 import type { ToolPins } from './receipts/tool-pins.ts'
 import type { CallContext, Connection } from './running/connection.ts'
-import { Log } from './running/log.ts'
+import { ServerLog } from './running/log.ts'
 import type { Secrets } from './running/secrets.ts'
 import { runSession, type SessionCore } from './running/session.ts'
 
@@ -43,7 +43,7 @@ type End =
 
 export class Server {
   readonly changed = new Signal()
-  readonly log: Log
+  readonly log: ServerLog
   entry: Declared
   state: ServerState = { kind: 'stopped' }
   /** The latest, whether or not it was admitted. */
@@ -61,7 +61,7 @@ export class Server {
   constructor(entry: Declared, parts: ServerParts) {
     this.entry = entry
     this.#parts = parts
-    this.log = new Log(parts.keychain.secrets, () => this.#announce())
+    this.log = new ServerLog(parts.keychain.secrets, () => this.#announce())
   }
 
   /** Ends what runs now, then goes through the receipt check like any other start. */

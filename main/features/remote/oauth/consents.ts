@@ -1,7 +1,7 @@
 // The sign-ins that wait for the user's answer, and the answers that wait for the browser.
 import type { ConsentForm } from '../../../../preload/contract/remote.ts'
 import type { Needs } from '../../../core/needs.ts'
-import { type Opened, REQUEST_LAPSES_MS } from '../../../core/requests/requests.ts'
+import { type OpenedRequest, REQUEST_LAPSES_MS } from '../../../core/requests/requests.ts'
 import { newId } from '../../../lib/ids.ts'
 import { Signal } from '../../../lib/signal.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -19,7 +19,7 @@ const OUTCOME_KEPT_MS = { authorized: CODE_LASTS_MS, denied: CODE_LASTS_MS, unan
 
 export type Stage =
   | { kind: 'held' | 'gone' }
-  | { kind: 'asking'; opened: Opened }
+  | { kind: 'asking'; opened: OpenedRequest }
   | { kind: 'authorized'; code: string }
   | { kind: 'denied'; byUser: boolean; why: string }
 

@@ -6,7 +6,7 @@ import type { RunContext } from '../../../core/gate/tool.ts'
 import { startThread, type Thread } from '../../../lib/worker-link.ts'
 import { Failure, messageOf } from '../../../model/failure.ts'
 import type { ChildTool } from '../child-tool.ts'
-import type { MainApi, Opening, ThreadApi } from './messages.ts'
+import type { ConnectOptions, MainApi, ThreadApi } from './messages.ts'
 
 const MOST_UNREAD_INPUT = 64 * 1024 * 1024
 
@@ -28,7 +28,7 @@ export class Connection {
 
   constructor(
     bundle: string,
-    opening: Opening,
+    opening: ConnectOptions,
     pipes: { input: Socket; output: Socket } | null,
     events: ConnectionEvents,
   ) {

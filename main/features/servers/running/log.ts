@@ -7,7 +7,7 @@ const KEPT_CHARACTERS = 32 * 1024
 const REST_MS = 100
 const ANNOUNCE_EVERY_MS = 250
 
-export class Log {
+export class ServerLog {
   readonly #secrets: ReadonlySet<string>
   readonly #onChange: () => void
   #text = ''

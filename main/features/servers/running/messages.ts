@@ -8,7 +8,7 @@ export const MOST_MESSAGE_BYTES = 15 * 1024 * 1024
 /** How long a call may go without progress. */
 export const SILENCE_MS = 50_000
 
-export interface Opening {
+export interface ConnectOptions {
   version: string
   /** Null for stdio, whose bytes main passes on. */
   http: { url: string; headers: Record<string, string> } | null

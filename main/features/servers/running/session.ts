@@ -10,7 +10,7 @@ import type { ChildTool } from '../child-tool.ts'
 import type { Inspection } from '../receipts/inspection.ts'
 import { titleOf } from '../receipts/receipts.ts'
 import { Connection } from './connection.ts'
-import type { Log } from './log.ts'
+import type { ServerLog } from './log.ts'
 import type { Delivery } from './secrets.ts'
 
 /** How long a server has to end by itself once it is stopped. */
@@ -24,7 +24,7 @@ export type SessionCore = Needs<'paths' | 'host' | 'audit' | 'gate' | 'processes
 export interface Session {
   inspection: Inspection
   delivery: Delivery
-  log: Log
+  log: ServerLog
   signal: AbortSignal
   /** Called when it is ready, and again whenever its list changes. */
   onTools(tools: ChildTool[], connection: Connection): void
@@ -55,7 +55,7 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
       run: () => order && core.processes.spawn(order),
     })
     delivery.started()
-    return await converse(core, session, child)
+    return await serveSession(core, session, child)
   } finally {
     if (delivery.launch.transport === 'stdio') await stopProcesses(core, entry)
     delivery.discard()
@@ -87,7 +87,11 @@ function orderFor({ inspection, delivery }: Session): SpawnOrder | null {
   }
 }
 
-async function converse(core: SessionCore, session: Session, child: LimitedChild | null): Promise<string> {
+async function serveSession(
+  core: SessionCore,
+  session: Session,
+  child: LimitedChild | null,
+): Promise<string> {
   const { delivery, log, signal, onTools } = session
   const { launch } = delivery
   const [input, output, errors] = (child?.pipes ?? []) as Socket[]

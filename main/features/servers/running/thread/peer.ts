@@ -4,7 +4,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js'
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
-import { MOST_MESSAGE_BYTES, type Opening } from '../messages.ts'
+import { type ConnectOptions, MOST_MESSAGE_BYTES } from '../messages.ts'
 import type { PipeTransport } from './pipe-transport.ts'
 
 /** Main keeps the start deadline. */
@@ -28,7 +28,11 @@ export interface PeerEvents {
   onError(): void
 }
 
-export async function connect(opening: Opening, pipes: PipeTransport, events: PeerEvents): Promise<Peer> {
+export async function connect(
+  opening: ConnectOptions,
+  pipes: PipeTransport,
+  events: PeerEvents,
+): Promise<Peer> {
   try {
     return await connectLegacy(opening, pipes, events)
   } catch (error) {
@@ -40,7 +44,7 @@ export async function connect(opening: Opening, pipes: PipeTransport, events: Pe
 }
 
 async function connectLegacy(
-  { version, http }: Opening,
+  { version, http }: ConnectOptions,
   pipes: PipeTransport,
   events: PeerEvents,
 ): Promise<Peer> {
@@ -58,7 +62,7 @@ async function connectLegacy(
 }
 
 async function connectModern(
-  { version, http }: Opening,
+  { version, http }: ConnectOptions,
   pipes: PipeTransport,
   events: PeerEvents,
 ): Promise<Peer> {

@@ -9,7 +9,7 @@ import type { Progress } from '../../../../core/gate/tool.ts'
 import { doNothing } from '../../../../lib/diagnostics.ts'
 import { serve } from '../../../../lib/worker-link.ts'
 import { Failure, messageOf } from '../../../../model/failure.ts'
-import { type MainApi, type Opening, SILENCE_MS, type ThreadApi } from '../messages.ts'
+import { type ConnectOptions, type MainApi, SILENCE_MS, type ThreadApi } from '../messages.ts'
 import { isTooDeep, listTools } from './list-tools.ts'
 import { connect, type Peer } from './peer.ts'
 import { PipeTransport } from './pipe-transport.ts'
@@ -23,7 +23,7 @@ const UNTHROTTLED_UPDATES = 100
 // The schema compiler warns of each format that it does not know, in the server's own words.
 console.warn = doNothing
 
-const opening = workerData as Opening
+const opening = workerData as ConnectOptions
 const main = serve<ThreadApi, MainApi>({
   read: (bytes): Promise<void> => pipes.read(bytes).catch(end),
   call,
