@@ -99,7 +99,7 @@ export interface ProxySetup {
   /** Its connections' ids follow this one, so that none is used twice after a restart. */
   lastId: number
   /** Where the proxy accepts the one connection over which main passes sockets. Null where none are passed. */
-  socketPath: string | null
+  socketFolder: string | null
   /** The user's `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`, in either case. */
   variables: Readonly<Record<string, string>>
 }

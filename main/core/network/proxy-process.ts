@@ -10,8 +10,8 @@ import { Failure } from '../../model/failure.ts'
 import type { Utility } from '../host/host.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 import { settlesWithin } from '../processes/deadline.ts'
-import { descriptorOf } from './descriptor-of.ts'
 import { fromProxySchema, type MainCalls, type ProxyCalls, type ProxySetup } from './messages.ts'
+import { descriptorOf, passingSocketIn } from './passing.ts'
 
 /** A proxy that leaves a call unanswered for this long counts as frozen. */
 const PATIENCE_MS = 20_000
@@ -57,16 +57,17 @@ export class ProxyProcess {
   async start(setup: Pick<ProxySetup, 'lastId' | 'variables'>): Promise<void> {
     const { platform, native, run } = this.#paths
 
-    const socketPath = platform === 'linux' ? join(run, 'proxy.sock') : null
+    const socketFolder = platform === 'linux' ? run : null
     makePrivateFolder(run)
-    await this.call('start', { ...setup, native, socketPath })
-    if (socketPath !== null) await this.#connect(socketPath)
+    await this.call('start', { ...setup, native, socketFolder })
+    if (socketFolder !== null) await this.#connect(socketFolder)
     this.#hasStarted = true
   }
 
-  async #connect(socketPath: string): Promise<void> {
-    const channel = connect(socketPath)
-    await once(channel, 'connect')
+  async #connect(socketFolder: string): Promise<void> {
+    const { path, release } = passingSocketIn(socketFolder)
+    const channel = connect(path)
+    await once(channel, 'connect').finally(release)
     this.#sockets = {
       channel: channel.on('error', expected('It has ended')).unref(),
       system: loadDescriptors(this.#paths.native),

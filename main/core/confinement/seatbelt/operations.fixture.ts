@@ -285,3 +285,25 @@ export const forbidden = ({ home, shop, docs, env }) => [
     peer: 'With its network unrestricted, it allows every Unix socket too.',
   },
 ]
+
+/** With the network `hosts`, and the proxy on port 50000. */
+export const BY_HOST = {
+  allowed: [
+    { operation: 'system-socket', domain: 'AF_INET' },
+    { operation: 'network-outbound', address: 'localhost:50000' },
+    { operation: 'network-bind', address: 'localhost:3000' },
+    { operation: 'network-inbound', address: 'localhost:3000' },
+  ],
+  refused: [
+    ...['localhost:5432', 'registry.example:443', 'registry.example:50000'].map((address) => ({
+      operation: 'network-outbound',
+      address,
+    })),
+    { operation: 'network-inbound', address: '192.168.1.5:3000' },
+    { operation: 'network-outbound', path: '/private/var/run/mDNSResponder' },
+    ...['dnssd.service', 'trustd.agent', 'ocspd', 'networkd'].map((name) => ({
+      operation: 'mach-lookup',
+      name: `com.apple.${name}`,
+    })),
+  ],
+}

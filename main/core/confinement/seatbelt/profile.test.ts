@@ -13,7 +13,7 @@ import { Surveys } from '../surveys.ts'
 import { seatbeltEnvironment } from './environment.ts'
 import { loadProfile } from './evaluator.fixture.ts'
 import { blueprintFor } from './folder-blueprint.ts'
-import { forbidden, ordinary, XCODE } from './operations.fixture.ts'
+import { BY_HOST, forbidden, ordinary, XCODE } from './operations.fixture.ts'
 import { writeProfileFile } from './profile-file.ts'
 
 const ROOT = join(import.meta.dirname, '../../../..')
@@ -93,6 +93,12 @@ test('without the network, only sockets in its own temporary folder can be reach
   expect(reaches({ address: 'localhost:80' })).toBe(false)
   expect(reaches({ path: '/private/var/run/mDNSResponder' })).toBe(false)
   expect(reaches({ path: join(store.tmp, 'a.sock') })).toBe(true)
+})
+
+test('under `hosts`, the only way out is the port of the proxy', () => {
+  const allows = load(seatbeltProfile({ ...blueprint, network: 'hosts', proxyPort: 50000 }))
+  for (const access of BY_HOST.allowed) expect(allows(access), JSON.stringify(access)).toBe(true)
+  for (const access of BY_HOST.refused) expect(allows(access), JSON.stringify(access)).toBe(false)
 })
 
 test('with all of home allowed, its secrets and startup files stay protected and in place', async () => {

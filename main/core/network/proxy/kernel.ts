@@ -5,7 +5,7 @@ import { createServer, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { getSystemErrorMessage, getSystemErrorName } from 'node:util'
 import { loadDescriptors } from '../../../lib/descriptors.ts'
-import { descriptorOf } from '../descriptor-of.ts'
+import { descriptorOf, passingSocketIn } from '../passing.ts'
 
 /** A negative number is minus an errno. */
 export interface Kernel {
@@ -33,15 +33,19 @@ export function checked(result: number): number {
 
 /** Listens for main, and gives the function that takes a passed socket by its serial number. */
 export async function receiveSockets(
-  path: string,
+  folder: string,
   nativeFolder: string,
 ): Promise<(serial: number) => Promise<number>> {
   const system = loadDescriptors(nativeFolder)
+  const { path, release } = passingSocketIn(folder)
   rmSync(path, { force: true })
   // Paused, because Node would read the bytes and drop the descriptors that come with them.
   const server = createServer({ pauseOnConnect: true }).listen(path)
   await once(server, 'listening')
-  const accepted = once(server, 'connection').finally(() => server.close()) as Promise<[Socket]>
+  const accepted = once(server, 'connection').finally(() => {
+    server.close()
+    release()
+  }) as Promise<[Socket]>
   const arrived = new Map<number, number>()
   let count = 0
   return async (serial) => {

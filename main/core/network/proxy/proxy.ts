@@ -62,13 +62,13 @@ export function createProxy(main: MainCalls, interceptor: Interceptor | null): P
   }
 
   return {
-    async start({ native, lastId, socketPath, variables }: ProxySetup) {
+    async start({ native, lastId, socketFolder, variables }: ProxySetup) {
       ledger.lastId = lastId
       upstreams = new Upstreams(variables)
-      if (socketPath === null) return
+      if (socketFolder === null) return
       const kernel = loadKernel(native)
       const machine = new SocketTable(kernel, checked(kernel.openNetlink(DIAGNOSIS_PROTOCOL)))
-      linux = { kernel, machine, takeSocket: await receiveSockets(socketPath, native) }
+      linux = { kernel, machine, takeSocket: await receiveSockets(socketFolder, native) }
     },
     attach({ id, owner, entrance }) {
       const outbound = new Outbound({ main, ledger, upstreams, interceptor, isPublishedBy }, id, owner)
