@@ -1,5 +1,5 @@
 import { PassThrough } from 'node:stream'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { chooseAddresses, kindOf, normalHost } from '../addresses.ts'
 import { parseProxyRequest } from './http-entrance.ts'
