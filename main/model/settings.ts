@@ -1,5 +1,6 @@
 // settings.json. Every key is optional, and unknown keys are ignored here and kept in the file.
 import { z } from 'zod'
+import { parseGitRule } from './git-rule.ts'
 
 export const SETTINGS_VERSION = 1
 
@@ -41,6 +42,14 @@ export const folderSchema = z.object({
   hide: texts('Patterns of files to hide from clients, such as .env.'),
 })
 
+const gitRuleSchema = z
+  .string()
+  .trim()
+  .superRefine((text, context) => {
+    const rule = parseGitRule(text)
+    if ('problem' in rule) context.addIssue(rule.problem)
+  })
+
 export const allowlistSchema = z.object({
   folders: loosens(
     z.array(folderSchema).default([]).describe('Folders that clients may work in.'),
@@ -64,6 +73,13 @@ export const allowlistSchema = z.object({
     'URL patterns that the browser tools may use without asking, while Strict is off.',
   ),
   apps: list('Allows the app', 'Executables that the GUI tools may use without asking, while Strict is off.'),
+  git: loosens(
+    z
+      .array(gitRuleSchema)
+      .default([])
+      .describe('What git may do in your name without asking: fetch REPOSITORY, push REPOSITORY or sign.'),
+    { eachAdded: 'Allows git to' },
+  ),
   env: list('Passes on the variable', 'Names of environment variables to pass on to commands.'),
   redirectUris: list(
     'Vouches for the redirect target',

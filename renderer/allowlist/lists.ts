@@ -52,6 +52,13 @@ export const LISTS: Record<TextList, ListWords> = {
     example: '/usr/bin/gimp',
     lenient: true,
   },
+  git: {
+    title: 'Git',
+    noun: 'git rule',
+    description:
+      'Confined git may fetch, push or sign in your name. A push that forces, deletes, or changes the default branch or an existing tag still asks.',
+    example: 'push github.com/acme/shop',
+  },
   env: {
     title: 'Environment variables',
     noun: 'variable',

@@ -8,6 +8,7 @@ import { folderOf, isInside } from '../host/paths.ts'
 import { appPermission } from './app.ts'
 import { commandPermission } from './command.ts'
 import { filesPermission } from './files.ts'
+import { gitPermission } from './git.ts'
 import type { Permission } from './permission.ts'
 import { serverToolPermission } from './server-tool.ts'
 import { sitePermission } from './site.ts'
@@ -21,6 +22,7 @@ const PERMISSIONS: { [Kind in keyof PermissionKinds]: Permission<Kind> } = {
   'server-tool': serverToolPermission,
   site: sitePermission,
   app: appPermission,
+  git: gitPermission,
 }
 
 const GRANT_WORDING: Record<GrantScope['kind'], (scope: GrantScope) => string> = Object.assign(

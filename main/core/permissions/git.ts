@@ -1,0 +1,122 @@
+// Fetching, pushing and signing as the user. Strict changes nothing here: without a rule or a grant, each asks.
+// Git over SSH and signing are actions of this kind. Git over HTTPS uses a credential, whose rule calls these.
+import type { Allow, Ask, Decision, Offer, Policy } from '../../model/decision.ts'
+import { matchesRepository, parseGitRule, type RepositoryRight } from '../../model/git-rule.ts'
+import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
+import type { Permission } from './permission.ts'
+
+/** A repository is spelled by `repositoryName`. A digest stands for all that is sent or signed. */
+export type GitUse =
+  | { kind: 'fetch'; repository: string }
+  /** A push with any concern, such as that it forces, always asks. */
+  | { kind: 'push'; repository: string; concerns: readonly string[]; digest: string }
+  /** A commit or tag does not say which repository it is for, so the right to sign names none. */
+  | { kind: 'sign'; digest: string }
+
+export interface GitAction {
+  kind: 'git'
+  use: GitUse
+}
+
+/** `repositories` covers git's own protocol, over SSH or with whichever credential is for the host. */
+export type GitScope =
+  { kind: 'repositories'; repositories: readonly string[]; right: RepositoryRight } | { kind: 'signing' }
+
+declare module '../../model/action.ts' {
+  interface PermissionKinds {
+    git: { action: GitAction; scope: GitScope }
+  }
+}
+
+/** One fetch can be several connections, so "Allow once" has to outlast the first. */
+const ONE_FETCH_MS = 60_000
+
+const WORDS = {
+  fetch: {
+    rule: 'No rule or grant covers fetching from this repository.',
+    once: 'Fetches from this repository that start within a minute.',
+    more: 'Fetches from this repository',
+  },
+  push: {
+    rule: 'No rule or grant covers pushing to this repository.',
+    once: 'This push only.',
+    more: 'Pushes to this repository that add tags, or add commits to other branches than the default',
+  },
+  sign: {
+    rule: 'No rule or grant covers signing in your name.',
+    once: 'This signature only.',
+    more: 'Signing commits and tags in your name, in any repository',
+  },
+}
+
+export const gitPermission: Permission<'git'> = {
+  decide: decideGit,
+  describeGrant: {
+    repositories: ({ repositories, right }) =>
+      `${right === 'push' ? 'Fetch from and push to' : 'Fetch from'} ${repositories.join(', ')}`,
+    signing: () => 'Sign commits and tags in your name',
+  },
+}
+
+export function decideGit({ use }: GitAction, policy: Policy, grants: readonly Grant[]): Decision {
+  if (use.kind === 'push' && use.concerns.length > 0) {
+    const offers: Offer[] = [{ choice: 'once', hint: WORDS.push.once }]
+    return { verdict: 'ask', rule: 'Such a push always asks.', warning: use.concerns.join(' '), offers }
+  }
+  // The broker connects from outside the sandbox, so a rule for every client would be a way out for this one.
+  const takesRules = policy.network || use.kind === 'sign'
+  return (takesRules ? underRule(use, policy) : undefined) ?? underGrant(use, grants) ?? ask(use, takesRules)
+}
+
+function underRule(use: GitUse, policy: Policy): Allow | undefined {
+  const value = policy.allowlist.git.find((typed) => {
+    const rule = parseGitRule(typed)
+    if ('problem' in rule) return false
+    return rule.right === 'sign' ? use.kind === 'sign' : covers(rule.right, [rule.repository], use)
+  })
+  return value
+    ? { verdict: 'allow', rule: `git rule "${value}"`, entries: [{ list: 'git', value }] }
+    : undefined
+}
+
+function underGrant(use: GitUse, grants: readonly Grant[]): Allow | undefined {
+  const grant = grants.find(({ scope }) =>
+    scope.kind === 'repositories'
+      ? covers(scope.right, scope.repositories, use)
+      : scope.kind === 'signing' && use.kind === 'sign',
+  )
+  const subject = use.kind === 'sign' ? 'signing' : use.repository
+  return grant && { verdict: 'allow', rule: `grant for ${subject}`, grantId: grant.id }
+}
+
+function covers(right: RepositoryRight, patterns: readonly string[], use: GitUse): boolean {
+  if (use.kind !== 'fetch' && use.kind !== right) return false
+  return patterns.some((pattern) => matchesRepository(pattern, use.repository))
+}
+
+function ask(use: GitUse, takesRules: boolean): Ask {
+  const words = WORDS[use.kind]
+  const offers: Offer[] = [{ choice: 'once', hint: words.once }]
+  const asked: Ask = { verdict: 'ask', rule: words.rule, offers }
+  if (!takesRules) asked.warning = 'This client has no network of its own, and this would reach a server.'
+  // The client chose the path, and a star in it must not turn an answer about one repository into one about many.
+  if (use.kind !== 'sign' && use.repository.includes('*')) return asked
+
+  const scope: GitScope =
+    use.kind === 'sign'
+      ? { kind: 'signing' }
+      : { kind: 'repositories', repositories: [use.repository], right: use.kind }
+  if (use.kind === 'fetch')
+    offers[0] = { choice: 'once', grant: { scope, durationMs: ONE_FETCH_MS }, hint: words.once }
+  offers.push({ choice: 'minutes', grant: { scope, durationMs: SHORT_GRANT_MS }, hint: `${words.more}.` })
+  const value = use.kind === 'sign' ? 'sign' : `${use.kind} ${use.repository}`
+  const rule = parseGitRule(value)
+  const readsBack = use.kind === 'sign' || ('repository' in rule && rule.repository === use.repository)
+  if (takesRules && readsBack)
+    offers.push({
+      choice: 'always',
+      entries: [{ list: 'git', value }],
+      hint: `${words.more}, for every client.`,
+    })
+  return asked
+}
