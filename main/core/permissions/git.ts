@@ -3,13 +3,14 @@
 import type { Allow, Ask, Decision, Offer, Policy } from '../../model/decision.ts'
 import { matchesRepository, parseGitRule, type RepositoryRight } from '../../model/git-rule.ts'
 import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
+import type { PushUse } from '../../model/push.ts'
 import type { Permission } from './permission.ts'
 
 /** A repository is spelled by `repositoryName`. A digest stands for all that is sent or signed. */
 export type GitUse =
   | { kind: 'fetch'; repository: string }
   /** A push with any concern, such as that it forces, always asks. */
-  | { kind: 'push'; repository: string; concerns: readonly string[]; digest: string }
+  | PushUse
   /** A commit or tag does not say which repository it is for, so the right to sign names none. */
   | { kind: 'sign'; digest: string }
 

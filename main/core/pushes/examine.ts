@@ -2,25 +2,14 @@
 import { type GitObject, type GitObjects, isZero } from '../../lib/git/objects.ts'
 import type { PushHead, RefUpdate } from '../../lib/git/receive-pack.ts'
 import { type Advertisement, GitServer, type UploadPack } from '../../lib/git/upload-pack.ts'
+import type { PushEffect } from '../../model/push.ts'
 import { History, type Walk } from './history.ts'
 
 /** A request with more ids could fill a pipe in both directions. */
 const MOST_ASKED_IDS = 500
 
-export type Effect =
-  | 'creates'
-  | 'adds'
-  | 'deletes'
-  | 'forces'
-  /** It could be shown neither to add commits nor to force. */
-  | 'may-force'
-  /** The server's ref is not where the push says. Git's own server would refuse it, but not every server does. */
-  | 'stale'
-  /** A tag, or a ref that is not a branch, gets another value. */
-  | 'moves'
-
 export interface Examination {
-  updates: (RefUpdate & { effect: Effect })[]
+  updates: (RefUpdate & { effect: PushEffect })[]
   /** Null if the server could not be asked. */
   advertisement: Advertisement | null
   /** The pack's commits to which the updates lead, nearest first. */
@@ -75,7 +64,7 @@ export async function examine(
   return { updates, advertisement, commits, hasUnreadCommits: unconfirmed.length > 0 }
 }
 
-function effectOf(update: RefUpdate, advertisement: Advertisement | null, ancestry: Ancestry): Effect {
+function effectOf(update: RefUpdate, advertisement: Advertisement | null, ancestry: Ancestry): PushEffect {
   const { ref, oldId, newId } = update
   if (isZero(newId)) return 'deletes'
   const isAdvertised = advertisement !== null && /^refs\/(heads|tags)\//.test(ref)

@@ -2,9 +2,9 @@
 import { describeCommit, isZero } from '../../lib/git/objects.ts'
 import { asUtf8 } from '../../lib/git/packets.ts'
 import type { PushHead } from '../../lib/git/receive-pack.ts'
-import type { PushFindings } from '../../model/push.ts'
+import { MOST_RECORDED_ITEMS, type PushEffect, type PushFindings } from '../../model/push.ts'
 import type { ListItem } from '../../model/request.ts'
-import type { Effect, Examination } from './examine.ts'
+import type { Examination } from './examine.ts'
 
 const MOST_SHOWN_COMMITS = 50
 const MOST_NAMED_REFS = 3
@@ -22,7 +22,11 @@ interface Concern {
   applies(update: Update): boolean
 }
 
-export function findingsOf(head: PushHead, examination: Examination, digest: string): PushFindings {
+export function findingsOf(
+  head: PushHead,
+  examination: Examination,
+  { digest, bytes }: { digest: string; bytes: number },
+): PushFindings {
   const { updates, advertisement, commits, hasUnreadCommits } = examination
   const perRef = concernsAboutRefs(examination)
   const concerns = [
@@ -41,12 +45,13 @@ export function findingsOf(head: PushHead, examination: Examination, digest: str
     const warnings = perRef.filter(({ applies }) => applies(update)).map(({ warning }) => warning)
     return { text: describeUpdate(update), ...(warnings.length > 0 && { warning: warnings.join(' ') }) }
   })
-  const commitItems = commits.slice(0, MOST_SHOWN_COMMITS).map(([id, commit]): ListItem => {
+  const latest = commits.slice(0, MOST_SHOWN_COMMITS).map(([id, commit]) => {
     const { subject, author } = describeCommit(commit)
-    return {
-      text: `${shortId(id)} ${cut(subject, MOST_SUBJECT_LENGTH)} (${cut(author, MOST_AUTHOR_LENGTH)})`,
-    }
+    return { id, subject: cut(subject, MOST_SUBJECT_LENGTH), author: cut(author, MOST_AUTHOR_LENGTH) }
   })
+  const commitItems = latest.map(({ id, subject, author }) => ({
+    text: `${shortId(id)} ${subject} (${author})`,
+  }))
   const isShortened = commits.length > commitItems.length
   const lists = [
     {
@@ -62,12 +67,19 @@ export function findingsOf(head: PushHead, examination: Examination, digest: str
       items: head.options.map((option) => ({ text: cut(asUtf8(option), MOST_OPTION_LENGTH) })),
     },
   ]
-  return { digest, concerns, lists: lists.filter(({ items }) => items.length > 0) }
+  const contents = {
+    bytes,
+    updateCount: updates.length,
+    commitCount: commits.length,
+    updates: updates.slice(0, MOST_RECORDED_ITEMS).map((update) => ({ ...update, ref: asUtf8(update.ref) })),
+    commits: latest.map(({ id, subject }) => ({ id, subject })),
+  }
+  return { digest, concerns, lists: lists.filter(({ items }) => items.length > 0), contents }
 }
 
 function concernsAboutRefs({ advertisement }: Examination): Concern[] {
   const takenNames = new Set([...(advertisement?.refs.keys() ?? [])].map(comparableName))
-  const has = (wanted: Effect) => (update: Update) => update.effect === wanted
+  const has = (wanted: PushEffect) => (update: Update) => update.effect === wanted
   return [
     {
       applies: has('forces'),

@@ -13,7 +13,12 @@ describe.each(['sha1', 'sha256'])('with %s', (format) => {
     writeFileSync(join(clone, 'large'), randomBytes(1 << 20))
     git('add', '.')
     const [first, second] = [commit('Add a file'), commit('Grüße\n\nThe body is not shown.')]
-    const { concerns, lists } = await push(['topic'])
+    const { concerns, lists, contents } = await push(['topic'])
+    expect(contents).toMatchObject({
+      updates: [{ ref: 'refs/heads/topic', newId: second, effect: 'adds' }],
+      commits: [{ id: second, subject: 'Grüße' }, { id: first }],
+    })
+    expect(contents?.bytes).toBeGreaterThan(1 << 20)
     expect(concerns).toEqual([])
     expect(lists).toEqual([
       { label: 'Branches and tags', items: [{ text: `branch topic: ${before} → ${second.slice(0, 8)}` }] },

@@ -103,7 +103,7 @@ export class PushJudge {
   async #read(push: IncomingPush, head: PushHead, reader: ByteReader, spool: Spool): Promise<PushFindings> {
     const objects = isFollowedByPack(head) ? await readPack(reader, head.format) : new Map()
     const examination = await examine(head, objects, () => push.openUploadPack(), push.signal)
-    return findingsOf(head, examination, spool.digest())
+    return findingsOf(head, examination, { digest: spool.digest(), bytes: reader.position })
   }
 }
 

@@ -82,7 +82,7 @@ export function makeRepositories({ format = 'sha1', limits = {} as Partial<PushL
       ),
     )
     listener.close()
-    return { output, concerns: findings?.concerns, lists: findings?.lists }
+    return { output, concerns: findings?.concerns, lists: findings?.lists, contents: findings?.contents }
   }
 
   /** Hands the judge bytes that git itself would not send. Nothing reaches the server. */
