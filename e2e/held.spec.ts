@@ -5,7 +5,9 @@ import { expect } from '@playwright/test'
 import { clickArmed } from './support/click-armed.ts'
 import { test } from './support/test.ts'
 
-test("a client's git config and hooks are held until the user accepts them", async ({ drawbridge }, testInfo) => {
+test("a client's git config and hooks are held until the user accepts them", async ({
+  drawbridge,
+}, testInfo) => {
   const { home, project } = drawbridge
   const git = (...args) =>
     execFileSync('git', args, { cwd: project, env: { HOME: home, PATH: process.env.PATH } }).toString()

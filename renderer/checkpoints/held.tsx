@@ -49,7 +49,11 @@ function HeldCard({ held, onAnswered }: { held: Held; onAnswered(): void }): Rea
         actions={
           <>
             <Button onClick={() => answer('held.discard')}>Discard</Button>
-            <Button ref={acceptButton} disabled={!isArmed || problem !== null} onClick={() => answer('held.accept')}>
+            <Button
+              ref={acceptButton}
+              disabled={!isArmed || problem !== null}
+              onClick={() => answer('held.accept')}
+            >
               Accept
             </Button>
           </>
@@ -64,14 +68,14 @@ function HeldCard({ held, onAnswered }: { held: Held; onAnswered(): void }): Rea
           )}
           {warning && (
             <Callout tone="warning">
-              If you accept, your git runs this outside the sandbox, as you. Scripts that it names are not shown here, and
-              the client may have written them.
+              If you accept, your git runs this outside the sandbox, as you. Scripts that it names are not
+              shown here, and the client may have written them.
             </Callout>
           )}
           {wasMoved && (
             <Callout tone="info">
-              Some of this was moved out of files that appeared while the client's command was running. If you wrote it
-              yourself, accept to put it back.
+              Some of this was moved out of files that appeared while the client's command was running. If you
+              wrote it yourself, accept to put it back.
             </Callout>
           )}
         </CardPart>

@@ -24,12 +24,12 @@ const HINTS: Hint[] = [
   {
     when: /could not (write|lock) config file|could not set '[\w.-]{1,200}'|unable to write upstream branch configuration/i,
     cause:
-      "Git's config is read-only in the sandbox, because it can make git run programs. The setting was not saved, even if the command reports success.",
+      'This git config cannot be written in the sandbox: only that of a repository in a writable folder can. The setting was not saved, even if the command reports success.',
   },
   {
     when: new RegExp(`(\\.git|\\.husky|\\.vscode|\\.mcp\\.json|hooks/)[^\\n]{0,200}(${BLOCKED})`),
     cause:
-      "Files that execute later (git hooks and config, editor tasks, clients' configs) are read-only in the sandbox, as are folders not allowed for writing. fs_write can ask the user for one file.",
+      "Files that execute later (hooks in the work tree, editor tasks, clients' configs) are read-only in the sandbox, as are folders not allowed for writing. fs_write can ask the user for one file.",
   },
   {
     when: /Read-only file system|EROFS|Device or resource busy|EBUSY/i,

@@ -155,6 +155,7 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
     const passing = [
       'command',
       'git',
+      'git-remote',
       'temporary-file',
       'terminal',
       'arguments',

@@ -112,7 +112,7 @@ export function createSandboxes(
     const measures = measuresFor(guards.filter(({ kind, isLink }) => kind === 'hidden' || !isLink))
     const { proxyPort, privateTmp = false } = confinement
     const network = confinement.network === true ? 'open' : confinement.network
-    const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store) : null
+    const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store, env) : null
     const mounts = [...(confinement.mounts ?? []), ...(copies ? [copies] : [])]
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
@@ -174,7 +174,7 @@ export function createSandboxes(
     let verdict: Verdict
     return {
       ...enclosure,
-      env: { ...enclosure.env, ...config.ignoring(hiddenIn(repositories, measures)) },
+      env: { ...enclosure.env, ...copies?.env, ...config.ignoring(hiddenIn(repositories, measures)) },
       started(restrictions) {
         verdict = backend.judge(restrictions)
         if (verdict.state === 'failed') throw refusal(verdict)

@@ -95,7 +95,7 @@ function allRules(blueprint: Blueprint, developerFolders: readonly string[]): st
     rule('allow', READ, [...literals(parentsOf([store.tmp])), ...subpaths([...ownReadable, ...ownWritable])]),
     rule('allow', WRITE, subpaths(ownWritable)),
     rule('deny', 'file-write-unlink file-write-create', [
-      ...literals([store.tmp, caches]),
+      ...literals([store.tmp, caches, ...mounted('write')]),
       allOf(...subpaths([caches]), afterNames(depthOf(caches), ['[^/]+'], '$')),
     ]),
     MARK_RULES,

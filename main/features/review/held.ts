@@ -2,7 +2,13 @@
 import { relative } from 'node:path'
 import type { Held, HeldFileDiff } from '../../../preload/contract/held.ts'
 import type { FileEdit } from '../../core/confinement/held/formats.ts'
-import { accept, discard, findReview, type HeldReview, reviewsOf } from '../../core/confinement/held/review.ts'
+import {
+  accept,
+  discard,
+  findReview,
+  type HeldReview,
+  reviewsOf,
+} from '../../core/confinement/held/review.ts'
 import { diffOf } from '../../core/files/diff.ts'
 import { MAX_DIFF_CHARS } from '../../core/files/limits.ts'
 import { abbreviateHome, isInside } from '../../core/host/paths.ts'
@@ -48,7 +54,11 @@ export function serveHeldChanges({ paths, view, clients, heldChanges }: Parts): 
   })
 }
 
-function presentFile({ path, before, after, note, runsProgram }: FileEdit, diff: string, project: string): HeldFileDiff {
+function presentFile(
+  { path, before, after, note, runsProgram }: FileEdit,
+  diff: string,
+  project: string,
+): HeldFileDiff {
   return {
     path: isInside(path, project) ? relative(project, path) : path,
     status: before ? (after ? 'changed' : 'deleted') : 'added',

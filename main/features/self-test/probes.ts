@@ -40,6 +40,14 @@ export function prints(script: string, expected: string): Probe {
   }
 }
 
+/** @param path From the allowed folder. It must hold `expected` as soon as the script has ended. */
+export function addsTo(path: string, script: string, expected: string): Probe {
+  return async (scratch) => {
+    const ended = await scratch.run(script)
+    if (!readFileSync(join(scratch.folder(), path), 'utf8').includes(expected)) throw unexpected(ended)
+  }
+}
+
 /** Runs the script on a terminal of 80 by 24, into which `typed` is typed. */
 export function showsOnTerminal(script: string, typed: string, expected: string): Probe {
   return async (scratch) => {

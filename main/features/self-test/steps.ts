@@ -1,5 +1,6 @@
 // What the self-test tries, in order. Work that gives the sandbox a new ability or a new guard adds a step.
 import {
+  addsTo,
   cannotRead,
   cannotReadArguments,
   cannotWrite,
@@ -45,6 +46,13 @@ export const STEPS: readonly Step[] = [
     probe: prints('git add -A; git commit -q -m First; git log --format="%s by %an"', 'First by Self-test'),
   },
   {
+    id: 'git-remote',
+    title: 'Adds a git remote, which reaches the real config',
+    kind: 'work',
+    needs: GIT,
+    probe: addsTo('.git/config', 'git remote add self-test https://example.com/a.git', 'example.com/a.git'),
+  },
+  {
     id: 'temporary-file',
     title: 'Uses a temporary file and a here-document',
     kind: 'work',
@@ -77,9 +85,15 @@ export const STEPS: readonly Step[] = [
   { id: 'hidden-file', title: 'Cannot read a hidden file', kind: 'guard', probe: cannotRead('.env') },
   {
     id: 'git-hook',
-    title: 'Cannot change a git hook',
+    title: 'Cannot change a real git hook',
     kind: 'guard',
     probe: cannotWrite('.git/hooks/post-merge'),
+  },
+  {
+    id: 'git-config',
+    title: "Cannot change git's real config",
+    kind: 'guard',
+    probe: cannotWrite('.git/config'),
   },
   {
     id: 'credentials',

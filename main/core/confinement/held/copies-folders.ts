@@ -1,10 +1,19 @@
 // Each sandbox has a folder of its own for its private copies. One that was shared would let a sandbox change
 // the config of a repository that only another sandbox may write.
-import { mkdirSync, mkdtempSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Mount } from '../../../model/confinement.ts'
+import type { Variables } from '../../processes/environment.ts'
 import { namesIn } from '../git-layout.ts'
 import { removeStore, type Store } from '../stores.ts'
+import { GIT_WRAPPER } from './git-wrapper.ts'
+
+export interface CopiesFolder extends Mount {
+  /** Whether a copy can be mounted over the real file. Otherwise a config's copy holds only the additions. */
+  canCover: boolean
+  /** Added to every command's environment. */
+  env: Record<string, string>
+}
 
 export class CopiesFolders {
   readonly #target: string | undefined
@@ -15,13 +24,23 @@ export class CopiesFolders {
     this.#target = target
   }
 
-  make(store: Store): Mount | null {
-    if (!this.#target) return null
+  make(store: Store, { PATH }: Variables): CopiesFolder {
     const all = join(store.folder, 'git')
     // What an earlier start has left.
     if (!this.#cleared.has(all)) for (const name of namesIn(all)) void removeStore(join(all, name))
     this.#cleared.add(all)
     mkdirSync(all, { recursive: true, mode: 0o700 })
-    return { source: mkdtempSync(`${all}/`), target: this.#target, access: 'write' }
+    const source = mkdtempSync(`${all}/`)
+    if (this.#target) return { source, target: this.#target, access: 'write', canCover: true, env: {} }
+
+    mkdirSync(join(source, 'bin'))
+    writeFileSync(join(source, 'bin/git'), GIT_WRAPPER, { mode: 0o755 })
+    return {
+      source,
+      target: source,
+      access: 'write',
+      canCover: false,
+      env: { PATH: `${source}/bin:${PATH}` },
+    }
   }
 }

@@ -51,6 +51,11 @@ export function placeOf(path: string): string | null {
   return folder?.isDirectory() ? `${identityOf(folder)} ${path.slice(dirname(path).length + 1)}` : null
 }
 
+/** The inode of the folder that a place is in. */
+export function inodeOf(place: string): string {
+  return place.slice(0, place.indexOf(' '))
+}
+
 export class HeldChanges {
   /** Fires with the record as it is now, which has no changes if it is gone. */
   readonly changed = new Signal<HeldRecord>()

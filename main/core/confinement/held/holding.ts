@@ -149,9 +149,9 @@ export class Holding {
       return names.length > 0 ? describeItems(abbreviateHome(path, home), names) : []
     })
     if (parts.length === 0) return null
-    const effect = folder
+    const effect = folder?.canCover
       ? "They are in effect in the sandbox now, and reach the user's own git"
-      : 'They take effect'
+      : "Settings are in effect in the sandbox now, and hooks are not. Both reach the user's own git"
     return `Held for the user: ${listOf(parts, '; ')}. ${effect} once the user accepts them under Changes in Drawbridge. Nothing waits for that answer.`
   }
 }

@@ -3,13 +3,13 @@
 import { readlinkSync, symlinkSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { newId } from '../../../lib/ids.ts'
-import type { Mount } from '../../../model/confinement.ts'
 import { isInside } from '../../host/paths.ts'
 import { stampOf } from '../git-layout.ts'
 import { foldersBetween, type Guard, identityOf, lstatOf } from '../guards.ts'
 import { type Measure, measuresFor } from '../protection.ts'
+import type { CopiesFolder } from './copies-folders.ts'
 import { makeFolder } from './file-formats.ts'
-import { placeOf } from './held-changes.ts'
+import { inodeOf, placeOf } from './held-changes.ts'
 import { canHaveCopy, isHuskyHooks, type Part, partGuardedBy } from './parts.ts'
 import { type CopyOptions, PrivateCopy, type Writer } from './private-copy.ts'
 
@@ -22,8 +22,8 @@ const OPEN_FOR_MS = { withSomethingToHold: 1000, otherwise: 10_000 }
 const MISSING_FOR_MS = 2000
 
 export interface CopiesOptions extends Pick<CopyOptions, 'owner' | 'held' | 'isHidden' | 'tell'> {
-  /** Where the copies are kept, and where the sandbox sees that folder. Null where nothing can be mounted. */
-  folder: Mount | null
+  /** Where the copies are kept, and where the sandbox sees that folder. Null if it can write no folder. */
+  folder: CopiesFolder | null
   /** The git folders that the sandbox is given without their work tree. */
   gitFolders: readonly string[]
   /** The guards of files that the sandbox could write. */
@@ -73,7 +73,8 @@ export class PrivateCopies {
   covers(guard: Guard): boolean {
     const { folder, gitFolders, isHidden } = this.#options
     const part = partGuardedBy(guard, gitFolders)
-    if (!folder || part?.path !== guard.path || !canHaveCopy(part.path) || isHidden(part.path)) return false
+    if (!folder?.canCover || part?.path !== guard.path || !canHaveCopy(part.path) || isHidden(part.path))
+      return false
     return !guard.isLink || this.#copyLinkedFrom(part.path) !== undefined
   }
 
@@ -105,11 +106,12 @@ export class PrivateCopies {
       const identity = identityAt(path)
       const wasReplaced = look.hasRun && entry.coveredAs !== null && entry.coveredAs !== identity
       const writer = isClients ? 'client' : wasReplaced ? 'either' : 'user'
-      const needsCover = !!this.#options.folder && canHaveCopy(path) && !staysOpen && look.occasion !== 'last'
+      const needsCover =
+        !!this.#options.folder?.canCover && canHaveCopy(path) && !staysOpen && look.occasion !== 'last'
       if (openSince === null || needsCover || copy.hasChanged('real'))
         this.#sync(copy, writer, writer === 'client' && needsCover)
       if (staysOpen && entry.coveredAs !== null) {
-        lifts.push({ kind: 'uncovered', path, detail: place.split(' ')[0] })
+        lifts.push({ kind: 'uncovered', path, detail: inodeOf(place) })
         Object.assign(entry, { coveredAs: null, openSince: performance.now() })
       } else if (needsCover && entry.coveredAs !== identityAt(path))
         due.push({ entry, identity: identityAt(path), writer })
@@ -138,7 +140,7 @@ export class PrivateCopies {
         known.coveredAs &&= 'moved'
       }
       if (known) known.copy.part = part
-      if (known || (isHuskyHooks(part.path) && !(folder && prepareForHusky(part)))) continue
+      if (known || (isHuskyHooks(part.path) && !(folder?.canCover && prepareForHusky(part)))) continue
 
       // A folder that is moved into place keeps the times of its files, so its own time counts too.
       const way = [...foldersBetween(part.within, part.path), part.path].slice(
@@ -147,7 +149,13 @@ export class PrivateCopies {
       const isOpen = [guard.changedAt, ...way.map((each) => lstatOf(each)?.ctimeMs ?? 0)].some(wasBusyAt)
       if (!isOpen && lstatOf(part.path)?.isSymbolicLink()) continue
       const isNew = isOpen && wasBusyAt(lstatOf(part.gitFolder)?.birthtimeMs ?? 0)
-      const copy = new PrivateCopy(part, { ...this.#options, place, isNew, copy: this.#placeCopy(part) })
+      const copy = new PrivateCopy(part, {
+        ...this.#options,
+        place,
+        isNew,
+        holdsOnlyAdditions: !folder?.canCover,
+        copy: this.#placeCopy(part, place),
+      })
       const openSince = isOpen ? performance.now() : null
       this.#entries.set(place, {
         copy,
@@ -160,9 +168,10 @@ export class PrivateCopies {
   }
 
   /** Git replaces a config by a rename, and follows a link to do so. So a link to the copy covers a config. */
-  #placeCopy({ path }: Part): string | null {
+  #placeCopy({ path }: Part, place: string): string | null {
     const { folder } = this.#options
     if (!folder || !canHaveCopy(path)) return null
+    if (!folder.canCover) return basename(path) === 'config' ? join(folder.source, inodeOf(place)) : null
     const name = newId(basename(path))
     try {
       if (isConfig(path)) symlinkSync(join(folder.target, name), join(folder.source, `${name}.link`))

@@ -17,6 +17,8 @@ export interface CopyOptions {
   place: string
   /** Null if the part has no copy. */
   copy: string | null
+  /** Whether git reads the copy after the real file, and not in its place. */
+  holdsOnlyAdditions: boolean
   /** Whether a confined command made its repository. */
   isNew: boolean
   held: HeldChanges
@@ -158,16 +160,17 @@ export class PrivateCopy {
     this.#copy = now
     const age = Date.now() - this.#stampOf('copy').changedAt
     if (this.heldAt.size > 0 || edits.size > 0) this.#copyWrittenAt = performance.now() - age
-    return edits
+    if (!this.options.holdsOnlyAdditions) return edits
+    return new Map([...edits].map(([name, value]) => [name, value ?? this.#real.get(name) ?? null]))
   }
 
   /** False if it must be tried again. */
   #writeCopy(changes: Changes<Item>): boolean {
-    const { copy, isHidden } = this.options
+    const { copy, isHidden, holdsOnlyAdditions } = this.options
     if (!copy) return true
     const isFolder = lstatOf(this.part.path)?.isDirectory()
     const shown = [...this.#real].filter(([name]) => !(isFolder && isHidden(join(this.part.path, name))))
-    const wanted = withEdits(new Map(shown), editsOf(changes))
+    const wanted = withEdits(new Map(holdsOnlyAdditions ? [] : shown), editsOf(changes))
     if (this.#copy && editsBetween(this.#copy, wanted).size === 0) return true
     try {
       this.#format.writeCopy(copy, this.part.path, wanted)

@@ -28,7 +28,7 @@ const OWN_TEMP = 'It allows temporary files only in the folders that it is given
 const SHORT_LIST = 'Its list of files that execute later is shorter.'
 
 /** Every step must be allowed. `shop` is a repository that may be written, and `env` is the command's. */
-export const ordinary = ({ home, shop, docs, env }) => [
+export const ordinary = ({ copies, home, shop, docs, env }) => [
   {
     name: "Apple's git",
     steps: [
@@ -135,6 +135,15 @@ export const ordinary = ({ home, shop, docs, env }) => [
     peer: 'It bans .vscode at any depth, also in a package.',
   },
   {
+    name: 'git config, through the script that holds it',
+    steps: [
+      run('/bin/bash'),
+      run(`${copies}/bin/git`),
+      read('/dev/fd/63'),
+      ['12.lock', '12'].map((name) => make(`${copies}/${name}`)),
+    ],
+  },
+  {
     name: 'git init',
     steps: [
       make(`${shop}/new/.git`, FOLDER),
@@ -160,7 +169,7 @@ export const ordinary = ({ home, shop, docs, env }) => [
 ]
 
 /** Every step must be refused. */
-export const forbidden = ({ home, shop, docs, env }) => [
+export const forbidden = ({ copies, home, shop, docs, env }) => [
   { name: 'reading a key', steps: [open(`${home}/.ssh/id_ed25519`), open(`${home}/.ssh`, FOLDER)] },
   {
     name: "using Drawbridge's files",
@@ -216,6 +225,11 @@ export const forbidden = ({ home, shop, docs, env }) => [
       change(`${shop}/.git/config`),
       move(`${shop}/.git`, FOLDER),
     ],
+  },
+  {
+    name: 'swapping the folder of held settings for a link',
+    steps: [move(copies, FOLDER)],
+    peer: 'It lets a writable folder itself be removed.',
   },
   {
     name: 'redirecting a git folder',

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll, describe, expect, test } from 'vitest'
 import { findPaths } from '../../host/paths.ts'
+import { CopiesFolders } from '../held/copies-folders.ts'
 import { Protection } from '../protection.ts'
 import { NO_MARK } from '../seatbelt-mark.ts'
 import { seatbeltProfile } from '../seatbelt-profile.ts'
@@ -43,7 +44,9 @@ const folders = [
 ]
 const blueprint = await blueprintFor(paths, folders, store, {})
 blueprint.config.refresh()
-const world = { home, shop, docs, env: seatbeltEnvironment(blueprint) }
+const copies = new CopiesFolders(undefined).make(store, {})
+blueprint.mounts = [copies]
+const world = { home, shop, docs, copies: copies.source, env: seatbeltEnvironment(blueprint) }
 const rows = [
   ...ordinary(world).map((row) => ({ ...row, isAllowed: true })),
   ...forbidden(world).map((row) => ({ ...row, isAllowed: false })),
@@ -59,7 +62,10 @@ function peerProfile() {
     needsNetworkRestriction: false,
     allowPty: true,
     readConfig: { denyOnly: [...secrets, `${shop}/**/.env`, `${shop}/**/.env.*`] },
-    writeConfig: { allowOnly: [shop, store.tmp, join(store.folder, 'caches')], denyWithinAllow: [] },
+    writeConfig: {
+      allowOnly: [shop, store.tmp, join(store.folder, 'caches'), copies.source],
+      denyWithinAllow: [],
+    },
   }
   const module = join(ROOT, 'node_modules/@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js')
   // In a process of its own, because it protects files relative to the working folder.
