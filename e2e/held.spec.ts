@@ -38,7 +38,7 @@ test("a client's git config and hooks are held until the user accepts them", asy
     await expect(button('Accept')).toBeEnabled()
     await drawbridge.page.screenshot({ path: testInfo.outputPath('held.png') })
 
-    const [{ id }] = await drawbridge.send('held.list')
+    const [{ id }] = await drawbridge.send('held.list', {})
     await shell('git config later.key yes')
     await expect(drawbridge.send('held.accept', { id })).rejects.toThrow('no longer what was shown')
     await expect(held()).toContainText('[later]')
@@ -62,7 +62,7 @@ test("a client's git config and hooks are held until the user accepts them", asy
   await test.step('what is too long to be shown cannot be accepted', async () => {
     await shell('seq 60000 > .git/hooks/post-merge')
     await expect(held()).toContainText('too long to be shown whole')
-    const [{ id }] = await drawbridge.send('held.list')
+    const [{ id }] = await drawbridge.send('held.list', {})
     await expect(drawbridge.send('held.accept', { id })).rejects.toThrow('too long')
   })
 })

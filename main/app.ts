@@ -26,6 +26,7 @@ import { startFiles } from './features/files/start.ts'
 import { startLimits } from './features/limits/start.ts'
 import { startOnboarding } from './features/onboarding/start.ts'
 import { startRemote } from './features/remote/start.ts'
+import { serveHeldChanges } from './features/review/held.ts'
 import { startCheckpoints } from './features/review/start.ts'
 import { restrictBackend } from './features/self-test/restriction.ts'
 import { SelfTestResults } from './features/self-test/results.ts'
@@ -85,6 +86,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   followDataFolder(core)
   await startRemote(core, bridge)
   startCheckpoints(core, startAgents(core, bridge))
+  serveHeldChanges(core)
   startBrowser(core, bridge, files)
   startOnboarding(core)
   startSelfTest(core, selfTests)

@@ -45,7 +45,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
   const isUnconfinedAlive = (): boolean => started?.processes.hasUnconfined() ?? false
   const settings = new LiveSettings({ ...base, isUnconfinedAlive })
   started = system.startProcesses({ ...base, settings, limitsOf: (owner) => chosenLimits.of(owner) })
-  const { processes, places, limiter, network } = started
+  const { processes, places, limiter, heldChanges, network } = started
   const killSwitch = new KillSwitch({ ...base, latch: paths.latch, processes })
   const clients = new Clients({
     ...base,
@@ -59,6 +59,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     processes,
     places,
     limiter,
+    heldChanges,
     network,
     killSwitch,
     clients,

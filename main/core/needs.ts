@@ -6,6 +6,7 @@ import type { Places } from '../model/confinement.ts'
 import type { Recorder } from './audit/entry.ts'
 import type { ChosenLimits } from './clients/chosen-limits.ts'
 import type { Clients } from './clients/clients.ts'
+import type { HeldChanges } from './confinement/held/held-changes.ts'
 import type { Gate } from './gate/gate.ts'
 import type { Policies } from './gate/policies.ts'
 import type { Tools } from './gate/tools.ts'
@@ -50,6 +51,7 @@ interface Parts {
   places: Places
   network: Network
   processes: Processes
+  heldChanges: HeldChanges
   tools: Tools
   limiter: Limiter
   chosenLimits: ChosenLimits

@@ -8,6 +8,7 @@ import { type CheckpointsState, checkpointsCommands } from './checkpoints.ts'
 import { confinementCommands } from './confinement.ts'
 import { type ControlState, controlCommands } from './control.ts'
 import { filesCommands } from './files.ts'
+import { type HeldState, heldCommands } from './held.ts'
 import { type LimitsState, limitsCommands } from './limits.ts'
 import { type OnboardingState, onboardingCommands } from './onboarding.ts'
 import { type RemoteState, remoteCommands } from './remote.ts'
@@ -20,6 +21,7 @@ export type State = ControlState &
   AgentsState &
   AuditState &
   CheckpointsState &
+  HeldState &
   LimitsState &
   OnboardingState &
   RemoteState &
@@ -35,6 +37,7 @@ export const commands = {
   ...checkpointsCommands,
   ...confinementCommands,
   ...filesCommands,
+  ...heldCommands,
   ...limitsCommands,
   ...onboardingCommands,
   ...remoteCommands,

@@ -10,6 +10,7 @@ import { Callout, Empty, ErrorState, Loading } from '../components/states.tsx'
 import { act, useQuery } from '../store/commands.ts'
 import { useRoute } from '../store/route.ts'
 import { useApp } from '../store/state.ts'
+import { HeldChanges } from './held.tsx'
 import { ReviewOf } from './review.tsx'
 
 function labelOf({ folder, cause, client, at }: Checkpoint): string {
@@ -40,6 +41,7 @@ export default function Changes(): ReactNode {
         title="Changes"
         description="Everything that changed in a folder since a grant or an agent run began, whoever changed it."
       />
+      <HeldChanges />
       {[...new Set(taking)].map((folder) => (
         <Callout key={folder} tone="info">
           Taking a checkpoint of <Path path={folder} />…

@@ -7,4 +7,5 @@ export const page: Page = {
   icon: FileDiff,
   order: 75,
   component: lazy(() => import('./changes.tsx')),
+  count: (state) => state.held?.count ?? 0,
 }

@@ -1,4 +1,13 @@
-// Keeps one sandbox's guards in step with its surveys, and notices what slips past them.
+// Keeps the protected files of one running sandbox protected while its folders change.
+//
+// A sandbox can write its allowed folders, but some files in them must stay hidden, such as `.env`, or
+// read-only, such as `.envrc`, which the user's shell runs later. A survey (survey.ts) watches one folder and
+// lists a guard for each such file. This class turns guards into measures, which are the mounts that the
+// sandbox lays over those files. It also pins the folders above each file, so that they cannot be renamed.
+// A mount needs a file that exists, and is lost when the user replaces that file, so the guards are compared
+// again before each command and whenever a survey changes. A file that a command may have written before its
+// mount was there is reported to the user. If a survey fails or its folder is replaced, the sandbox is ended.
+// Git's config and hooks get private copies instead, which held/private-copies.ts looks after.
 
 import { expected } from '../../lib/diagnostics.ts'
 import type { Folder } from '../../model/confinement.ts'
