@@ -31,6 +31,8 @@ const FOR_TESTS = [
   'chromium',
   'caddy',
   'openssl',
+  'curl',
+  'git-lfs',
   'gh',
   'curl',
   'python3-pip',

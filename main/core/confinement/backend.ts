@@ -10,6 +10,7 @@ import type { FixedPaths } from './places.ts'
 import type { Measure } from './protection.ts'
 import type { Reach } from './reach.ts'
 import type { Store } from './stores.ts'
+import type { Layer } from './toolchains/layers.ts'
 import type { UserConfig } from './user-config.ts'
 
 export interface Blueprint {
@@ -30,6 +31,8 @@ export interface Blueprint {
 }
 
 export interface Enclosure extends Pick<Sandbox, 'argv' | 'wrapper' | 'input' | 'env' | 'limitMemoryFiles'> {
+  /** What is to be mounted over the user's tool folders before `finish`. */
+  layers?: readonly Layer[]
   /** Checks and completes the sandbox that is now running. */
   finish(running: RunningSandbox): Promise<void>
   apply(running: RunningSandbox, measures: readonly Measure[]): Promise<void>

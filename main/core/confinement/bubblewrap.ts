@@ -10,6 +10,7 @@ import type { WantedGuard } from './guards.ts'
 import { CONFIG_INSIDE, COPIES_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
 import { type Measure, measuresFor } from './protection.ts'
 import { Sockets } from './sockets-linux.ts'
+import { chooseLayers } from './toolchains/choose-layers.ts'
 
 /** Never from PATH, where a folder may be an agent's to write. */
 const LOCATIONS = ['/usr/bin/bwrap', '/usr/local/bin/bwrap', '/bin/bwrap', '/run/current-system/sw/bin/bwrap']
@@ -77,6 +78,7 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
       return {
         argv: [program, '--args', '4', KEEPER_INSIDE, 'confined'],
         input: terminated(args),
+        layers: chooseLayers(blueprint, layout),
         // The real one is hidden then, and npm would fall back on the public registry.
         env: (layout.isAllowed(paths.home)
           ? { NPM_CONFIG_USERCONFIG: `${CONFIG_INSIDE}/.npmrc` }

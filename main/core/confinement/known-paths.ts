@@ -34,6 +34,7 @@ export const CREDENTIALS = [
     '.cargo/credentials.toml',
   ],
   ...['.m2/settings.xml', '.gradle/gradle.properties', '.config/composer/auth.json', '.pgpass', '.my.cnf'],
+  ...['.local/share/uv/credentials', '.config/pnpm/auth.ini'],
   ...['.claude.json', '.claude/.credentials.json', '.codex/auth.json', '.gemini/oauth_creds.json'],
   ...['.local/share/opencode/auth.json', '.cache/huggingface/token', '.local/share/keyrings', '.dbus'],
   ...['.local/share/kwalletd', '.config/pulse/cookie', '.mozilla', '.thunderbird', '.var/app', 'snap'],
@@ -98,13 +99,31 @@ export const HOME_EXECUTES_LATER = [
   ...['Library/LaunchAgents', 'Library/Application Support', 'Library/Preferences'],
 ]
 
-/** Under home, and shown read-only in every sandbox. So are the folders on the user's PATH. */
+/**
+ * Under home: what the user has installed and trusted. Every sandbox shows these and the folders on the user's
+ * PATH, under a layer where it can, and otherwise read-only.
+ */
 export const TOOLCHAINS = [
   ...['.nvm', '.volta', '.fnm', '.local/share/fnm', '.bun/bin', '.bun/install/global', '.deno/bin'],
   ...['.pyenv', '.local/share/uv/python', '.local/share/uv/tools', '.local/share/pipx', '.local/pipx'],
   ...['miniconda3', 'anaconda3', 'miniforge3', 'micromamba', '.pixi', '.rustup', '.cargo/bin', '.cargo/env'],
   ...['.rbenv', '.rvm', '.sdkman', '.jdks', '.ghcup', '.opam', 'go/bin', '.nix-profile', '.linuxbrew'],
   ...['.asdf', '.tool-versions', '.local/share/mise', '.local/bin', '.local/lib', '.cache/ms-playwright'],
+  ...['.local/share/pnpm', 'Library/pnpm', '.config/yarn/global', '.local/share/gem', '.cache/node/corepack'],
+  ...['.local/state/mise/trusted-configs', '.local/state/mise/ignored-configs'],
+  ...['.local/share/direnv/allow', '.local/share/direnv/deny'],
+]
+
+/**
+ * Under home: what the user's package managers have downloaded. Each is shown under a layer, or not at all. Name
+ * no folder that also holds a tool's settings or logs, since those can hold its token.
+ */
+export const PACKAGE_CACHES = [
+  ...['.npm/_cacache', '.npm/_npx', '.pnpm-store', '.cache/pnpm', '.cache/yarn', '.yarn/berry'],
+  ...['.bun/install/cache', '.cache/deno/npm', '.cache/node-gyp', '.cache/electron', '.cache/Cypress'],
+  ...['.cache/uv', '.cache/pip', '.cache/pypoetry', '.cache/pre-commit', '.conda/pkgs', '.conda/envs'],
+  ...['.cargo/registry', '.cargo/git', 'go/pkg', '.nuget/packages', '.hex/packages', '.ivy2/cache'],
+  ...['.m2/repository', '.m2/wrapper', '.gradle/caches/modules-2', '.gradle/wrapper', '.gradle/jdks'],
 ]
 
 /** Under home, where tools keep their caches and state. Each owner has its own, which persist. */

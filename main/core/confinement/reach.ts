@@ -8,8 +8,9 @@ import { mergeHide } from '../hide/hide-patterns.ts'
 import { folderOf, isInside, type Paths } from '../host/paths.ts'
 import { TOOLCHAIN_HOMES, type Variables } from '../processes/environment.ts'
 import { sharedGitFolderOf, worktreeFilesOf } from './git-layout.ts'
-import { SYSTEM, TOOLCHAINS } from './known-paths.ts'
+import { PACKAGE_CACHES, SYSTEM, TOOLCHAINS } from './known-paths.ts'
 import { type FixedPaths, realOrSame } from './places.ts'
+import { linkedPrograms } from './toolchains/linked-programs.ts'
 
 export interface Reach {
   folders: Folder[]
@@ -17,8 +18,13 @@ export interface Reach {
   gitFolders: Folder[]
   /** Read-only. */
   worktreeFiles: string[]
-  /** Read-only, by the names that they are used under. */
+  /** By the names that they are used under. No sandbox may change the real ones. */
   toolchains: string[]
+  /** Shown only under a layer. */
+  packageCaches: string[]
+  /** The toolchains and package caches that would be shown if the user had them. */
+  absentTools: string[]
+  repositories: readonly string[]
 }
 
 export interface ReachOptions {
@@ -82,25 +88,35 @@ export function findReach(options: ReachOptions): Reach {
     .flatMap(worktreeFilesOf)
     .filter((file) => !isIn(file, folders) && realOrSame(file) === file)
 
-  // Cargo's home holds its token and its cache, so only its `bin` is shown, through PATH.
-  const homes = Object.entries(env).filter(([name]) => TOOLCHAIN_HOMES.test(name) && name !== 'CARGO_HOME')
-  const toolchains = [
-    ...TOOLCHAINS.map((name) => join(paths.home, name)),
-    ...(env.PATH ?? '').split(':').flatMap((entry) => withItsLibraries(join(entry, '.'), paths.home)),
-    ...homes.map(([, path]) => path),
-    ...needs,
-  ].filter((path) => {
+  const isAllowed = (path: string): boolean => isIn(path, [...folders, ...allowlist])
+  const mayBeShown = (path: string): boolean => {
     const isSystem = SYSTEM.some((each) => isInside(path, each)) && !isInside(path, paths.home)
-    if (!path.startsWith('/') || isSystem || !existsSync(path)) return false
+    if (!path.startsWith('/') || isSystem) return false
     // What lies in an allowed folder may be an agent's link to anywhere.
     const real = realOrSame(path)
     return (
       isHarmless(real) &&
       !['/tmp', '/run', '/var'].includes(real) &&
-      !isIn(path, [...folders, ...allowlist]) &&
-      !isIn(realOrSame(dirname(path)), [...folders, ...allowlist])
+      !isAllowed(path) &&
+      !isAllowed(realOrSame(dirname(path)))
     )
-  })
+  }
+  // Cargo's home holds its token, so only its `bin` and its downloads are shown.
+  const homes = Object.entries(env).filter(([name]) => TOOLCHAIN_HOMES.test(name) && name !== 'CARGO_HOME')
+  const inCargoHome = env.CARGO_HOME
+    ? ['registry', 'git'].map((name) => join(realOrSame(env.CARGO_HOME ?? ''), name))
+    : []
+  const known = TOOLCHAINS.map((name) => join(paths.home, name)).filter(mayBeShown)
+  const caches = [...PACKAGE_CACHES.map((name) => join(paths.home, name)), ...inCargoHome].filter(mayBeShown)
+  const others = [
+    ...(env.PATH ?? '').split(':').flatMap((entry) => withItsLibraries(join(entry, '.'), paths.home)),
+    ...linkedPrograms(env.PATH ?? '', paths.home, isAllowed).flatMap((program) =>
+      withWhatItNeeds(program, paths.home),
+    ),
+    ...homes.map(([, path]) => path),
+    ...needs,
+  ].filter((path) => existsSync(path) && mayBeShown(path))
+  const toolchains = [...new Set([...known.filter((path) => existsSync(path)), ...others])]
   const outermost = toolchains.filter(
     (path) => !toolchains.some((other) => other !== path && isInside(path, other)),
   )
@@ -108,7 +124,10 @@ export function findReach(options: ReachOptions): Reach {
     folders: [...folders],
     gitFolders,
     worktreeFiles: [...new Set(worktreeFiles)],
-    toolchains: [...new Set(outermost)],
+    toolchains: outermost,
+    packageCaches: caches.filter((path) => existsSync(path)),
+    absentTools: [...known, ...caches].filter((path) => !existsSync(path)),
+    repositories,
   }
 }
 
@@ -119,4 +138,11 @@ function withItsLibraries(entry: string, home: string): string[] {
   if (basename(entry) === 'shims')
     return [entry, ...['libexec', 'versions', 'version', 'plugins'].map((name) => join(prefix, name))]
   return basename(entry) === 'bin' ? [entry, ...BESIDE_BIN.map((name) => join(prefix, name))] : [entry]
+}
+
+/** The same for a program that a link leads to. Its folder may be any of the user's, such as ~/Downloads. */
+function withWhatItNeeds(program: string, home: string): string[] {
+  const packages = /^.*?\/node_modules(?=\/)/.exec(program)?.[0]
+  if (packages) return [packages]
+  return basename(dirname(program)) === 'bin' ? withItsLibraries(dirname(program), home) : [program]
 }

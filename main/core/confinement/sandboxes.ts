@@ -32,13 +32,14 @@ import { CODE_SLIP, createSlipReporter, STORE_SLIP } from './slipped.ts'
 import { openStore, pruneStores, removeStore } from './stores.ts'
 import type { Survey, SurveyLimits } from './survey.ts'
 import { Surveys } from './surveys.ts'
+import { createEquipment, type EquipmentCore } from './toolchains/equipment.ts'
 import { UserConfig } from './user-config.ts'
 
 export const CONFINEMENT_CHECK = { id: 'confinement', title: 'Confinement' }
 
 const LAST_LOOK_MS = 100
 
-export interface SandboxesCore {
+export interface SandboxesCore extends EquipmentCore {
   paths: Paths
   health: Health
   notices: Notices
@@ -69,6 +70,7 @@ export function createSandboxes(
   const reportSlip = createSlipReporter(core, CODE_SLIP)
   const reportStores = createSlipReporter(core, STORE_SLIP)
   const copiesFolders = new CopiesFolders(backend.copiesAt)
+  const equip = createEquipment(core, processes)
   void pruneStores(paths, core.clock)
 
   function refusal(verdict: Verdict): Failure {
@@ -117,8 +119,7 @@ export function createSandboxes(
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
     )
-    const enclosure = await backend.enclose(
-      {
+    const blueprint = {
         paths,
         fixed,
         reach,
@@ -131,9 +132,8 @@ export function createSandboxes(
         config,
         env,
         measures,
-      },
-      processes,
-    )
+      }
+    const enclosure = await backend.enclose(blueprint, processes)
 
     const running = Promise.withResolvers<RunningSandbox>()
     // A mount that is made while another is being laid over its folder could end up beneath that one.
@@ -172,7 +172,7 @@ export function createSandboxes(
       }),
     )
     let verdict: Verdict
-    return {
+    const sandbox: Sandbox = {
       ...enclosure,
       env: { ...enclosure.env, ...copies?.env, ...config.ignoring(hiddenIn(repositories, measures)) },
       started(restrictions) {
@@ -213,6 +213,7 @@ export function createSandboxes(
         for (const survey of held) surveys.release(survey)
       },
     }
+    return equip(sandbox, { owner, confinement, blueprint, enclosure })
   }
 
   return (owner, confinement) => {

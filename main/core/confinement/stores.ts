@@ -2,10 +2,10 @@
 
 import { createHash } from 'node:crypto'
 import { mkdirSync, realpathSync, utimesSync } from 'node:fs'
-import { lstat, readdir, rm } from 'node:fs/promises'
+import { chmod, lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
-import { logged } from '../../lib/diagnostics.ts'
+import { doNothing, logged } from '../../lib/diagnostics.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 
 const KEPT_UNUSED_MS = 30 * 24 * 3600_000
@@ -45,7 +45,16 @@ export async function pruneStores(paths: Paths, clock: Clock): Promise<void> {
   }
 }
 
-/** As far as it can: Go, for one, makes its cache read-only. */
 export function removeStore(folder: string): Promise<void> {
-  return rm(folder, { recursive: true, force: true }).catch(logged('Removing a store'))
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true })
+  return remove()
+    .catch(() => unlock(folder).then(remove))
+    .catch(logged('Removing a store'))
+}
+
+/** Go makes its cache read-only, and the kernel locks a layer's work folder. No process of the owner's is left. */
+async function unlock(folder: string): Promise<void> {
+  await chmod(folder, 0o700).catch(doNothing)
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => []))
+    if (entry.isDirectory()) await unlock(join(folder, entry.name))
 }

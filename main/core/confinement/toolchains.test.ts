@@ -53,14 +53,16 @@ describe.runIf(process.platform === 'linux')('work in a sandbox', () => {
     expect(wholeHome.output).not.toContain('SECRET')
   })
 
-  test("toolchains under home run but cannot be changed, and caches persist apart from the user's", async ({
+  test("toolchains under home run and stay as they were, and caches persist apart from the user's", async ({
     world,
   }) => {
     const tools = ['.nvm/versions/node/v1/bin/node', '.pyenv/shims/python', '.cargo/bin/cargo']
     for (const tool of tools) world.write(tool, '#!/bin/sh\necho ran', 0o755)
     world.write('.cargo/credentials.toml', 'secret')
-    for (const tool of tools)
-      expect((await world.inside(`~/${tool}; echo x > ~/${tool}`)).output).toMatch(/^ran\n.*Read-only/)
+    for (const tool of tools) {
+      expect((await world.inside(`~/${tool}; echo x > ~/${tool}`)).output).toBe('ran\n')
+      expect(world.read(tool)).toContain('echo ran')
+    }
 
     expect((await world.inside(`bash -lc 'echo $PATH'`)).output).toBe(
       (await world.inside('echo $PATH')).output,

@@ -5,12 +5,15 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
 import { expandHome, type Paths } from '../host/paths.ts'
 import { readSmallFile, stampOf } from './git-layout.ts'
+import { mavenSettingsWithoutSecrets } from './toolchains/maven-settings.ts'
 
 const GIT_CONFIGS = ['.config/git/config', '.gitconfig']
 const OTHERS = [
   ...['.yarnrc', '.yarnrc.yml', '.cargo/config.toml', '.config/go/env'],
   ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.config/mise/config.toml'],
+  ...['.config/pnpm/rc', '.config/pnpm/config.yaml', '.config/direnv/direnv.toml'],
 ]
+const MAVEN_SETTINGS = '.m2/settings.xml'
 const MOST_INCLUDES = 20
 
 const SECRET_NAME =
@@ -19,9 +22,11 @@ const SECRET_SECTION =
   /^\s*\[\s*(credential|sendemail|imap|env\b|url\s+"[^"]*:\/\/[^"/]*(:[^"/]*|[^"/]{20})@)/i
 const SIGN_IN_IN_URL = /(\bhttps?:\/\/)[^\s/"']*@/gi
 /** Settings that name a file which the tool then needs. */
-const NAMES_A_FILE = /^(excludesfile|attributesfile|template|templatedir|hookspath|sslcainfo|cafile)$/i
+const NAMES_A_FILE =
+  /^(excludesfile|attributesfile|template|templatedir|hookspath|sslcainfo|cafile|cainfo|cert|httpsCaFilePath)$/i
+const NAMES_AUTHORITIES = /^(sslcainfo|cafile|cainfo|cert|httpsCaFilePath)$/i
 /** A folder of the user's choosing would be read-only or missing inside. */
-const NAMES_A_CACHE = /^(cache|cache-dir|cache-folder|store-dir)$/i
+const NAMES_A_CACHE = /^(cache|cache-dir|cache-folder|store-dir|cacheDir|storeDir)$/i
 
 type Rewrite = (name: string, value: string) => string | undefined
 
@@ -59,6 +64,8 @@ export class UserConfig {
   copies = new Map<string, string>()
   /** Files and folders that the settings refer to. */
   needs: string[] = []
+  /** The files of certificate authorities among them. */
+  authorityFiles: string[] = []
   readonly #home: string
   readonly #shownAt: string
   #stamp: string | null = null
@@ -79,6 +86,7 @@ export class UserConfig {
   refresh(): void {
     this.#stamp = this.#readStamp()
     this.copies = new Map()
+    this.authorityFiles = []
     this.needs = ['ignore', 'attributes'].map((name) => join(this.#home, '.config/git', name))
     this.#ignoreFile = join(this.#home, '.config/git/ignore')
     mkdirSync(this.folder, { recursive: true, mode: 0o700 })
@@ -88,6 +96,7 @@ export class UserConfig {
       withoutSecrets(readSmallFile(file), (name, value) => {
         const path = expandHome(value, this.#home)
         if (NAMES_A_FILE.test(name) && isAbsolute(path)) this.needs.push(path)
+        if (NAMES_AUTHORITIES.test(name)) this.authorityFiles.push(path)
         if (name.toLowerCase() === 'excludesfile' && isAbsolute(path)) this.#ignoreFile = path
         if (name.toLowerCase() !== 'path' || OTHERS.some((other) => file.endsWith(other))) return undefined
         const index = included.push(resolve(dirname(file), path)) - 1
@@ -97,6 +106,8 @@ export class UserConfig {
     keep('.gitconfig', GIT_CONFIGS.map((name) => clean(join(this.#home, name))).join(''))
     keep('.npmrc', clean(join(this.#home, '.npmrc')))
     for (const name of OTHERS) if (stampOf(join(this.#home, name))) keep(name, clean(join(this.#home, name)))
+    const maven = readSmallFile(join(this.#home, MAVEN_SETTINGS))
+    if (maven) keep(MAVEN_SETTINGS, mavenSettingsWithoutSecrets(maven))
     for (const [index, file] of included.entries())
       if (index < MOST_INCLUDES) this.#write(`included-${index}`, clean(file))
   }
@@ -116,6 +127,13 @@ export class UserConfig {
       GIT_CONFIG_KEY_0: 'core.excludesFile',
       GIT_CONFIG_VALUE_0: join(this.#shownAt, name),
     }
+  }
+
+  /** Makes a file that never changes, and gives the path by which sandboxes find it. */
+  publish(name: string, text: string): string {
+    const unique = `${createHash('sha256').update(text).digest('hex').slice(0, 16)}-${name}`
+    this.#write(unique, text)
+    return join(this.#shownAt, unique)
   }
 
   /** Stands in for ~/.profile. Debian's /etc/profile resets PATH, so `bash -lc` would lose the user's toolchains. */

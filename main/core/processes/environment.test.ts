@@ -46,14 +46,14 @@ test('a child gets the base and the allowed names, and nothing else of the app o
   const base = ['HOME', 'LANG', 'LOGNAME', 'PATH', 'SHELL', 'USER']
   const passed = [...base, 'APP_WANTED', 'PROFILE_WANTED'].sort()
   expect(await namesIn({ confinement: world.confinement })).toEqual(passed)
-  expect(await namesIn({})).toEqual([...passed, 'SSH_AUTH_SOCK'].sort())
+  expect(await namesIn({})).toEqual([...passed, 'DISPLAY', 'SSH_AUTH_SOCK'].sort())
   expect(await namesIn({ owner: APP_OWNER })).toEqual(base)
   expect((await world.inside('echo "$APP_WANTED$PROFILE_WANTED"')).output).toBe('bd\ne\n')
 
   expect((await dispatcherFor(world.view)('environment.names', undefined)).value).toEqual({
     passed,
-    unconfinedOnly: ['SSH_AUTH_SOCK'],
-    withheld: expect.arrayContaining(['APP_TOKEN', 'DISPLAY', 'PROFILE_TOKEN']),
+    unconfinedOnly: ['DISPLAY', 'SSH_AUTH_SOCK'],
+    withheld: expect.arrayContaining(['APP_TOKEN', 'PROFILE_TOKEN']),
   })
 })
 

@@ -4,6 +4,7 @@
 import { userInfo } from 'node:os'
 import { isAbsolute } from 'node:path'
 import type { EnvironmentNames } from '../../../preload/contract/confinement.ts'
+import { isCompanyVariable, PROXY_ADDRESS, withoutSignIn } from '../../lib/company-network.ts'
 import type { Platform } from '../../model/platform.ts'
 
 export type Variables = Readonly<Record<string, string>>
@@ -12,8 +13,11 @@ const LOCALE = /^(LANG|LANGUAGE|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|
 /** Where toolchains are. They are passed when the user's profile sets them. */
 export const TOOLCHAIN_HOMES =
   /^((NVM|FNM|ASDF|ASDF_DATA|SDKMAN)_DIR|(PYENV_|RBENV_|DOTNET_|GO)ROOT|(CARGO|RUSTUP|JAVA|VOLTA|PNPM|ANDROID)_HOME)$/
-/** `git push` needs it, and an unconfined process could find the socket anyway. */
-const UNCONFINED_ONLY = ['SSH_AUTH_SOCK']
+/** The ways to ssh-agent, the display and the session bus, which an unconfined process could find anyway. */
+const UNCONFINED_ONLY = [
+  ...['SSH_AUTH_SOCK', 'DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'DBUS_SESSION_BUS_ADDRESS'],
+  ...['XDG_RUNTIME_DIR', 'XDG_SESSION_TYPE', 'XDG_CURRENT_DESKTOP'],
+]
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
 
 export interface EnvironmentOptions {
@@ -55,10 +59,20 @@ export class Environment {
 
   async forChild(isConfined: boolean): Promise<Variables> {
     const base = await this.base()
-    return {
-      ...this.#pick([...this.#options.allowedNames(), ...(isConfined ? [] : UNCONFINED_ONLY)]),
-      ...base,
-    }
+    const allowed = this.#pick(this.#options.allowedNames())
+    if (!isConfined)
+      return { ...allowed, ...this.#pick([...UNCONFINED_ONLY, ...this.#companyNames()]), ...base }
+    const safe = Object.entries(allowed).map(([name, value]) => [
+      name,
+      PROXY_ADDRESS.test(name) ? withoutSignIn(value) : value,
+    ])
+    return { ...Object.fromEntries(safe), ...base }
+  }
+
+  /** The user's variables for a proxy and for certificate authorities, with any password that they hold. */
+  async companyNetwork(): Promise<Variables> {
+    await this.base()
+    return this.#pick(this.#companyNames())
   }
 
   /** The user's values of these variables, which no child is given. */
@@ -68,7 +82,10 @@ export class Environment {
   }
 
   names(): EnvironmentNames {
-    const passed = Object.keys({ ...this.#build(), ...this.#pick(this.#options.allowedNames()) })
+    const passed = Object.keys({
+      ...this.#build(),
+      ...this.#pick([...this.#options.allowedNames(), ...this.#companyNames()]),
+    })
     const others = Object.keys({ ...this.#options.own, ...this.#login }).filter(
       (name) => !passed.includes(name),
     )
@@ -77,6 +94,10 @@ export class Environment {
       unconfinedOnly: others.filter((name) => UNCONFINED_ONLY.includes(name)),
       withheld: others.filter((name) => !UNCONFINED_ONLY.includes(name)).sort(),
     }
+  }
+
+  #companyNames(): string[] {
+    return Object.keys({ ...this.#options.own, ...this.#login }).filter(isCompanyVariable)
   }
 
   #pick(names: readonly string[]): Variables {

@@ -114,6 +114,10 @@ export class Keepers implements Processes {
     return this.#options.environment.forChild(true)
   }
 
+  companyNetwork(): Promise<Variables> {
+    return this.#options.environment.companyNetwork()
+  }
+
   async close(reason = quitting()): Promise<void> {
     this.#closed = reason
     await this.#stop(undefined, reason)

@@ -44,7 +44,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     view: new View(),
   }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
-  const { processes, places, limiter, heldChanges, network, tried } = startProcesses(
+  const { processes, places, limiter, heldChanges, network, authorities, tried } = startProcesses(
     { ...core, onQuit: () => {}, limitsOf: (owner) => ({ ...limiter.defaults, ...chosenLimits.get(owner) }) },
     { forkUtility, ...options, env },
   )
@@ -74,6 +74,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     places,
     network,
     limiter,
+    authorities,
     heldChanges,
     chosenLimits,
     tried,

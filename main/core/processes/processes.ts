@@ -77,6 +77,11 @@ export interface Processes {
   hasUnconfined(): boolean
   /** The environment that a child starts from, with the login shell's PATH. */
   environment(): Promise<Readonly<Record<string, string>>>
+  /**
+   * The user's variables for a proxy and for certificate authorities, as in `https_proxy` and `SSL_CERT_FILE`.
+   * A proxy's address may hold a password, so these are for Drawbridge's own connections, and never for a sandbox.
+   */
+  companyNetwork(): Promise<Readonly<Record<string, string>>>
   /** Fires with the owner when one of its sandboxes has gone. */
   sandboxEnded: Signal<string>
   /** Ends every process, and refuses to start another. */

@@ -4,6 +4,8 @@ import type { Confinement, Folder, Places } from '../../model/confinement.ts'
 import type { Limits } from '../../model/limits.ts'
 import type { Recorder } from '../audit/entry.ts'
 import type { Backend } from '../confinement/backend.ts'
+import { Authorities } from '../confinement/company/authorities.ts'
+import { ProxyRelays } from '../confinement/company/proxy-relays.ts'
 import { HeldChanges } from '../confinement/held/held-changes.ts'
 import { createPlaces, realOrSame } from '../confinement/places.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
@@ -55,6 +57,7 @@ export interface Started {
   processes: Processes
   places: Places
   limiter: Limiter
+  authorities: Authorities
   network: ProxiedNetwork
   heldChanges: HeldChanges
   /** The sandbox's health check is in. */
@@ -103,8 +106,10 @@ export function startProcesses(
   const heldChanges = new HeldChanges(paths.data, notices)
   const proxyVariables = (): Promise<Variables> => environment.valuesOf(UPSTREAM_VARIABLES)
   const network = new ProxiedNetwork({ paths, health, audit, forkUtility, proxyVariables })
+  const [authorities, proxyRelays] = [new Authorities(), new ProxyRelays()]
+  core.onQuit(() => proxyRelays.close())
   const buildSandbox = network.connecting(
-    limiter.limiting(createSandboxes(core, processes, backend, surveyLimits, heldChanges)),
+    limiter.limiting(createSandboxes({ ...core, authorities, proxyRelays }, processes, backend, surveyLimits, heldChanges)),
   )
 
   let allowed = settings.folders
@@ -123,7 +128,7 @@ export function startProcesses(
   core.onQuit(() => processes.close().finally(() => network.close()))
   // Also has the login shell asked now, so that the first command does not wait for it.
   const tried = trySandbox(processes, core)
-  return { processes, places: createPlaces(paths), limiter, heldChanges, network, tried }
+  return { processes, places: createPlaces(paths), limiter, heldChanges, network, authorities, tried }
 }
 
 function cannotFork(): never {

@@ -11,7 +11,7 @@ export const SILENCE_MS = 50_000
 export interface ConnectOptions {
   version: string
   /** Null for stdio, whose bytes main passes on. */
-  http: { url: string; headers: Record<string, string> } | null
+  http: { url: string; headers: Record<string, string>; company: Readonly<Record<string, string>> } | null
 }
 
 export interface ThreadApi {

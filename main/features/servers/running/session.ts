@@ -94,12 +94,13 @@ async function serveSession(
 ): Promise<string> {
   const { delivery, log, signal, onTools } = session
   const { launch } = delivery
+  const company = launch.transport === 'http' ? await core.processes.companyNetwork() : {}
   const [input, output, errors] = (child?.pipes ?? []) as Socket[]
   const connection: Connection = new Connection(
     join(core.paths.dist, 'server-thread.cjs'),
     {
       version: core.host.version,
-      http: launch.transport === 'http' ? { url: launch.url, headers: launch.headers } : null,
+      http: launch.transport === 'http' ? { url: launch.url, headers: launch.headers, company } : null,
     },
     input && output ? { input, output } : null,
     {

@@ -6,6 +6,7 @@ import { workerData } from 'node:worker_threads'
 import { CallToolResultSchema, ErrorCode } from '@modelcontextprotocol/sdk/types.js'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { Progress } from '../../../../core/gate/tool.ts'
+import { followCompanyNetwork } from '../../../../lib/company-network.ts'
 import { doNothing } from '../../../../lib/diagnostics.ts'
 import { serve } from '../../../../lib/worker-link.ts'
 import { Failure, messageOf } from '../../../../model/failure.ts'
@@ -24,6 +25,7 @@ const UNTHROTTLED_UPDATES = 100
 console.warn = doNothing
 
 const opening = workerData as ConnectOptions
+if (opening.http) followCompanyNetwork(opening.http.company, new URL(opening.http.url))
 const main = serve<ThreadApi, MainApi>({
   read: (bytes): Promise<void> => pipes.read(bytes).catch(end),
   call,

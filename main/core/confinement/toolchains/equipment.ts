@@ -1,0 +1,56 @@
+// Adds to a sandbox what the user's tools need beyond its files: layers, certificate authorities and the proxy.
+import { existsSync } from 'node:fs'
+import type { Confinement } from '../../../model/confinement.ts'
+import type { Health } from '../../health/health.ts'
+import type { Paths } from '../../host/paths.ts'
+import type { Processes } from '../../processes/processes.ts'
+import type { Sandbox } from '../../processes/sandbox.ts'
+import type { Blueprint, Enclosure } from '../backend.ts'
+import type { Authorities } from '../company/authorities.ts'
+import type { ProxyRelays } from '../company/proxy-relays.ts'
+import { Layers } from './layers.ts'
+
+export interface EquipmentCore {
+  paths: Paths
+  health: Health
+  authorities: Authorities
+  proxyRelays: ProxyRelays
+}
+
+type Equip = (
+  sandbox: Sandbox,
+  built: { owner: string; confinement: Confinement; blueprint: Blueprint; enclosure: Enclosure },
+) => Promise<Sandbox>
+
+export function createEquipment(core: EquipmentCore, processes: Processes): Equip {
+  const layers = new Layers(core, processes)
+  return async (sandbox, { owner, confinement, blueprint, enclosure }) => {
+    const { config, store, reach } = blueprint
+    const company = await processes.companyNetwork()
+    let refresh: (() => Promise<void>) | undefined
+    let isBusy = false
+    return {
+      ...sandbox,
+      env: {
+        ...(await core.authorities.variablesFor({ owner, confinement }, company, config)),
+        ...(blueprint.network === 'open' && (await core.proxyRelays.variablesFor(company))),
+        ...sandbox.env,
+      },
+      async attach(running) {
+        // The layers go first, so that whatever is hidden or protected is mounted over them.
+        refresh = await layers.attach(enclosure.layers ?? [], store, running)
+        await sandbox.attach(running)
+      },
+      async prepare(cwd) {
+        await Promise.all([refresh?.(), sandbox.prepare(cwd)])
+      },
+      // The user has run a tool for the first time. That is worth a new sandbox, but not the end of a job.
+      isOutdated: () =>
+        sandbox.isOutdated() || (!isBusy && reach.absentTools.some((path) => existsSync(path))),
+      setBusy(isNowBusy) {
+        isBusy = isNowBusy
+        sandbox.setBusy(isNowBusy)
+      },
+    }
+  }
+}
