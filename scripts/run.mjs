@@ -25,6 +25,10 @@ const tasks = {
   e2e: { needs: 'tests', steps: [build, ['playwright', 'test', ...args]] },
   test: { needs: 'tests', steps: [...check, build, ['vitest', 'run'], ['playwright', 'test']] },
   install: { needs: 'tests', steps: [build, ['playwright', 'test', '--config=e2e/install', ...args]] },
+  toolchains: {
+    needs: 'tests',
+    steps: [build, ['node', 'scripts/setup/toolchains.mjs'], ['node', 'e2e/toolchains/all.ts', ...args]],
+  },
   bench: { needs: 'tests', steps: [build, ['node', 'e2e/bench/all.ts', ...args]] },
   package: { needs: 'app', steps: [build, ['node', 'scripts/package.ts', ...args]] },
   prepare: { needs: 'compiler', steps: [build, ['node', 'scripts/package/prepare.ts']] },

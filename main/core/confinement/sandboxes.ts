@@ -120,19 +120,19 @@ export function createSandboxes(
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
     )
     const blueprint = {
-        paths,
-        fixed,
-        reach,
-        spellings,
-        mounts,
-        network,
-        proxyPort,
-        privateTmp,
-        store,
-        config,
-        env,
-        measures,
-      }
+      paths,
+      fixed,
+      reach,
+      spellings,
+      mounts,
+      network,
+      proxyPort,
+      privateTmp,
+      store,
+      config,
+      env,
+      measures,
+    }
     const enclosure = await backend.enclose(blueprint, processes)
 
     const running = Promise.withResolvers<RunningSandbox>()

@@ -109,7 +109,9 @@ export function startProcesses(
   const [authorities, proxyRelays] = [new Authorities(), new ProxyRelays()]
   core.onQuit(() => proxyRelays.close())
   const buildSandbox = network.connecting(
-    limiter.limiting(createSandboxes({ ...core, authorities, proxyRelays }, processes, backend, surveyLimits, heldChanges)),
+    limiter.limiting(
+      createSandboxes({ ...core, authorities, proxyRelays }, processes, backend, surveyLimits, heldChanges),
+    ),
   )
 
   let allowed = settings.folders
