@@ -31,7 +31,6 @@ const FOR_TESTS = [
   'chromium',
   'caddy',
   'openssl',
-  'curl',
   'git-lfs',
   'gh',
   'curl',
