@@ -39,8 +39,8 @@ export class Layers {
   readonly #core: { paths: Paths; health: Health }
   readonly #processes: Pick<Processes, 'capture'>
   readonly #shared = new Map<string, Shared>()
-  /** Why each folder has no layer. */
-  readonly #failures = new Map<string, string>()
+  /** By store and folder, since a layer can fail for one owner alone. */
+  readonly #failures = new Map<string, { target: string; cause: string }>()
   #addons: Addons | null = null
 
   constructor(core: { paths: Paths; health: Health }, processes: Pick<Processes, 'capture'>) {
@@ -107,20 +107,21 @@ export class Layers {
       // The kill switch ends helpers too, and that says nothing about layers.
       if (exit.signal === 'SIGKILL') return
       const causes = exit.code === 0 ? stdout.toString().split('\n').slice(0, -1) : []
-      this.#report(layers, (index) => causes[index] ?? (stderr.trim() || 'Too many folders'))
+      this.#report(layers, folder, (index) => causes[index] ?? (stderr.trim() || 'Too many folders'))
     } finally {
       for (const descriptor of opened) closeSync(descriptor)
     }
   }
 
-  #report(layers: readonly Layer[], causeOf: (index: number) => string): void {
+  #report(layers: readonly Layer[], folder: string, causeOf: (index: number) => string): void {
     const { health, paths } = this.#core
     const hadFailures = this.#failures.size > 0
     for (const [index, { target }] of layers.entries()) {
-      if (causeOf(index)) this.#failures.set(target, causeOf(index))
-      else this.#failures.delete(target)
+      const [key, cause] = [`${folder}\0${target}`, causeOf(index)]
+      if (cause) this.#failures.set(key, { target, cause })
+      else this.#failures.delete(key)
     }
-    const [first] = this.#failures
+    const [first] = this.#failures.values()
     if (!first) {
       if (hadFailures) health.report({ ...CHECK, state: 'ok', detail: 'Each tool folder has its layer.' })
       return
@@ -129,7 +130,7 @@ export class Layers {
     health.report({
       ...CHECK,
       state: 'warning',
-      detail: `No layer can be put over ${abbreviateHome(first[0], paths.home)}${others} (${first[1]}). Confined commands find such a folder read-only, or empty if it is a cache.`,
+      detail: `No layer can be put over ${abbreviateHome(first.target, paths.home)}${others} (${first.cause}). Confined commands find such a folder read-only, or empty if it is a cache.`,
       mend: 'Layers need Linux 5.11 or later with overlayfs, ~/.cache on a local disk, and no mount inside the folder.',
     })
   }
