@@ -11,6 +11,7 @@ export const PROXY_USER = 'drawbridge'
 
 const id = z.int().nonnegative()
 const port = z.int().min(1).max(65535)
+export const portsSchema = z.array(port)
 const target = { sandbox: id, host: z.string().refine((host) => normalHost(host) === host), port }
 /** The inode of the socket inside the sandbox, by which its keeper finds the command. 0 if it is unknown. */
 const inode = z.int().min(0).max(0xffffffff)
@@ -116,6 +117,10 @@ export interface ProxyCalls {
   detach(sandbox: number): void
   /** Brings these sandboxes' ports and the machine's into step. A command is about to start in `starting`. */
   syncPorts(order: { sandboxes: number[]; reserved: number[]; starting: number | null }): Promise<void>
+  listeningPorts(sandbox: number): Promise<number[]>
+  /** Leads a port of the machine's loopback to `port` inside, and gives it. A `machinePort` of 0 takes any that is free. */
+  openPort(order: { sandbox: number; port: number; machinePort: number }): Promise<number>
+  closePort(order: { sandbox: number; machinePort: number }): void
   /** Ends every permission's reuse, and reports all connections before it answers. */
   forgetPermissions(): Promise<void>
   cut(connections: number[]): void

@@ -62,6 +62,13 @@ export interface FailedConnection extends Target {
   reason: string
 }
 
+export interface OpenedPort {
+  /** The port of this machine's loopback that leads inside. The system chooses it, so runs never compete for one. */
+  machinePort: number
+  /** Also cuts the connections that came through it. The end of the sandbox does the same. */
+  close(): void
+}
+
 export interface Network {
   /** Decides for every owner that has no policy of its own. Until it is set, everything is refused. */
   setPolicy(policy: ConnectionPolicy): void
@@ -69,6 +76,13 @@ export interface Network {
   setPolicyOf(owner: string, policy: ConnectionPolicy): () => void
   /** Names a port of Drawbridge's own, which no sandbox may reach or take. It is asked anew each time. */
   reservePort(current: () => number | null): void
+  /** The TCP ports on which the owner's sandboxes listen now, lowest first. Only Linux tells, and only under `hosts`. */
+  listeningPorts(owner: string): Promise<number[]>
+  /**
+   * Lets this machine's programs reach one of those ports, though the owner's ports are private. It decides nothing,
+   * so the caller needs the user's consent. It throws if the owner does not listen there.
+   */
+  openPort(owner: string, port: number): Promise<OpenedPort>
   connections(): Connection[]
   /**
    * Closes the connections that `isMeant` picks, also those that wait for a verdict. Every verdict's

@@ -60,6 +60,31 @@ test('private ports stay inside, and only the given ports of the machine show', 
   expect(await visit(world, 3000)).toBe('ECONNREFUSED')
 })
 
+test('a private port is listed, and can be opened on the machine until it is closed', async ({ world }) => {
+  const { network } = world
+  const run = { privatePorts: true, machinePorts: [11434], proxyPort: 3128 }
+  await world.job(`${devServer(4000, '::1')} & ${devServer(3000, '127.0.0.1')}`, run)
+  await expect.poll(() => network.listeningPorts('client')).toEqual([3000, 4000])
+  expect(await network.listeningPorts('another')).toEqual([])
+  for (const port of [3128, 11434, 5000])
+    await expect(network.openPort('client', port)).rejects.toThrow(`Nothing listens on port ${port}`)
+
+  const [first, second] = [await network.openPort('client', 3000), await network.openPort('client', 4000)]
+  expect(await visit(world, first.machinePort)).toMatch(/dev$/)
+  const socket = await world.internet.connect('127.0.0.1', first.machinePort)
+  socket.write('GET / HTTP/1.1\r\nHost: a\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n')
+  await new Promise((resolve) => socket.once('data', resolve))
+  first.close()
+  await expect(text(socket)).rejects.toThrow('ECONNRESET')
+
+  process.kill(network.proxyPid, 'SIGKILL')
+  await expect.poll(() => world.events.map(({ summary }) => summary).join()).toContain('proxy exited')
+  await expect.poll(() => visit(world, second.machinePort)).toMatch(/dev$/)
+  expect(await visit(world, first.machinePort)).toBe('ECONNREFUSED')
+  await world.processes.stopOwner('client')
+  await expect.poll(() => visit(world, second.machinePort).catch(() => '')).toBe('ECONNREFUSED')
+})
+
 test("a sandbox cannot take Drawbridge's port on the machine while it is free", async ({ world }) => {
   world.network.reservePort(() => 7777)
   await expect.poll((await world.job(devServer(7777, '127.0.0.1'))).output).toBe('up\n')

@@ -10,7 +10,8 @@ import type { BuildSandbox, Sandbox } from '../processes/sandbox.ts'
 import { Connections } from './connections.ts'
 import { Decisions } from './decisions.ts'
 import type { Entrance, MainCalls } from './messages.ts'
-import type { Connection, ConnectionPolicy, Network, Target } from './network.ts'
+import type { Connection, ConnectionPolicy, Network, OpenedPort, Target } from './network.ts'
+import { OwnersPorts } from './owners-ports.ts'
 import { ProxiedSandbox } from './proxied-sandbox.ts'
 import type { ProxyProcess } from './proxy-process.ts'
 import { ProxySupervisor, type SupervisorParts } from './proxy-supervisor.ts'
@@ -37,6 +38,7 @@ export class ProxiedNetwork implements Network {
   readonly failed = this.#decisions.failed
   readonly #parts: NetworkParts
   readonly #supervisor: ProxySupervisor
+  readonly #ports: OwnersPorts
   readonly #sandboxes = new Map<number, ProxiedSandbox>()
   readonly #reservations: (() => number | null)[] = []
   #lastSandbox = 0
@@ -45,6 +47,7 @@ export class ProxiedNetwork implements Network {
   constructor(parts: NetworkParts) {
     this.#parts = parts
     this.#supervisor = new ProxySupervisor({ ...parts, callsFor: (proxy) => this.#callsFor(proxy) })
+    this.#ports = new OwnersPorts(this.#supervisor, this.#sandboxes)
     this.#supervisor.lost.on(({ why, failures }) => this.#recover(why, failures))
   }
 
@@ -64,6 +67,14 @@ export class ProxiedNetwork implements Network {
 
   reservePort(current: () => number | null): void {
     this.#reservations.push(current)
+  }
+
+  listeningPorts(owner: string): Promise<number[]> {
+    return this.#ports.listening(owner)
+  }
+
+  openPort(owner: string, port: number): Promise<OpenedPort> {
+    return this.#ports.open(owner, port)
   }
 
   connections(): Connection[] {
@@ -202,7 +213,7 @@ export class ProxiedNetwork implements Network {
     for (const proxied of this.#sandboxes.values())
       if (proxied.isAttached)
         this.#attach(proxied).then(
-          () => this.#syncPorts(proxied),
+          () => Promise.all([this.#syncPorts(proxied), this.#ports.reopen(proxied)]),
           // A live proxy has refused it, as when its port is taken. The next command builds a new sandbox.
           () => this.#supervisor.current && proxied.running?.end(),
         )

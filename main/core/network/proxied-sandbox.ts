@@ -14,6 +14,8 @@ export class ProxiedSandbox {
   readonly id: number
   readonly owner: string
   readonly commands = new Set<RunningCommand>()
+  /** The ports that were opened on the machine one by one, which the next proxy must open too. */
+  readonly openedPorts = new Set<{ port: number; machinePort: number }>()
   entrance: Entrance
   running: RunningSandbox | null = null
   /** Whether a proxy has served it, so that the next proxy must serve it too. */

@@ -41,6 +41,8 @@ export class Namespace {
   readonly #parts: NamespaceParts
   readonly #names = new Names()
   readonly #closers: (() => void)[] = []
+  /** How to close each port that `openPort` has opened on the machine. */
+  readonly #opened = new Map<number, () => void>()
   #table: SocketTable | null = null
   #tcp: 'tcp4' | 'tcp6' = 'tcp6'
   #port = 0
@@ -77,12 +79,36 @@ export class Namespace {
     return this.#port
   }
 
-  /** Publishes the ports that the sandbox listens on now, and gives them. */
-  async publishPorts(reserved: readonly number[]): Promise<Set<number>> {
-    const listening = this.#table?.listeningPorts() ?? new Set()
-    const own = [...listening].filter(
+  /** The ports that the sandbox's programs listen on, without those of the proxy. */
+  ownPorts(): number[] {
+    return [...(this.#table?.listeningPorts() ?? [])].filter(
       (port) => ![this.#port, this.#parts.entrance.proxyPort].includes(port) && !this.#mirrored.has(port),
     )
+  }
+
+  async openPort(port: number, wanted: number): Promise<number> {
+    const visitors = new Set<Socket>()
+    const server = await listen({ host: '127.0.0.1', port: wanted }, (visitor) => {
+      visitors.add(visitor.on('close', () => visitors.delete(visitor)))
+      this.#leadInside(visitor, port)
+    })
+    const machinePort = (server.address() as AddressInfo).port
+    this.#opened.set(machinePort, () => {
+      server.close()
+      for (const visitor of visitors) reset(visitor)
+    })
+    if (this.#isClosed) this.closePort(machinePort)
+    return machinePort
+  }
+
+  closePort(machinePort: number): void {
+    this.#opened.get(machinePort)?.()
+    this.#opened.delete(machinePort)
+  }
+
+  /** Publishes the ports that the sandbox listens on now, and gives them. */
+  async publishPorts(reserved: readonly number[]): Promise<Set<number>> {
+    const own = this.ownPorts()
     if (!this.#parts.entrance.privatePorts)
       await this.published.follow(own.filter((port) => !reserved.includes(port)))
     return new Set(own)
@@ -98,6 +124,7 @@ export class Namespace {
     this.#isClosed = true
     this.#table = null
     for (const close of this.#closers.splice(0)) close()
+    for (const machinePort of this.#opened.keys()) this.closePort(machinePort)
     void this.published.follow([])
     void this.#mirrored.follow([])
   }
@@ -145,20 +172,19 @@ export class Namespace {
     return [await this.#listenInside(port, serve)]
   }
 
+  #leadInside(visitor: Socket, port: number): void {
+    // Once the port mirrors the machine's, a visitor would be led in a circle.
+    if (!this.#parts.outbound.hold(visitor) || this.#mirrored.has(port)) reset(visitor)
+    else
+      this.#parts.open(port).then(
+        (fd) =>
+          join(visitor, new Socket({ fd, readable: true, writable: true, allowHalfOpen: true }).setNoDelay()),
+        () => reset(visitor),
+      )
+  }
+
   async #publish(port: number): Promise<Server[]> {
-    const serve = (visitor: Socket): void => {
-      // Once the port mirrors the machine's, a visitor would be led in a circle.
-      if (!this.#parts.outbound.hold(visitor) || this.#mirrored.has(port)) reset(visitor)
-      else
-        this.#parts.open(port).then(
-          (fd) =>
-            join(
-              visitor,
-              new Socket({ fd, readable: true, writable: true, allowHalfOpen: true }).setNoDelay(),
-            ),
-          () => reset(visitor),
-        )
-    }
+    const serve = (visitor: Socket): void => this.#leadInside(visitor, port)
     const first = await listen({ host: '127.0.0.1', port }, serve)
     return [
       first,

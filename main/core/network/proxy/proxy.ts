@@ -90,6 +90,13 @@ export function createProxy(main: MainCalls, interceptor: Interceptor | null): P
       const machine = linux.machine.listeningPorts()
       await Promise.all(namespaces.map((each, index) => each.mirrorPorts(machine, own[index] ?? new Set())))
     },
+    listeningPorts: async (sandbox) => sandboxes.get(sandbox)?.namespace?.ownPorts() ?? [],
+    async openPort({ sandbox, port, machinePort }) {
+      const namespace = sandboxes.get(sandbox)?.namespace
+      if (!namespace) throw new Error('the sandbox has ended')
+      return namespace.openPort(port, machinePort)
+    },
+    closePort: ({ sandbox, machinePort }) => sandboxes.get(sandbox)?.namespace?.closePort(machinePort),
     async forgetPermissions() {
       for (const { outbound } of sandboxes.values()) outbound.forgetPermissions()
       ledger.report()
