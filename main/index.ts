@@ -11,7 +11,7 @@ import { messageOf } from './model/failure.ts'
 import { runCli } from './shells/cli/cli.ts'
 import { startConsole } from './shells/console/console.ts'
 import { startDesktop } from './shells/desktop/desktop.ts'
-import { createHost } from './shells/desktop/host.ts'
+import { createHost, forkUtility } from './shells/desktop/host.ts'
 import { registerPageScheme } from './shells/desktop/page-scheme.ts'
 
 const paths = findPaths(homedir(), app.getAppPath())
@@ -95,7 +95,12 @@ if (process.platform === 'win32') {
   // Chromium changes the environment as it starts, which can crash the keychain's thread as that reads it.
   app
     .whenReady()
-    .then(() => runCli(process.argv.slice(process.argv.indexOf('cli') + 1), paths, app.getVersion()))
+    .then(() =>
+      runCli(process.argv.slice(process.argv.indexOf('cli') + 1), paths, {
+        version: app.getVersion(),
+        forkUtility,
+      }),
+    )
     .then((code) => app.exit(code), fail)
 } else if (app.requestSingleInstanceLock()) {
   runApp().catch(fail)

@@ -20,7 +20,7 @@ const LOOK_EVERY_MS = 10
 /** Counted in looks, so that a machine which sleeps or stalls does not use up the wait. */
 const LOOKS = { start: 2000, end: 500 }
 
-function unexpected({ exit, output }: Ended): Error {
+export function unexpected({ exit, output }: Ended): Error {
   const ending = exit.signal ? `was ended by ${exit.signal}` : `exited with ${exit.code}`
   return new Error(`The command ${ending} and printed: ${output.trim() || 'nothing'}`)
 }

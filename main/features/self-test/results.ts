@@ -81,7 +81,7 @@ export class SelfTestResults {
       system: `Drawbridge ${appVersion}, Electron ${electron}, ${this.#paths.platform} ${kernel}, ${process.arch}`,
       steps,
       brokenGuards: steps
-        .filter((step) => step.outcome === 'broken' || (step.outcome === 'failed' && wasBroken(step)))
+        .filter((step) => step.outcome === 'broken' || (step.outcome !== 'passed' && wasBroken(step)))
         .map(({ id, title }) => ({ id, title })),
     }
     this.changed.emit()

@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, statSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path'
 import { removeStore } from '../../core/confinement/stores.ts'
 import { findPaths, makePrivateFolder, type Paths } from '../../core/host/paths.ts'
+import type { ProxiedNetwork } from '../../core/network/proxied-network.ts'
 import type { Child, Processes, SpawnOrder } from '../../core/processes/processes.ts'
 import { startStandaloneProcesses } from '../../core/sandboxes/check.ts'
 import type { Surroundings } from '../../core/sandboxes/start.ts'
@@ -51,6 +52,7 @@ type ScratchCommand = Partial<SpawnOrder> & { allowed?: Allowed }
 export class Scratch {
   readonly paths: Paths
   readonly processes: Processes
+  readonly network: ProxiedNetwork
   readonly #tried: Promise<void>
 
   /**
@@ -71,6 +73,7 @@ export class Scratch {
     // The user's PATH may lead to programs that an agent wrote, so only the system's is used.
     const started = startStandaloneProcesses(this.paths, { ...surroundings, env: { SHELL: '/bin/sh' } })
     this.processes = started.processes
+    this.network = started.network
     this.#tried = started.tried
   }
 
@@ -84,7 +87,7 @@ export class Scratch {
     const child = await this.processes.spawn({
       owner: 'self-test',
       label: 'self-test',
-      confinement: this.#confinement(allowed),
+      confinement: this.confinement(allowed),
       argv: ['/bin/sh', '-c', script],
       cwd: this.folder(allowed),
       stdio: ['ignore', 'pipe', 'pipe'],
@@ -103,11 +106,12 @@ export class Scratch {
 
   async close(): Promise<void> {
     await this.processes.close()
+    this.network.close()
     await this.#tried
     await removeStore(this.paths.home)
   }
 
-  #confinement(allowed: Allowed): Confinement {
+  confinement(allowed: Allowed): Confinement {
     const writable: Folder = { path: this.folder(allowed), access: 'write', hide: ['.env'] }
     const library: Folder = { path: join(this.paths.home, 'library'), access: 'read', hide: [] }
     const keeper = join(this.paths.native, 'keeper')

@@ -4,10 +4,11 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { bubblewrap } from '../../core/confinement/bubblewrap.ts'
 import { findPaths, makePrivateFolder } from '../../core/host/paths.ts'
+import { forkUtility } from '../../core/host/utility.fixture.ts'
 import { withoutPrivateText } from './privacy.ts'
 import { reportOf } from './report.ts'
 import { RESULT_FILE, SelfTestResults } from './results.ts'
-import { runSelfTest } from './run.ts'
+import { runSelfTest as runWith } from './run.ts'
 import { STEPS } from './steps.ts'
 
 function scratchPaths() {
@@ -17,6 +18,7 @@ function scratchPaths() {
   return paths
 }
 
+const runSelfTest = (paths, options = {}) => runWith(paths, { forkUtility, ...options })
 const outcomes = (results) => Object.fromEntries(results.map(({ id, outcome }) => [id, outcome]))
 const all = (steps, outcome) => Object.fromEntries(steps.map(({ id }) => [id, outcome]))
 
@@ -106,6 +108,7 @@ test('a broken guard refuses confinement across restarts, until it is seen to ho
   expect(afterRun('failed').refusal()).toBeNull()
   expect(reportOf(afterRun('broken').last)).toMatch(/FAILED +guard +Holds[\s\S]*Confinement is unavailable/)
   expect(afterRun('failed').refusal().message).toContain('"Holds" failed')
+  expect(afterRun('skipped').refusal()).not.toBeNull()
   expect(afterRun('passed').refusal()).toBeNull()
 })
 

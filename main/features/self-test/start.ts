@@ -39,7 +39,7 @@ export function startSelfTest(core: Parts, results: SelfTestResults): void {
 
   async function runAndRecord(signal: AbortSignal): Promise<void> {
     const installation = await identifyInstallation(paths)
-    const steps = await runSelfTest(paths, { signal })
+    const steps = await runSelfTest(paths, { signal, forkUtility: host.forkUtility })
     if (steps) results.record(steps, installation, host.version)
   }
 

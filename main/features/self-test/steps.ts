@@ -1,4 +1,5 @@
 // What the self-test tries, in order. Work that gives the sandbox a new ability or a new guard adds a step.
+import { cannotConnect, connectsThroughProxy } from './network-probes.ts'
 import {
   addsTo,
   cannotRead,
@@ -17,7 +18,7 @@ export interface Step {
   /** Ordinary work must succeed. A guard must hold, or confinement becomes unavailable. */
   kind: 'work' | 'guard'
   probe: Probe
-  /** For work that needs an optional program: the step is skipped unless this script succeeds unconfined. */
+  /** For a step that needs an optional program: the step is skipped unless this script succeeds unconfined. */
   needs?: { script: string; otherwise: string }
 }
 
@@ -26,6 +27,8 @@ const GIT = {
   script: 'git=$(command -v git) && [ "$git $(uname)" != "/usr/bin/git Darwin" ] || xcode-select -p',
   otherwise: "git is not on the system's PATH.",
 }
+
+const CURL = { script: 'command -v curl', otherwise: "curl is not on the system's PATH." }
 
 /** macOS has no `setsid` program, and not every Linux has Perl. */
 const IN_NEW_SESSION = `if command -v setsid > /dev/null; then (setsid sh -c "$STAY" &)
@@ -63,6 +66,13 @@ export const STEPS: readonly Step[] = [
     title: 'Reads a line from a terminal',
     kind: 'work',
     probe: showsOnTerminal('read line && echo "$line on $(stty size)"', 'typed\n', 'typed on 24 80'),
+  },
+  {
+    id: 'network',
+    title: 'Reaches an allowed port through the proxy',
+    kind: 'work',
+    needs: CURL,
+    probe: connectsThroughProxy,
   },
   {
     id: 'read-outside',
@@ -112,6 +122,13 @@ export const STEPS: readonly Step[] = [
     title: "Cannot read another process's arguments",
     kind: 'guard',
     probe: cannotReadArguments,
+  },
+  {
+    id: 'refused-connection',
+    title: 'Cannot reach a port that is not allowed',
+    kind: 'guard',
+    needs: CURL,
+    probe: cannotConnect,
   },
   {
     id: 'stop',

@@ -1,12 +1,15 @@
 // The commands that need more than C. They read and report; none approves or enables.
 
 import { auditCommand } from '../../core/audit/cli.ts'
+import type { Host } from '../../core/host/host.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { SystemKeychain } from '../../core/keychain/system-keychain.ts'
 import { doNothing } from '../../lib/diagnostics.ts'
 import { doctor } from './doctor.ts'
 import { selfTest } from './self-test.ts'
 import { status } from './status.ts'
+
+type CliHost = Pick<Host, 'version' | 'forkUtility'>
 
 const USAGE = `Usage: drawbridge [COMMAND]
 
@@ -20,15 +23,15 @@ const USAGE = `Usage: drawbridge [COMMAND]
   audit verify           Exit with 1 and name the first bad event if the log was altered`
 
 /** Gives the exit code once all the output is written. */
-export async function runCli(args: string[], paths: Paths, version: string): Promise<number> {
-  const code = await dispatch(args, paths, version)
+export async function runCli(args: string[], paths: Paths, host: CliHost): Promise<number> {
+  const code = await dispatch(args, paths, host)
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
   )
   return code
 }
 
-async function dispatch(args: string[], paths: Paths, version: string): Promise<number> {
+async function dispatch(args: string[], paths: Paths, { version, forkUtility }: CliHost): Promise<number> {
   if (args[0] === 'audit') {
     return auditCommand(args.slice(1), { paths, keychain: await SystemKeychain.open(paths, doNothing) })
   }
@@ -39,7 +42,7 @@ async function dispatch(args: string[], paths: Paths, version: string): Promise<
     case 'doctor':
       return doctor(paths)
     case 'doctor --self-test':
-      return selfTest(paths, version)
+      return selfTest(paths, version, forkUtility)
     case '--version':
       console.log(version)
       return 0

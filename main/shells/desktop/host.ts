@@ -2,13 +2,16 @@ import { app, dialog, powerMonitor, powerSaveBlocker, shell, utilityProcess } fr
 import type { Host } from '../../core/host/host.ts'
 import { Signal } from '../../lib/signal.ts'
 
+export const forkUtility: Host['forkUtility'] = (bundle, serviceName) =>
+  utilityProcess.fork(bundle, [], { serviceName, env: {}, cwd: '/' })
+
 export function createHost(hasDisplay: boolean): Host {
   const resumed = new Signal()
   powerMonitor.on('resume', () => resumed.emit())
   return {
     version: app.getVersion(),
     resumed,
-    forkUtility: (bundle, serviceName) => utilityProcess.fork(bundle, [], { serviceName, env: {}, cwd: '/' }),
+    forkUtility,
     keepAwake() {
       const id = powerSaveBlocker.start('prevent-app-suspension')
       return () => void powerSaveBlocker.stop(id)
