@@ -2,6 +2,7 @@
 import { delimiter, join } from 'node:path'
 import { forgetCallersOptions, isBuildWanted, undoLinkToClone } from './setup/calling-npm.mjs'
 import { ensureElectron, ensureNode } from './setup/fallbacks.mjs'
+import { ensureGitea } from './setup/gitea.mjs'
 import { ensureNodeModules } from './setup/node-modules.mjs'
 import { root, run, stop } from './setup/shell.mjs'
 import { ensureSystemPackages } from './setup/system-packages.mjs'
@@ -49,5 +50,6 @@ ensureNode()
 ensureNodeModules()
 const lack = task.needs === 'compiler' ? null : ensureElectron(root)
 if (lack) stop(lack)
+if (name === 'test' || name === 'e2e') ensureGitea()
 process.env.PATH = `${join(root, 'node_modules/.bin')}${delimiter}${process.env.PATH}`
 for (const [program, ...rest] of task.steps) run(program, rest)
