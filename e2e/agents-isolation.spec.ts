@@ -151,6 +151,7 @@ test('a run has its own sign-in and the ports that it was given, and nothing els
     cwd: '~/shop',
   }
   const mcp = await drawbridge.start({ strictApprovals: false, agents: { scripted }, mcpServers: { server } })
+  await drawbridge.openNetwork()
   const runs = watchRuns(drawbridge)
   const order = { agent: 'scripted', cwd: drawbridge.project, prompt: 'Hello' }
   const { run_id } = await mcp.ok('agent_start', order)

@@ -130,7 +130,12 @@ test('a job is approved with its facts, watched and stopped by the user, and uns
 
   await test.step('a request shows the text, the input, the folder and the confinement', async () => {
     const confined = mcp.call('shell_exec', { command: 'sh', stdin: 'echo from stdin' })
-    for (const fact of ['echo from stdin', '~/shop', 'Confined to the allowed folders', 'local services']) {
+    for (const fact of [
+      'echo from stdin',
+      '~/shop',
+      'Confined to the allowed folders',
+      'Each host is decided',
+    ]) {
       await expect(drawbridge.requests()).toContainText(fact)
     }
     await drawbridge.answer('Deny')

@@ -130,6 +130,16 @@ for (const release of releases) {
       await expect.poll(async () => (await drawbridge.state()).remoteTunnel.hasToken).toBe(true)
     })
 
+    await test.step('the network stays open, for new pairings too, until the offer to switch is taken', async () => {
+      const modeOf = async (client) => (await client.ok('bridge_status')).network_mode
+      const earlier = await drawbridge.pair('Before the switch')
+      expect(await modeOf(earlier)).toBe('open')
+      await drawbridge.page.getByRole('button', { name: 'Switch to hosts…' }).click()
+      await drawbridge.page.getByRole('dialog').getByRole('button', { name: 'Switch to hosts' }).click()
+      await expect.poll(() => modeOf(earlier)).toBe('hosts')
+      expect(await modeOf(await drawbridge.pair('After the switch'))).toBe('hosts')
+    })
+
     await test.step('nothing was asked again, set aside or rewritten', async () => {
       await expect(drawbridge.requests()).toHaveCount(0)
       expect(readdirSync(drawbridge.data).filter((name) => /rejected|set-aside/.test(name))).toEqual([])

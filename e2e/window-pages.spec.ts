@@ -144,6 +144,8 @@ test('grants, settings and clients are changed from their pages', async ({ drawb
     const card = page.getByRole('group', { name: 'Test client' })
     const client = async () => (await drawbridge.state()).clients[0]
     await expect(card).toContainText(process.execPath)
+    await expect(card).toContainText('decided by host')
+    await card.getByRole('radio', { name: 'Open' }).click()
     await expect(card).toContainText('local services, such as a database on localhost, are reachable')
     await card.getByRole('switch', { name: 'Network' }).click()
     await expect(card).toContainText('neither the internet nor local services')

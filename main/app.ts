@@ -24,6 +24,7 @@ import { followDataFolder } from './features/controls/data-folder.ts'
 import { statusTool } from './features/controls/status-tool.ts'
 import { startFiles } from './features/files/start.ts'
 import { startLimits } from './features/limits/start.ts'
+import { startNetwork } from './features/network/start.ts'
 import { startOnboarding } from './features/onboarding/start.ts'
 import { startRemote } from './features/remote/start.ts'
 import { serveHeldChanges } from './features/review/held.ts'
@@ -78,6 +79,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
 
   tools.set('status', [statusTool(core)])
   startLimits(core)
+  startNetwork(core)
   startCommands(core)
   const files = startFiles(core)
   startServers(core)

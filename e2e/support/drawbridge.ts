@@ -23,6 +23,8 @@ export class Drawbridge {
   settingsPath = join(this.data, 'settings.json')
   /** All that the app and the CLI get. */
   env: Record<string, string>
+  /** What `launch` starts: Electron, or a script that ends by running it. */
+  executable = ELECTRON
   app: ElectronApplication
   page: Page
   /** What the app has printed. */
@@ -57,7 +59,7 @@ export class Drawbridge {
   async launch({ env = {}, args = [] } = {}) {
     const given = Object.entries({ ...this.env, ...env }).filter(([, value]) => value !== undefined)
     this.app = await _electron.launch({
-      executablePath: ELECTRON,
+      executablePath: this.executable,
       args: [...(process.getuid() === 0 ? ['--no-sandbox'] : []), ROOT, ...args],
       env: Object.fromEntries(given),
       cwd: this.home,
@@ -103,6 +105,11 @@ export class Drawbridge {
     const mcp = await this.connect(name, options)
     await this.answer('Pair', `${name} wants to connect`)
     return mcp
+  }
+
+  /** Gives every paired client the open network, as the user can on the Clients page. */
+  async openNetwork() {
+    for (const { id } of (await this.state()).clients) await this.send('client.update', { id, byHost: false })
   }
 
   /** The cards of the waiting requests. */

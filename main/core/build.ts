@@ -1,10 +1,13 @@
 // The core's half of the composition root. main/app.ts and the tests' fixtures both build the core here.
 
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { Watches } from '../lib/watch.ts'
 import { ChosenLimits } from './clients/chosen-limits.ts'
 import { Clients } from './clients/clients.ts'
 import type { identify } from './clients/identify.ts'
+import { NetworkChoices } from './clients/network-choices.ts'
+import { Connections } from './connections/connections.ts'
 import { Gate } from './gate/gate.ts'
 import { Policies } from './gate/policies.ts'
 import { Tools } from './gate/tools.ts'
@@ -16,6 +19,7 @@ import { Grants } from './requests/grants.ts'
 import { KillSwitch } from './requests/kill-switch.ts'
 import { Requests } from './requests/requests.ts'
 import type { ProcessesCore, Started } from './sandboxes/start.ts'
+import { ACCEPTED_FILE } from './settings/accepted.ts'
 import { LiveSettings } from './settings/live-settings.ts'
 import { View } from './window/view.ts'
 
@@ -40,6 +44,8 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     requests: new Requests(audit, system.isAttended),
     grants: new Grants(audit),
   }
+  // Before the settings, which write that file at the first start.
+  const networkChoices = new NetworkChoices(base.seals, existsSync(join(paths.data, ACCEPTED_FILE)))
   // The settings are first read before there are keepers, and so before any process can be alive.
   let started: Started | null = null
   const isUnconfinedAlive = (): boolean => started?.processes.hasUnconfined() ?? false
@@ -50,6 +56,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
   const clients = new Clients({
     ...base,
     killSwitch,
+    networkChoices,
     identify: (peer) => system.identify(peer, processes, paths.platform),
   })
   const chosenLimits: ChosenLimits = new ChosenLimits({ ...base, clients }, limiter.defaults)
@@ -61,10 +68,11 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     limiter,
     heldChanges,
     network,
+    networkChoices,
     killSwitch,
     clients,
     chosenLimits,
-    policies: new Policies({ paths, settings, clients, places }),
+    policies: new Policies({ paths, settings, clients, places, networkChoices }),
     tools: new Tools(),
     usage: new Usage(join(paths.data, 'usage.json')),
   }
@@ -74,5 +82,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     killSwitch.close()
   })
   const gate = new Gate(parts)
-  return { ...parts, gate, userCommands: new UserCommands({ ...parts, gate }) }
+  const connections = new Connections({ ...parts, gate })
+  opened.onQuit(() => connections.close())
+  return { ...parts, gate, connections, userCommands: new UserCommands({ ...parts, gate }) }
 }

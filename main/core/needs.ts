@@ -6,7 +6,9 @@ import type { Places } from '../model/confinement.ts'
 import type { Recorder } from './audit/entry.ts'
 import type { ChosenLimits } from './clients/chosen-limits.ts'
 import type { Clients } from './clients/clients.ts'
+import type { NetworkChoices } from './clients/network-choices.ts'
 import type { HeldChanges } from './confinement/held/held-changes.ts'
+import type { Connections } from './connections/connections.ts'
 import type { Gate } from './gate/gate.ts'
 import type { Policies } from './gate/policies.ts'
 import type { Tools } from './gate/tools.ts'
@@ -50,6 +52,8 @@ interface Parts {
   policies: Policies
   places: Places
   network: Network
+  networkChoices: NetworkChoices
+  connections: Connections
   processes: Processes
   heldChanges: HeldChanges
   tools: Tools

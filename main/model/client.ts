@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { NetworkMode } from './confinement.ts'
 
 /** The program behind a local client, as the kernel reports it. */
 export const programSchema = z.object({
@@ -22,6 +23,8 @@ export const clientSchema = z.object({
   ]),
   access: z.enum(['confined', 'full']),
   network: z.boolean(),
+  /** With the network on, each connection is decided. A client that was stored without this key stays open. */
+  byHost: z.boolean().default(false),
   /** The client whose access caps this one's. */
   parentId: z.string().optional(),
   /** Null until the user has paired it. */
@@ -32,6 +35,18 @@ export type Client = z.infer<typeof clientSchema>
 /** Full access includes the network. The client's own setting counts again when it is confined. */
 export function hasNetwork({ access, network }: Client): boolean {
   return network || access === 'full'
+}
+
+const LEAST_FIRST: readonly NetworkMode[] = ['off', 'hosts', 'open']
+
+export function networkOf({ access, network, byHost }: Client): NetworkMode {
+  if (access === 'full') return 'open'
+  if (!network) return 'off'
+  return byHost ? 'hosts' : 'open'
+}
+
+export function reachesMore(one: NetworkMode, other: NetworkMode): boolean {
+  return LEAST_FIRST.indexOf(one) > LEAST_FIRST.indexOf(other)
 }
 
 /** Enough of a client to name it in a request or an audit event. */

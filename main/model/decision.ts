@@ -1,18 +1,23 @@
 // What `decide` takes and gives. All of it is plain data.
 import type { Client } from './client.ts'
-import type { Folder } from './confinement.ts'
+import type { Folder, NetworkMode } from './confinement.ts'
 import type { GrantTerms } from './grant.ts'
-import type { ListItem } from './request.ts'
+import type { Extra, ListItem } from './request.ts'
 import type { Allowlist, AllowlistEntry } from './settings.ts'
 
 /** The settings as they apply to one client, with its parent's cap. */
 export interface Policy {
   strict: boolean
   access: Client['access']
+  /** Whether the commands that it asks for have any network. A run's have none. */
   network: boolean
+  /** How connections out of its sandboxes are decided, a run's own included. */
+  connections: NetworkMode
   /** The allowed folders that exist, by real path. */
   folders: readonly Folder[]
   allowlist: Allowlist
+  /** The hosts of each allowed folder's git remotes, as the user had set them. */
+  remotes: Readonly<Record<string, readonly string[]>>
   home: string
   /** The real folder behind the client's /tmp. */
   tmp: string
@@ -34,7 +39,11 @@ export interface Allow {
 }
 
 /** An answer that a request offers beside Deny, with what it would add. */
-export type Offer = { hint: string; warning?: string } & (
+export type Offer = {
+  hint: string
+  warning?: string
+  extras?: readonly (Extra & { grant: GrantTerms })[]
+} & (
   | { choice: 'once'; grant?: GrantTerms }
   | { choice: 'minutes' | 'folder'; grant: GrantTerms }
   | { choice: 'always'; entries: readonly AllowlistEntry[] }

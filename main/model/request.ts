@@ -30,12 +30,21 @@ export const CHOICE_LABELS = {
 } as const
 export type ChoiceId = keyof typeof CHOICE_LABELS
 
+/** What the user can tick to allow along with a choice. The answer's `form` lists the ids that were ticked. */
+export interface Extra {
+  id: string
+  label: string
+  /** All that it allows. */
+  detail: string
+}
+
 export interface Choice {
   id: Exclude<ChoiceId, 'deny'>
   label: string
   /** What choosing it allows. */
   hint: string
   warning?: string
+  extras?: readonly Extra[]
 }
 
 export interface Request {

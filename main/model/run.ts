@@ -25,6 +25,8 @@ export type Sender = z.infer<typeof senderSchema>
 const scopeSchema = z.object({
   readOnly: z.boolean(),
   internet: z.boolean(),
+  /** Each connection is decided. A run that was stored without this key keeps the whole internet. */
+  byHost: z.boolean().default(false),
   /** The ports of the host's loopback that it may reach. */
   ports: z.array(portSchema),
   /** How many workers it may have at once. */

@@ -1,6 +1,7 @@
 // settings.json. Every key is optional, and unknown keys are ignored here and kept in the file.
 import { z } from 'zod'
 import { parseGitRule } from './git-rule.ts'
+import { parseHostPattern } from './host-pattern.ts'
 
 export const SETTINGS_VERSION = 1
 
@@ -31,6 +32,14 @@ const list = (eachAdded: string, description: string): ReturnType<typeof texts> 
 const auditLimit = (name: string, schema: z.ZodDefault<z.ZodInt>): typeof schema =>
   loosens(schema, {
     when: (before, after) => after < before && `Keeps less of the audit log (${name} ${after})`,
+  })
+
+const hostSchema = z
+  .string()
+  .trim()
+  .superRefine((text, context) => {
+    const pattern = parseHostPattern(text)
+    if ('problem' in pattern) context.addIssue(pattern.problem)
   })
 
 export const folderSchema = z.object({
@@ -67,6 +76,13 @@ export const allowlistSchema = z.object({
   serverTools: list(
     'Allows the tool',
     'Tools of child servers that run without asking, as <server>__<tool>.',
+  ),
+  hosts: loosens(
+    z
+      .array(hostSchema)
+      .default([])
+      .describe('Hosts that confined commands may connect to without asking, as name, *.name or name:port.'),
+    { eachAdded: 'Allows connections to' },
   ),
   sites: list(
     'Allows the site',

@@ -10,6 +10,7 @@ import { type ControlState, controlCommands } from './control.ts'
 import { filesCommands } from './files.ts'
 import { type HeldState, heldCommands } from './held.ts'
 import { type LimitsState, limitsCommands } from './limits.ts'
+import { type NetworkState, networkCommands } from './network.ts'
 import { type OnboardingState, onboardingCommands } from './onboarding.ts'
 import { type RemoteState, remoteCommands } from './remote.ts'
 import { type SelfTestState, selfTestCommands } from './self-test.ts'
@@ -23,6 +24,7 @@ export type State = ControlState &
   CheckpointsState &
   HeldState &
   LimitsState &
+  NetworkState &
   OnboardingState &
   RemoteState &
   SelfTestState &
@@ -39,6 +41,7 @@ export const commands = {
   ...filesCommands,
   ...heldCommands,
   ...limitsCommands,
+  ...networkCommands,
   ...onboardingCommands,
   ...remoteCommands,
   ...selfTestCommands,

@@ -142,7 +142,11 @@ export const controlCommands = {
   ),
   'client.update': command(
     'loosens',
-    byId.extend({ access: z.enum(['confined', 'full']).optional(), network: z.boolean().optional() }),
+    byId.extend({
+      access: z.enum(['confined', 'full']).optional(),
+      network: z.boolean().optional(),
+      byHost: z.boolean().optional(),
+    }),
     { whileDisabled: true, recordedElsewhere: true },
   ),
   'client.unpair': command('tightens', byId, { recordedElsewhere: true }),

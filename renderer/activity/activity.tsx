@@ -5,6 +5,7 @@ import { Button } from '../components/button.tsx'
 import { Card, CardPart, List, PageHeader, Section } from '../components/layout.tsx'
 import { Empty } from '../components/states.tsx'
 import { ClientUse } from '../limits/client-use.tsx'
+import { LiveHosts } from '../network/live-hosts.tsx'
 import { useApp } from '../store/state.ts'
 import { JobRow } from './job-row.tsx'
 import { TerminalRow } from './terminal-row.tsx'
@@ -16,13 +17,14 @@ const ENDED_AT_FIRST = 10
 export default function Activity(): ReactNode {
   const jobs = useApp((state) => state.jobs)
   const terminals = useApp((state) => state.terminals)
+  const hasConnections = useApp((state) => state.liveHosts.length > 0)
   return (
     <>
       <PageHeader
         title="Activity"
         description="What clients are running on this computer, and what ran lately."
       />
-      {jobs.length + terminals.length === 0 && (
+      {jobs.length + terminals.length === 0 && !hasConnections && (
         <Card>
           <Empty icon={ActivityIcon} title="Nothing is running">
             Jobs and terminals appear here with their live output. Commands that end in a moment are only in
@@ -40,6 +42,7 @@ export default function Activity(): ReactNode {
         tasks={jobs}
         row={(job, open) => <JobRow key={job.id} job={job} openUnasked={open} />}
       />
+      <LiveHosts />
       <ClientUse />
     </>
   )

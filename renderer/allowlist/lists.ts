@@ -38,6 +38,13 @@ export const LISTS: Record<TextList, ListWords> = {
     description: 'These tools of your servers run without asking.',
     example: 'github__list_issues',
   },
+  hosts: {
+    title: 'Hosts',
+    noun: 'host',
+    description:
+      'A client whose network goes by host connects to these without asking. A host with no port covers 80, 443 and 22. An exact name may also lead to this machine or your private network.',
+    example: 'registry.example.com, *.example.org or localhost:5432',
+  },
   sites: {
     title: 'Sites',
     noun: 'site',

@@ -1,7 +1,8 @@
 import { ListChecks } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { TextList } from '../../preload/contract/control.ts'
-import { PageHeader } from '../components/layout.tsx'
+import { CardPart, PageHeader } from '../components/layout.tsx'
+import { HostGroups } from '../network/host-groups.tsx'
 import type { Page } from '../shell/page.ts'
 import { Slot } from '../shell/slot.tsx'
 import { Environment } from './environment.tsx'
@@ -13,7 +14,7 @@ import { TrialSection } from './trial.tsx'
 
 /** Every list that has no place of its own below. */
 const IN_COLUMNS = (Object.keys(LISTS) as TextList[]).filter(
-  (list) => !['commands', 'exactCommands', 'env', 'redirectUris'].includes(list),
+  (list) => !['commands', 'exactCommands', 'hosts', 'env', 'redirectUris'].includes(list),
 )
 
 function Allowlist(): ReactNode {
@@ -26,6 +27,11 @@ function Allowlist(): ReactNode {
       <Folders />
       <TextListSection list="commands" />
       <TextListSection list="exactCommands" />
+      <TextListSection list="hosts">
+        <CardPart>
+          <HostGroups />
+        </CardPart>
+      </TextListSection>
       <Refusals />
       <TrialSection />
       <TextListSection list="env">

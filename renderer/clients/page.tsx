@@ -3,6 +3,7 @@ import { type ReactNode, useRef } from 'react'
 import { Button } from '../components/button.tsx'
 import { Card, PageHeader } from '../components/layout.tsx'
 import { Callout, Empty } from '../components/states.tsx'
+import { SwitchOffer } from '../network/switch-offer.tsx'
 import type { Page } from '../shell/page.ts'
 import { Slot } from '../shell/slot.tsx'
 import { useApp } from '../store/state.ts'
@@ -29,6 +30,7 @@ function Clients(): ReactNode {
           Drawbridge decides only what passes through it. If a client has a shell or file tools of its own,
           they run with all your rights, are not logged here, and are not stopped by the kill switch.
         </Callout>
+        <SwitchOffer />
         {clients.map((client) => (
           <ClientCard key={client.id} client={client} />
         ))}

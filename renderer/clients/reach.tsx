@@ -5,8 +5,9 @@ import { Confirmation } from '../components/dialog.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Row } from '../components/layout.tsx'
 import { Callout } from '../components/states.tsx'
-import { Segmented, Switch } from '../components/toggles.tsx'
+import { Segmented } from '../components/toggles.tsx'
 import { act } from '../store/commands.ts'
+import { NetworkRow } from './network-row.tsx'
 
 const LEVELS = [
   { value: 'confined', label: 'Confined' },
@@ -20,7 +21,6 @@ export function Reach({ client }: { client: ClientView }): ReactNode {
   const [widening, setWidening] = useState(false)
   const { id } = client
   const full = client.access === 'full'
-  const network = full || client.network
   if (client.origin.kind === 'run') {
     return (
       <Row
@@ -51,23 +51,7 @@ export function Reach({ client }: { client: ClientView }): ReactNode {
       >
         {full && <Callout tone="warning">{FULL_ACCESS}</Callout>}
       </Row>
-      <Row
-        title="Network"
-        detail={
-          network
-            ? `The internet and local services, such as a database on localhost, are reachable.${full ? ' Full access always includes them.' : ' Turning this off stops its running commands.'}`
-            : 'Its confined commands reach neither the internet nor local services.'
-        }
-        actions={
-          <Switch
-            label="Network"
-            hideLabel
-            checked={network}
-            disabled={full}
-            onChange={(on) => act('client.update', { id, network: on })}
-          />
-        }
-      />
+      <NetworkRow client={client} />
       {widening && (
         <Confirmation
           title={

@@ -34,11 +34,6 @@ export function formatAgo(at: number, now: number): string {
   return new Date(at).toLocaleDateString(undefined, { dateStyle: 'medium' })
 }
 
-export function formatBytes(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4)
-  return `${Number((bytes / 1000 ** power).toFixed(1))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`
-}
-
 /** Writes `~` for the home folder, in each path of the text that starts with it. */
 export function shortenHome(text: string, home: string): string {
   return text.replace(new RegExp(`(?<=^|\\s)${RegExp.escape(home)}(?=/|$)`, 'g'), '~')

@@ -3,6 +3,7 @@ import { Check } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { Button } from '../components/button.tsx'
 import { Card, Section } from '../components/layout.tsx'
+import { HostGroups } from '../network/host-groups.tsx'
 import { act } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
 import { AppList, useApps } from './app-list.tsx'
@@ -40,6 +41,7 @@ function Steps(): ReactNode {
     allowlist.flatMap(({ entry }) => (entry.list === 'folders' ? [entry.value] : [])),
   )
   const hasTested = useApp(({ guide }) => guide.hasTested)
+  const isByHost = useApp(({ network }) => network.byHost)
   const hasPaired = useApp(({ clients }) => clients.some(({ name }) => !name.startsWith('Drawbridge test')))
   const hasClient = hasPaired || (apps.value ?? []).some(({ state }) => state === 'configured')
   const done = [folders.length > 0, hasClient, hasTested]
@@ -77,6 +79,12 @@ function Steps(): ReactNode {
             hint="A project that clients may read and change. Through Drawbridge, they must ask for any other."
           >
             {folders.length > 0 ? <ChosenFolders paths={folders} /> : <FolderForm />}
+            {folders.length > 0 && isByHost && (
+              <div className="stack">
+                <p className="small muted">Commands may connect to these without asking, if you tick them:</p>
+                <HostGroups />
+              </div>
+            )}
           </Step>
           <Step
             {...step(1)}

@@ -8,6 +8,7 @@ import { Boundary } from '../components/boundary.tsx'
 import { Button } from '../components/button.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Countdown } from '../components/time.tsx'
+import { Checkbox } from '../components/toggles.tsx'
 import { formFor } from '../shell/slot.tsx'
 import { act } from '../store/commands.ts'
 import { useArmed } from './arming.ts'
@@ -32,6 +33,7 @@ export function RequestCard({
   const sending = useRef(false)
   const form = useRef<unknown>(undefined)
   const [ready, setReady] = useState(true)
+  const [ticked, setTicked] = useState<readonly string[]>([])
   const armed = useArmed(answers, JSON.stringify([hash, choices])) && ready
   const Form = formFor(request.kind)
 
@@ -45,7 +47,7 @@ export function RequestCard({
     if (sending.current) return
     sending.current = true
     if (clicks === 0) onKeyAnswer(card.current as HTMLElement)
-    sending.current = await act('request.answer', { id, hash, choice, form: form.current })
+    sending.current = await act('request.answer', { id, hash, choice, form: Form ? form.current : ticked })
   }
 
   function answerByKey(event: KeyboardEvent): void {
@@ -116,6 +118,27 @@ export function RequestCard({
                 </strong>
               )}
             </p>
+            {choice.extras && (
+              <fieldset className="request-extras" aria-label={`Hosts that come with ${choice.label}`}>
+                {choice.extras.map((extra) => (
+                  <div key={extra.id}>
+                    <Checkbox
+                      label={extra.label}
+                      checked={ticked.includes(extra.id)}
+                      onChange={(isOn) =>
+                        setTicked([
+                          ...ticked.filter((other) => other !== extra.id),
+                          ...(isOn ? [extra.id] : []),
+                        ])
+                      }
+                    />
+                    <p className="small muted">
+                      <Inert text={extra.detail} limit={extra.detail.length} />
+                    </p>
+                  </div>
+                ))}
+              </fieldset>
+            )}
           </div>
         ))}
       </div>

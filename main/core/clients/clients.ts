@@ -4,13 +4,21 @@ import { z } from 'zod'
 import { expected } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
-import { type Client, clientSchema, hasNetwork, type Peer, type Program } from '../../model/client.ts'
+import {
+  type Client,
+  clientSchema,
+  networkOf,
+  type Peer,
+  type Program,
+  reachesMore,
+} from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Answer } from '../../model/request.ts'
 import type { Recorder } from '../audit/entry.ts'
 import type { SealedFile, Seals } from '../keychain/seals.ts'
 import type { KillSwitch } from '../requests/kill-switch.ts'
 import type { Requests } from '../requests/requests.ts'
+import type { NetworkChoices } from './network-choices.ts'
 import { Pairings } from './pairings.ts'
 import { describeProgram, programKey } from './program.ts'
 
@@ -19,17 +27,19 @@ interface Parts {
   audit: Recorder
   requests: Requests
   killSwitch: Pick<KillSwitch, 'state'>
+  networkChoices: NetworkChoices
   identify(peer: Peer): Promise<Program>
 }
 
 const LONGEST_NAME = 80
+const NETWORK_WORDS = { open: 'open', hosts: 'by host', off: 'off' }
 
 export class Clients {
   readonly changed = new Signal()
   /** A client connected or disconnected. */
   readonly presenceChanged = new Signal<string>()
   readonly removed = new Signal<Client>()
-  /** A client lost full access or the network, which its running processes still have. */
+  /** A client lost full access or some of the network, which its running processes still have. */
   readonly narrowed = new Signal<Client>()
   readonly #parts: Parts
   readonly #file: SealedFile<Client[]>
@@ -41,13 +51,21 @@ export class Clients {
 
   constructor(parts: Parts) {
     this.#parts = parts
-    this.#pairings = new Pairings(parts.requests, (client, by) => this.add(client, by))
+    this.#pairings = new Pairings(parts.requests, (client, by) =>
+      // The user may have switched to hosts while the request waited.
+      this.add({ ...client, byHost: this.startsByHost }, by),
+    )
     this.#file = parts.seals.open({ file: 'clients.json', version: 1, schema: z.array(clientSchema) })
     const { trust, value } = this.#file.load()
     // With no key to check the file, a pairing is still believed, but full access is not.
     for (const client of value ?? [])
       this.#paired.set(client.id, trust === 'sealed' ? client : { ...client, access: 'confined' })
     if (trust === 'unverified' && parts.seals.hasKey) this.#file.saveOrWarn(this.#stored())
+  }
+
+  /** Whether a client or run that is added now has its connections decided by host. */
+  get startsByHost(): boolean {
+    return this.#parts.networkChoices.current.byHost
   }
 
   get(id: string): Client | undefined {
@@ -76,6 +94,7 @@ export class Clients {
         origin: { kind, program },
         access: 'confined',
         network: true,
+        byHost: this.startsByHost,
         pairedAt: null,
       })
     if (!this.#parts.killSwitch.state)
@@ -108,17 +127,18 @@ export class Clients {
     return client
   }
 
-  update(id: string, change: Partial<Pick<Client, 'access' | 'network'>>, by: string): void {
+  update(id: string, change: Partial<Pick<Client, 'access' | 'network' | 'byHost'>>, by: string): void {
     const before = this.#paired.get(id)
     if (!before) throw new Failure('not_found', 'That client is not paired.')
     const client = {
       ...before,
       access: change.access ?? before.access,
       network: change.network ?? before.network,
+      byHost: change.byHost ?? before.byHost,
     }
     if (client.origin.kind === 'run' && client.access === 'full')
       throw new Failure('denied', 'An agent run is always confined.')
-    const summary = `Set to ${client.access === 'full' ? 'full access' : 'confined'}, network ${hasNetwork(client) ? 'on' : 'off'}`
+    const summary = `Set to ${client.access === 'full' ? 'full access' : 'confined'}, network ${NETWORK_WORDS[networkOf(client)]}`
     const entry = { kind: 'pairing', client, summary, decidedBy: by } as const
     const widens = hasMore(client, before)
     if (widens) this.#parts.audit.record(entry)
@@ -182,7 +202,7 @@ export class Clients {
 }
 
 function hasMore(one: Client, other: Client): boolean {
-  return (one.access === 'full' && other.access !== 'full') || (hasNetwork(one) && !hasNetwork(other))
+  return (one.access === 'full' && other.access !== 'full') || reachesMore(networkOf(one), networkOf(other))
 }
 
 function describeOrigin({ origin }: Client): string {

@@ -58,7 +58,7 @@ export class Pairings {
   }
 }
 
-function pairingRequest({ id, name, origin }: UnpairedClient): RequestDraft {
+function pairingRequest({ id, name, origin, byHost }: UnpairedClient): RequestDraft {
   const { executable, script } = origin.program
   const isBrowser = origin.kind === 'browser'
   return {
@@ -83,7 +83,7 @@ function pairingRequest({ id, name, origin }: UnpairedClient): RequestDraft {
         label: CHOICE_LABELS.pair,
         hint: isBrowser
           ? 'Clients can then ask you for sites in this profile.'
-          : 'It can read the allowed folders and ask for more. Its commands are confined, and can reach the network and local services.',
+          : `It can read the allowed folders and ask for more. Its commands are confined, and ${byHost ? 'their connections are decided by host' : 'can reach the network and local services'}.`,
       },
     ],
   }

@@ -113,18 +113,19 @@ export class Approvals {
       wants: planned.summary,
       reason: ask.rule,
       blocks: [...blocksOf(ask), ...blocks],
-      choices: ask.offers.map(({ choice, hint, warning }) => ({
+      choices: ask.offers.map(({ choice, hint, warning, extras }) => ({
         id: choice,
         label: CHOICE_LABELS[choice],
         hint,
         warning,
+        extras: extras?.map(({ id, label, detail }) => ({ id, label, detail })),
       })),
       lapses: client.origin.kind !== 'run',
-      accept: ({ choice, by }) =>
+      accept: (answer) =>
         this.#grant(
           entry,
-          ask.offers.find((offer) => offer.choice === choice),
-          by,
+          ask.offers.find((offer) => offer.choice === answer.choice),
+          answer,
         ),
     })
     const answer = await entry.opened.answer
@@ -143,10 +144,12 @@ export class Approvals {
     return answer
   }
 
-  #grant(entry: Entry, offer: Offer | undefined, by: string): void {
+  #grant(entry: Entry, offer: Offer | undefined, { by, form }: Answer): void {
     if (!offer) return
     if (offer.choice === 'always') allow(this.#parts.settings, offer.entries, entry.planned.policy.home, by)
     else if (offer.grant) this.#parts.grants.give(entry.planned.client, offer.grant, by)
+    for (const { id, grant } of offer.extras ?? [])
+      if (Array.isArray(form) && form.includes(id)) this.#parts.grants.give(entry.planned.client, grant, by)
     // A single-use grant is the approval itself, and must not be doubled by one here.
     entry.allowsPlan = offer.choice !== 'once' || !offer.grant
   }

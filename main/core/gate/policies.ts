@@ -1,9 +1,10 @@
 // The settings as they apply to each client. A policy stays the same object until something changes.
 import { relative } from 'node:path'
-import { type Client, hasNetwork } from '../../model/client.ts'
+import { type Client, hasNetwork, networkOf, reachesMore } from '../../model/client.ts'
 import type { Folder, Places } from '../../model/confinement.ts'
 import type { Policy } from '../../model/decision.ts'
 import type { Clients } from '../clients/clients.ts'
+import type { NetworkChoices } from '../clients/network-choices.ts'
 import { hideBelow } from '../hide/hide-patterns.ts'
 import { folderOf, isInside, type Paths } from '../host/paths.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
@@ -13,6 +14,7 @@ interface Parts {
   settings: LiveSettings
   clients: Clients
   places: Places
+  networkChoices: NetworkChoices
 }
 
 export class Policies {
@@ -26,6 +28,7 @@ export class Policies {
     }
     parts.settings.changed.on(forget)
     parts.clients.changed.on(forget)
+    parts.networkChoices.changed.on(forget)
   }
 
   of(client: Client): Policy {
@@ -35,15 +38,18 @@ export class Policies {
   }
 
   #build(client: Client): Policy {
-    const { paths, settings, clients, places } = this.#parts
+    const { paths, settings, clients, places, networkChoices } = this.#parts
     const cap = this.#capOf(client.parentId === undefined ? null : clients.get(client.parentId))
+    const own = networkOf(client)
     return {
       strict: settings.current.strictApprovals,
       access: cap.access === 'full' ? client.access : 'confined',
       // A run's commands would otherwise share the host's loopback, and so get around its private one.
       network: cap.network && hasNetwork(client) && client.origin.kind !== 'run',
+      connections: reachesMore(own, cap.connections) ? cap.connections : own,
       folders: client.origin.kind === 'run' ? foldersOfRun(client.origin, cap.folders) : cap.folders,
       allowlist: settings.current.allowlist,
+      remotes: networkChoices.current.remotes,
       home: paths.home,
       tmp: places.tmpOf(client.id),
       own: [paths.data, paths.profile, paths.cache],
@@ -51,9 +57,10 @@ export class Policies {
   }
 
   /** A client with no parent is capped by the allowlist alone, and one whose parent has gone has nothing. */
-  #capOf(parent: Client | null | undefined): Pick<Policy, 'access' | 'network' | 'folders'> {
-    if (parent === null) return { access: 'full', network: true, folders: this.#parts.settings.folders }
-    return parent ? this.of(parent) : { access: 'confined', network: false, folders: [] }
+  #capOf(parent: Client | null | undefined): Pick<Policy, 'access' | 'network' | 'connections' | 'folders'> {
+    if (parent === null)
+      return { access: 'full', network: true, connections: 'open', folders: this.#parts.settings.folders }
+    return parent ? this.of(parent) : { access: 'confined', network: false, connections: 'off', folders: [] }
   }
 }
 

@@ -18,7 +18,14 @@ export interface CommandAction {
 }
 
 /** This exact command in this folder. `input` is the digest of its standard input, if it has any. */
-type CommandScope = { kind: 'command'; command: string; cwd: string; input: string | null; network: boolean }
+type CommandScope = {
+  kind: 'command'
+  command: string
+  cwd: string
+  input: string | null
+  network: boolean
+  byHost?: true
+}
 
 declare module '../../model/action.ts' {
   interface PermissionKinds {
@@ -91,8 +98,9 @@ function decideCommand(action: CommandAction, policy: Policy, grants: readonly G
 }
 
 /** All that the request for a command shows. */
-function scopeOf({ command, cwd, stdin }: CommandAction, { network }: Policy): CommandScope {
-  return { kind: 'command', command, cwd, input: stdin ? digest(stdin) : null, network }
+function scopeOf({ command, cwd, stdin }: CommandAction, { network, connections }: Policy): CommandScope {
+  const input = stdin ? digest(stdin) : null
+  return { kind: 'command', command, cwd, input, network, ...(connections === 'hosts' && { byHost: true }) }
 }
 
 function covers(granted: GrantScope, wanted: CommandScope): boolean {
@@ -101,7 +109,7 @@ function covers(granted: GrantScope, wanted: CommandScope): boolean {
     granted.command === wanted.command &&
     granted.cwd === wanted.cwd &&
     granted.input === wanted.input &&
-    (granted.network || !wanted.network)
+    (!wanted.network || (granted.network && (!granted.byHost || wanted.byHost === true)))
   )
 }
 

@@ -1,6 +1,7 @@
 import type { Folder } from '../../model/confinement.ts'
 import type { Allow, Offer, Policy } from '../../model/decision.ts'
 import { FOLDER_GRANT_MS, type Grant } from '../../model/grant.ts'
+import { hostGroups } from '../../model/registries.ts'
 import type { AllowlistEntry } from '../../model/settings.ts'
 import { abbreviateHome, isInside } from '../host/paths.ts'
 
@@ -24,7 +25,14 @@ export function underFolderGrant(path: string, policy: Policy, grants: readonly 
 }
 
 export function folderGrantOffer({ path }: Folder, policy: Policy): Offer {
+  const groups = policy.connections === 'hosts' ? hostGroups(policy.remotes[path] ?? []) : []
+  const extras = groups.map(({ hosts: patterns, label, ...group }) => ({
+    ...group,
+    label: `With ${label.toLowerCase()}`,
+    grant: { scope: { kind: 'hosts', patterns, folder: path } as const, durationMs: FOLDER_GRANT_MS },
+  }))
   return {
+    ...(extras.length > 0 && { extras }),
     choice: 'folder',
     grant: { scope: { kind: 'folder', path }, durationMs: FOLDER_GRANT_MS },
     hint: `Writes and confined commands in ${abbreviateHome(path, policy.home)}, for ${FOLDER_GRANT_MS / 3_600_000} hours.`,

@@ -7,6 +7,7 @@ import type { Grant, GrantScope } from '../../model/grant.ts'
 import { folderOf, isInside } from '../host/paths.ts'
 import { appPermission } from './app.ts'
 import { commandPermission } from './command.ts'
+import { connectionPermission } from './connection.ts'
 import { filesPermission } from './files.ts'
 import { gitPermission } from './git.ts'
 import type { Permission } from './permission.ts'
@@ -18,6 +19,7 @@ const PERMISSIONS: { [Kind in keyof PermissionKinds]: Permission<Kind> } = {
   own: { decide: () => ({ verdict: 'allow', rule: "the client's own" }), describeGrant: {} },
   files: filesPermission,
   command: commandPermission,
+  connection: connectionPermission,
   typing: typingPermission,
   'server-tool': serverToolPermission,
   site: sitePermission,
@@ -53,5 +55,5 @@ export function confinementFor(action: Action, policy: Policy, { writesOnly }: A
   if (action.kind === 'command' && !folderOf(action.cwd, folders) && !isInside(action.cwd, policy.tmp)) {
     folders.push({ path: action.cwd, access: 'read', hide: [] })
   }
-  return { folders, network: policy.network ? 'open' : 'off' }
+  return { folders, network: policy.network ? policy.connections : 'off' }
 }

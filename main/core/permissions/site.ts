@@ -81,7 +81,7 @@ function isSite(url: string): boolean {
   return origin !== undefined && !origin.includes('*') && normalPattern(origin) !== null
 }
 
-function ask(action: SiteAction, { strict, network }: Policy): Ask {
+function ask(action: SiteAction, { strict, network, connections }: Policy): Ask {
   const patterns = patternsAsked(action)
   const named = patterns.join(', ')
   const minutes: Offer = {
@@ -98,6 +98,9 @@ function ask(action: SiteAction, { strict, network }: Policy): Ask {
   const warnings = [
     !network &&
       'This client has no network of its own. Through your browser, it could send out what it has read.',
+    network &&
+      connections === 'hosts' &&
+      "What it sends through your browser is outside this client's rules for hosts.",
     named.includes('://*.') && 'A pattern with *. covers every site below that name, whoever runs it.',
   ].filter(Boolean)
   const why =

@@ -5,6 +5,8 @@ import type { SealedFile, Seals } from '../keychain/seals.ts'
 import { defaultSettings } from './parse.ts'
 import { type ReleasedHide, releasedHideOf, releasedHideSchema } from './released-hide.ts'
 
+export const ACCEPTED_FILE = 'accepted-settings.json'
+
 const storedSchema = z.object({
   settings: settingsSchema,
   exposed: z.boolean(),
@@ -23,7 +25,7 @@ export class Accepted {
   #releasedHide: ReleasedHide | undefined
 
   constructor(seals: Seals) {
-    this.#file = seals.open({ file: 'accepted-settings.json', version: 1, schema: storedSchema })
+    this.#file = seals.open({ file: ACCEPTED_FILE, version: 1, schema: storedSchema })
     const { trust, value } = this.#file.load()
     this.isFirstStart = trust === 'missing' && !seals.hasHistory
     this.settings = value?.settings ?? defaultSettings()

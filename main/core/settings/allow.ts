@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { Failure } from '../../model/failure.ts'
+import { parseHostPattern, spellPattern } from '../../model/host-pattern.ts'
 import type { AllowlistEntry } from '../../model/settings.ts'
 import { abbreviateHome, expandHome } from '../host/paths.ts'
 import { addEntry, allOf } from './edits.ts'
@@ -14,6 +15,8 @@ export function allow(
   by: string,
 ): void {
   const spelled = (entry: AllowlistEntry): AllowlistEntry => {
+    if (entry.list === 'hosts')
+      return { ...entry, value: spellHost(entry.value, settings.current.allowlist.hosts) }
     if (entry.list !== 'folders' || settings.folderEntries.has(entry.value)) return entry
     const path = expandHome(entry.value.trim(), home)
     if (!path.startsWith('/')) throw new Failure('invalid_input', `${entry.value} must start with / or ~/.`)
@@ -25,4 +28,15 @@ export function allow(
     return { ...entry, value: listed?.[0] ?? abbreviateHome(resolve(path), home) }
   }
   settings.edit(allOf(entries.map(spelled).map(addEntry)), by)
+}
+
+/** A host that is already listed keeps the spelling that it has there, so that it is not added twice. */
+function spellHost(typed: string, listed: readonly string[]): string {
+  const normal = (text: string): string => {
+    const pattern = parseHostPattern(text)
+    if ('problem' in pattern) throw new Failure('invalid_input', pattern.problem)
+    return spellPattern(pattern)
+  }
+  const wanted = normal(typed)
+  return listed.find((other) => normal(other) === wanted) ?? wanted
 }

@@ -5,6 +5,7 @@ import type { Socket } from 'node:net'
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Needs } from '../../core/needs.ts'
+import type { ConnectionAttempt } from '../../core/network/network.ts'
 import type { SpawnOrder } from '../../core/processes/processes.ts'
 import type { LimitedChild } from '../../core/processes/sandbox.ts'
 import { realFolder } from '../../core/settings/folders.ts'
@@ -28,6 +29,7 @@ import { RunFolder } from './run-folder.ts'
 
 type Parts = Needs<
   | 'network'
+  | 'connections'
   | 'paths'
   | 'host'
   | 'watches'
@@ -143,9 +145,11 @@ async function enclose(
   if (!hasPrivateLoopback && !scope.internet)
     throw new Failure('unavailable', 'only Linux can run an agent without the internet')
   const onRefusal = (what: string): void => inboxes.reject(run, what)
-  const network = hasPrivateLoopback
-    ? connectRun({ network: core.network, owner: run.id, scope, life, onRefusal })
-    : ({ network: 'open' } as const)
+  const byHost = scope.byHost ? (attempt: ConnectionAttempt) => core.connections.decide(attempt) : undefined
+  const network =
+    hasPrivateLoopback || byHost
+      ? connectRun({ network: core.network, owner: run.id, scope, life, onRefusal, byHost })
+      : ({ network: 'open' } as const)
   const confinement = { folders, ...network, privateTmp: true, mounts: folder.mounts }
   life.defer(await bridge.serveSocket(folder.socket, inboxes.doorOf(run), { atOnce: true }))
   life.signal.throwIfAborted()

@@ -14,19 +14,25 @@ export interface RunConnections {
   network: Network
   owner: string
   scope: Pick<Scope, 'internet' | 'ports'>
+  /** Decides which other machines it may reach. Without this, a run that has the internet reaches them all. */
+  byHost?: ConnectionPolicy
   life: { defer(task: () => void): void }
   /** @param what Follows "Refused". */
   onRefusal(what: string): void
 }
 
 /** Decides the run's connections for as long as it lives, and gives the network of its sandbox. */
-export function connectRun({ network, owner, scope, life, onRefusal }: RunConnections): RunNetwork {
+export function connectRun({ network, owner, scope, life, onRefusal, byHost }: RunConnections): RunNetwork {
   const { internet, ports } = scope
   if (!internet && ports.length === 0) return { network: 'off' }
-  life.defer(network.setPolicyOf(owner, policyOfRun(scope)))
+  life.defer(network.setPolicyOf(owner, policyOfRun(scope, byHost)))
   life.defer(
     network.failed.on((failure) => {
       if (failure.owner !== owner || !['refused', 'forbidden'].includes(failure.cause)) return
+      if (internet && byHost)
+        return onRefusal(
+          `to connect the run to ${hostAndPort(failure)} (${failure.reason.replace(/\.$/, '')})`,
+        )
       const why = internet ? 'which is this machine or link-local' : 'as it was not given the internet'
       onRefusal(`to connect the run to ${hostAndPort(failure)}, ${why}`)
     }),
@@ -35,10 +41,14 @@ export function connectRun({ network, owner, scope, life, onRefusal }: RunConnec
   return { network: 'hosts', privatePorts: true, machinePorts: ports, ...proxy }
 }
 
-export function policyOfRun({ internet, ports }: RunConnections['scope']): ConnectionPolicy {
+export function policyOfRun(
+  { internet, ports }: RunConnections['scope'],
+  byHost?: ConnectionPolicy,
+): ConnectionPolicy {
   return (attempt) => {
     const { host, port, resolved } = attempt
     const isMachine = resolved?.kind === 'machine'
+    if (byHost && internet && !isMachine) return byHost(attempt)
     if (isMachine ? isLoopback(host) && ports.includes(port) : internet)
       return { isAllowed: true, reuseMs: REUSE_MS }
     const reason = isMachine

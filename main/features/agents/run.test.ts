@@ -113,7 +113,14 @@ test('a transcript is bounded, and is read whole a page at a time', () => {
 test("a worker's scope is never more than its lead's, nor a run's than its starter's", () => {
   const agent = { internet: true, ports: [1, 2] }
   const lead = { readOnly: true, internet: false, ports: [2, 3], workers: 4, minutes: 5 }
-  expect(scopeFor({ readOnly: false, internet: true, workers: 4 }, agent, { network: true, lead })).toEqual({
+  expect(
+    scopeFor({ readOnly: false, internet: true, workers: 4 }, agent, {
+      network: true,
+      startsByHost: true,
+      lead,
+    }),
+  ).toEqual({
+    byHost: true,
     readOnly: true,
     internet: false,
     ports: [2],

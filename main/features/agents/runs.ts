@@ -46,13 +46,17 @@ export class Runs {
 
   /** What a client may give to a run. Without an id, the user. */
   ceilingOf(starterId: string | undefined): Ceiling {
-    if (starterId === undefined) return { network: true }
-    const client = this.#parts.core.clients.get(starterId)
+    const { clients, policies } = this.#parts.core
+    const { startsByHost } = clients
+    if (starterId === undefined) return { network: true, mustBeByHost: false, startsByHost }
+    const client = clients.get(starterId)
     const setup = this.#parts.store.get(starterId)?.record.setup
     const lead = setup?.kind === 'confined' ? setup.scope : undefined
     return {
       // A lead without the internet may still have ports to pass on.
       network: !!client && (hasNetwork(client) || !!lead) && this.ceilingOf(client.parentId).network,
+      mustBeByHost: !!client && policies.of(client).connections === 'hosts',
+      startsByHost,
       lead,
     }
   }
@@ -154,7 +158,15 @@ export class Runs {
       const origin = { kind: 'run', folder: record.folder, readOnly: scope.readOnly } as const
       // A model's port is not the network: with that, the run would be offered servers that reach everything.
       const client = core.clients.add(
-        { ...run.client, origin, access: 'confined', network: scope.internet, parentId, pairedAt: null },
+        {
+          ...run.client,
+          origin,
+          access: 'confined',
+          network: scope.internet,
+          byHost: scope.byHost,
+          parentId,
+          pairedAt: null,
+        },
         by,
       )
       for (const hook of this.hooks) await hook({ client, folder: record.folder })

@@ -15,6 +15,7 @@ import { serveAgentsPage } from './window.ts'
 
 type Parts = Needs<
   | 'network'
+  | 'connections'
   | 'paths'
   | 'host'
   | 'view'

@@ -1,5 +1,6 @@
 // The tools on real keepers, without the gate, for a client with full access. Run the build first.
 
+import { RunningCommands } from '../../core/connections/running-commands.ts'
 import { realProcesses } from '../../core/processes/processes.fixture.ts'
 import { Grants } from '../../core/requests/grants.ts'
 import { Signal } from '../../lib/signal.ts'
@@ -13,6 +14,7 @@ export function realCommands(options = {}) {
   startCommands({
     ...machine,
     grants: new Grants(machine.audit),
+    connections: { commands: new RunningCommands(() => false) },
     killSwitch: { state: null, changed: new Signal() },
     tools: { set: (_group, list) => list.map((tool) => tools.set(tool.name, tool)) },
     onQuit: (task) => atQuit.push(task),

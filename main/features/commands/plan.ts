@@ -6,6 +6,11 @@ import type { Block } from '../../model/request.ts'
 import type { Launch } from './task.ts'
 
 const MAX_COMMAND_CHARS = 256 * 1024
+const NETWORK_WORDS = {
+  open: 'Reaches the internet and local services',
+  hosts: 'Each host is decided',
+  off: 'Off, local services included',
+}
 const withoutNul = (text: string): boolean => !text.includes('\0')
 
 export const commandField = z
@@ -35,16 +40,13 @@ export function summarize(plan: CommandPlan, { policy }: PlanContext): string {
 export function previewCommand(plan: CommandPlan, { policy }: PlanContext): Block[] {
   const blocks: Block[] = [{ kind: 'code', label: 'Command', text: plan.command }]
   if (plan.stdin) blocks.push({ kind: 'code', label: 'Standard input', text: plan.stdin })
-  const reachesNetwork = policy.network || !plan.confined
+  const confinedNetwork = policy.network ? policy.connections : 'off'
   blocks.push({
     kind: 'facts',
     rows: [
       ['Folder', abbreviateHome(plan.cwd, policy.home)],
       ['Confinement', plan.confined ? 'Confined to the allowed folders' : 'Unconfined: no sandbox'],
-      [
-        'Network',
-        reachesNetwork ? 'Reaches the internet and local services' : 'Off, local services included',
-      ],
+      ['Network', NETWORK_WORDS[plan.confined ? confinedNetwork : 'open']],
     ],
   })
   if (plan.as === 'terminal') {

@@ -15,7 +15,14 @@ export function result(
   fields: Record<string, unknown>,
 ): CallToolResult {
   const hint = task.confinement && sandboxHint(output, task.confinement)
-  const note = [task.describeStatus(), task.limitNote(output), task.heldNote(), ...notes, hint]
+  const note = [
+    task.describeStatus(),
+    task.limitNote(output),
+    task.heldNote(),
+    task.networkNote(),
+    ...notes,
+    hint,
+  ]
     .filter(Boolean)
     .join(' ')
   return reply(`${endLine(output)}[${note}]`, { ...fields, ...task.status(), note })

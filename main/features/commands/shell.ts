@@ -3,8 +3,9 @@
 import { existsSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { redact } from '../../core/audit/redact.ts'
-import type { Child, Processes, SpawnOrder, Stdio } from '../../core/processes/processes.ts'
+import type { Child, SpawnOrder, Stdio } from '../../core/processes/processes.ts'
 import { expected } from '../../lib/diagnostics.ts'
+import type { Spawner } from './spawner.ts'
 import { type Launch, shorten } from './task.ts'
 
 export const BASH = existsSync('/bin/bash') ? '/bin/bash' : 'bash'
@@ -41,7 +42,7 @@ type ShellStreams = Pick<SpawnOrder, 'env' | 'terminal' | 'onOutput'> & {
   stdio: readonly [Stdio, Stdio, Stdio]
 }
 
-export async function spawnShell(processes: Processes, launch: Launch, wiring: ShellStreams): Promise<Child> {
+export async function spawnShell(processes: Spawner, launch: Launch, wiring: ShellStreams): Promise<Child> {
   const { command, cwd, cwdInside } = launch.plan
   const inArgv = mayShowInArgv(launch)
   const child = await processes.spawn({

@@ -7,20 +7,31 @@ import { Jobs } from './jobs/jobs.ts'
 import { shellExec } from './jobs/shell-exec.ts'
 import { SpoolDisk } from './output/spool-disk.ts'
 import { Patterns } from './patterns.ts'
+import { followingConnections } from './spawner.ts'
 import { ptyStart } from './terminals/pty-start.ts'
 import { ptyClose, ptyRead, ptyResize } from './terminals/pty-tools.ts'
 import { ptyWrite } from './terminals/pty-write.ts'
 import { Terminals } from './terminals/terminals.ts'
 
 type Parts = Needs<
-  'paths' | 'view' | 'audit' | 'killSwitch' | 'grants' | 'places' | 'processes' | 'tools' | 'onQuit'
+  | 'paths'
+  | 'view'
+  | 'audit'
+  | 'killSwitch'
+  | 'grants'
+  | 'places'
+  | 'processes'
+  | 'connections'
+  | 'tools'
+  | 'onQuit'
 >
 
 export function startCommands(core: Parts): void {
   const { paths, places, processes, killSwitch } = core
   const patterns = new Patterns(join(paths.dist, 'pattern-worker.cjs'))
-  const jobs = new Jobs(processes, new SpoolDisk(paths.data))
-  const terminals = new Terminals(processes, join(paths.dist, 'screen-worker.cjs'))
+  const spawner = followingConnections(processes, core.connections.commands)
+  const jobs = new Jobs(spawner, new SpoolDisk(paths.data))
+  const terminals = new Terminals(spawner, join(paths.dist, 'screen-worker.cjs'))
 
   core.tools.set('commands', [
     shellExec(jobs, places),

@@ -8,6 +8,7 @@ import { waitFor } from '../../lib/waiting.ts'
 import type { ClientRef } from '../../model/client.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Exit } from '../../model/process.ts'
+import type { CommandChild } from './spawner.ts'
 
 const SHOWN_COMMAND_CHARS = 2000
 /** A process that cannot be killed, as on a dead network mount, must not hold up the answer for good. */
@@ -34,7 +35,7 @@ export abstract class Task {
   exit: Exit | null = null
   endedAt: number | null = null
   stoppedBy: string | null = null
-  protected child: LimitedChild | null = null
+  protected child: (LimitedChild & CommandChild) | null = null
   #hasOutlastedKill = false
 
   constructor(id: string, { client, plan, confinement }: Launch) {
@@ -102,6 +103,10 @@ export abstract class Task {
   /** Which of its changes to git's config and hooks wait for the user. */
   heldNote(): string | null {
     return this.child?.heldNote?.() ?? null
+  }
+
+  networkNote(): string | null {
+    return this.child?.networkNote?.() ?? null
   }
 
   #whatStoppedIt(): string | null {

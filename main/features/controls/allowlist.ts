@@ -22,6 +22,7 @@ const NEWLY_PAIRED: Client = {
   origin: { kind: 'local', program: { executable: '' } },
   access: 'confined',
   network: true,
+  byHost: true,
   pairedAt: 0,
 }
 

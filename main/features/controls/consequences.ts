@@ -31,6 +31,15 @@ export function followChanges(core: Parts): void {
     })
   })
 
+  grants.ended.on(({ clientId, scope: ended }) => {
+    if (ended.kind !== 'folder') return
+    grants.revokeAll(
+      'the end of its folder grant',
+      (grant) =>
+        grant.clientId === clientId && grant.scope.kind === 'hosts' && grant.scope.folder === ended.path,
+    )
+  })
+
   const stopProcesses = async ({ id, name }: Client): Promise<void> => {
     const lines = await doubtsAbout(processes.stopOwner(id))
     if (lines.length > 0)

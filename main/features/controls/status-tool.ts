@@ -19,6 +19,8 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
         strict: policy.strict,
         access: policy.access,
         network: policy.network,
+        network_mode: policy.connections,
+        hosts: policy.connections === 'hosts' ? policy.allowlist.hosts.slice(0, MOST_RULES_LISTED) : [],
         folders: policy.folders.map(({ path, access }) => ({ path, access })),
         commands: policy.allowlist.commands.slice(0, MOST_RULES_LISTED),
         grants: grants.of(client.id).map(({ scope, expiresAt }) => ({
@@ -41,6 +43,11 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
         status.access === 'full'
           ? 'You have full access.'
           : `Your commands are confined to the allowed folders, ${status.network ? 'with' : 'without'} network.`,
+        ...(status.network_mode === 'hosts'
+          ? [
+              `Connections are decided by host. ${status.strict ? 'A host that no rule or grant covers' : 'A local service or private address'} asks the user, and the connection waits meanwhile.`,
+            ]
+          : []),
         ...(status.folders.length === 0
           ? ['No folder is allowed yet. The user can allow one in Drawbridge.']
           : []),
@@ -49,6 +56,7 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
           status.folders.map(({ path, access }) => `${path} (${access})`),
         ),
         ...section('Command rules', status.commands),
+        ...section('Host rules', status.hosts),
         ...section(
           'Grants',
           status.grants.map(({ allows, expires_at }) => `${allows}, until ${expires_at}`),

@@ -57,7 +57,15 @@ export class Bearers {
       throw new Failure('conflict', `A token is already named ${name}. Rotate it, or choose another name.`)
     const origin = { kind: 'remote', via: BEARER_VIA } as const
     const { id } = clients.add(
-      { id: newId('client'), name, origin, access: 'confined', network: true, pairedAt: null },
+      {
+        id: newId('client'),
+        name,
+        origin,
+        access: 'confined',
+        network: true,
+        byHost: clients.startsByHost,
+        pairedAt: null,
+      },
       by,
     )
     try {

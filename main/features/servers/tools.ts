@@ -17,6 +17,8 @@ interface ServerToolPlan extends ServerToolAction {
   arguments: Record<string, unknown>
 }
 
+const OPEN_NETWORK = ['Network', "Open: this client's rules for hosts do not limit the server"] as const
+
 export function toolsOf(server: Server, prefix: string, offeredTo: (client: Client) => boolean): Tool[] {
   return server.offered.map((tool) => {
     const name = offeredName(prefix, tool.name)
@@ -37,13 +39,16 @@ export function toolsOf(server: Server, prefix: string, offeredTo: (client: Clie
         arguments: given,
       }),
       summary: () => `use ${tool.name} of the server ${server.entry.name}`,
-      preview: (plan) => [
+      preview: (plan, { policy }) => [
         { kind: 'code', label: 'Arguments', text: JSON.stringify(plan.arguments, null, 2) },
         {
           kind: 'facts',
           rows: [
             ['Declared in', server.entry.file],
             ['The server says', description.slice(0, 500) || 'nothing about this tool'],
+            ...(policy.connections === 'hosts' && server.inspection?.reach.needs.network
+              ? [OPEN_NETWORK]
+              : []),
           ],
         },
       ],

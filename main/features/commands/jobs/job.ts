@@ -1,10 +1,10 @@
 // A command without a terminal, and its output.
 
-import type { Processes } from '../../../core/processes/processes.ts'
 import { newId } from '../../../lib/ids.ts'
 import { Spool } from '../output/spool.ts'
 import type { SpoolDisk } from '../output/spool-disk.ts'
 import { feed, spawnShell, UNATTENDED_ENV } from '../shell.ts'
+import type { Spawner } from '../spawner.ts'
 import { type Launch, Task } from '../task.ts'
 
 /** How long a job has to clean up after SIGTERM. */
@@ -25,7 +25,7 @@ export class Job extends Task {
     this.output = new Spool(disk)
   }
 
-  async start(processes: Processes, launch: Launch, onEnd: () => void): Promise<void> {
+  async start(processes: Spawner, launch: Launch, onEnd: () => void): Promise<void> {
     const { stdin } = launch.plan
     const child = await spawnShell(processes, launch, {
       env: UNATTENDED_ENV,

@@ -1,16 +1,16 @@
-import type { Processes } from '../../../core/processes/processes.ts'
 import type { SpoolDisk } from '../output/spool-disk.ts'
 import { type Limits, Registry } from '../registry.ts'
+import type { Spawner } from '../spawner.ts'
 import type { Launch } from '../task.ts'
 import { Job, type OutputListener } from './job.ts'
 
 const JOB_LIMITS: Limits = { runningPerClient: 128, running: 512, finishedPerClient: 128, finished: 256 }
 
 export class Jobs extends Registry<Job> {
-  readonly #processes: Processes
+  readonly #processes: Spawner
   readonly #disk: SpoolDisk
 
-  constructor(processes: Processes, disk: SpoolDisk, limits = JOB_LIMITS) {
+  constructor(processes: Spawner, disk: SpoolDisk, limits = JOB_LIMITS) {
     super('job', limits)
     this.#processes = processes
     this.#disk = disk

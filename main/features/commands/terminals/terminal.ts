@@ -1,13 +1,15 @@
 // A program on a pseudo-terminal, its screen, and who has the keyboard.
+
 import pLimit from 'p-limit'
 import type { TerminalView } from '../../../../preload/contract/activity.ts'
-import type { Child, Processes } from '../../../core/processes/processes.ts'
+import type { Child } from '../../../core/processes/processes.ts'
 import { Pty } from '../../../core/processes/pty.ts'
 import { newId } from '../../../lib/ids.ts'
 import { waitFor } from '../../../lib/waiting.ts'
 import type { WorkerLink } from '../../../lib/worker-link.ts'
 import { Failure } from '../../../model/failure.ts'
 import { spawnShell, TERMINAL_ENV } from '../shell.ts'
+import type { Spawner } from '../spawner.ts'
 import { type Launch, Task } from '../task.ts'
 import { ScreenLink } from './screen-link.ts'
 import type { ScreenApi } from './screen-worker.entry.ts'
@@ -43,7 +45,7 @@ export class Terminal extends Task {
   }
 
   /** @param onEnd Called once, also if the start fails. */
-  async start(processes: Processes, launch: TerminalLaunch, onEnd: () => void): Promise<void> {
+  async start(processes: Spawner, launch: TerminalLaunch, onEnd: () => void): Promise<void> {
     try {
       await this.screen.open(launch.cols, launch.rows)
       this.#pty = await Pty.open(launch.cols, launch.rows, (bytes) => void this.#parse(bytes))

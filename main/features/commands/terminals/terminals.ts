@@ -1,16 +1,16 @@
-import type { Processes } from '../../../core/processes/processes.ts'
 import { WorkerLink } from '../../../lib/worker-link.ts'
 import { type Limits, Registry } from '../registry.ts'
+import type { Spawner } from '../spawner.ts'
 import type { ScreenApi } from './screen-worker.entry.ts'
 import { Terminal, type TerminalLaunch } from './terminal.ts'
 
 const TERMINAL_LIMITS: Limits = { runningPerClient: 64, running: 128, finishedPerClient: 16, finished: 32 }
 
 export class Terminals extends Registry<Terminal> {
-  readonly #processes: Processes
+  readonly #processes: Spawner
   readonly #worker: WorkerLink<ScreenApi>
 
-  constructor(processes: Processes, workerScript: string) {
+  constructor(processes: Spawner, workerScript: string) {
     super('terminal', TERMINAL_LIMITS)
     this.#processes = processes
     this.#worker = new WorkerLink(workerScript)

@@ -86,7 +86,15 @@ export class Codes {
     const { access, network, folder } = terms
     const origin = { kind: 'remote', via: target.host } as const
     const client = clients.add(
-      { id: clientId, name: registration.name, origin, access, network, pairedAt: null },
+      {
+        id: clientId,
+        name: registration.name,
+        origin,
+        access,
+        network,
+        byHost: clients.startsByHost,
+        pairedAt: null,
+      },
       by,
     )
     try {

@@ -33,7 +33,9 @@ export function describeServer(inspection: Inspection, before: Content | null, h
                 'Confined to',
                 [
                   ...folders.map(({ path, access }) => `${short(path)} (${access})`),
-                  launch.network ? 'with the network and localhost' : 'without the network',
+                  launch.network
+                    ? 'with the network and localhost, which no rule for hosts limits'
+                    : 'without the network',
                 ].join(', '),
               ]
             : ['Confined', 'no: it can do whatever you can'],

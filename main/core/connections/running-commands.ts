@@ -1,0 +1,122 @@
+// What has happened to the connections of each running command, for its result.
+
+import { LRUCache } from 'lru-cache'
+import { Signal } from '../../lib/signal.ts'
+import type { Failure } from '../../model/failure.ts'
+import { asLocalhost, spellTarget } from '../../model/host-pattern.ts'
+import type { FailedConnection, Target } from '../network/network.ts'
+import { keyOf } from './target-key.ts'
+
+export type CommandRef = Pick<Target, 'owner' | 'command'>
+
+export interface FollowedCommand {
+  /** Sentences on its connections that failed or still wait, with what to do. Null if there are none. */
+  note(): string | null
+  end(): void
+}
+
+interface Running extends CommandRef {
+  /** Each of these is by host and port. */
+  tried: Map<string, Target>
+  failures: Map<string, string>
+}
+
+const MOST_TOLD = 5
+const MOST_KEPT = 1000
+/** A denial stands until its command ends, or for this long, which outlasts a package manager's retries. */
+const DENIAL_STANDS_MS = 5 * 60_000
+const ADVICE: Record<FailedConnection['cause'], string> = {
+  refused: ' The user can allow it under Hosts on the Allowlist page of Drawbridge.',
+  forbidden: '',
+  cut: '',
+  unreachable: '',
+  limit: '',
+}
+
+export class RunningCommands {
+  /** Fires when the last command with that owner and label has ended. */
+  readonly ended = new Signal<CommandRef>()
+  readonly #running = new Set<Running>()
+  readonly #denials = new LRUCache<string, { denial: Failure; command: CommandRef }>({
+    max: MOST_KEPT,
+    ttl: DENIAL_STANDS_MS,
+  })
+  readonly #isAsked: (target: Target) => boolean
+
+  /** @param isAsked Whether a request for that host waits for the user. */
+  constructor(isAsked: (target: Target) => boolean) {
+    this.#isAsked = isAsked
+  }
+
+  /** Call it before the command starts. */
+  follow(command: CommandRef): FollowedCommand {
+    const running: Running = { ...command, tried: new Map(), failures: new Map() }
+    this.#running.add(running)
+    return {
+      note: () => this.#describe(running),
+      end: () => this.#end(running),
+    }
+  }
+
+  isRunning(command: CommandRef): boolean {
+    return this.#behind(command).length > 0
+  }
+
+  noteAttempt({ owner, command, host, port }: Target): void {
+    const target = { owner, command, host: asLocalhost(host), port }
+    for (const { tried } of this.#behind(target))
+      if (tried.size < MOST_KEPT) tried.set(nameOf(target), target)
+  }
+
+  noteFailure(failure: FailedConnection): void {
+    this.#tell(failure, `failed: ${failure.reason}${ADVICE[failure.cause]}`)
+  }
+
+  noteCut(target: Target): void {
+    this.#tell(target, 'was closed, because the rule or grant that allowed it has ended.')
+  }
+
+  noteDenial(target: Target, denial: Failure): void {
+    this.#denials.set(keyOf(target), { denial, command: target })
+  }
+
+  denialOf(target: Target): Failure | undefined {
+    return this.#denials.get(keyOf(target))?.denial
+  }
+
+  #end(running: Running): void {
+    const { owner, command } = running
+    if (!this.#running.delete(running) || this.isRunning(running)) return
+    for (const [key, { command: denied }] of [...this.#denials])
+      if (denied.owner === owner && denied.command === command) this.#denials.delete(key)
+    this.ended.emit({ owner, command })
+  }
+
+  /** A connection whose command is unknown may be that of any command of its owner. */
+  #behind({ owner, command }: CommandRef): Running[] {
+    return [...this.#running].filter(
+      (running) => running.owner === owner && (command === null || running.command === command),
+    )
+  }
+
+  #tell(target: Target, what: string): void {
+    for (const { failures } of this.#behind(target))
+      if (failures.size < MOST_KEPT) failures.set(nameOf(target), what)
+  }
+
+  #describe({ tried, failures }: Running): string | null {
+    const waiting = [...tried].flatMap(([name, target]) => (this.#isAsked(target) ? [name] : []))
+    const failed = [...failures].filter(([name]) => !waiting.includes(name))
+    const sentences = [
+      waiting.length > 0 &&
+        `A request to connect to ${waiting.join(', ')} is waiting for the user. Tell them that it is in Drawbridge. A command that is still running goes on once they allow it; one that gave up has to be run again.`,
+      ...failed.slice(0, MOST_TOLD).map(([name, what]) => `A connection to ${name} ${what}`),
+      failed.length > MOST_TOLD && `Connections to ${failed.length - MOST_TOLD} more hosts failed.`,
+    ]
+    return sentences.filter(Boolean).join(' ') || null
+  }
+}
+
+function nameOf({ host, port }: Target): string {
+  return spellTarget({ host: asLocalhost(host), port })
+}
