@@ -13,8 +13,8 @@ test("an agent's error is told with its cause, which the library sends beside th
     .onRequest('session/new', fail('No such model'))
     .onRequest('session/prompt', fail('Out of credit'))
     .connect(ndJsonStream(Writable.toWeb(output), Readable.toWeb(input)))
-  const { life, texts } = makeRun()
-  const driver = await AcpDriver.connect(input, output, life)
+  const { execution, texts } = makeRun()
+  const driver = await AcpDriver.connect(input, output, execution)
 
   await expect(driver.open('/shop', [], null)).rejects.toThrow('Internal error: No such model')
   await driver.deliver('Hello', 'turn')

@@ -75,20 +75,20 @@ export class Attached {
       await keychain.set(secretName(run.id), password)
       setupOf(run).hasPassword = true
     }
-    const life = run.begin()
+    const execution = run.begin()
     const refuse = ({ message }: Error): void => {
-      life.setReachable(false)
-      life.raiseAlarm(`${message} Nothing was sent to it. Messages wait here until you reconnect.`)
+      execution.setReachable(false)
+      execution.raiseAlarm(`${message} Nothing was sent to it. Messages wait here until you reconnect.`)
     }
-    const api = await this.#apiOf(run, life.signal).catch(refuse)
+    const api = await this.#apiOf(run, execution.signal).catch(refuse)
     if (!api) return
     const driver = new HttpDriver(
       { api, sessionId: run.record.sessionId ?? '', ownsServer: false },
-      life,
+      execution,
       refuse,
     )
     await driver.subscribe()
-    await life.connect(driver)
+    await execution.connect(driver)
   }
 
   async remove(run: Run): Promise<void> {

@@ -21,10 +21,10 @@ import type { Inboxes } from './inbox.ts'
 import { connectRun, portBeside } from './network.ts'
 import { OpencodeApi } from './opencode/api.ts'
 import { PASSWORD_VARIABLE } from './opencode/config.ts'
+import { FallbackDriver } from './opencode/fallback-driver.ts'
 import { configureOpencode, importConversation } from './opencode/setup.ts'
-import { TwoChannels } from './opencode/two-channels.ts'
 import { asSeenInside, mountsOfProgram } from './program.ts'
-import type { Life, Run } from './run.ts'
+import type { Run, RunExecution } from './run.ts'
 import { RunFolder } from './run-folder.ts'
 
 type Parts = Needs<
@@ -56,9 +56,9 @@ const WITHOUT_OWN_SANDBOX = {
   GEMINI_SANDBOX: 'false',
 }
 
-export interface Launch {
+export interface LaunchedAgent {
   run: Run
-  life: Life
+  execution: RunExecution
   client: Client
   agent: Agent & { executable: string }
   scope: Scope
@@ -73,12 +73,12 @@ export interface LaunchParts {
 }
 
 /** Resolves once the agent has its first message. Whatever goes wrong later ends the run. */
-export async function launch(parts: LaunchParts, given: Launch): Promise<void> {
+export async function launch(parts: LaunchParts, given: LaunchedAgent): Promise<void> {
   const { processes, paths, keychain } = parts.core
-  const { run, life, agent, scope, imported } = given
-  life.signal.throwIfAborted()
-  const folder = new RunFolder(paths, run.id, life)
-  folder.furnishHome(agent, life, parts.core)
+  const { run, execution, agent, scope, imported } = given
+  execution.signal.throwIfAborted()
+  const folder = new RunFolder(paths, run.id, execution)
+  folder.furnishHome(agent, execution, parts.core)
   const own = agent.isOpencode ? configureOpencode(folder, agent.models, run.record.folder) : {}
   folder.mounts.push(...mountsOfProgram(agent.files, folder.mounts, parts.core))
   const { confinement, env } = await enclose(parts, given, folder)
@@ -99,7 +99,7 @@ export async function launch(parts: LaunchParts, given: Launch): Promise<void> {
 
   // Every agent gets one: behind a wrapper, any of them may be opencode, which opens a port unasked.
   const password = randomBytes(24).toString('hex')
-  life.defer(keychain.conceal(password))
+  execution.defer(keychain.conceal(password))
   const port = portBeside(scope.ports, randomInt(20_000, 32_000))
   const isHttp = agent.isOpencode && agent.args[0] === 'serve'
   // `opencode acp` serves HTTP too, and leaves standard input as a second channel.
@@ -115,27 +115,27 @@ export async function launch(parts: LaunchParts, given: Launch): Promise<void> {
   const { record } = run
   if (isHttp) {
     const connect = (): Promise<Socket> => processes.connectInside(run.id, confinement, port)
-    const driver = new TwoChannels({
-      api: new OpencodeApi({ port, password, connect, signal: life.signal }),
+    const driver = new FallbackDriver({
+      api: new OpencodeApi({ port, password, connect, signal: execution.signal }),
       acp,
-      listener: life,
+      listener: execution,
       folder: record.folder,
       onFailure: (error) =>
-        life.signal.aborted || run.end(`both channels failed (${messageOf(error)})`, true),
+        execution.signal.aborted || run.end(`both channels failed (${messageOf(error)})`, true),
     })
     record.sessionId = await driver.open(record.sessionId)
-    return life.connect(driver)
+    return execution.connect(driver)
   }
   // opencode has the relay in its configuration.
   const servers = agent.isOpencode ? [] : [{ name: 'drawbridge', ...folder.relay, env: [] }]
   record.sessionId = await acp.open(record.folder, servers, record.sessionId)
-  return life.connect(acp)
+  return execution.connect(acp)
 }
 
 /** The run's sandbox, with its socket and its way out. */
 async function enclose(
   { core, bridge, inboxes }: LaunchParts,
-  { run, life, client, agent, scope }: Launch,
+  { run, execution, client, agent, scope }: LaunchedAgent,
   folder: RunFolder,
 ): Promise<{ confinement: Confinement; env: Record<string, string> }> {
   const { folders } = core.policies.of(client)
@@ -148,11 +148,11 @@ async function enclose(
   const byHost = scope.byHost ? (attempt: ConnectionAttempt) => core.connections.decide(attempt) : undefined
   const network =
     hasPrivateLoopback || byHost
-      ? connectRun({ network: core.network, owner: run.id, scope, life, onRefusal, byHost })
+      ? connectRun({ network: core.network, owner: run.id, scope, execution, onRefusal, byHost })
       : ({ network: 'open' } as const)
   const confinement = { folders, ...network, privateTmp: true, mounts: folder.mounts }
-  life.defer(await bridge.serveSocket(folder.socket, inboxes.doorOf(run), { atOnce: true }))
-  life.signal.throwIfAborted()
+  execution.defer(await bridge.serveSocket(folder.socket, inboxes.doorOf(run), { atOnce: true }))
+  execution.signal.throwIfAborted()
 
   const homes = Object.entries(agent.homeVariables).map(([name, path]) => [
     name,
@@ -170,12 +170,12 @@ async function enclose(
 
 async function startAgent(
   { processes }: Needs<'processes'>,
-  { run, life }: Launch,
+  { run, execution }: LaunchedAgent,
   order: Omit<SpawnOrder, 'stdio'>,
 ): Promise<AcpDriver> {
-  life.signal.throwIfAborted()
+  execution.signal.throwIfAborted()
   const child: LimitedChild = await processes.spawn({ ...order, stdio: ['pipe', 'pipe', 'pipe'] })
-  life.defer(() => void child.kill())
+  execution.defer(() => void child.kill())
   const [input, output, errors] = child.pipes as [Socket, Socket, Socket]
   let lastWords = ''
   errors.setEncoding('utf8').on('data', (text) => (lastWords = (lastWords + text).slice(-LAST_WORDS)))
@@ -187,16 +187,16 @@ async function startAgent(
     const cause = limit ?? signal
     const how = cause ? `was ended by ${cause}` : `exited with code ${code}`
     const words = lastWords.trim() && ` after printing: ${lastWords.trim()}`
-    if (!life.signal.aborted) run.end(`the agent ${how}${words}`, code !== 0)
+    if (!execution.signal.aborted) run.end(`the agent ${how}${words}`, code !== 0)
   })
   // An agent that is exiting closes its output first, and its exit tells more.
   const explain = (): Promise<unknown> => Promise.race([exited, sleep(2000)])
-  const acp = await AcpDriver.connect(input, output, life).catch(async (error) => {
+  const acp = await AcpDriver.connect(input, output, execution).catch(async (error) => {
     await explain()
     throw error
   })
   void acp.closed
     .then(explain)
-    .then(() => life.signal.aborted || run.end('the agent stopped answering', true))
+    .then(() => execution.signal.aborted || run.end('the agent stopped answering', true))
   return acp
 }

@@ -16,17 +16,24 @@ export interface RunConnections {
   scope: Pick<Scope, 'internet' | 'ports'>
   /** Decides which other machines it may reach. Without this, a run that has the internet reaches them all. */
   byHost?: ConnectionPolicy
-  life: { defer(task: () => void): void }
+  execution: { defer(task: () => void): void }
   /** @param what Follows "Refused". */
   onRefusal(what: string): void
 }
 
 /** Decides the run's connections for as long as it lives, and gives the network of its sandbox. */
-export function connectRun({ network, owner, scope, life, onRefusal, byHost }: RunConnections): RunNetwork {
+export function connectRun({
+  network,
+  owner,
+  scope,
+  execution,
+  onRefusal,
+  byHost,
+}: RunConnections): RunNetwork {
   const { internet, ports } = scope
   if (!internet && ports.length === 0) return { network: 'off' }
-  life.defer(network.setPolicyOf(owner, policyOfRun(scope, byHost)))
-  life.defer(
+  execution.defer(network.setPolicyOf(owner, policyOfRun(scope, byHost)))
+  execution.defer(
     network.failed.on((failure) => {
       if (failure.owner !== owner || !['refused', 'forbidden'].includes(failure.cause)) return
       if (internet && byHost)

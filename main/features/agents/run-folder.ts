@@ -8,7 +8,7 @@ import { expandHome, isInside, makePrivateFolder, type Paths } from '../../core/
 import type { Mount } from '../../model/confinement.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Agent } from './catalog.ts'
-import type { Life } from './run.ts'
+import type { RunExecution } from './run.ts'
 import { lendSignIn, type SignInParts } from './sign-in.ts'
 
 export function folderOfRun(paths: Paths, id: string): string {
@@ -26,7 +26,7 @@ export class RunFolder {
   readonly #link: string
   readonly #home: string
 
-  constructor(paths: Paths, id: string, life: Life) {
+  constructor(paths: Paths, id: string, execution: RunExecution) {
     const root = folderOfRun(paths, id)
     this.#paths = paths
     this.#hasMounts = paths.platform === 'linux'
@@ -37,7 +37,7 @@ export class RunFolder {
     const removeLink = (): void => rmSync(this.#link, { recursive: true, force: true })
     removeLink()
     for (const folder of [dirname(root), root, this.#link, this.#home]) makePrivateFolder(folder)
-    life.defer(removeLink)
+    execution.defer(removeLink)
     copyFileSync(join(paths.native, 'relay'), join(this.#link, 'relay'))
     this.mounts.push({ source: this.#link, target: this.inside(''), access: 'read' })
   }
@@ -68,7 +68,7 @@ export class RunFolder {
   }
 
   /** Gives the agent folders for its state, with a copy of the user's sign-in. */
-  furnishHome(agent: Agent, life: Life, parts: SignInParts): void {
+  furnishHome(agent: Agent, execution: RunExecution, parts: SignInParts): void {
     const { home } = this.#paths
     const files = agent.signIn.map((file) => relative(home, resolve(home, expandHome(file, home))))
     const folders = files.map(dirname)
@@ -85,7 +85,7 @@ export class RunFolder {
     }
     for (const file of files) {
       this.standIn(dirname(file), 'write')
-      life.defer(lendSignIn(join(home, file), join(this.#home, file), parts))
+      execution.defer(lendSignIn(join(home, file), join(this.#home, file), parts))
     }
     if (agent.isOpencode || !/^[\w-]+$/.test(agent.name)) return
     // Where an agent is likely to keep its conversations.

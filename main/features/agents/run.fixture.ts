@@ -29,7 +29,7 @@ export function makeRun() {
     core,
     events,
     run,
-    life: run.begin(),
+    execution: run.begin(),
     texts: () => run.transcript.since(0).map(({ text }) => text),
   }
 }

@@ -17,7 +17,7 @@ const LONGEST_CAUSE = 1000
 export type RunCore = Needs<'audit' | 'notices' | 'requests' | 'paths' | 'keychain'>
 
 /** From a start or a resume to the next end. What an earlier one left behind cannot touch the run. */
-export interface Life extends Listener {
+export interface RunExecution extends Listener {
   /** Fires at its end. */
   readonly signal: AbortSignal
   /** Runs at its end, or now if that has come. */
@@ -33,7 +33,7 @@ export class Run {
   readonly #core: RunCore
   readonly #readEarlier: () => readonly Entry[]
   #transcript: Transcript | undefined
-  #life: AbortController | null = null
+  #execution: AbortController | null = null
   #driver: Driver | null = null
   #waiting: { key: string; text: string }[] = []
   #isBusy = false
@@ -86,10 +86,10 @@ export class Run {
   }
 
   /** Messages that wait are kept. */
-  begin(): Life {
-    this.#life?.abort()
-    this.#life = new AbortController()
-    const { signal } = this.#life
+  begin(): RunExecution {
+    this.#execution?.abort()
+    this.#execution = new AbortController()
+    const { signal } = this.#execution
     // Through a Signal, so that a clean-up that throws takes neither the others nor main with it.
     const ended = new Signal()
     signal.addEventListener('abort', () => ended.emit())
@@ -152,7 +152,7 @@ export class Run {
       this.transcript.put(key, { kind: 'message', status: 'failed' })
     this.transcript.add({ kind: failed ? 'warning' : 'note', text: `Ended: ${why}.` })
     this.transcript.seal()
-    this.#life?.abort(new Failure('unavailable', `The run has ended: ${why}.`))
+    this.#execution?.abort(new Failure('unavailable', `The run has ended: ${why}.`))
     this.changed.emit()
   }
 

@@ -11,16 +11,16 @@ import type { StartHook } from '../../model/run.ts'
 import { DEFAULT_WORKERS, type Scope, type Sender, starterIdOf } from '../../model/run.ts'
 import type { Catalog } from './catalog.ts'
 import { describeSender } from './labels.ts'
-import { type Launch, type LaunchParts, launch } from './launch.ts'
-import type { Life, Run } from './run.ts'
-import { type Ceiling, scopeFor } from './scope.ts'
+import { type LaunchedAgent, type LaunchParts, launch } from './launch.ts'
+import type { Run, RunExecution } from './run.ts'
+import { type ScopeLimit, scopeFor } from './scope.ts'
 import type { RunStore } from './store.ts'
 import { addWorktree } from './worktree.ts'
 
 const MOST_LIVE = 16
 const START_WITHIN_MS = 3 * 60_000
 
-export interface Order {
+export interface RunOptions {
   agent: string
   /** A real path. */
   cwd: string
@@ -45,7 +45,7 @@ export class Runs {
   }
 
   /** What a client may give to a run. Without an id, the user. */
-  ceilingOf(starterId: string | undefined): Ceiling {
+  ceilingOf(starterId: string | undefined): ScopeLimit {
     const { clients, policies } = this.#parts.core
     const { startsByHost } = clients
     if (starterId === undefined) return { network: true, mustBeByHost: false, startsByHost }
@@ -66,7 +66,7 @@ export class Runs {
   }
 
   /** Resolves once the run is starting. */
-  async start({ cwd, starter, folders, opening, ...order }: Order): Promise<Run> {
+  async start({ cwd, starter, folders, opening, ...order }: RunOptions): Promise<Run> {
     const { core, store, catalog } = this.#parts
     const agent = await catalog.find(order.agent)
     const id = newId('run')
@@ -89,8 +89,8 @@ export class Runs {
       ended: null,
     })
     const imported = 'imported' in opening ? opening.imported : undefined
-    const life = this.#begin({ run, agent, scope, imported }, describeSender(starter))
-    life.defer(core.grants.ended.on((grant) => grant.id === order.grantId && run.end('its grant ended')))
+    const execution = this.#begin({ run, agent, scope, imported }, describeSender(starter))
+    execution.defer(core.grants.ended.on((grant) => grant.id === order.grantId && run.end('its grant ended')))
     if ('prompt' in opening) await run.send(starter, opening.prompt)
     return run
   }
@@ -98,7 +98,7 @@ export class Runs {
   /** With its conversation, its scope as far as its starter still has it, and a new deadline. */
   async resume(run: Run): Promise<void> {
     const { setup, starter, agent: name } = run.record
-    // A repeat must not wait for the end of the life that the first Resume began, and then undo a Stop.
+    // A repeat must not wait for the end of the execution that the first Resume began, and then undo a Stop.
     const stopping = run.isLive ? null : this.#stopping.get(run)
     const agent = await this.#parts.catalog.find(name)
     await stopping
@@ -139,7 +139,7 @@ export class Runs {
       )
   }
 
-  #begin(given: Omit<Launch, 'life' | 'client'>, by: string): Life {
+  #begin(given: Omit<LaunchedAgent, 'execution' | 'client'>, by: string): RunExecution {
     const { core, store } = this.#parts
     const { run, scope } = given
     const { record } = run
@@ -149,10 +149,10 @@ export class Runs {
       lead?.record.setup.kind === 'confined' ? lead.record.setup.deadline : Number.POSITIVE_INFINITY
     const deadline = Math.min(latest, Date.now() + scope.minutes * 60_000)
     record.setup = { kind: 'confined', scope, deadline }
-    const life = run.begin()
-    life.defer(() => this.#afterEnd(run, lead))
-    life.defer(core.host.keepAwake())
-    this.#watchClock(run, life, deadline)
+    const execution = run.begin()
+    execution.defer(() => this.#afterEnd(run, lead))
+    execution.defer(core.host.keepAwake())
+    this.#watchClock(run, execution, deadline)
 
     const start = async (): Promise<void> => {
       const origin = { kind: 'run', folder: record.folder, readOnly: scope.readOnly } as const
@@ -170,22 +170,23 @@ export class Runs {
         by,
       )
       for (const hook of this.hooks) await hook({ client, folder: record.folder })
-      await launch(this.#parts, { ...given, life, client })
+      await launch(this.#parts, { ...given, execution, client })
       store.save()
     }
     const started = start().catch((error) => {
-      if (!life.signal.aborted) run.end(`it could not start: ${messageOf(error).replace(/\.$/, '')}`, true)
+      if (!execution.signal.aborted)
+        run.end(`it could not start: ${messageOf(error).replace(/\.$/, '')}`, true)
     })
     // A start that was overtaken by the end may have built a sandbox since.
-    const ended = new Promise<void>((resolve) => life.defer(resolve))
+    const ended = new Promise<void>((resolve) => execution.defer(resolve))
     this.#stopping.set(
       run,
       Promise.all([started, ended]).then(() => doubtsAbout(core.processes.stopOwner(run.id))),
     )
-    return life
+    return execution
   }
 
-  #watchClock(run: Run, life: Life, deadline: number): void {
+  #watchClock(run: Run, execution: RunExecution, deadline: number): void {
     const expire = (): void => run.end('its deadline passed')
     let timer = setTimeout(expire, deadline - Date.now())
     const slow = setTimeout(
@@ -197,7 +198,7 @@ export class Runs {
       clearTimeout(timer)
       timer = setTimeout(expire, deadline - Date.now())
     })
-    life.defer(() => {
+    execution.defer(() => {
       clearTimeout(timer)
       clearTimeout(slow)
       stopListening()

@@ -3,7 +3,7 @@
 import { DEFAULT_MINUTES, DEFAULT_WORKERS, type Scope } from '../../model/run.ts'
 import type { Agent } from './catalog.ts'
 
-export interface Ceiling {
+export interface ScopeLimit {
   /** Whether the starter, and every client above it, has the network. */
   network: boolean
   /** Whether a run must have its connections decided, because its starter's are. */
@@ -17,7 +17,7 @@ export interface Ceiling {
 export function scopeFor(
   wanted: Partial<Scope>,
   agent: Pick<Agent, 'internet' | 'ports'>,
-  { network, mustBeByHost, startsByHost, lead }: Ceiling,
+  { network, mustBeByHost, startsByHost, lead }: ScopeLimit,
 ): Scope {
   const ports = [...new Set(wanted.ports ?? agent.ports)]
   return {

@@ -3,7 +3,7 @@ import type { PlanContext, RunContext } from '../../core/gate/tool.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { CommandPlan } from '../../core/programs/command-plan.ts'
 import type { Block } from '../../model/request.ts'
-import type { Launch } from './task.ts'
+import type { TaskLaunch } from './task.ts'
 
 const MAX_COMMAND_CHARS = 256 * 1024
 const NETWORK_WORDS = {
@@ -26,7 +26,7 @@ export const placeFields = {
 
 export const timeoutField = z.number().min(0).optional()
 
-export function launchOf(plan: CommandPlan, { client, confinement }: RunContext): Launch {
+export function launchOf(plan: CommandPlan, { client, confinement }: RunContext): TaskLaunch {
   return { client, plan, confinement: plan.confined ? confinement : null }
 }
 

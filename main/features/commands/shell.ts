@@ -6,7 +6,7 @@ import { redact } from '../../core/audit/redact.ts'
 import type { Child, SpawnOrder, Stdio } from '../../core/processes/processes.ts'
 import { expected } from '../../lib/diagnostics.ts'
 import type { Spawner } from './spawner.ts'
-import { type Launch, shorten } from './task.ts'
+import { shorten, type TaskLaunch } from './task.ts'
 
 export const BASH = existsSync('/bin/bash') ? '/bin/bash' : 'bash'
 
@@ -42,7 +42,11 @@ type ShellStreams = Pick<SpawnOrder, 'env' | 'terminal' | 'onOutput'> & {
   stdio: readonly [Stdio, Stdio, Stdio]
 }
 
-export async function spawnShell(processes: Spawner, launch: Launch, wiring: ShellStreams): Promise<Child> {
+export async function spawnShell(
+  processes: Spawner,
+  launch: TaskLaunch,
+  wiring: ShellStreams,
+): Promise<Child> {
   const { command, cwd, cwdInside } = launch.plan
   const inArgv = mayShowInArgv(launch)
   const child = await processes.spawn({
@@ -64,7 +68,7 @@ export function feed(pipe: Socket | null | undefined, text: string): void {
 }
 
 /** Any process can read an argv. The descriptor costs a pipe, which a short, harmless command is spared. */
-function mayShowInArgv({ plan: { as, command } }: Launch): boolean {
+function mayShowInArgv({ plan: { as, command } }: TaskLaunch): boolean {
   if (as !== 'command' || command.length > MAX_ARGUMENT_CHARS) return false
   // bash would take a leading sign for an option of its own.
   return !/^[-+]/.test(command) && redact(command, []) === command

@@ -14,7 +14,7 @@ const SHOWN_COMMAND_CHARS = 2000
 /** A process that cannot be killed, as on a dead network mount, must not hold up the answer for good. */
 const WIND_UP_MS = 5000
 
-export interface Launch {
+export interface TaskLaunch {
   client: ClientRef
   plan: CommandPlan
   /** Null when unconfined. */
@@ -38,7 +38,7 @@ export abstract class Task {
   protected child: (LimitedChild & CommandChild) | null = null
   #hasOutlastedKill = false
 
-  constructor(id: string, { client, plan, confinement }: Launch) {
+  constructor(id: string, { client, plan, confinement }: TaskLaunch) {
     this.id = id
     this.client = { id: client.id, name: client.name }
     this.command = shorten(plan.command, SHOWN_COMMAND_CHARS)

@@ -5,7 +5,7 @@ import { Spool } from '../output/spool.ts'
 import type { SpoolDisk } from '../output/spool-disk.ts'
 import { feed, spawnShell, UNATTENDED_ENV } from '../shell.ts'
 import type { Spawner } from '../spawner.ts'
-import { type Launch, Task } from '../task.ts'
+import { Task, type TaskLaunch } from '../task.ts'
 
 /** How long a job has to clean up after SIGTERM. */
 const GRACE_MS = 1000
@@ -20,12 +20,12 @@ export class Job extends Task {
   /** False for a command whose reply told everything: only the user has a use for it then. */
   handedOut = true
 
-  constructor(launch: Launch, disk: SpoolDisk) {
+  constructor(launch: TaskLaunch, disk: SpoolDisk) {
     super(newId('job'), launch)
     this.output = new Spool(disk)
   }
 
-  async start(processes: Spawner, launch: Launch, onEnd: () => void): Promise<void> {
+  async start(processes: Spawner, launch: TaskLaunch, onEnd: () => void): Promise<void> {
     const { stdin } = launch.plan
     const child = await spawnShell(processes, launch, {
       env: UNATTENDED_ENV,

@@ -1,7 +1,7 @@
 import type { SpoolDisk } from '../output/spool-disk.ts'
 import { type Limits, Registry } from '../registry.ts'
 import type { Spawner } from '../spawner.ts'
-import type { Launch } from '../task.ts'
+import type { TaskLaunch } from '../task.ts'
 import { Job, type OutputListener } from './job.ts'
 
 const JOB_LIMITS: Limits = { runningPerClient: 128, running: 512, finishedPerClient: 128, finished: 256 }
@@ -20,7 +20,7 @@ export class Jobs extends Registry<Job> {
   }
 
   /** The caller lists the job, or disposes of it once it has ended. */
-  async start(launch: Launch, onOutput: OutputListener | null = null): Promise<Job> {
+  async start(launch: TaskLaunch, onOutput: OutputListener | null = null): Promise<Job> {
     const leave = this.admit(launch.client.id)
     const job = new Job(launch, this.#disk)
     job.onOutput = onOutput

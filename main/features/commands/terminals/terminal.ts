@@ -10,14 +10,14 @@ import type { WorkerLink } from '../../../lib/worker-link.ts'
 import { Failure } from '../../../model/failure.ts'
 import { spawnShell, TERMINAL_ENV } from '../shell.ts'
 import type { Spawner } from '../spawner.ts'
-import { type Launch, Task } from '../task.ts'
+import { Task, type TaskLaunch } from '../task.ts'
 import { ScreenLink } from './screen-link.ts'
 import type { ScreenApi } from './screen-worker.entry.ts'
 
 /** Beyond this much unparsed output, the program has to wait. */
 const MAX_UNPARSED_BYTES = 128 * 1024
 
-export interface TerminalLaunch extends Launch {
+export interface TerminalLaunch extends TaskLaunch {
   cols: number
   rows: number
   /** The one folder that it can write, if it is opened under a folder grant. */

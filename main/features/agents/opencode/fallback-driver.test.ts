@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
 import { makeRun } from '../run.fixture.ts'
 import { OpencodeApi } from './api.ts'
-import { TwoChannels } from './two-channels.ts'
+import { FallbackDriver } from './fallback-driver.ts'
 
 const USER = { kind: 'user' } as const
 const basic = (password) => `Basic ${btoa(`opencode:${password}`)}`
@@ -56,16 +56,22 @@ async function setUp() {
     interrupt: async () => {},
     deliver: async (text) => overStdin.push(text),
   }
-  const { life } = made
+  const { execution } = made
   const api = new OpencodeApi({
     port,
     password: 'right',
-    signal: life.signal,
+    signal: execution.signal,
     connect: async () => connect(port, '127.0.0.1'),
   })
-  const driver = new TwoChannels({ api, acp, listener: life, folder: '/', onFailure: expect.unreachable })
+  const driver = new FallbackDriver({
+    api,
+    acp,
+    listener: execution,
+    folder: '/',
+    onFailure: expect.unreachable,
+  })
   await driver.open(null)
-  await life.connect(driver)
+  await execution.connect(driver)
   const emit = (type, properties) =>
     streams
       .at(-1)

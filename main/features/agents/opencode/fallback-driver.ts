@@ -13,7 +13,7 @@ interface Parts {
   onFailure(error: unknown): void
 }
 
-export class TwoChannels implements Driver {
+export class FallbackDriver implements Driver {
   readonly #parts: Parts
   #http: HttpDriver | null = null
   #fallback: Promise<string> | null = null
