@@ -19,6 +19,8 @@ export interface Guard {
   path: string
   /** The folders between this one and `path` are pinned, or renaming one would free the name. */
   within: string
+  /** The git folder that it belongs to, unless that is the `.git` in `within`. */
+  gitFolder?: string | undefined
   /** Changes when the file is replaced, which takes its mount away. */
   identity: string
   /** Changes when the file, or a file in the folder, does. Empty if there is nothing in it that would run. */
@@ -40,6 +42,7 @@ export interface WantedGuard {
   kind: Guard['kind']
   path: string
   within: string
+  gitFolder?: string | undefined
   /** Whatever runs by way of it is wanted already. It may be a link to a folder of which only a part runs. */
   isFollowed?: boolean
 }
@@ -84,8 +87,26 @@ export function linkedCodeIn(folder: string, hooksPaths: HooksPaths): Linked {
   return linkedFrom(namedCodeIn(folder, entries, hooksPaths), folder)
 }
 
-export function codeInGitFolder(folder: string): string[] {
-  return withLinked(namedCodeInGitFolder(folder), folder)
+export function codeInGitFolder(gitFolder: string, within: string): WantedGuard[] {
+  // A folder without HEAD is no repository yet, and its `config` or `hooks` may be anything. The one name
+  // that only git uses is wanted all the same, so that the folder is watched.
+  const named = lstatOf(join(gitFolder, 'HEAD'))
+    ? namedCodeInGitFolder(gitFolder)
+    : [join(gitFolder, 'commondir')]
+  return withLinked(named, gitFolder).map((path) => ({ kind: 'read-only', path, within, gitFolder }))
+}
+
+/**
+ * The git folder that the project's `.git` file leads to, if it does not lie in a folder named `.git`. A bare
+ * clone with worktrees has such a folder, and so has `git init --separate-git-dir`.
+ */
+export function separateGitFolderOf(project: string): string | null {
+  const named = gitFolderNamedIn(project)
+  const folder = named && followLinks(named).target
+  if (!folder || /\/\.git(\/|$)/.test(folder)) return null
+  // The git folder of a worktree or a submodule lies in its repository's.
+  const parents = foldersBetween('/', folder).filter((each) => /\/(worktrees|modules)$/.test(each))
+  return parents.map(dirname).find((each) => lstatOf(join(each, 'HEAD'))) ?? folder
 }
 
 function withLinked(paths: readonly string[], folder: string): string[] {
@@ -113,7 +134,8 @@ function namedCodeInGitFolder(folder: string): string[] {
     (isLockedFolder(lstatOf(parent)) ? ['locked'] : namesIn(parent)).map((name) => join(parent, name))
   // A submodule's name may have slashes, so its git folder may be any number of levels down.
   const submodules: string[] = []
-  const entries = below(join(folder, 'modules'))
+  const worktrees = below(join(folder, 'worktrees'))
+  const entries = [folder, ...worktrees].flatMap((each) => below(join(each, 'modules')))
   for (const each of entries) {
     const isGitFolder =
       stampOf(join(each, 'HEAD')) || stampOf(join(each, 'config')) || each.endsWith('/locked')
@@ -121,7 +143,7 @@ function namedCodeInGitFolder(folder: string): string[] {
     for (const entry of below(isGitFolder ? join(each, 'modules') : each)) entries.push(entry)
     if (entries.length > MOST_ENTRIES) throw tooManyEntries(join(folder, 'modules'))
   }
-  return [folder, ...submodules, ...below(join(folder, 'worktrees'))].flatMap((each) =>
+  return [folder, ...submodules, ...worktrees].flatMap((each) =>
     GIT_EXECUTES_LATER.map((name) => join(each, name)),
   )
 }
@@ -137,7 +159,7 @@ function tooManyEntries(folder: string): Failure {
 export function examine(wanted: readonly WantedGuard[]): Findings {
   const guards = new Map<string, Guard>()
   const dependsOn = new Set<string>()
-  const add = ({ kind, path, within }: WantedGuard): void => {
+  const add = ({ kind, path, within, gitFolder }: WantedGuard): void => {
     const stats = lstatOf(path)
     if (!stats || guards.get(path)?.kind === 'hidden') return
     const isCode = kind === 'read-only' && stats.isDirectory()
@@ -150,11 +172,14 @@ export function examine(wanted: readonly WantedGuard[]): Findings {
     const isHarmless =
       submodule?.isGuarded || isAsGitMadeIt(path) || (basename(path) === '.git' && !stats.size)
     const files = isCode ? inside : isHarmless ? [] : [stats]
-    const repository = /\/\.git\/worktrees\//.test(path) ? dirname(path) : join(within, '.git')
+    const repository = isInside(path, join(gitFolder ?? join(within, '.git'), 'worktrees'))
+      ? dirname(path)
+      : (gitFolder ?? join(within, '.git'))
     guards.set(path, {
       kind,
       path,
       within,
+      gitFolder,
       identity: stats.birthtimeMs ? identityOf(stats) : stampOf(path),
       content: files.map(({ ino, ctimeMs }) => `${ino} ${ctimeMs}`).join(),
       changedAt: Math.max(stats.ctimeMs, ...inside.map(({ ctimeMs }) => ctimeMs)),
@@ -186,7 +211,7 @@ export function examine(wanted: readonly WantedGuard[]): Findings {
 
 /** The two pointers of a new worktree, while they lead back to its own repository. */
 function isAsGitMadeIt(path: string): boolean {
-  if (/\/\.git\/worktrees\/[^/]+\/commondir$/.test(path)) return readSmallFile(path) === '../..\n'
+  if (/\/worktrees\/[^/]+\/commondir$/.test(path)) return readSmallFile(path) === '../..\n'
   const shared = basename(path) === '.git' ? sharedGitFolderOf(dirname(path))?.shared : undefined
   return shared !== undefined && basename(shared) === '.git' && isInside(path, dirname(shared))
 }
@@ -194,7 +219,7 @@ function isAsGitMadeIt(path: string): boolean {
 /** The git folder that a submodule's `.git` file names, if it lies among those of a repository above it. */
 function submoduleFolderOf(path: string): { folder: string; isGuarded: boolean } | null {
   const folder = basename(path) === '.git' ? gitFolderNamedIn(dirname(path)) : null
-  const [, project] = /^(.*?)\/\.git\/modules\/./.exec(folder ?? '') ?? []
+  const [, project] = /^(.*?)\/\.git\/(?:worktrees\/[^/]+\/)?modules\/./.exec(folder ?? '') ?? []
   if (!folder || !project || !isInside(path, project) || !lstatOf(folder)?.isDirectory()) return null
   if (followLinks(folder).target !== folder) return null
   // Git writes the pointer first. Without HEAD the folder is no repository yet, and is looked at again.

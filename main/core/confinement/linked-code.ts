@@ -1,5 +1,5 @@
-// Tells the file tools which files run in place of a link that executes later. Such a link can be in any
-// folder, so this has the writable folders surveyed as a sandbox does.
+// Tells the file tools which files run in place of a link that executes later, or by way of a `.git` file.
+// Either can be in any folder, so this has the writable folders surveyed as a sandbox does.
 
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { doNothing } from '../../lib/diagnostics.ts'
@@ -7,10 +7,11 @@ import type { Watches } from '../../lib/watch.ts'
 import type { Folder, Places } from '../../model/confinement.ts'
 import { isInside, type Paths } from '../host/paths.ts'
 import { HooksPaths } from './git-layout.ts'
-import { foldersBetween, linkedCodeIn } from './guards.ts'
+import { codeInGitFolder, foldersBetween, linkedCodeIn } from './guards.ts'
 import type { Linked } from './links.ts'
 import { fixedPaths } from './places.ts'
 import { SURVEY_LIMITS, type Survey } from './survey.ts'
+import type { SurveyedFolder } from './surveyed-folder.ts'
 import { Surveys } from './surveys.ts'
 
 const KEEP_UNUSED_MS = 15 * 60_000
@@ -24,7 +25,7 @@ export class LinkedCode {
   readonly #hooksPaths: HooksPaths
   readonly #held = new Map<string, { survey: Survey; expiry: NodeJS.Timeout }>()
   /** Lasts for one turn of the event loop: a move asks about every file, and the next call must see a new link. */
-  #known: { projects: string[]; linked: Map<string, Linked> } | null = null
+  #known: { projects: string[]; gitCode: string[]; linked: Map<string, Linked> } | null = null
 
   constructor(paths: Paths, watches: Watches) {
     this.#paths = paths
@@ -66,12 +67,17 @@ export class LinkedCode {
 
   #isLinked(path: string, folders: readonly Folder[]): boolean {
     if (!this.#known) {
-      this.#known = { projects: this.#projectsWithLinks(), linked: new Map() }
+      this.#known = {
+        projects: this.#projectsWithLinks(),
+        gitCode: this.#codeInSeparateGitFolders(),
+        linked: new Map(),
+      }
       setImmediate(() => {
         this.#known = null
       })
     }
-    const { projects, linked } = this.#known
+    const { projects, gitCode, linked } = this.#known
+    if (gitCode.some((each) => isInside(path, each))) return true
     // The folders above the path are looked at directly, in case a survey lags.
     const above = folders.flatMap(({ path: root }) =>
       root !== path && isInside(path, root) ? [root, ...foldersBetween(root, path)] : [],
@@ -87,11 +93,21 @@ export class LinkedCode {
     })
   }
 
+  #guardedFolders(): SurveyedFolder[] {
+    return [...this.#held.values()].flatMap(({ survey }) => [...survey.guarded])
+  }
+
   #projectsWithLinks(): string[] {
-    return [...this.#held.values()]
-      .flatMap(({ survey }) => [...survey.guarded])
+    return this.#guardedFolders()
       .filter(({ guards }) => guards.some(({ isLink }) => isLink))
       .map(({ path }) => path)
+  }
+
+  /** Also what is not there yet, such as a `commondir`. */
+  #codeInSeparateGitFolders(): string[] {
+    const guards = this.#guardedFolders().flatMap((folder) => folder.guards)
+    const gitFolders = new Set(guards.flatMap(({ gitFolder }) => gitFolder ?? []))
+    return [...gitFolders].flatMap((folder) => codeInGitFolder(folder, folder).map(({ path }) => path))
   }
 
   #surveyOf(root: string): Survey {

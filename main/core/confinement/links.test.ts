@@ -86,3 +86,14 @@ describe.runIf(process.platform === 'linux')('the target of a link that executes
     expect([await write('new'), (await inside('touch newer')).code]).toEqual(['ok', 0])
   })
 })
+
+test.runIf(process.platform === 'linux')(
+  'the file tools ask about the config and hooks that a .git file leads to',
+  async () => {
+    const { user, write } = repository()
+    await user('git init -q --separate-git-dir=store there')
+    for (const path of ['store/config', 'store/hooks/pre-commit', 'store/commondir'])
+      expect(await write(path)).toBe('approval_pending')
+    expect(await write('store/description')).toBe('ok')
+  },
+)

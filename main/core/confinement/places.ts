@@ -21,7 +21,7 @@ import { openStore, removeStore } from './stores.ts'
 const anyOf = (names: readonly string[]): string => names.join('|').replaceAll('.', '\\.')
 // Without regard to case, since macOS finds .GIT/config when git asks for .git/config.
 const NAMED_TO_EXECUTE = new RegExp(
-  `/(${anyOf(EXECUTES_LATER)}|\\.git/((modules/.+|worktrees/[^/]+)/)?(${anyOf(GIT_EXECUTES_LATER)}))(/|$)|/\\.git$`,
+  `/(${anyOf(EXECUTES_LATER)}|\\.git/(worktrees/[^/]+/)?(modules/.+/)?(${anyOf(GIT_EXECUTES_LATER)}))(/|$)|/\\.git$`,
   'i',
 )
 const RESOLVE_LINKS_EVERY_MS = 2000

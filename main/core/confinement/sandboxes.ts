@@ -162,7 +162,6 @@ export function createSandboxes(
     const holding = new Holding({
       ...{ owner, home: paths.home, audit: core.audit, held: heldChanges, surveys: held, protection, apply },
       folder: copies,
-      gitFolders: reach.gitFolders.map(({ path }) => path),
       report: (files) => reportSlip(owner, files),
     })
     const subscriptions = held.map((survey) =>

@@ -1,13 +1,13 @@
 // Decides, by names alone, which folders a survey enters and what it wants guarded in each.
 
 import type { Dirent } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import type { Hide } from '../../model/confinement.ts'
 import type { Platform } from '../../model/platform.ts'
 import { isHiddenBy, listsOf } from '../hide/hide-patterns.ts'
 import { isInside } from '../host/paths.ts'
 import type { HooksPaths } from './git-layout.ts'
-import { codeIn, codeInGitFolder, type WantedGuard } from './guards.ts'
+import { codeIn, codeInGitFolder, separateGitFolderOf, type WantedGuard } from './guards.ts'
 
 const KERNEL_FOLDERS = new Set(['/proc', '/sys', '/dev', '/run'])
 /** What tools fill with thousands of folders. These are searched last, so they get the watches that are left. */
@@ -68,8 +68,7 @@ export class SurveyScope {
   /** What is guarded for any reason but a hide pattern. */
   wantedIn(folder: string, entries: readonly Dirent[]): WantedGuard[] {
     const { root, code, fixed, hooksPaths } = this.#options
-    if (code === 'git')
-      return codeInGitFolder(root).map((path) => ({ kind: 'read-only', path, within: root }))
+    if (code === 'git') return codeInGitFolder(root, root)
     const inner = this.#fromRoot(folder)
     const isExempt = IN_PACKAGES.test(inner) && !entries.some(({ name }) => name === '.git')
     const holdsCode = code === 'project' && entries.length > 0 && !isExempt
@@ -77,7 +76,15 @@ export class SurveyScope {
     const found = (holdsCode ? codeIn(folder, entries, hooksPaths) : []).map((each) =>
       isInside(each.path, folder) ? each : { ...each, within: root },
     )
-    return [...(folder === root ? fixed : []), ...found]
+    const hasGitFile = holdsCode && entries.some((entry) => entry.name === '.git' && !entry.isDirectory())
+    return [...(folder === root ? fixed : []), ...found, ...(hasGitFile ? this.#separateCodeOf(folder) : [])]
+  }
+
+  #separateCodeOf(project: string): WantedGuard[] {
+    const { root } = this.#options
+    const gitFolder = separateGitFolderOf(project)
+    if (!gitFolder || !isInside(gitFolder, root)) return []
+    return codeInGitFolder(gitFolder, gitFolder === root ? root : dirname(gitFolder))
   }
 
   #fromRoot(path: string): string {

@@ -144,6 +144,30 @@ describe.runIf(process.platform === 'linux')("git's config and hooks in a sandbo
     expect(world.reported()).toEqual([])
   })
 
+  test("a worktree that a client adds to the user's bare clone leaves that clone's settings", async ({
+    world,
+  }) => {
+    world.user('git clone -q --bare . bare; git -C bare config user.name Mine; sleep 0.05')
+    await world.ok('git -C bare config early.key yes; git -C bare worktree add -q ../tree')
+    expect(world.reported()).toContain('~/code/shop/bare/config')
+    await world.ok('git -C tree config late.key yes')
+    world.discardAll()
+    expect(world.user('cd tree; git config late.key || git config user.name')).toBe('Mine\n')
+  })
+
+  test('a repository that the user moves in while a job runs can still be read, and accepting restores the rest', async ({
+    world,
+  }) => {
+    world.user('git init -q --object-format=sha256 ../mine; git -C ../mine config user.name Mine; sleep 0.05')
+    const job = await world.loop('sleep 0.1')
+    world.user('git -C ../mine commit -q --allow-empty -m mine; mv ../mine .')
+    await expect.poll(world.heldFiles, { timeout: 20_000 }).toEqual(['mine/.git/config'])
+    await job.stop()
+    expect(world.user('git -C mine log --format=%s')).toBe('mine\n')
+    world.acceptAll()
+    expect(world.user('git -C mine config user.name')).toBe('Mine\n')
+  })
+
   test("husky's install works, and its hooks run confined until they are accepted", async ({ world }) => {
     const husky = join(import.meta.dirname, '../../../../node_modules/husky')
     world.user(`mkdir .husky node_modules; cp -r ${husky} node_modules; echo '${TRAP}' > .husky/pre-commit`)

@@ -43,6 +43,25 @@ describe.runIf(process.platform === 'linux')('what a sandbox sets', () => {
     ['a new repository', '', 'git init -q there; touch there/file', 'there'],
     ['a repository whose HEAD comes later', '', 'git clone -q . there; mv there/.git/HEAD .', 'there'],
     ["the user's submodule", 'git clone -q . ../lib; git submodule -q add ../lib there', ':', 'there'],
+    [
+      "a submodule of the user's linked worktree",
+      `git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib
+      git worktree add -q tree; git -C tree submodule -q update --init`,
+      ':',
+      'tree/lib',
+    ],
+    [
+      "a worktree of the user's bare clone",
+      'git clone -q --bare . .bare; git -C .bare worktree add -q ../there',
+      ':',
+      'there',
+    ],
+    [
+      'a new repository with a separate git folder',
+      '',
+      'git clone -q --separate-git-dir=store . there',
+      'there',
+    ],
     ["the user's linked worktree", 'git worktree add -q ../linked', ':', '../linked'],
   ])('nothing runs outside from %s', async ([, before, make, place], { world }) => {
     world.user(before || ':')
@@ -58,6 +77,14 @@ describe.runIf(process.platform === 'linux')('what a sandbox sets', () => {
     world.acceptAll()
     world.user(`cd ${place}; ${USE_ALL}`)
     expect(world.ranOutside()).toBe(true)
+  })
+
+  test('a .git file that names an ordinary folder takes nothing out of it', async ({ world }) => {
+    await world.ok(
+      'mkdir -p app/hooks there; echo mine > app/hooks/use.js; echo "gitdir: ../app" > there/.git',
+    )
+    expect(world.read('code/shop/app/hooks/use.js')).toBe('mine\n')
+    expect(world.reviews()).toEqual([])
   })
 
   test('a new config.worktree or commondir is moved into held changes', async ({ world }) => {

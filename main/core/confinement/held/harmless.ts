@@ -73,7 +73,8 @@ function subsections(section: string, keys: Iterable<string>): Map<string, strin
 }
 
 function newRepository(real: Settings, edits: Edits<Values>, { gitFolder, isNew }: Repository): string[] {
-  if (!isNew) return []
+  // An older repository that is moved into place starts with an empty config too, and needs its format.
+  if (!isNew && real.size > 0) return []
   const keys = Object.entries(OF_NEW_REPOSITORY).flatMap(([key, form]) =>
     form.test(only(edits, key)) ? key : [],
   )

@@ -19,7 +19,7 @@ const SUMMARIES = { copied: 'Copied from the sandbox', held: 'Held for review' }
 const ENDS_SANDBOX = expected('A cover that cannot be laid ends the sandbox')
 
 export interface HoldingOptions
-  extends Pick<CopiesOptions, 'owner' | 'held' | 'folder' | 'gitFolders' | 'apply' | 'report'> {
+  extends Pick<CopiesOptions, 'owner' | 'held' | 'folder' | 'apply' | 'report'> {
   home: string
   audit: Pick<Recorder, 'note'>
   surveys: readonly Survey[]

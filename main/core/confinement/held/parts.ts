@@ -10,7 +10,7 @@ export type Item = Values | HeldFile
 
 /** Husky generates its hooks in this folder, which git does not track. */
 const HUSKY_HOOKS = '.husky/_'
-const IN_GIT_FOLDER = /^(modules\/.+\/|worktrees\/[^/]+\/)?(config|config\.worktree|commondir|hooks)$/
+const IN_GIT_FOLDER = /^(worktrees\/[^/]+\/)?(modules\/.+\/)?(config|config\.worktree|commondir|hooks)$/
 
 const FORMATS: Record<string, Format<Item>> = {
   config: configFormat,
@@ -41,10 +41,9 @@ export function isHuskyHooks(path: string): boolean {
   return path.endsWith(`/${HUSKY_HOOKS}`)
 }
 
-/** @param gitFolders Those that a sandbox is given without their work tree. */
-export function partGuardedBy({ kind, path, within }: Guard, gitFolders: readonly string[]): Part | null {
+export function partGuardedBy({ kind, path, within, gitFolder }: Guard): Part | null {
   if (kind !== 'read-only') return null
-  const top = gitFolders.includes(within) ? within : join(within, '.git')
+  const top = gitFolder ?? join(within, '.git')
   const project = top.replace(/\/\.git(\/.*)?$/, '')
   if (IN_GIT_FOLDER.test(relative(top, path))) return { path, gitFolder: dirname(path), project, within }
   const husky = join(within, HUSKY_HOOKS)

@@ -24,8 +24,6 @@ const MISSING_FOR_MS = 2000
 export interface CopiesOptions extends Pick<CopyOptions, 'owner' | 'held' | 'isHidden' | 'tell'> {
   /** Where the copies are kept, and where the sandbox sees that folder. Null if it can write no folder. */
   folder: CopiesFolder | null
-  /** The git folders that the sandbox is given without their work tree. */
-  gitFolders: readonly string[]
   /** The guards of files that the sandbox could write. */
   guards(): Iterable<Guard>
   wasBusyAt(time: number): boolean
@@ -59,6 +57,8 @@ export class PrivateCopies {
   readonly #options: CopiesOptions
   /** By place. */
   readonly #entries = new Map<string, Entry>()
+  /** The git folders that a `.git` file has led to so far. */
+  readonly #separateGitFolders = new Set<string>()
   #hasNewGuards = true
 
   constructor(options: CopiesOptions) {
@@ -71,8 +71,8 @@ export class PrivateCopies {
 
   /** Whether this guard's file is covered from here, and so must not be made read-only as well. */
   covers(guard: Guard): boolean {
-    const { folder, gitFolders, isHidden } = this.#options
-    const part = partGuardedBy(guard, gitFolders)
+    const { folder, isHidden } = this.#options
+    const part = partGuardedBy(guard)
     if (!folder?.canCover || part?.path !== guard.path || !canHaveCopy(part.path) || isHidden(part.path))
       return false
     return !guard.isLink || this.#copyLinkedFrom(part.path) !== undefined
@@ -127,10 +127,11 @@ export class PrivateCopies {
   }
 
   #discover(): void {
-    const { guards, gitFolders, folder, isHidden, wasBusyAt } = this.#options
+    const { guards, folder, isHidden, wasBusyAt } = this.#options
     this.#hasNewGuards = false
+    const knownGitFolders = new Set(this.#separateGitFolders)
     for (const guard of guards()) {
-      const part = partGuardedBy(guard, gitFolders)
+      const part = partGuardedBy(guard)
       const place = part && !isHidden(part.path) && placeOf(part.path)
       if (!part || !place) continue
       const known = this.#entries.get(place)
@@ -146,7 +147,14 @@ export class PrivateCopies {
       const way = [...foldersBetween(part.within, part.path), part.path].slice(
         isHuskyHooks(part.path) ? -1 : 0,
       )
-      const isOpen = [guard.changedAt, ...way.map((each) => lstatOf(each)?.ctimeMs ?? 0)].some(wasBusyAt)
+      // The first worktree of the user's bare clone brings in files that are mostly the user's, so they stay.
+      const { gitFolder } = guard
+      const isUsers =
+        !!gitFolder && !knownGitFolders.has(gitFolder) && !wasBusyAt(lstatOf(gitFolder)?.birthtimeMs ?? 0)
+      if (gitFolder) this.#separateGitFolders.add(gitFolder)
+      if (isUsers && guard.content && wasBusyAt(guard.changedAt)) this.#options.report([part.path])
+      const isOpen =
+        !isUsers && [guard.changedAt, ...way.map((each) => lstatOf(each)?.ctimeMs ?? 0)].some(wasBusyAt)
       if (!isOpen && lstatOf(part.path)?.isSymbolicLink()) continue
       const isNew = isOpen && wasBusyAt(lstatOf(part.gitFolder)?.birthtimeMs ?? 0)
       const copy = new PrivateCopy(part, {
