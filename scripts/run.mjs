@@ -30,7 +30,15 @@ const tasks = {
     needs: 'tests',
     steps: [build, ['node', 'scripts/setup/toolchains.mjs'], ['node', 'e2e/toolchains/all.ts', ...args]],
   },
-  bench: { needs: 'tests', steps: [build, ['node', 'e2e/bench/all.ts', ...args]] },
+  network: {
+    needs: 'tests',
+    steps: [
+      build,
+      ['node', 'scripts/setup/network-programs.mjs'],
+      ['vitest', 'run', '--config=e2e/network/vitest.config.ts', ...args],
+    ],
+  },
+  bench: { needs: 'bench', steps: [build, ['node', 'e2e/bench/all.ts', ...args]] },
   package: { needs: 'app', steps: [build, ['node', 'scripts/package.ts', ...args]] },
   prepare: { needs: 'compiler', steps: [build, ['node', 'scripts/package/prepare.ts']] },
 }

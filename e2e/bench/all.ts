@@ -7,7 +7,7 @@ import { startDesktop } from '../support/desktop.ts'
 import { Report } from './support/report.ts'
 import { Stage } from './support/stage.ts'
 
-const USUAL = ['commands', 'files', 'output', 'connect', 'request', 'idle', 'scale']
+const USUAL = ['commands', 'files', 'output', 'connect', 'request', 'idle', 'scale', 'network']
 
 const known = globSync('*.bench.ts', { cwd: import.meta.dirname }).map((file) => basename(file, '.bench.ts'))
 const names = process.argv.length > 2 ? process.argv.slice(2) : USUAL

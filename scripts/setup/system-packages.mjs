@@ -1,7 +1,7 @@
 // The Debian packages that the app and its tests need.
 import { onPath, output, run, stop } from './shell.mjs'
 
-/** @typedef {'compiler' | 'app' | 'tests'} Purpose */
+/** @typedef {'compiler' | 'app' | 'tests' | 'bench'} Purpose */
 
 const FOR_COMPILER = ['g++', 'make', 'python3']
 const FOR_APP = [
@@ -34,9 +34,12 @@ const FOR_TESTS = [
   'git-lfs',
   'gh',
   'curl',
+  'iproute2',
   'python3-pip',
   'pre-commit',
 ]
+/** sandbox-runtime, a peer in the benchmarks, needs the last two. */
+const FOR_BENCH = [...FOR_TESTS, 'socat', 'ripgrep']
 
 /**
  * Installs what is missing as root or in CI. Anyone else is given the command to run.
@@ -46,7 +49,7 @@ const FOR_TESTS = [
 export function ensureSystemPackages(purpose) {
   if (process.platform !== 'linux' || !onPath('dpkg-query')) return
   const present = installedNames()
-  const needed = { compiler: FOR_COMPILER, app: FOR_APP, tests: FOR_TESTS }[purpose]
+  const needed = { compiler: FOR_COMPILER, app: FOR_APP, tests: FOR_TESTS, bench: FOR_BENCH }[purpose]
   const missing = needed.filter((name) => !present.has(name))
   if (missing.length === 0) return
   const isRoot = process.getuid?.() === 0

@@ -1,4 +1,4 @@
-// How the two unguarded bridges are started.
+// How the peers are started.
 import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
@@ -31,4 +31,15 @@ export function desktopCommander(drawbridge: Drawbridge) {
     [...offline, process.execPath, installCommander(), '--no-onboarding'],
     { HOME, PATH, SHELL, DESKTOP_COMMANDER_DISABLE_TELEMETRY: '1' },
   ]
+}
+
+/** The words that run a shell command in Anthropic's sandbox, which needs socat and ripgrep. */
+export function sandboxRuntime(drawbridge: Drawbridge, allowedDomains: string[]) {
+  const settings = {
+    network: { allowedDomains, deniedDomains: [] },
+    filesystem: { denyRead: [], allowWrite: [drawbridge.project], denyWrite: [] },
+  }
+  const file = drawbridge.write(join(drawbridge.home, 'srt-settings.json'), JSON.stringify(settings))
+  const script = join(ROOT, 'node_modules/@anthropic-ai/sandbox-runtime/dist/cli.js')
+  return [process.execPath, script, '--settings', file, '-c']
 }

@@ -38,10 +38,11 @@ export class Stage {
     return { drawbridge, pid, ours: await this.connect(drawbridge) }
   }
 
-  /** Starts the app again as at login, without the debugger that Playwright attaches. */
-  async toTray(drawbridge: Drawbridge) {
+  /** Starts the app again as at login, without the debugger that Playwright attaches, behind `prefix` if given. */
+  async toTray(drawbridge: Drawbridge, prefix: string[] = []) {
     await drawbridge.quit()
-    const app = this.process(CLI, ['--hidden'], drawbridge.env)
+    const [command, ...args] = [...prefix, CLI, '--hidden']
+    const app = this.process(command, args, drawbridge.env)
     const isUp = () => existsSync(join(drawbridge.data, 'run/main.pid'))
     await expect.poll(isUp, { intervals: [20], timeout: 60_000 }).toBe(true)
     return app
