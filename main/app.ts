@@ -22,6 +22,7 @@ import { followChanges } from './features/controls/consequences.ts'
 import { serveControls } from './features/controls/controls.ts'
 import { followDataFolder } from './features/controls/data-folder.ts'
 import { statusTool } from './features/controls/status-tool.ts'
+import { startCredentials } from './features/credentials/start.ts'
 import { startFiles } from './features/files/start.ts'
 import { startLimits } from './features/limits/start.ts'
 import { startNetwork } from './features/network/start.ts'
@@ -80,6 +81,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   tools.set('status', [statusTool(core)])
   startLimits(core)
   startNetwork(core)
+  startCredentials(core)
   startCommands(core)
   const files = startFiles(core)
   startServers(core)

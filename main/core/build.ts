@@ -6,6 +6,7 @@ import { Watches } from '../lib/watch.ts'
 import { ChosenLimits } from './clients/chosen-limits.ts'
 import { Clients } from './clients/clients.ts'
 import type { identify } from './clients/identify.ts'
+import { LentCredentials } from './clients/lent-credentials.ts'
 import { NetworkChoices } from './clients/network-choices.ts'
 import { Connections } from './connections/connections.ts'
 import { Gate } from './gate/gate.ts'
@@ -43,6 +44,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     seals: new Seals(paths.data, system.sealKey, notices),
     requests: new Requests(audit, system.isAttended),
     grants: new Grants(audit),
+    lentCredentials: new LentCredentials(),
   }
   // Before the settings, which write that file at the first start.
   const networkChoices = new NetworkChoices(base.seals, existsSync(join(paths.data, ACCEPTED_FILE)))
@@ -51,7 +53,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
   const isUnconfinedAlive = (): boolean => started?.processes.hasUnconfined() ?? false
   const settings = new LiveSettings({ ...base, isUnconfinedAlive })
   started = system.startProcesses({ ...base, settings, limitsOf: (owner) => chosenLimits.of(owner) })
-  const { processes, places, limiter, heldChanges, network } = started
+  const { processes, places, limiter, heldChanges, network, authorities, provisions } = started
   const killSwitch = new KillSwitch({ ...base, latch: paths.latch, processes })
   const clients = new Clients({
     ...base,
@@ -69,10 +71,12 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     heldChanges,
     network,
     networkChoices,
+    authorities,
+    provisions,
     killSwitch,
     clients,
     chosenLimits,
-    policies: new Policies({ paths, settings, clients, places, networkChoices }),
+    policies: new Policies({ ...base, settings, clients, places, networkChoices }),
     tools: new Tools(),
     usage: new Usage(join(paths.data, 'usage.json')),
   }

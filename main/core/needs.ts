@@ -6,8 +6,11 @@ import type { Places } from '../model/confinement.ts'
 import type { Recorder } from './audit/entry.ts'
 import type { ChosenLimits } from './clients/chosen-limits.ts'
 import type { Clients } from './clients/clients.ts'
+import type { LentCredentials } from './clients/lent-credentials.ts'
 import type { NetworkChoices } from './clients/network-choices.ts'
+import type { Authorities } from './confinement/company/authorities.ts'
 import type { HeldChanges } from './confinement/held/held-changes.ts'
+import type { Provisions } from './confinement/provisions.ts'
 import type { Connections } from './connections/connections.ts'
 import type { Gate } from './gate/gate.ts'
 import type { Policies } from './gate/policies.ts'
@@ -54,6 +57,9 @@ interface Parts {
   network: Network
   networkChoices: NetworkChoices
   connections: Connections
+  lentCredentials: LentCredentials
+  authorities: Authorities
+  provisions: Provisions
   processes: Processes
   heldChanges: HeldChanges
   tools: Tools

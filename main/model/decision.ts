@@ -1,6 +1,7 @@
 // What `decide` takes and gives. All of it is plain data.
 import type { Client } from './client.ts'
 import type { Folder, NetworkMode } from './confinement.ts'
+import type { Credentials } from './credential.ts'
 import type { GrantTerms } from './grant.ts'
 import type { Extra, ListItem } from './request.ts'
 import type { Allowlist, AllowlistEntry } from './settings.ts'
@@ -16,6 +17,7 @@ export interface Policy {
   /** The allowed folders that exist, by real path. */
   folders: readonly Folder[]
   allowlist: Allowlist
+  credentials: Credentials
   /** The hosts of each allowed folder's git remotes, as the user had set them. */
   remotes: Readonly<Record<string, readonly string[]>>
   home: string
@@ -46,7 +48,12 @@ export type Offer = {
 } & (
   | { choice: 'once'; grant?: GrantTerms }
   | { choice: 'minutes' | 'folder'; grant: GrantTerms }
-  | { choice: 'always'; entries: readonly AllowlistEntry[] }
+  | {
+      choice: 'always'
+      entries: readonly AllowlistEntry[]
+      /** For a standing rule that is no entry of the allowlist. */
+      setting?: { path: readonly string[]; value: unknown }
+    }
 )
 
 export interface Ask {

@@ -1,5 +1,6 @@
 // settings.json. Every key is optional, and unknown keys are ignored here and kept in the file.
 import { z } from 'zod'
+import { credentialNameSchema, credentialSchema, describeCredential, isNoWider } from './credential.ts'
 import { parseGitRule } from './git-rule.ts'
 import { parseHostPattern } from './host-pattern.ts'
 
@@ -14,15 +15,19 @@ type LooseningRule<Value = unknown> =
   | { when(before: Value, after: Value, settings: { http: { enabled: boolean } }): string | false }
   /** Each entry that a list of the allowlist gains. */
   | { eachAdded: string }
-  /** Each declaration that is added or changed. */
-  | { eachDeclared: string }
+  /** Each declaration that is added or changed, unless the change is harmless. */
+  | {
+      eachDeclared: string
+      isHarmless?(before: Value[keyof Value], after: Value[keyof Value]): boolean
+      describe?(declared: Value[keyof Value]): string
+    }
   | 'folders'
 
 /** Every change of a setting that has no rule here counts as loosening. */
 export const looseningRules = new Map<z.ZodType, LooseningRule>()
 
 function loosens<Schema extends z.ZodType>(schema: Schema, rule: LooseningRule<z.output<Schema>>): Schema {
-  looseningRules.set(schema, rule)
+  looseningRules.set(schema, rule as LooseningRule)
   return schema
 }
 
@@ -123,6 +128,13 @@ export const settingsSchema = z.object({
     { when: (_, on) => !on && 'Turns Strict approvals off' },
   ),
   allowlist: allowlistSchema.prefault({}),
+  credentials: loosens(
+    z
+      .record(credentialNameSchema, credentialSchema)
+      .default({})
+      .describe('Tokens that confined commands can use but not read, by name.'),
+    { eachDeclared: 'credential', isHarmless: isNoWider, describe: describeCredential },
+  ),
   http: z
     .object({
       enabled: loosens(z.boolean().default(false).describe('Serve MCP over HTTP on 127.0.0.1.'), {

@@ -7,6 +7,7 @@ import { browserCommands } from './browser.ts'
 import { type CheckpointsState, checkpointsCommands } from './checkpoints.ts'
 import { confinementCommands } from './confinement.ts'
 import { type ControlState, controlCommands } from './control.ts'
+import { type CredentialsState, credentialsCommands } from './credentials.ts'
 import { filesCommands } from './files.ts'
 import { type HeldState, heldCommands } from './held.ts'
 import { type LimitsState, limitsCommands } from './limits.ts'
@@ -23,6 +24,7 @@ export type State = ControlState &
   AuditState &
   CheckpointsState &
   HeldState &
+  CredentialsState &
   LimitsState &
   NetworkState &
   OnboardingState &
@@ -38,6 +40,7 @@ export const commands = {
   ...browserCommands,
   ...checkpointsCommands,
   ...confinementCommands,
+  ...credentialsCommands,
   ...filesCommands,
   ...heldCommands,
   ...limitsCommands,

@@ -42,8 +42,8 @@ export type FindCredentialHost = (target: Target) => string | undefined
 const REUSE_MS = 1000
 
 export class Connections {
-  readonly commands = new RunningCommands((target) =>
-    this.#parts.requests.list().some((request) => isRequestFor(request, target)),
+  readonly commands = new RunningCommands((owner, summary) =>
+    this.#parts.requests.list().some(({ client, wants }) => client?.id === owner && wants === summary),
   )
   readonly #parts: Parts
   readonly #traffic: Traffic
@@ -82,19 +82,10 @@ export class Connections {
    * is how the interceptor decides a request that uses no credential.
    */
   async decide(attempt: ConnectionAttempt, { asPlainHost = false } = {}): Promise<ConnectionVerdict> {
-    const { host, port, command, resolved } = attempt
     this.#parts.settings.refresh()
     const credentialHost = asPlainHost ? undefined : this.#findCredentialHost(attempt)
-    const action: ConnectionAction = {
-      kind: 'connection',
-      host: asLocalhost(host),
-      port,
-      command,
-      // An address that is its own host adds nothing, and `localhost` has two that should share a request.
-      resolved: resolved && { ...resolved, addresses: isAddress(host) ? [] : resolved.addresses.toSorted() },
-      ...(credentialHost && { credentialHost }),
-    }
-    this.commands.noteAttempt(attempt)
+    const action = { ...actionOf(attempt), ...(credentialHost && { credentialHost }) }
+    this.commands.noteAttempt(attempt, summaryOf(attempt))
     this.#waiting.add(attempt)
     try {
       await this.#permit(attempt, action)
@@ -106,6 +97,11 @@ export class Connections {
     // The proxy reuses a verdict for the whole sandbox, which is more than one command was allowed.
     const isForAll = this.#decideNow(attempt.owner, { ...action, command: null }).verdict === 'allow'
     return { isAllowed: true, reuseMs: isForAll ? REUSE_MS : 0, isIntercepted: credentialHost !== undefined }
+  }
+
+  /** Whether the attempt would need no request even if no credential named its host. */
+  allowsAsPlainHost(attempt: ConnectionAttempt): boolean {
+    return this.#decideNow(attempt.owner, actionOf(attempt)).verdict === 'allow'
   }
 
   close(): void {
@@ -179,6 +175,17 @@ export class Connections {
       if (isCut) this.commands.noteCut(target)
       return isCut
     })
+  }
+}
+
+function actionOf({ host, port, command, resolved }: ConnectionAttempt): ConnectionAction {
+  return {
+    kind: 'connection',
+    host: asLocalhost(host),
+    port,
+    command,
+    // An address that is its own host adds nothing, and `localhost` has two that should share a request.
+    resolved: resolved && { ...resolved, addresses: isAddress(host) ? [] : resolved.addresses.toSorted() },
   }
 }
 

@@ -16,8 +16,9 @@ export interface FollowedCommand {
 }
 
 interface Running extends CommandRef {
-  /** Each of these is by host and port. */
-  tried: Map<string, Target>
+  /** What it has tried, in the words of a request, with the host and port. */
+  tried: Map<string, string>
+  /** A sentence for each host and port. */
   failures: Map<string, string>
 }
 
@@ -41,10 +42,10 @@ export class RunningCommands {
     max: MOST_KEPT,
     ttl: DENIAL_STANDS_MS,
   })
-  readonly #isAsked: (target: Target) => boolean
+  readonly #isAsked: (owner: string, summary: string) => boolean
 
-  /** @param isAsked Whether a request for that host waits for the user. */
-  constructor(isAsked: (target: Target) => boolean) {
+  /** @param isAsked Whether a request of that owner, in these words, waits for the user. */
+  constructor(isAsked: (owner: string, summary: string) => boolean) {
     this.#isAsked = isAsked
   }
 
@@ -62,14 +63,19 @@ export class RunningCommands {
     return this.#behind(command).length > 0
   }
 
-  noteAttempt({ owner, command, host, port }: Target): void {
-    const target = { owner, command, host: asLocalhost(host), port }
+  /** @param summary What its request would say, as in "connect to example.com:443". */
+  noteAttempt(target: Target, summary: string): void {
     for (const { tried } of this.#behind(target))
-      if (tried.size < MOST_KEPT) tried.set(nameOf(target), target)
+      if (tried.size < MOST_KEPT) tried.set(summary, nameOf(target))
   }
 
   noteFailure(failure: FailedConnection): void {
     this.#tell(failure, `failed: ${failure.reason}${ADVICE[failure.cause]}`)
+  }
+
+  /** For one HTTP request on a connection that the proxy reads. */
+  noteRefusedRequest(target: Target, reason: string): void {
+    this.#tell(target, `had a request refused: ${reason}`)
   }
 
   noteCut(target: Target): void {
@@ -104,12 +110,12 @@ export class RunningCommands {
       if (failures.size < MOST_KEPT) failures.set(nameOf(target), what)
   }
 
-  #describe({ tried, failures }: Running): string | null {
-    const waiting = [...tried].flatMap(([name, target]) => (this.#isAsked(target) ? [name] : []))
-    const failed = [...failures].filter(([name]) => !waiting.includes(name))
+  #describe({ owner, tried, failures }: Running): string | null {
+    const waiting = [...tried.keys()].filter((summary) => this.#isAsked(owner, summary))
+    const failed = [...failures].filter(([name]) => !waiting.some((summary) => tried.get(summary) === name))
     const sentences = [
       waiting.length > 0 &&
-        `A request to connect to ${waiting.join(', ')} is waiting for the user. Tell them that it is in Drawbridge. A command that is still running goes on once they allow it; one that gave up has to be run again.`,
+        `A request to ${waiting.join(', and to ')} is waiting for the user. Tell them that it is in Drawbridge. A command that is still running goes on once they allow it; one that gave up has to be run again.`,
       ...failed.slice(0, MOST_TOLD).map(([name, what]) => `A connection to ${name} ${what}`),
       failed.length > MOST_TOLD && `Connections to ${failed.length - MOST_TOLD} more hosts failed.`,
     ]

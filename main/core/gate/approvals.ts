@@ -146,7 +146,10 @@ export class Approvals {
 
   #grant(entry: Entry, offer: Offer | undefined, { by, form }: Answer): void {
     if (!offer) return
-    if (offer.choice === 'always') allow(this.#parts.settings, offer.entries, entry.planned.policy.home, by)
+    if (offer.choice === 'always' && offer.setting)
+      this.#parts.settings.set(offer.setting.path, offer.setting.value, by)
+    else if (offer.choice === 'always')
+      allow(this.#parts.settings, offer.entries, entry.planned.policy.home, by)
     else if (offer.grant) this.#parts.grants.give(entry.planned.client, offer.grant, by)
     for (const { id, grant } of offer.extras ?? [])
       if (Array.isArray(form) && form.includes(id)) this.#parts.grants.give(entry.planned.client, grant, by)

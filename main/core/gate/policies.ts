@@ -4,6 +4,7 @@ import { type Client, hasNetwork, networkOf, reachesMore } from '../../model/cli
 import type { Folder, Places } from '../../model/confinement.ts'
 import type { Policy } from '../../model/decision.ts'
 import type { Clients } from '../clients/clients.ts'
+import type { LentCredentials } from '../clients/lent-credentials.ts'
 import type { NetworkChoices } from '../clients/network-choices.ts'
 import { hideBelow } from '../hide/hide-patterns.ts'
 import { folderOf, isInside, type Paths } from '../host/paths.ts'
@@ -15,6 +16,7 @@ interface Parts {
   clients: Clients
   places: Places
   networkChoices: NetworkChoices
+  lentCredentials: LentCredentials
 }
 
 export class Policies {
@@ -29,6 +31,7 @@ export class Policies {
     parts.settings.changed.on(forget)
     parts.clients.changed.on(forget)
     parts.networkChoices.changed.on(forget)
+    parts.lentCredentials.changed.on(forget)
   }
 
   of(client: Client): Policy {
@@ -38,7 +41,7 @@ export class Policies {
   }
 
   #build(client: Client): Policy {
-    const { paths, settings, clients, places, networkChoices } = this.#parts
+    const { paths, settings, clients, places, networkChoices, lentCredentials } = this.#parts
     const cap = this.#capOf(client.parentId === undefined ? null : clients.get(client.parentId))
     const own = networkOf(client)
     return {
@@ -49,6 +52,7 @@ export class Policies {
       connections: reachesMore(own, cap.connections) ? cap.connections : own,
       folders: client.origin.kind === 'run' ? foldersOfRun(client.origin, cap.folders) : cap.folders,
       allowlist: settings.current.allowlist,
+      credentials: { ...settings.current.credentials, ...lentCredentials.of(client.id) },
       remotes: networkChoices.current.remotes,
       home: paths.home,
       tmp: places.tmpOf(client.id),

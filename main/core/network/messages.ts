@@ -4,6 +4,7 @@ import { z } from 'zod'
 import type { Confinement } from '../../model/confinement.ts'
 import { SOCKET, type SocketKind } from '../processes/wire.ts'
 import { normalHost } from './addresses.ts'
+import { INTERCEPTION_CALLS } from './interception.ts'
 
 export const MOST_ADDRESSES = 16
 /** The name that goes with the password in a sandbox's proxy variables. */
@@ -64,6 +65,13 @@ export const fromProxySchema = z.discriminatedUnion('t', [
     call('report', reportSchema),
     call('fail', failureSchema),
     call('log', z.string()),
+    // A sandbox chooses much of these, so a wrong argument fails its own call, and does not end the proxy.
+    z.object({
+      t: z.literal('q'),
+      i: z.string().max(64).optional(),
+      m: z.enum(INTERCEPTION_CALLS),
+      a: z.array(z.unknown()),
+    }),
   ]),
   z.object({ t: z.literal('s'), i: z.string() }),
 ])

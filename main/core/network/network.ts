@@ -1,5 +1,6 @@
 // What the rest of main knows of the connections that leave sandboxes whose network is `hosts`.
 import type { Signal } from '../../lib/signal.ts'
+import type { Interception } from './interception.ts'
 
 /** `machine` is the loopback or an address of one of this machine's interfaces. */
 export type AddressKind = 'public' | 'private' | 'machine'
@@ -74,6 +75,8 @@ export interface Network {
   setPolicy(policy: ConnectionPolicy): void
   /** Decides for one owner, until the returned function is called. */
   setPolicyOf(owner: string, policy: ConnectionPolicy): () => void
+  /** Answers the proxy about the requests on intercepted connections. Until it is set, they are closed. */
+  setInterception(interception: Interception): void
   /** Names a port of Drawbridge's own, which no sandbox may reach or take. It is asked anew each time. */
   reservePort(current: () => number | null): void
   /** The TCP ports on which the owner's sandboxes listen now, lowest first. Only Linux tells, and only under `hosts`. */

@@ -9,6 +9,7 @@ import { settlesWithin } from '../processes/deadline.ts'
 import type { BuildSandbox, Sandbox } from '../processes/sandbox.ts'
 import { Connections } from './connections.ts'
 import { Decisions } from './decisions.ts'
+import { answerInterceptor, type Interception } from './interception.ts'
 import type { Entrance, MainCalls } from './messages.ts'
 import type { Connection, ConnectionPolicy, Network, OpenedPort, Target } from './network.ts'
 import { OwnersPorts } from './owners-ports.ts'
@@ -41,6 +42,7 @@ export class ProxiedNetwork implements Network {
   readonly #ports: OwnersPorts
   readonly #sandboxes = new Map<number, ProxiedSandbox>()
   readonly #reservations: (() => number | null)[] = []
+  #interception: Interception | null = null
   #lastSandbox = 0
   #poll: NodeJS.Timeout | null = null
 
@@ -63,6 +65,10 @@ export class ProxiedNetwork implements Network {
     const { policies } = this.#decisions
     policies.set(owner, policy)
     return () => void (policies.get(owner) === policy && policies.delete(owner))
+  }
+
+  setInterception(interception: Interception): void {
+    this.#interception = interception
   }
 
   reservePort(current: () => number | null): void {
@@ -248,6 +254,10 @@ export class ProxiedNetwork implements Network {
 
   #callsFor(proxy: () => ProxyProcess): MainCalls {
     return {
+      ...answerInterceptor(
+        () => this.#interception,
+        () => proxy().exited,
+      ),
       decide: async (question) => {
         const sandbox = this.#sandboxes.get(question.sandbox)
         return sandbox?.running

@@ -8,6 +8,7 @@ import { folderOf, isInside } from '../host/paths.ts'
 import { appPermission } from './app.ts'
 import { commandPermission } from './command.ts'
 import { connectionPermission } from './connection.ts'
+import { credentialPermission } from './credential.ts'
 import { filesPermission } from './files.ts'
 import { gitPermission } from './git.ts'
 import type { Permission } from './permission.ts'
@@ -20,6 +21,7 @@ const PERMISSIONS: { [Kind in keyof PermissionKinds]: Permission<Kind> } = {
   files: filesPermission,
   command: commandPermission,
   connection: connectionPermission,
+  credential: credentialPermission,
   typing: typingPermission,
   'server-tool': serverToolPermission,
   site: sitePermission,

@@ -55,10 +55,14 @@ export class Keepers implements Processes {
       this.#inner.ready(owner, confinement, order.cwd),
       environment.forChild(confinement !== null),
     ])
+    const provided = await sandbox?.envOfCommand?.()
     const [input] = order.stdio
     if (order.terminal && typeof input === 'number')
       await sandbox?.nameTerminal(input).catch(logged('Naming a terminal'))
-    const child = await keeper.spawn({ ...order, env: { ...env, ...sandbox?.env, ...order.env } })
+    const child = await keeper.spawn({
+      ...order,
+      env: { ...env, ...sandbox?.env, ...provided, ...order.env },
+    })
     if (!confinement) {
       const others = (this.#unconfined.get(owner) ?? []).filter((other) => other !== label)
       this.#unconfined.set(owner, [...others, label].slice(-MOST_LABELS))

@@ -14,6 +14,8 @@ export interface Sandbox {
   input: Buffer | null
   /** Added to every command's environment. */
   env: Readonly<Record<string, string>>
+  /** Overrules `env`, and is worked out anew for each command. */
+  envOfCommand?(): Promise<Readonly<Record<string, string>>>
   /** The keeper has answered, with the RESTRICTED flags that it could apply. Throws if they will not do. */
   started(restrictions: number): void
   /** The program has given up, with these words. */

@@ -8,6 +8,7 @@ import { Authorities } from '../confinement/company/authorities.ts'
 import { ProxyRelays } from '../confinement/company/proxy-relays.ts'
 import { HeldChanges } from '../confinement/held/held-changes.ts'
 import { createPlaces, realOrSame } from '../confinement/places.ts'
+import { Provisions } from '../confinement/provisions.ts'
 import { createSandboxes, systemBackend, trySandbox } from '../confinement/sandboxes.ts'
 import { SURVEY_LIMITS, type SurveyLimits } from '../confinement/survey.ts'
 import type { Health } from '../health/health.ts'
@@ -58,6 +59,7 @@ export interface Started {
   places: Places
   limiter: Limiter
   authorities: Authorities
+  provisions: Provisions
   network: ProxiedNetwork
   heldChanges: HeldChanges
   /** The sandbox's health check is in. */
@@ -107,10 +109,17 @@ export function startProcesses(
   const proxyVariables = (): Promise<Variables> => environment.valuesOf(UPSTREAM_VARIABLES)
   const network = new ProxiedNetwork({ paths, health, audit, forkUtility, proxyVariables })
   const [authorities, proxyRelays] = [new Authorities(), new ProxyRelays()]
+  const provisions = new Provisions()
   core.onQuit(() => proxyRelays.close())
   const buildSandbox = network.connecting(
     limiter.limiting(
-      createSandboxes({ ...core, authorities, proxyRelays }, processes, backend, surveyLimits, heldChanges),
+      createSandboxes(
+        { ...core, authorities, proxyRelays, provisions },
+        processes,
+        backend,
+        surveyLimits,
+        heldChanges,
+      ),
     ),
   )
 
@@ -130,7 +139,16 @@ export function startProcesses(
   core.onQuit(() => processes.close().finally(() => network.close()))
   // Also has the login shell asked now, so that the first command does not wait for it.
   const tried = trySandbox(processes, core)
-  return { processes, places: createPlaces(paths), limiter, heldChanges, network, authorities, tried }
+  return {
+    processes,
+    places: createPlaces(paths),
+    limiter,
+    heldChanges,
+    network,
+    authorities,
+    provisions,
+    tried,
+  }
 }
 
 function cannotFork(): never {

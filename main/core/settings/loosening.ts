@@ -42,10 +42,16 @@ export function findLoosenings(
     }
     return Object.entries(after as object).flatMap(([name, declared]) => {
       const earlier = valueAt(before, name)
-      const description = `${earlier ? 'Changes' : 'Adds'} the ${rule.eachDeclared} ${name}`
-      return isDeepStrictEqual(earlier, declared)
-        ? []
-        : [{ description, undo: setValue([...path, name], earlier) }]
+      if (isDeepStrictEqual(earlier, declared)) return []
+      if (earlier && rule.isHarmless?.(earlier as never, declared as never)) return []
+      const words = [
+        earlier ? 'Changes' : 'Adds',
+        'the',
+        rule.eachDeclared,
+        name,
+        rule.describe?.(declared as never),
+      ]
+      return [{ description: words.filter(Boolean).join(' '), undo: setValue([...path, name], earlier) }]
     })
   }
   return compare(schema, [], from, to)

@@ -10,7 +10,7 @@ import type { Confinement } from '../../../model/confinement.ts'
 import type { Variables } from '../../processes/environment.ts'
 import type { UserConfig } from '../user-config.ts'
 
-/** Gives a certificate as PEM, or null if that sandbox is not to trust it. It is asked as a sandbox is built. */
+/** Gives a certificate as PEM, or null if that sandbox is not to trust it. It is asked for each command. */
 export type AuthoritySource = (
   owner: string,
   confinement: Confinement,
@@ -24,6 +24,11 @@ export class Authorities {
     this.#sources.push(source)
   }
 
+  async addedFor(owner: string, confinement: Confinement): Promise<string[]> {
+    const answers = await Promise.all(this.#sources.map((source) => source(owner, confinement)))
+    return answers.filter((pem) => pem !== null)
+  }
+
   /**
    * The user's own variables are passed on, each with a copy of the certificates in its file. With an added
    * authority every variable is set, and so its bundle also has to hold all that a program trusted without it.
@@ -33,8 +38,7 @@ export class Authorities {
     user: Variables,
     config: Pick<UserConfig, 'publish' | 'authorityFiles'>,
   ): Promise<Variables> {
-    const answers = await Promise.all(this.#sources.map((source) => source(owner, confinement)))
-    const added = answers.filter((pem) => pem !== null)
+    const added = await this.addedFor(owner, confinement)
     const inFolders = certificatesInFolders(user.SSL_CERT_DIR)
     let everything: string[] | undefined
     const bundleFor = (name: string): string[] => {

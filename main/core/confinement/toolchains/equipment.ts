@@ -3,11 +3,13 @@ import { existsSync } from 'node:fs'
 import type { Confinement } from '../../../model/confinement.ts'
 import type { Health } from '../../health/health.ts'
 import type { Paths } from '../../host/paths.ts'
+import type { Variables } from '../../processes/environment.ts'
 import type { Processes } from '../../processes/processes.ts'
 import type { Sandbox } from '../../processes/sandbox.ts'
 import type { Blueprint, Enclosure } from '../backend.ts'
 import type { Authorities } from '../company/authorities.ts'
 import type { ProxyRelays } from '../company/proxy-relays.ts'
+import { type Provisions, variablesOf } from '../provisions.ts'
 import { Layers } from './layers.ts'
 
 export interface EquipmentCore {
@@ -15,6 +17,7 @@ export interface EquipmentCore {
   health: Health
   authorities: Authorities
   proxyRelays: ProxyRelays
+  provisions: Provisions
 }
 
 type Equip = (
@@ -29,12 +32,20 @@ export function createEquipment(core: EquipmentCore, processes: Processes): Equi
     const company = await processes.companyNetwork()
     let refresh: (() => Promise<void>) | undefined
     let isBusy = false
+    let trust: { added: string; variables: Promise<Variables> } | undefined
     return {
       ...sandbox,
       env: {
-        ...(await core.authorities.variablesFor({ owner, confinement }, company, config)),
         ...(blueprint.network === 'open' && (await core.proxyRelays.variablesFor(company))),
         ...sandbox.env,
+      },
+      async envOfCommand() {
+        // The first credential brings an authority, which a sandbox that is already running must trust too.
+        const added = (await core.authorities.addedFor(owner, confinement)).join()
+        if (trust?.added !== added)
+          trust = { added, variables: core.authorities.variablesFor({ owner, confinement }, company, config) }
+        const provisions = core.provisions.for(owner, confinement)
+        return { ...(await trust.variables), ...variablesOf(provisions, sandbox.env, config) }
       },
       async attach(running) {
         // The layers go first, so that whatever is hidden or protected is mounted over them.

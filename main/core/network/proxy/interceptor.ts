@@ -7,6 +7,10 @@ export interface InterceptedConnection {
   owner: string
   host: string
   port: number
+  command: string | null
+  /** Those that were allowed. Behind a company's proxy there may be none. */
+  addresses: readonly string[]
+  isMachine: boolean
   /**
    * The sandbox's side, paused, with nothing consumed. The proxy counts its bytes, and destroys it to cut the
    * connection. It stays half open when the sandbox has finished sending.

@@ -1,6 +1,8 @@
 import { logError, onLogged } from '../../../lib/diagnostics.ts'
 import { openRpc, type Port } from '../../../lib/rpc.ts'
+import type { InterceptionCalls } from '../interception.ts'
 import type { MainCalls } from '../messages.ts'
+import { createInterceptor } from './intercept/intercept.ts'
 import { createProxy } from './proxy.ts'
 
 // Look-ups block a thread each, and with Node's four, one sandbox's slow names would hold up the others.
@@ -18,7 +20,16 @@ const main: MainCalls = {
   report: (report) => link.notify('report', report),
   log: (text) => link.notify('log', text),
 }
-const link = openRpc<MainCalls>(port, createProxy(main, null))
+const interception: InterceptionCalls = {
+  marksFor: (target) => link.call('marksFor', target),
+  certificateFor: (target) => link.call('certificateFor', target),
+  trustedAuthorities: () => link.call('trustedAuthorities'),
+  clear: (request) => link.call('clear', request),
+  abandon: (id) => link.notify('abandon', id),
+  reportRefusal: (target, reason) => link.call('reportRefusal', target, reason),
+  reportRejected: (target, name) => link.notify('reportRejected', target, name),
+}
+const link = openRpc<MainCalls & InterceptionCalls>(port, createProxy(main, createInterceptor(interception)))
 
 onLogged(main.log)
 // What one connection throws must not end every other sandbox's connections.

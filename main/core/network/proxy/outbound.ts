@@ -145,7 +145,9 @@ export class Outbound {
         return server
       }
       arrival.accept()
-      const connection = { id: String(id), owner: this.#owner, host, port, client, dial: dialBeside }
+      const { command, addresses, isMachine } = permission
+      const target = { owner: this.#owner, host, port, command, addresses, isMachine }
+      const connection = { ...target, id: String(id), client, dial: dialBeside }
       await Promise.try(interceptor, connection).catch(() => client.destroy())
     } else if (upstream && port === 80) {
       arrival.accept()
