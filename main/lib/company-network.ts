@@ -1,6 +1,5 @@
-// The variables by which a user names a company's proxy and certificate authorities, and how a thread follows them.
+// The variables by which a user names a company's proxy and certificate authorities.
 import { readdirSync, readFileSync, statSync } from 'node:fs'
-import http from 'node:http'
 import { isAbsolute, join } from 'node:path'
 import tls from 'node:tls'
 
@@ -31,11 +30,6 @@ const CERTIFICATE = /-----BEGIN CERTIFICATE-----[\sA-Za-z0-9+/=]+-----END CERTIF
 export function isCompanyVariable(name: string): boolean {
   const patterns = [PROXY_ADDRESS, PROXY_OPTION, AUTHORITY_OPTION]
   return name === 'SSL_CERT_DIR' || AUTHORITY_FILES.includes(name) || patterns.some((each) => each.test(name))
-}
-
-/** A proxy's address may leave out its scheme, as in `proxy:3128`. */
-export function parseProxy(address: string): URL | null {
-  return URL.parse(address.includes('://') ? address : `http://${address}`)
 }
 
 /** Goes by the last `@`, so that it also holds for an address that cannot be parsed. */
@@ -75,19 +69,4 @@ export function allAuthorities(variables: Variables): string[] {
     ...certificatesInFolders(variables.SSL_CERT_DIR),
   ]
   return [...new Set(all.map((pem) => pem.trim()))]
-}
-
-/**
- * Makes this thread's `fetch` follow the variables. Node cannot be left to read them itself: an app that a
- * launcher starts does not have the profile's, and a packaged Electron ignores NODE_EXTRA_CA_CERTS.
- * The loopback is always reached directly, since a company's proxy has another one.
- */
-export function followCompanyNetwork(variables: Variables, url: URL): void {
-  if (url.protocol === 'https:') tls.setDefaultCACertificates(allAuthorities(variables))
-  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) return
-  const read = (name: string): string => variables[name] || variables[name.toUpperCase()] || ''
-  const name = `${url.protocol.slice(0, -1)}_proxy`
-  const proxy = parseProxy(read(name) || read('all_proxy'))
-  if (proxy && /^https?:$/.test(proxy.protocol))
-    http.setGlobalProxyFromEnv({ [name]: proxy.href, no_proxy: read('no_proxy') })
 }

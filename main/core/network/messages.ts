@@ -109,7 +109,7 @@ export interface ProxySetup {
   lastId: number
   /** Where the proxy accepts the one connection over which main passes sockets. Null where none are passed. */
   socketFolder: string | null
-  /** The user's `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`, in either case. */
+  /** The user's variables for a company's proxy and certificate authorities. */
   variables: Readonly<Record<string, string>>
 }
 

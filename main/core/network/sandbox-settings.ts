@@ -6,11 +6,6 @@ import type { Mount } from '../../model/confinement.ts'
 import type { Paths } from '../host/paths.ts'
 import { type Entrance, PROXY_USER } from './messages.ts'
 
-export const UPSTREAM_VARIABLES = ['http_proxy', 'https_proxy', 'all_proxy', 'no_proxy'].flatMap((name) => [
-  name,
-  name.toUpperCase(),
-])
-
 /**
  * With the machine's own files, a name in /etc/hosts would arrive as a bare address, and a search domain would be
  * added to names. The proxy applies both outside, once the name is allowed.

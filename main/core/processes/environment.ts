@@ -75,12 +75,6 @@ export class Environment {
     return this.#pick(this.#companyNames())
   }
 
-  /** The user's values of these variables, which no child is given. */
-  async valuesOf(names: readonly string[]): Promise<Variables> {
-    await this.base()
-    return this.#pick(names)
-  }
-
   names(): EnvironmentNames {
     const passed = Object.keys({
       ...this.#build(),

@@ -2,6 +2,7 @@
 import { hash, randomBytes } from 'node:crypto'
 import { expect, onTestFinished } from 'vitest'
 import { startGate } from '../../core/gate/gate.fixture.ts'
+import { Documents } from './oauth/documents.ts'
 import { createAuthorizationServer } from './oauth/server.ts'
 import { deriveWith } from './secrets.ts'
 import { SignIns } from './sign-ins.ts'
@@ -13,7 +14,7 @@ export const CALLBACK = 'https://claude.ai/api/mcp/auth_callback'
 const defined = (fields) =>
   new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined))
 
-export function startOAuth({ documents = undefined, key = Buffer.alloc(32, 2), gate = {} } = {}) {
+export function startOAuth({ documents = new Documents({}), key = Buffer.alloc(32, 2), gate = {} } = {}) {
   const core = startGate(gate)
   const signIns = new SignIns(core)
   const server = createAuthorizationServer(core, signIns, deriveWith(key), documents)

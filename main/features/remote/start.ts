@@ -39,11 +39,18 @@ export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
   let loaded: AuthorizationServer | undefined
 
   async function load(): Promise<AuthorizationServer> {
-    const [{ createAuthorizationServer }, key] = await Promise.all([
+    const [{ createAuthorizationServer }, { Documents }, company, key] = await Promise.all([
       import('./oauth/server.ts'),
+      import('./oauth/documents.ts'),
+      core.processes.companyNetwork(),
       core.keychain.key('oauth'),
     ])
-    loaded = createAuthorizationServer(core, signIns, deriveWith(key?.bytes ?? randomBytes(32)))
+    loaded = createAuthorizationServer(
+      core,
+      signIns,
+      deriveWith(key?.bytes ?? randomBytes(32)),
+      new Documents(company),
+    )
     const { pending } = loaded.consents
     view.slice('remoteHeldBack', () => pending.heldBack, [pending.changed])
     return loaded

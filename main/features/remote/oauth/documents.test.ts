@@ -10,7 +10,7 @@ const DOCUMENT = { client_id: ID, client_name: 'Editor', redirect_uris: ['http:/
 function start({ addresses = PUBLIC, document = DOCUMENT } = {}) {
   const resolve = vi.fn(async () => addresses)
   const download = vi.fn(async () => (typeof document === 'string' ? document : JSON.stringify(document)))
-  return { resolve, download, documents: new Documents(resolve, download) }
+  return { resolve, download, documents: new Documents({}, resolve, download) }
 }
 
 test('a client whose id is a document signs in, and the document is fetched once, from the checked addresses', async () => {
@@ -97,6 +97,7 @@ test('extra grant types and methods are tolerated, and an unsafe redirect in a d
 test('slow documents use up their own source’s turns, and not a known client’s', async () => {
   const slow = Promise.withResolvers()
   const documents = new Documents(
+    {},
     async () => PUBLIC,
     async (url) =>
       url.host === 'claude.ai' ? JSON.stringify({ ...DOCUMENT, client_id: url.href }) : slow.promise,
@@ -109,4 +110,17 @@ test('slow documents use up their own source’s turns, and not a known client�
   slow.resolve(JSON.stringify(DOCUMENT))
   await held
   await expect(documents.read(ID, 'local')).resolves.toMatchObject({ id: ID })
+})
+
+test('behind a proxy only a known client’s name goes unresolved', async () => {
+  const asked = []
+  const documents = new Documents(
+    { https_proxy: 'proxy.test:3128' },
+    async () => [],
+    async (url, addresses) =>
+      asked.push(...addresses) && JSON.stringify({ ...DOCUMENT, client_id: url.href }),
+  )
+  await documents.read('https://claude.ai/client.json', 'local')
+  await expect(documents.read(ID, 'local')).rejects.toThrow('has no address')
+  expect(asked).toEqual(['claude.ai'])
 })

@@ -3,9 +3,10 @@
 import { isIP } from 'node:net'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
+import { Upstreams } from '../../../core/network/proxy/upstream.ts'
 import { classifyAddress } from '../../../lib/addresses.ts'
 import { messageOf } from '../../../model/failure.ts'
-import { type Download, downloadFrom, type Resolve, resolveInDns } from './download.ts'
+import { createDownload, type Download, proxyFor, type Resolve, resolveInDns } from './download.ts'
 import { OAuthError } from './protocol.ts'
 import { claimedName, type Registration } from './registrations.ts'
 import { KNOWN_HOSTS } from './target.ts'
@@ -31,10 +32,17 @@ export function isDocumentId(id: string): boolean {
 export class Documents {
   readonly #resolve: Resolve
   readonly #download: Download
+  readonly #upstreams: Upstreams
   readonly #kept = new LRUCache<string, Registration>({ max: MOST_KEPT, ttl: KEPT_FOR_MS, perf: Date })
   readonly #fetching = new Set<{ source: string }>()
 
-  constructor(resolve = resolveInDns, download = downloadFrom) {
+  /** @param company The user's variables for a proxy and for certificate authorities. */
+  constructor(
+    company: Readonly<Record<string, string>>,
+    resolve = resolveInDns,
+    download = createDownload(company),
+  ) {
+    this.#upstreams = new Upstreams(company)
     this.#resolve = resolve
     this.#download = download
   }
@@ -83,6 +91,9 @@ export class Documents {
 
   async #fetch(url: URL, signal: AbortSignal): Promise<string> {
     const host = url.hostname.replace(/^\[|\]$|\.$/g, '')
+    // Behind a company's proxy, public names often do not resolve. No stranger controls the known clients' names.
+    if (KNOWN_HOSTS.includes(url.host) && proxyFor(url, this.#upstreams))
+      return this.#download(url, [host], signal)
     const isLocalName = !host.includes('.') || /\.(localhost|local|internal|home\.arpa)$/.test(host)
     const addresses = isIP(host) ? [host] : isLocalName ? [] : await this.#resolve(host, signal)
     // One answer for both cases, or a stranger could list the names of the private network.

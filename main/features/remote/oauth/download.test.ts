@@ -6,8 +6,9 @@ import { createServer } from 'node:https'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { getCACertificates, setDefaultCACertificates } from 'node:tls'
-import { beforeAll, expect, test } from 'vitest'
-import { downloadFrom, MOST_DOCUMENT_BYTES } from './download.ts'
+import { beforeAll, expect, onTestFinished, test } from 'vitest'
+import { SITE, startCompany } from '../../../core/confinement/company/company.fixture.ts'
+import { createDownload, MOST_DOCUMENT_BYTES } from './download.ts'
 
 let port
 let stalled = () => {}
@@ -45,7 +46,7 @@ beforeAll(async () => {
 })
 
 const download = (path, { host = 'client.invalid', signal = new AbortController().signal } = {}) =>
-  downloadFrom(new URL(`https://${host}:${port}${path}`), ['127.0.0.1'], signal)
+  createDownload({})(new URL(`https://${host}:${port}${path}`), ['127.0.0.1'], signal)
 
 test('it connects to the pinned address, and checks the certificate against the name', async () => {
   expect(await download('/marked')).toBe('{}')
@@ -61,4 +62,23 @@ test.each(['/silent', '/stalled'])('it gives up on %s when its time is over', as
   const deadline = new AbortController()
   stalled = () => deadline.abort()
   await expect(download(path, deadline)).rejects.toThrow(/abort/i)
+})
+
+test("it goes through the company's proxy, and trusts the company's authority only where the user does", async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'tls-'))
+  const company = await startCompany(folder)
+  onTestFinished(() => {
+    company.close()
+    rmSync(folder, { recursive: true })
+  })
+  const through = (more, address = SITE) =>
+    createDownload({ https_proxy: company.proxy, ...more })(
+      new URL(`https://${SITE}/`),
+      [address],
+      new AbortController().signal,
+    )
+  expect(await through({ SSL_CERT_FILE: company.authority.file })).toBe('from the intranet')
+  await expect(through({})).rejects.toThrow(/self.signed/)
+  await expect(through({}, '127.0.0.1')).rejects.toThrow('status 403')
+  expect(company.asked.at(-1)).toBe('CONNECT 127.0.0.1:443')
 })

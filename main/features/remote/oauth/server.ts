@@ -8,7 +8,7 @@ import type { SignIns } from '../sign-ins.ts'
 import { authorize, authorizeStatus } from './authorize-endpoint.ts'
 import { Codes } from './codes.ts'
 import { Consents } from './consents.ts'
-import { Documents } from './documents.ts'
+import type { Documents } from './documents.ts'
 import { json, OAuthError, PATHS } from './protocol.ts'
 import { AUTH_METHODS, GRANT_TYPES, Registrations } from './registrations.ts'
 import { revoke, token } from './token-endpoints.ts'
@@ -52,7 +52,7 @@ export function createAuthorizationServer(
   core: Parts,
   signIns: SignIns,
   derive: Derive,
-  documents = new Documents(),
+  documents: Documents,
 ): AuthorizationServer {
   const registrations = new Registrations(derive)
   const codes = new Codes(core, signIns)
