@@ -53,7 +53,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
   const isUnconfinedAlive = (): boolean => started?.processes.hasUnconfined() ?? false
   const settings = new LiveSettings({ ...base, isUnconfinedAlive })
   started = system.startProcesses({ ...base, settings, limitsOf: (owner) => chosenLimits.of(owner) })
-  const { processes, places, limiter, heldChanges, network, authorities, provisions } = started
+  const { processes, places, limiter, heldChanges, network, authorities, provisions, writePeriods } = started
   const killSwitch = new KillSwitch({ ...base, latch: paths.latch, processes })
   const clients = new Clients({
     ...base,
@@ -70,6 +70,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     limiter,
     heldChanges,
     network,
+    writePeriods,
     networkChoices,
     authorities,
     provisions,

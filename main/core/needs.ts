@@ -26,6 +26,7 @@ import type { Seals } from './keychain/seals.ts'
 import type { Limiter } from './limits/limiter.ts'
 import type { Network } from './network/network.ts'
 import type { Processes } from './processes/processes.ts'
+import type { WritePeriods } from './processes/write-periods.ts'
 import type { Grants } from './requests/grants.ts'
 import type { KillSwitch } from './requests/kill-switch.ts'
 import type { Requests } from './requests/requests.ts'
@@ -61,6 +62,7 @@ interface Parts {
   authorities: Authorities
   provisions: Provisions
   processes: Processes
+  writePeriods: WritePeriods
   heldChanges: HeldChanges
   tools: Tools
   limiter: Limiter

@@ -16,12 +16,14 @@ import { disabledFailure } from './keeper.ts'
 import { OuterKeeper, type OuterOptions } from './outer-keeper.ts'
 import { APP_OWNER, type Child, type Processes, type SpawnOrder } from './processes.ts'
 import type { BuildSandbox } from './sandbox.ts'
+import type { WritePeriods } from './write-periods.ts'
 
 const MOST_LABELS = 20
 
 export interface KeepersOptions extends Omit<OuterOptions, 'system'> {
   environment: Environment
   buildSandbox: BuildSandbox
+  writePeriods: WritePeriods
   /** May throw, which keeps the process from starting. */
   beforeUnconfined(): void
 }
@@ -59,10 +61,10 @@ export class Keepers implements Processes {
     const [input] = order.stdio
     if (order.terminal && typeof input === 'number')
       await sandbox?.nameTerminal(input).catch(logged('Naming a terminal'))
-    const child = await keeper.spawn({
-      ...order,
-      env: { ...env, ...sandbox?.env, ...provided, ...order.env },
-    })
+    const endPeriod = this.#options.writePeriods.begin(owner, foldersWrittenBy(order))
+    const spawning = keeper.spawn({ ...order, env: { ...env, ...sandbox?.env, ...provided, ...order.env } })
+    spawning.then(({ ended }) => ended).then(endPeriod, endPeriod)
+    const child = await spawning
     if (!confinement) {
       const others = (this.#unconfined.get(owner) ?? []).filter((other) => other !== label)
       this.#unconfined.set(owner, [...others, label].slice(-MOST_LABELS))
@@ -168,4 +170,9 @@ function quitting(): Failure {
 function assertPort(port: number): void {
   if (!Number.isInteger(port) || port < 1 || port > 65535)
     throw new Failure('invalid_input', `${port} is not a port: give a number from 1 to 65535.`)
+}
+
+/** An unconfined process can write anywhere, but counting that would flag every file on the machine. */
+function foldersWrittenBy({ confinement, cwd }: SpawnOrder): string[] {
+  return confinement?.folders.filter(({ access }) => access === 'write').map(({ path }) => path) ?? [cwd]
 }

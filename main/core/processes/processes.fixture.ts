@@ -44,10 +44,15 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     view: new View(),
   }
   const env = { SHELL: '/bin/sh', PATH: dirname(process.execPath), ...options.env }
-  const { processes, places, limiter, heldChanges, network, authorities, tried } = startProcesses(
-    { ...core, onQuit: () => {}, limitsOf: (owner) => ({ ...limiter.defaults, ...chosenLimits.get(owner) }) },
-    { forkUtility, ...options, env },
-  )
+  const { processes, places, limiter, heldChanges, network, authorities, writePeriods, tried } =
+    startProcesses(
+      {
+        ...core,
+        onQuit: () => {},
+        limitsOf: (owner) => ({ ...limiter.defaults, ...chosenLimits.get(owner) }),
+      },
+      { forkUtility, ...options, env },
+    )
 
   /** Starts a shell command. `output()` is what it has printed so far, on both descriptors. */
   async function start(command: string, order: Partial<SpawnOrder> = {}) {
@@ -75,6 +80,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<Surroundings>
     network,
     limiter,
     authorities,
+    writePeriods,
     heldChanges,
     chosenLimits,
     tried,

@@ -21,10 +21,15 @@ import { shellCommands, UNKNOWN } from './shell-commands.ts'
 const LONGEST_SHELL_SCRIPT = 128 * 1024
 const IMPORTS = 'What its scripts import or load as they run.'
 
+/** Told of each program that would run. True says that it has dealt with the arguments. */
+type OnProgram = (name: string, args: readonly string[], scope: CommandContext) => boolean
+
 export class CommandFileFinder {
   readonly #found: References
+  readonly #onProgram: OnProgram | undefined
 
-  constructor(found: References) {
+  constructor(found: References, onProgram?: OnProgram) {
+    this.#onProgram = onProgram
     this.#found = found
   }
 
@@ -55,6 +60,7 @@ export class CommandFileFinder {
   }
 
   #byName(name: string, args: readonly string[], scope: CommandContext): boolean {
+    if (this.#onProgram?.(name, args, scope)) return true
     if (known.SHELLS.test(name) || name === '.' || name === 'source') this.#shell(args, scope)
     else if (name === 'eval') this.#shellText(args.join(' '), [], scope)
     else if (known.WRAPPERS.test(name)) this.#wrapper(name, args, scope)

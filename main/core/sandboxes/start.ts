@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
 import type { Watches } from '../../lib/watch.ts'
 import type { Confinement, Folder, Places } from '../../model/confinement.ts'
@@ -21,12 +22,12 @@ import { Limiter } from '../limits/limiter.ts'
 import { findCgroupParent } from '../limits/mechanism.ts'
 import { ProxiedNetwork } from '../network/proxied-network.ts'
 import type { ForkUtility } from '../network/proxy-process.ts'
-import { UPSTREAM_VARIABLES } from '../network/sandbox-settings.ts'
 import { capture } from '../processes/capture.ts'
 import { Environment, type Variables } from '../processes/environment.ts'
 import { Keepers } from '../processes/keepers.ts'
 import { readLoginShell } from '../processes/login-shell.ts'
 import type { Processes } from '../processes/processes.ts'
+import { WritePeriods } from '../processes/write-periods.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import type { View } from '../window/view.ts'
 
@@ -60,6 +61,7 @@ export interface Started {
   limiter: Limiter
   authorities: Authorities
   provisions: Provisions
+  writePeriods: WritePeriods
   network: ProxiedNetwork
   heldChanges: HeldChanges
   /** The sandbox's health check is in. */
@@ -87,7 +89,10 @@ export function startProcesses(
     readLogin: (start) =>
       readLoginShell((...call) => capture((order) => processes.spawnBare(order), ...call), start, health),
   })
+  const writePeriods = new WritePeriods(join(paths.data, 'write-periods.json'))
+  core.onQuit(() => writePeriods.save())
   const processes: Keepers = new Keepers({
+    writePeriods,
     paths,
     environment,
     patienceMs,
@@ -106,7 +111,7 @@ export function startProcesses(
   })
   const limiter = new Limiter(core, findCgroupParent(paths.platform))
   const heldChanges = new HeldChanges(paths.data, notices)
-  const proxyVariables = (): Promise<Variables> => environment.valuesOf(UPSTREAM_VARIABLES)
+  const proxyVariables = (): Promise<Variables> => environment.companyNetwork()
   const network = new ProxiedNetwork({ paths, health, audit, forkUtility, proxyVariables })
   const [authorities, proxyRelays] = [new Authorities(), new ProxyRelays()]
   const provisions = new Provisions()
@@ -147,6 +152,7 @@ export function startProcesses(
     network,
     authorities,
     provisions,
+    writePeriods,
     tried,
   }
 }

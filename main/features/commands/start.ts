@@ -12,6 +12,7 @@ import { ptyStart } from './terminals/pty-start.ts'
 import { ptyClose, ptyRead, ptyResize } from './terminals/pty-tools.ts'
 import { ptyWrite } from './terminals/pty-write.ts'
 import { Terminals } from './terminals/terminals.ts'
+import { withImpliedCode } from './unconfined-preview.ts'
 
 type Parts = Needs<
   | 'paths'
@@ -21,6 +22,7 @@ type Parts = Needs<
   | 'grants'
   | 'places'
   | 'processes'
+  | 'writePeriods'
   | 'connections'
   | 'tools'
   | 'onQuit'
@@ -34,12 +36,12 @@ export function startCommands(core: Parts): void {
   const terminals = new Terminals(spawner, join(paths.dist, 'screen-worker.cjs'))
 
   core.tools.set('commands', [
-    shellExec(jobs, places),
-    jobStart(jobs, places),
+    withImpliedCode(shellExec(jobs, places), core),
+    withImpliedCode(jobStart(jobs, places), core),
     jobRead(jobs, patterns, processes),
     jobList(jobs, terminals),
     jobKill(jobs),
-    ptyStart(terminals, patterns, core),
+    withImpliedCode(ptyStart(terminals, patterns, core), core),
     ptyWrite(terminals, patterns),
     ptyRead(terminals, patterns),
     ptyResize(terminals, patterns),

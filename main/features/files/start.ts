@@ -22,7 +22,17 @@ import { writeTool } from './tools/write.ts'
 import { serveWindow } from './window.ts'
 
 type Needed = Needs<
-  'paths' | 'clock' | 'view' | 'watches' | 'audit' | 'settings' | 'places' | 'processes' | 'tools' | 'onQuit'
+  | 'paths'
+  | 'clock'
+  | 'view'
+  | 'watches'
+  | 'audit'
+  | 'settings'
+  | 'places'
+  | 'processes'
+  | 'writePeriods'
+  | 'tools'
+  | 'onQuit'
 >
 
 export function startFiles(core: Needed): NewFiles {
@@ -35,6 +45,7 @@ export function startFiles(core: Needed): NewFiles {
     platform: paths.platform,
     places,
     processes,
+    writePeriods: core.writePeriods,
     changes,
     worker,
     seenVersions: new SeenVersions(),

@@ -4,6 +4,7 @@ import type { LinkedCode } from '../../../core/confinement/linked-code.ts'
 import type { RunContext, Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction } from '../../../core/permissions/files.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
+import type { WritePeriods } from '../../../core/processes/write-periods.ts'
 import type { Folder, Places } from '../../../model/confinement.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Platform } from '../../../model/platform.ts'
@@ -19,6 +20,7 @@ export interface Parts {
   platform: Platform
   places: Places
   processes: Processes
+  writePeriods: WritePeriods
   changes: Changes
   seenVersions: SeenVersions
   worker: TextWorker
@@ -73,13 +75,15 @@ function assertMakesNoAllowedFolder({ steps }: ChangeDraft, folders: readonly Fo
 }
 
 export async function makeChange(
-  { changes, places, seenVersions }: Parts,
+  { changes, places, seenVersions, writePeriods }: Parts,
   { touches }: FilesAction,
   { client, policy, signal, noteOutcome }: RunContext,
   draw: (draft: ChangeDraft) => Promise<void>,
   onMade?: (change: Change) => void,
 ): Promise<Change> {
-  const change = await changes.make(
+  const written = touches.filter(({ access }) => access === 'write').map(({ path }) => path)
+  const endPeriod = writePeriods.begin(client.id, written)
+  const making = changes.make(
     {
       clientId: client.id,
       paths: touches.map(({ path }) => path),
@@ -96,6 +100,7 @@ export async function makeChange(
       assertMakesNoAllowedFolder(draft, policy.folders)
     },
   )
+  const change = await making.finally(endPeriod)
   noteOutcome(outcomeOf(change))
   return change
 }
