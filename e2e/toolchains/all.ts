@@ -38,10 +38,10 @@ world.write(
 const registry = await servePackages(world)
 for (const [name, text] of Object.entries(settingsFor(registry.url, TOKEN))) world.write(name, text)
 
-/** Every file of the user's outside the projects, with the time of its last change. */
+/** Every file of the user's outside the projects. Not by ctime, which removing a project's hard link changes. */
 const usersFiles = () =>
   world
-    .user(`find . \\( -path ./code -o -ipath '*/*drawbridge' \\) -prune -o -printf '%p %C@\\n'`, home)
+    .user(`find . \\( -path ./code -o -ipath '*/*drawbridge' \\) -prune -o -printf '%p %T@ %s %m\\n'`, home)
     .split('\n')
 
 async function step(what, command, order, printed = /^/) {

@@ -135,6 +135,8 @@ export function findReach(options: ReachOptions): Reach {
 function withItsLibraries(entry: string, home: string): string[] {
   const prefix = dirname(entry)
   if (prefix === home || prefix === join(home, '.local') || prefix === '/') return [entry]
+  // Go compiles its library from the sources beside it.
+  if (basename(entry) === 'bin' && existsSync(join(prefix, 'go.env'))) return [prefix]
   if (basename(entry) === 'shims')
     return [entry, ...['libexec', 'versions', 'version', 'plugins'].map((name) => join(prefix, name))]
   return basename(entry) === 'bin' ? [entry, ...BESIDE_BIN.map((name) => join(prefix, name))] : [entry]

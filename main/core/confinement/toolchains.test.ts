@@ -124,6 +124,8 @@ test.for([
   ['curl: (6) Could not resolve host: example.com', true, null],
   ['cat: /home/me/notes: No such file or directory', true, 'outside the allowed folders'],
   ['cat: /home/me/shop/notes: No such file or directory', true, null],
+  ['curl: (60) SSL certificate problem: unable to get local issuer certificate', true, 'SSL_CERT_FILE'],
+  ["xterm: Xt error: Can't open display: ", true, 'xvfb-run'],
   ['1 test failed', true, null],
   [`${'.git '.repeat(200_000)}\nmkdir: Read-only file system`, true, 'can write only'],
 ])('the hint for output %# fits its cause', ([output, network, expected]) => {
@@ -131,5 +133,7 @@ test.for([
     folders: [{ path: '/home/me/shop', access: 'write', hide: [] }],
     network: network ? 'open' : 'off',
   })
-  expect(hint).toEqual(expected && expect.stringMatching(`${expected}.*unconfined`))
+  expect(hint).toEqual(
+    expected && expect.stringMatching(`${expected}.*Only if nothing else will do.*unconfined`),
+  )
 })

@@ -13,6 +13,8 @@ const OTHERS = [
   ...['.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.config/mise/config.toml'],
   ...['.config/pnpm/rc', '.config/pnpm/config.yaml', '.config/direnv/direnv.toml'],
 ]
+/** Where pnpm 10, and pnpm from 11 on, are told their store. */
+const PNPM_STORE_KEYS = { '.config/pnpm/rc': 'store-dir=', '.config/pnpm/config.yaml': 'storeDir: ' }
 const MAVEN_SETTINGS = '.m2/settings.xml'
 const MOST_INCLUDES = 20
 
@@ -105,7 +107,13 @@ export class UserConfig {
     const keep = (name: string, text: string): void => void this.copies.set(name, this.#write(name, text))
     keep('.gitconfig', GIT_CONFIGS.map((name) => clean(join(this.#home, name))).join(''))
     keep('.npmrc', clean(join(this.#home, '.npmrc')))
-    for (const name of OTHERS) if (stampOf(join(this.#home, name))) keep(name, clean(join(this.#home, name)))
+    for (const name of OTHERS)
+      if (!(name in PNPM_STORE_KEYS) && stampOf(join(this.#home, name)))
+        keep(name, clean(join(this.#home, name)))
+    // Unless its store is named, pnpm leaves one that it cannot hard-link from, and then refuses the user's node_modules.
+    const pnpmStore = `\${PNPM_HOME:-${join(this.#home, '.local/share/pnpm')}}/store`
+    for (const [name, key] of Object.entries(PNPM_STORE_KEYS))
+      keep(name, `${clean(join(this.#home, name))}${key}${JSON.stringify(pnpmStore)}\n`)
     const maven = readSmallFile(join(this.#home, MAVEN_SETTINGS))
     if (maven) keep(MAVEN_SETTINGS, mavenSettingsWithoutSecrets(maven))
     for (const [index, file] of included.entries())

@@ -1,4 +1,4 @@
-// Where the links on the user's PATH lead in home, as after `ln -s ~/apps/tool/bin/tool ~/.local/bin`.
+// Where the links on the user's PATH lead, as after `ln -s ~/apps/tool/bin/tool ~/.local/bin`.
 import { readdirSync, readlinkSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { isInside } from '../../host/paths.ts'
@@ -29,7 +29,6 @@ export function linkedPrograms(
       if (!isProgram(target) || [link, ...links].some(isAllowed)) return []
       return [target, ...links.flatMap(namedBy).filter((path) => realOrSame(path) === target)]
     })
-    .filter((path) => isInside(path, home))
 }
 
 function linksIn(folder: string): string[] {
