@@ -27,6 +27,7 @@ type Parts = Needs<
   | 'policies'
   | 'places'
   | 'processes'
+  | 'network'
   | 'tools'
   | 'onQuit'
   | 'gate'

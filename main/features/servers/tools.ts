@@ -46,7 +46,9 @@ export function toolsOf(server: Server, prefix: string, offeredTo: (client: Clie
           rows: [
             ['Declared in', server.entry.file],
             ['The server says', description.slice(0, 500) || 'nothing about this tool'],
-            ...(policy.connections === 'hosts' && server.inspection?.reach.needs.network
+            ...(policy.connections === 'hosts' &&
+            server.inspection?.reach.needs.network &&
+            server.inspection.reach.confinement?.network !== 'hosts'
               ? [OPEN_NETWORK]
               : []),
           ],

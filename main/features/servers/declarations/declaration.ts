@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import type { Variables } from '../../../core/programs/files.ts'
 import { Failure } from '../../../model/failure.ts'
+import { parseHostPattern, spellPattern } from '../../../model/host-pattern.ts'
 
 const START_TIMEOUT_MS = 60_000
 const LONGEST_DECLARATION = 128 * 1024
@@ -15,6 +16,8 @@ export interface StdioDeclaration {
   envFile: string | null
   confined: boolean
   network: boolean
+  /** The patterns of the only hosts that it may reach. Without them, a server that has the network reaches all. */
+  hosts?: string[]
   /** The allowed folders that a user's server is narrowed to. Null for all of them. */
   folders: string[] | null
   startTimeoutMs: number
@@ -69,7 +72,9 @@ const entrySchema = z.object(
     enabled: flag,
     disabled: flag,
     confined: flag,
-    network: flag,
+    network: z
+      .union([z.boolean(), z.array(text)], 'must be true or false, without quotes, or a list of hosts')
+      .nullish(),
     folders: z.array(text, 'must be a list of paths').nullish(),
     startTimeoutMs: z.int('must be a whole number from 100 to 600000').min(100).max(600_000).nullish(),
   },
@@ -93,9 +98,10 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
   const startTimeoutMs = entry.startTimeoutMs ?? START_TIMEOUT_MS
 
   const isHttp = transportOf(entry) === 'http'
-  if (entry.network === false && (isHttp || entry.confined === false))
+  const hosts = Array.isArray(entry.network) ? readHosts(entry.network) : null
+  if ((hosts || entry.network === false) && (isHttp || entry.confined === false))
     throw broken(
-      `"network": false needs a sandbox, so it cannot go with ${isHttp ? '"url"' : '"confined": false'}.`,
+      `${hosts ? 'A list of hosts' : '"network": false'} needs a sandbox, so it cannot go with ${isHttp ? '"url"' : '"confined": false'}.`,
     )
 
   if (isHttp) {
@@ -117,10 +123,20 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
     env: values({ ...entry.environment, ...entry.env }),
     envFile: entry.envFile ? translate(entry.envFile) : null,
     confined: entry.confined ?? true,
-    network: entry.network ?? true,
+    network: entry.network !== false && hosts?.length !== 0,
+    ...(hosts?.length && { hosts }),
     folders: entry.folders ?? null,
     startTimeoutMs,
   }
+}
+
+function readHosts(typed: readonly string[]): string[] {
+  const patterns = typed.map((each) => {
+    const pattern = parseHostPattern(each)
+    if ('problem' in pattern) throw broken(`"network" has ${JSON.stringify(each)}. ${pattern.problem}`)
+    return spellPattern(pattern)
+  })
+  return [...new Set(patterns)].sort()
 }
 
 function transportOf({ type, transport, command, url }: z.infer<typeof entrySchema>): 'stdio' | 'http' {

@@ -206,6 +206,7 @@ function termsOf(
     ...hashed('Variable', { ...(launch.envFile ? readEnvFile(launch.envFile) : {}), ...declaration.env }),
     ...quoted('Also reads', reach.reads),
     `Network: ${launch.network ? 'on' : 'off'}`,
+    ...quoted('Only host', launch.hosts ?? []),
     ...shared,
   ]
 }

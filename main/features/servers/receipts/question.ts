@@ -3,7 +3,7 @@ import { basename, relative } from 'node:path'
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff'
 import { abbreviateHome } from '../../../core/host/paths.ts'
 import type { Block } from '../../../model/request.ts'
-import { secretsOf } from '../declarations/launch.ts'
+import { type StdioLaunch, secretsOf } from '../declarations/launch.ts'
 import { variablesIn } from '../declarations/variables.ts'
 import type { Content, Inspection, Pin } from './inspection.ts'
 import { describeValues, readableTerms } from './variable-values.ts'
@@ -31,12 +31,9 @@ export function describeServer(inspection: Inspection, before: Content | null, h
           reach.confinement
             ? [
                 'Confined to',
-                [
-                  ...folders.map(({ path, access }) => `${short(path)} (${access})`),
-                  launch.network
-                    ? 'with the network and localhost, which no rule for hosts limits'
-                    : 'without the network',
-                ].join(', '),
+                [...folders.map(({ path, access }) => `${short(path)} (${access})`), networkOf(launch)].join(
+                  ', ',
+                ),
               ]
             : ['Confined', 'no: it can do whatever you can'],
         ]
@@ -134,4 +131,9 @@ export function diffBlock(label: string, before: string, after: string): Block {
 function nameOf({ path, real, script }: Pin, short: (path: string) => string): string {
   if (script) return `${short(path)}, script "${script}"`
   return path === real ? short(path) : `${short(path)} → ${short(real)}`
+}
+
+function networkOf({ network, hosts }: StdioLaunch): string {
+  if (hosts) return `with connections only to ${hosts.join(', ')}`
+  return network ? 'with the network and localhost, which no rule for hosts limits' : 'without the network'
 }

@@ -62,7 +62,7 @@ export function reachOf(
   return {
     confinement: {
       folders: [...own, ...extra.flatMap(readOnly)],
-      network: launch.network ? 'open' : 'off',
+      network: launch.hosts ? 'hosts' : launch.network ? 'open' : 'off',
       mounts: mounted.map((path): Mount => ({ source: realOrSame(path), target: path, access: 'read' })),
     },
     needs: {

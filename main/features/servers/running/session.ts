@@ -10,6 +10,7 @@ import type { ChildTool } from '../child-tool.ts'
 import type { Inspection } from '../receipts/inspection.ts'
 import { titleOf } from '../receipts/receipts.ts'
 import { Connection } from './connection.ts'
+import { limitToHosts } from './hosts.ts'
 import type { ServerLog } from './log.ts'
 import type { Delivery } from './secrets.ts'
 
@@ -19,7 +20,9 @@ const GOODBYE_MS = 500
 const LAST_WORDS_MS = 200
 const NOTHING = { argv: ['/bin/sh', '-c', ':'], env: {}, stdio: ['ignore', 'ignore', 'ignore'] } as const
 
-export type SessionCore = Needs<'paths' | 'host' | 'audit' | 'gate' | 'processes' | 'killSwitch' | 'notices'>
+export type SessionCore = Needs<
+  'paths' | 'host' | 'audit' | 'gate' | 'processes' | 'killSwitch' | 'notices' | 'network'
+>
 
 export interface Session {
   inspection: Inspection
@@ -34,6 +37,8 @@ export interface Session {
 export async function runSession(core: SessionCore, session: Session): Promise<string | null> {
   const { inspection, delivery, signal } = session
   const { entry, content } = inspection
+  const hosts = delivery.launch.transport === 'stdio' ? delivery.launch.hosts : undefined
+  const endHosts = hosts && limitToHosts(core, entry, hosts, session.log)
   try {
     signal.throwIfAborted()
     const order = orderFor(session)
@@ -57,6 +62,7 @@ export async function runSession(core: SessionCore, session: Session): Promise<s
     delivery.started()
     return await serveSession(core, session, child)
   } finally {
+    endHosts?.()
     if (delivery.launch.transport === 'stdio') await stopProcesses(core, entry)
     delivery.discard()
   }
