@@ -35,6 +35,8 @@ export interface Confinement {
   mounts?: readonly Mount[]
   /** Makes /tmp a file system in memory, so that a socket there has no path outside. Linux only. */
   privateTmp?: boolean
+  /** Protected files that one command may change. The `id` keeps every other command out of its sandbox. */
+  changeable?: { id: string; files: readonly string[] }
 }
 
 /** What a path is to an agent, whatever the allowlist says of its folder. */
@@ -55,6 +57,8 @@ export interface Places {
   natureOf(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
   /** The same for a path that is only read, to which what executes later is plain. It is much quicker. */
   natureToReader(realPath: string, folders: readonly Folder[], ownTmp?: string): Nature
+  /** Whether the path is a part of Drawbridge's program. */
+  isOfApp(realPath: string): boolean
   /** Where a path that `owner`'s confined shell sees really is: on Linux, its /tmp is its own. */
   hostPathOf(path: string, owner: string, folders: readonly Folder[]): string
   /** macOS has two real paths for most files. This gives the one by which an allowed folder holds it, if any. */

@@ -1,7 +1,8 @@
 // Compiles the C code. native/NAME/main.c makes the program dist/native/NAME, and native/NAME/addon.c
 // the Node addon dist/native/NAME.node, each from its folder's sources and those in native/common.
+// A program that has bash scripts is put into the folder dist/native/NAME, together with them.
 import { execFile } from 'node:child_process'
-import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { copyFileSync, existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { relayAnswers } from './relay-answers.ts'
@@ -57,7 +58,10 @@ export async function buildNative(): Promise<void> {
     process.platform === 'darwin' ? ['-bundle', '-undefined', 'dynamic_lookup'] : ['-shared', '-fPIC']
   await Promise.all(
     nativeTargets().map(async ({ name, sources, isAddon }) => {
-      const out = join('dist/native', name)
+      const scripts = globSync(`native/${name}/*.bash`)
+      const out = join('dist/native', name, scripts.length > 0 ? name : '')
+      mkdirSync(dirname(out), { recursive: true })
+      for (const script of scripts) copyFileSync(script, join(dirname(out), basename(script)))
       const built = existsSync(out) ? statSync(out).mtimeMs : 0
       if ([...sources, ...headers].every((file) => statSync(file).mtimeMs < built)) return
       const args = [

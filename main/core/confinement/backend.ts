@@ -26,6 +26,8 @@ export interface Blueprint {
   store: Store
   config: UserConfig
   env: Variables
+  /** Protected files that the user has let this sandbox change. */
+  changeable?: readonly string[]
   /** What the surveys have found so far. */
   measures: readonly Measure[]
 }

@@ -14,6 +14,9 @@ interface Hint {
   cause: string
 }
 
+/** What native/git/refusal.bash prints. */
+const GIT_WAS_REFUSED = /Drawbridge did not run `git /
+
 const BLOCKED = 'Read-only file system|Device or resource busy|Operation not permitted|EROFS|EBUSY'
 
 /** The first that matches is given, so the specific come before the general. */
@@ -86,9 +89,16 @@ export function sandboxHint(output: string, confinement: Confinement): string | 
     output.length > 2 * EXAMINED_AT_EACH_END
       ? `${output.slice(0, EXAMINED_AT_EACH_END)}\n${output.slice(-EXAMINED_AT_EACH_END)}`
       : output
+  if (GIT_WAS_REFUSED.test(examined)) return adviceOnRefusedGit(examined)
   const hint = HINTS.find(({ when, applies }) => (applies?.(confinement) ?? true) && when.test(examined))
   const cause = hint?.cause ?? unseenPath(examined, confinement)
   return cause && `${cause} ${WAY_OUT}`
+}
+
+function adviceOnRefusedGit(output: string): string {
+  return output.includes('protected_files: [')
+    ? 'That git command changed nothing. Call shell_exec with it again, and pass the protected_files that its error lists.'
+    : 'That git command changed nothing. Only the user can change the hidden files that its error lists.'
 }
 
 function unseenPath(output: string, { folders }: Confinement): string | null {

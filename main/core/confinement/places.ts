@@ -32,6 +32,11 @@ export interface FixedPaths {
   executesLater: string[]
 }
 
+/** Electron loads libraries from beside itself. */
+function programPaths(app: string): string[] {
+  return [app, process.versions.electron ? dirname(process.execPath) : process.execPath]
+}
+
 /** Each by its name and by its real path, since dotfiles are often links into a repository. */
 export function fixedPaths({ home, data, settings, profile, cache, app }: Paths): FixedPaths {
   const inHome = (names: readonly string[]): string[] => names.map((name) => join(home, name))
@@ -40,9 +45,7 @@ export function fixedPaths({ home, data, settings, profile, cache, app }: Paths)
     own: withReal([data, settings, profile, cache]),
     credentials: withReal([...inHome(CREDENTIALS), ...SYSTEM_CREDENTIALS]),
     executesLater: withReal([
-      app,
-      // Electron loads libraries from beside itself.
-      process.versions.electron ? dirname(process.execPath) : process.execPath,
+      ...programPaths(app),
       ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER, ...TOOLCHAINS]),
       // A link's target may not be there yet.
       ...inHome([...HOME_EXECUTES_LATER, ...EXECUTES_LATER]).map((path) => followLinks(path).target),
@@ -169,5 +172,8 @@ export function createPlaces(paths: Paths): Places {
     return removeStore(openStore(paths, owner).folder)
   }
 
-  return { natureOf, natureToReader, hostPathOf, spelledAsAllowed, tmpOf, tmpInside, forget }
+  const isOfApp = (path: string): boolean =>
+    programPaths(paths.app).some((each) => isInside(fold(path), fold(realOrSame(each))))
+
+  return { natureOf, natureToReader, isOfApp, hostPathOf, spelledAsAllowed, tmpOf, tmpInside, forget }
 }

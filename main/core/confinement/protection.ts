@@ -12,7 +12,8 @@
 import { expected } from '../../lib/diagnostics.ts'
 import type { Folder } from '../../model/confinement.ts'
 import { folderOf } from '../host/paths.ts'
-import { foldersBetween, type Guard } from './guards.ts'
+import { blocksAny, remainderOf } from './changeable.ts'
+import { foldersBetween, type Guard, type WantedGuard } from './guards.ts'
 import type { Survey, SurveyChange } from './survey.ts'
 
 /** The file system's clock runs behind the one that main reads. */
@@ -33,6 +34,8 @@ export interface ProtectionOptions {
   surveys: readonly Survey[]
   /** Every folder that the sandbox shows from the machine. */
   folders: readonly Folder[]
+  /** Protected files that the user has let this sandbox change. A change to one is still reported. */
+  changeable: readonly string[]
   apply(measures: Measure[]): Promise<void>
   newSockets(): Measure[]
   /** Whether a private copy takes the place of this guard. */
@@ -158,9 +161,10 @@ export class Protection {
   }
 
   /** Gives the guards that are due, leaving aside those by hide pattern. */
-  #compare(isForCommand: boolean): Guard[] {
+  #compare(isForCommand: boolean): WantedGuard[] {
+    const { changeable } = this.#options
     const known = new Map<string, Known>()
-    const due: Guard[] = []
+    const due: WantedGuard[] = []
     const slipped: string[] = []
     const newStores: string[] = []
     this.#isBehind = false
@@ -180,8 +184,10 @@ export class Protection {
       // A command gets to finish what it is making, and a repository that it made stays its to set up or remove.
       const isOwnRepository = couldBeOurs && this.#wasBusyAt(guard.repositoryBornAt)
       const waits = couldBeOurs && !isOwnRepository && !isForCommand
-      const isApplied = !guard.isLink && !isOwnRepository && !waits
-      if (isApplied && !(before?.isApplied && before.identity === guard.identity)) due.push(guard)
+      const isDue = !guard.isLink && !isOwnRepository && !waits
+      if (isDue && !(before?.isApplied && before.identity === guard.identity))
+        due.push(...remainderOf(guard, changeable))
+      const isApplied = isDue && !blocksAny(guard, changeable)
       this.#isBehind ||= waits
       known.set(key, { identity: guard.identity, content: guard.content, place, isApplied })
     }

@@ -21,6 +21,8 @@ import type { BuildSandbox, RunningSandbox, Sandbox } from '../processes/sandbox
 import type { LiveSettings } from '../settings/live-settings.ts'
 import { type Backend, NoSandbox, type Verdict } from './backend.ts'
 import { bubblewrap } from './bubblewrap.ts'
+import { clearHiddenLists, GitGuard } from './git-guard/git-guard.ts'
+import { createHistoryWarning } from './git-guard/history-warning.ts'
 import { CopiesFolders } from './held/copies-folders.ts'
 import type { HeldChanges } from './held/held-changes.ts'
 import { Holding } from './held/holding.ts'
@@ -71,6 +73,8 @@ export function createSandboxes(
   const reportStores = createSlipReporter(core, STORE_SLIP)
   const copiesFolders = new CopiesFolders(backend.copiesAt)
   const equip = createEquipment(core, processes)
+  const warnOfHistory = createHistoryWarning(paths.home, core.notices)
+  clearHiddenLists(paths)
   void pruneStores(paths, core.clock)
 
   function refusal(verdict: Verdict): Failure {
@@ -114,8 +118,17 @@ export function createSandboxes(
     const measures = measuresFor(guards.filter(({ kind, isLink }) => kind === 'hidden' || !isLink))
     const { proxyPort, privateTmp = false } = confinement
     const network = confinement.network === true ? 'open' : confinement.network
-    const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store, env) : null
-    const mounts = [...(confinement.mounts ?? []), ...(copies ? [copies] : [])]
+    const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store) : null
+    const gitGuard = new GitGuard(paths, env)
+    const noteHidden = (due: readonly Measure[]): void => {
+      const added = gitGuard.addHidden(due)
+      if (added.length === 0) return
+      const roots = held.flatMap((survey) => survey.repositories)
+      warnOfHistory(roots, added).catch(logged('Looking for hidden files that git tracks'))
+    }
+    noteHidden(measures)
+    const changeable = confinement.changeable?.files ?? []
+    const mounts = [...(confinement.mounts ?? []), ...(copies ? [copies] : []), ...gitGuard.mounts]
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
     )
@@ -133,7 +146,7 @@ export function createSandboxes(
       env,
       measures,
     }
-    const enclosure = await backend.enclose(blueprint, processes)
+    const enclosure = await backend.enclose({ ...blueprint, changeable }, processes)
 
     const running = Promise.withResolvers<RunningSandbox>()
     // A mount that is made while another is being laid over its folder could end up beneath that one.
@@ -141,6 +154,7 @@ export function createSandboxes(
     const apply = (due: Measure[]): Promise<void> =>
       inTurn(async () => {
         const sandbox = await running.promise
+        noteHidden(due)
         await enclosure.apply(sandbox, due).catch(async (error) => {
           await sandbox.end()
           throw error
@@ -157,6 +171,7 @@ export function createSandboxes(
       },
       newSockets: () => enclosure.newSockets?.() ?? [],
       isCovered: (guard) => holding.covers(guard),
+      changeable,
       apply,
     })
     const holding = new Holding({
@@ -173,7 +188,12 @@ export function createSandboxes(
     let verdict: Verdict
     const sandbox: Sandbox = {
       ...enclosure,
-      env: { ...enclosure.env, ...copies?.env, ...config.ignoring(hiddenIn(repositories, measures)) },
+      env: {
+        ...enclosure.env,
+        ...copies?.env,
+        ...gitGuard.env,
+        ...config.ignoring(ignoredIn(repositories, measures)),
+      },
       started(restrictions) {
         verdict = backend.judge(restrictions)
         if (verdict.state === 'failed') throw refusal(verdict)
@@ -196,13 +216,20 @@ export function createSandboxes(
         await protection.prepare(cwd)
         if (!protection.isOutdated) await holding.prepare(cwd)
       },
-      holdChanges: (order, start) => holding.run(order, start),
+      async holdChanges(order, start) {
+        const child = await holding.run(order, start)
+        // No other command will use a sandbox that was built for one request.
+        if (confinement.changeable)
+          child.ended.then(async () => (await running.promise).end()).catch(logged('Ending a sandbox'))
+        return child
+      },
       nameTerminal: async (descriptor) => enclosure.nameTerminal?.(await running.promise, descriptor),
       isOutdated: () => protection.isOutdated || absent.some(({ path }) => existsSync(path)),
       setBusy: (isBusy) => protection.setBusy(isBusy),
       async close() {
         protection.close()
         holding.stop()
+        gitGuard.close()
         // A last look, or what was written just before the kill switch would go unreported.
         await new Promise((resolve) => setTimeout(resolve, LAST_LOOK_MS).unref())
         await Promise.allSettled(held.map((survey) => survey.catchUp('')))
@@ -224,13 +251,16 @@ export function createSandboxes(
   }
 }
 
-/** The hidden paths that lie in a repository, each from that repository's root. */
-function hiddenIn(repositories: readonly string[], measures: readonly Measure[]): string[] {
-  return measures.flatMap(({ kind, path }) =>
-    kind === 'hidden'
-      ? repositories.filter((root) => isInside(path, root)).map((root) => relative(root, path))
-      : [],
-  )
+/**
+ * What git must take for ignored, each from its repository's root: the hidden paths, and husky's generated
+ * folder, which is a private copy that `git clean` and `git stash -u` could not remove.
+ */
+function ignoredIn(repositories: readonly string[], measures: readonly Measure[]): string[] {
+  return measures
+    .flatMap(({ kind, path }) => (kind === 'hidden' ? path : path.endsWith('/.husky') ? `${path}/_` : []))
+    .flatMap((path) =>
+      repositories.filter((root) => isInside(path, root)).map((root) => relative(root, path)),
+    )
 }
 
 /** Runs one command in an empty sandbox, so that the health check is in before a client needs one. */

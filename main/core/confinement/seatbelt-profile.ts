@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { Failure } from '../../model/failure.ts'
 import { isInside } from '../host/paths.ts'
 import type { Blueprint } from './backend.ts'
-import { foldersBetween } from './guards.ts'
+import { foldersBetween, lstatOf } from './guards.ts'
 import { realOrSame } from './places.ts'
 import { guardFilters } from './seatbelt/guard-filters.ts'
 import { afterNames, allOf, depthOf, IS_FOLDER, literals, rule, subpaths } from './seatbelt/syntax.ts'
@@ -46,7 +46,7 @@ function tooManyRules(count: number, { reach, measures }: Blueprint): Failure {
 }
 
 function allRules(blueprint: Blueprint, developerFolders: readonly string[]): string {
-  const { paths, fixed, reach, mounts, store, config } = blueprint
+  const { paths, fixed, reach, mounts, store, config, changeable = [] } = blueprint
   const folders = [...reach.folders, ...reach.gitFolders].sort((a, b) => a.path.length - b.path.length)
   const mounted = (access: string): string[] =>
     mounts.filter((each) => each.access === access).map(({ source }) => realOrSame(source))
@@ -86,6 +86,13 @@ function allRules(blueprint: Blueprint, developerFolders: readonly string[]): st
 
     '; What is protected in them.\n',
     rule('deny', WRITE, guards.readOnly),
+    // Git may have to make a changeable file's folder. One that exists must stay in place, with its other files.
+    rule('allow', WRITE, [
+      ...literals(changeable),
+      ...literals(parentsOf(changeable).filter((path) => !lstatOf(path))).map((each) =>
+        allOf(IS_FOLDER, each),
+      ),
+    ]),
     rule('deny', 'file-write-unlink', guards.immovable),
     rule('deny', `file-read-data file-read-xattr ${WRITE}`, guards.hidden),
     rule('deny', `${READ} ${WRITE}`, subpaths([...fixed.own, ...fixed.credentials])),

@@ -15,6 +15,8 @@ export interface CommandAction {
   cwd: string
   confined: boolean
   stdin?: string
+  /** Files that execute later, which this confined command asks to change. */
+  protectedFiles?: readonly string[]
 }
 
 /** This exact command in this folder. `input` is the digest of its standard input, if it has any. */
@@ -59,6 +61,7 @@ function decideCommand(action: CommandAction, policy: Policy, grants: readonly G
   if (!action.confined) return decideUnconfined(action, policy)
 
   const folder = folderOf(cwd, policy.folders)
+  if (action.protectedFiles) return decideProtected(folder !== undefined || isInTmp)
   if (!folder && !isInTmp) return decideOutside(action, policy)
   const entries = folder ? [entryOf(folder)] : []
   if (!policy.strict) return { verdict: 'allow', rule: 'confined, with Strict off', entries }
@@ -111,6 +114,19 @@ function covers(granted: GrantScope, wanted: CommandScope): boolean {
     granted.input === wanted.input &&
     (!wanted.network || (granted.network && (!granted.byHost || wanted.byHost === true)))
   )
+}
+
+/** No rule or grant covers this, and none is offered, because the same command can write other content next time. */
+function decideProtected(isInAllowedFolder: boolean): Decision {
+  if (!isInAllowedFolder)
+    return { verdict: 'deny', rule: 'A command with protected_files needs a cwd in an allowed folder.' }
+  return {
+    verdict: 'ask',
+    rule: 'It asks to change files that execute later.',
+    warning:
+      'This command can write anything to these files, and what they hold later runs as you, outside the sandbox.',
+    offers: [{ choice: 'once', hint: 'This command only. It stays confined.' }],
+  }
 }
 
 function decideUnconfined(action: CommandAction, policy: Policy): Decision {

@@ -115,5 +115,5 @@ function keyOf(owner: string, confinement: Confinement | null): string {
     confinement.machinePorts,
     confinement.proxyPort,
   ]
-  return JSON.stringify([owner, network, !!confinement.privateTmp, folders, mounts])
+  return JSON.stringify([owner, network, !!confinement.privateTmp, folders, mounts, confinement.changeable])
 }

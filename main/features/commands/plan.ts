@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { PlanContext, RunContext } from '../../core/gate/tool.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { CommandPlan } from '../../core/programs/command-plan.ts'
+import { newId } from '../../lib/ids.ts'
 import type { Block } from '../../model/request.ts'
 import type { TaskLaunch } from './task.ts'
 
@@ -27,20 +28,28 @@ export const placeFields = {
 export const timeoutField = z.number().min(0).optional()
 
 export function launchOf(plan: CommandPlan, { client, confinement }: RunContext): TaskLaunch {
-  return { client, plan, confinement: plan.confined ? confinement : null }
+  if (!plan.confined) return { client, plan, confinement: null }
+  if (!plan.protectedFiles) return { client, plan, confinement }
+  const changeable = { id: newId('change'), files: plan.protectedFiles }
+  return { client, plan, confinement: { ...confinement, changeable } }
 }
 
 /** Follows "NAME wants to". */
 export function summarize(plan: CommandPlan, { policy }: PlanContext): string {
   const verb = { command: 'run', job: 'start', terminal: 'open', run: 'start' }[plan.as]
   const what = `${plan.confined ? 'a' : 'an unconfined'} ${plan.as}`
-  return `${verb} ${what} in ${abbreviateHome(plan.cwdInside ?? plan.cwd, policy.home)}`
+  const changes = plan.protectedFiles ? ' that changes protected files' : ''
+  return `${verb} ${what}${changes} in ${abbreviateHome(plan.cwdInside ?? plan.cwd, policy.home)}`
 }
 
 export function previewCommand(plan: CommandPlan, { policy }: PlanContext): Block[] {
   const blocks: Block[] = [{ kind: 'code', label: 'Command', text: plan.command }]
   if (plan.stdin) blocks.push({ kind: 'code', label: 'Standard input', text: plan.stdin })
   const confinedNetwork = policy.network ? policy.connections : 'off'
+  if (plan.protectedFiles) {
+    const text = plan.protectedFiles.map((file) => abbreviateHome(file, policy.home)).join('\n')
+    blocks.push({ kind: 'code', label: 'Protected files that it may change', text })
+  }
   blocks.push({
     kind: 'facts',
     rows: [

@@ -1,12 +1,10 @@
 // Each sandbox has a folder of its own for its private copies. One that was shared would let a sandbox change
 // the config of a repository that only another sandbox may write.
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Mount } from '../../../model/confinement.ts'
-import type { Variables } from '../../processes/environment.ts'
 import { namesIn } from '../git-layout.ts'
 import { removeStore, type Store } from '../stores.ts'
-import { GIT_WRAPPER } from './git-wrapper.ts'
 
 export interface CopiesFolder extends Mount {
   /** Whether a copy can be mounted over the real file. Otherwise a config's copy holds only the additions. */
@@ -24,7 +22,7 @@ export class CopiesFolders {
     this.#target = target
   }
 
-  make(store: Store, { PATH }: Variables): CopiesFolder {
+  make(store: Store): CopiesFolder {
     const all = join(store.folder, 'git')
     // What an earlier start has left.
     if (!this.#cleared.has(all)) for (const name of namesIn(all)) void removeStore(join(all, name))
@@ -32,15 +30,13 @@ export class CopiesFolders {
     mkdirSync(all, { recursive: true, mode: 0o700 })
     const source = mkdtempSync(`${all}/`)
     if (this.#target) return { source, target: this.#target, access: 'write', canCover: true, env: {} }
-
-    mkdirSync(join(source, 'bin'))
-    writeFileSync(join(source, 'bin/git'), GIT_WRAPPER, { mode: 0o755 })
+    // native/git/config-additions.bash reads this variable.
     return {
       source,
       target: source,
       access: 'write',
       canCover: false,
-      env: { PATH: `${source}/bin:${PATH}` },
+      env: { DRAWBRIDGE_GIT_ADDITIONS: source },
     }
   }
 }

@@ -136,12 +136,7 @@ export const ordinary = ({ copies, home, shop, docs, env }) => [
   },
   {
     name: 'git config, through the script that holds it',
-    steps: [
-      run('/bin/bash'),
-      run(`${copies}/bin/git`),
-      read('/dev/fd/63'),
-      ['12.lock', '12'].map((name) => make(`${copies}/${name}`)),
-    ],
+    steps: [run('/bin/bash'), read('/dev/fd/63'), ['12.lock', '12'].map((name) => make(`${copies}/${name}`))],
   },
   {
     name: 'git init',

@@ -44,7 +44,7 @@ const folders = [
 ]
 const blueprint = await blueprintFor(paths, folders, store, {})
 blueprint.config.refresh()
-const copies = new CopiesFolders(undefined).make(store, {})
+const copies = new CopiesFolders(undefined).make(store)
 blueprint.mounts = [copies]
 const world = { home, shop, docs, copies: copies.source, env: seatbeltEnvironment(blueprint) }
 const rows = [
@@ -99,6 +99,14 @@ test('without the network, only sockets in its own temporary folder can be reach
   expect(reaches({ address: 'localhost:80' })).toBe(false)
   expect(reaches({ path: '/private/var/run/mDNSResponder' })).toBe(false)
   expect(reaches({ path: join(store.tmp, 'a.sock') })).toBe(true)
+})
+
+test('a changeable file can be replaced or made, and nothing beside it can', () => {
+  const changeable = ['api/.envrc', '.husky/pre-commit', 'api/.env'].map((name) => join(shop, name))
+  const allows = load(seatbeltProfile({ ...blueprint, changeable }))
+  const names = ['api/.envrc', '.husky/pre-commit', '.husky/pre-push', '.envrc', 'api/.env']
+  for (const operation of ['file-write-unlink', 'file-write-create'])
+    expect(names.filter((name) => allows({ operation, path: join(shop, name) }))).toEqual(names.slice(0, 2))
 })
 
 test('under `hosts`, the only way out is the port of the proxy', () => {
@@ -168,6 +176,7 @@ test('a repository that the user makes later is protected from the next command 
   await survey.catchUp(folder.path)
   const protection = new Protection({
     isCovered: () => false,
+    changeable: [],
     surveys: [survey],
     folders: [folder],
     apply: async (due) => addMeasures(due),

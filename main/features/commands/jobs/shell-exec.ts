@@ -6,6 +6,7 @@ import type { Places } from '../../../model/confinement.ts'
 import { Excerpt } from '../output/excerpt.ts'
 import { endLine } from '../output/fitting.ts'
 import { commandField, launchOf, placeFields, previewCommand, summarize, timeoutField } from '../plan.ts'
+import { planProtectedFiles, protectedFilesField } from '../protected-files.ts'
 import { result } from '../result.ts'
 import type { Job } from './job.ts'
 import type { Jobs } from './jobs.ts'
@@ -19,6 +20,7 @@ const schema = z.strictObject({
   ...placeFields,
   stdin: z.string().optional(),
   timeout_ms: timeoutField,
+  protected_files: protectedFilesField,
 })
 
 export function shellExec(jobs: Jobs, places: Places): Tool {
@@ -47,15 +49,19 @@ export function shellExec(jobs: Jobs, places: Places): Tool {
   return defineTool<z.infer<typeof schema>, CommandPlan & { timeoutMs?: number }>({
     name: 'shell_exec',
     description:
-      'Run a bash command, with no terminal. cwd defaults to the first writable allowed folder. If it outlasts timeout_ms (default and most: about 50 s) it goes on as a job. Long output is cut to head and tail; job_read has the rest. It runs in a sandbox; unconfined asks the user to run it outside.',
+      'Run a bash command, with no terminal. cwd defaults to the first writable allowed folder. If it outlasts timeout_ms (default and most: about 50 s) it goes on as a job. Long output is cut to head and tail; job_read has the rest. It runs in a sandbox; protected_files asks the user to let it change files that git was refused, and unconfined asks the user to run it outside.',
     input: schema,
     annotations: { destructiveHint: true, openWorldHint: true },
-    plan: async (input, context) => ({
-      ...(await planCommand('command', input, context, places)),
-      ...(input.stdin && { stdin: input.stdin }),
-      // Many tools read 0 as "no limit".
-      ...(input.timeout_ms && { timeoutMs: input.timeout_ms }),
-    }),
+    async plan(input, context) {
+      const plan = await planCommand('command', input, context, places)
+      return {
+        ...plan,
+        ...planProtectedFiles(input.protected_files ?? [], plan, context, places),
+        ...(input.stdin && { stdin: input.stdin }),
+        // Many tools read 0 as "no limit".
+        ...(input.timeout_ms && { timeoutMs: input.timeout_ms }),
+      }
+    },
     summary: summarize,
     preview: previewCommand,
     async run(plan, context) {
