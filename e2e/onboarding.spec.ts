@@ -31,6 +31,16 @@ test('a new user gets from launch to an approved call, and connects a client on 
     await press('Use it')
   })
 
+  await test.step('one tick allows the package registries, and another takes them back', async () => {
+    const hosts = async () => (await drawbridge.state()).settings.allowlist.hosts
+    const registries = page.getByRole('checkbox', { name: 'Package registries' })
+    await registries.click()
+    await expect.poll(hosts).toEqual(expect.arrayContaining(['registry.npmjs.org', 'pypi.org']))
+    await expect(registries).toBeChecked()
+    await registries.click()
+    await expect.poll(hosts).toEqual([])
+  })
+
   await test.step('a change is shown first, and refused if the file has changed since', async () => {
     await press('Connect Cursor')
     await expect(page.getByRole('dialog')).toContainText('"drawbridge"')
