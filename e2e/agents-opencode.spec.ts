@@ -146,14 +146,18 @@ test('an opencode lead has a worker edit a file, and nothing else can be or driv
     ]) {
       const { pid } = servers.find((server) => readlinkSync(`/proc/${server.pid}/cwd`) === folder)
       const ports = portsBeside(pid).filter((port) => port !== model.port)
-      expect(ports).toHaveLength(1)
-      // That the test can take the port shows that nobody on the machine has it.
-      await (await serve(() => {}, ports[0])).close()
-      const command = `${process.execPath} ${probe} ${ports[0]} ${session}`
-      expect(await run('sh', ['-c', command])).toBe(four('ECONNREFUSED'))
-      expect((await mcp.ok('shell_exec', { command })).stdout).toBe(four('ECONNREFUSED'))
-      expect(await runs.tell(other, model.script(bash(command)))).toEqual([four('ECONNREFUSED')])
-      expect(await runs.tell(id, model.script(bash(command)))).toEqual([four(401)])
+      // That the test can take a port shows that nobody on the machine has it.
+      for (const port of ports) await (await serve(() => {}, port)).close()
+      const command = ports
+        .map((port) => `${process.execPath} ${probe} ${port} ${session}`)
+        .join('; printf ,; ')
+      const refused = ports.map(() => four('ECONNREFUSED')).join()
+      expect(await run('sh', ['-c', command])).toBe(refused)
+      expect((await mcp.ok('shell_exec', { command })).stdout).toBe(refused)
+      expect(await runs.tell(other, model.script(bash(command)))).toEqual([refused])
+      // One port is the agent's. The other is the network proxy's, which drops whoever connects to it directly.
+      const [inside] = await runs.tell(id, model.script(bash(command)))
+      expect(inside.split(',').toSorted()).toEqual([four(401), expect.stringMatching(/^[A-Z_ ]+$/)])
     }
   })
 
