@@ -24,6 +24,7 @@ import { followDataFolder } from './features/controls/data-folder.ts'
 import { statusTool } from './features/controls/status-tool.ts'
 import { startCredentials } from './features/credentials/start.ts'
 import { startFiles } from './features/files/start.ts'
+import { startGitBroker } from './features/git-broker/start.ts'
 import { startLimits } from './features/limits/start.ts'
 import { startNetwork } from './features/network/start.ts'
 import { startOnboarding } from './features/onboarding/start.ts'
@@ -83,6 +84,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   startNetwork(core)
   startCredentials(core)
   startCommands(core)
+  startGitBroker(core)
   const files = startFiles(core)
   startServers(core)
   serveAudit(core, auditLog)

@@ -74,6 +74,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     networkChoices,
     authorities,
     provisions,
+    attachments: started.attachments,
     killSwitch,
     clients,
     chosenLimits,

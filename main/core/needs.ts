@@ -8,6 +8,7 @@ import type { ChosenLimits } from './clients/chosen-limits.ts'
 import type { Clients } from './clients/clients.ts'
 import type { LentCredentials } from './clients/lent-credentials.ts'
 import type { NetworkChoices } from './clients/network-choices.ts'
+import type { Attachments } from './confinement/attachments.ts'
 import type { Authorities } from './confinement/company/authorities.ts'
 import type { HeldChanges } from './confinement/held/held-changes.ts'
 import type { Provisions } from './confinement/provisions.ts'
@@ -61,6 +62,7 @@ interface Parts {
   lentCredentials: LentCredentials
   authorities: Authorities
   provisions: Provisions
+  attachments: Attachments
   processes: Processes
   writePeriods: WritePeriods
   heldChanges: HeldChanges

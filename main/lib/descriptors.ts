@@ -12,6 +12,7 @@ export interface Descriptors {
   /** Does nothing where the system cannot, or will not. */
   widenPipe(pipe: number, bytes: number): void
   socketPair(): Pair | number
+  duplicate(descriptor: number): number
   /** Gives how many bytes were sent. The descriptors go with the first. */
   send(socket: number, bytes: Buffer, descriptors: readonly number[]): number
   receive(socket: number): number

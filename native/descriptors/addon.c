@@ -66,6 +66,12 @@ static napi_value make_socket_pair(napi_env env, napi_callback_info info) {
 #endif
 }
 
+static napi_value duplicate(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  int copy = fcntl(int_of(env, args[0]), F_DUPFD_CLOEXEC, 0);
+  return number(env, copy < 0 ? -errno : copy);
+}
+
 static napi_value send_bytes(napi_env env, napi_callback_info info) {
   ARGUMENTS(3);
   void *bytes;
@@ -130,6 +136,7 @@ NAPI_MODULE_INIT() {
       {.utf8name = "pipe", .method = make_pipe},
       {.utf8name = "widenPipe", .method = widen_pipe},
       {.utf8name = "socketPair", .method = make_socket_pair},
+      {.utf8name = "duplicate", .method = duplicate},
       {.utf8name = "send", .method = send_bytes},
       {.utf8name = "receive", .method = receive_descriptor},
       {.utf8name = "parentOf", .method = parent_of},

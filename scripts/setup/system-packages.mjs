@@ -32,6 +32,8 @@ const FOR_TESTS = [
   'caddy',
   'openssl',
   'git-lfs',
+  'gnupg',
+  'openssh-server',
   'gh',
   'curl',
   'iproute2',

@@ -24,7 +24,7 @@ const HINTS: Hint[] = [
   {
     when: /gpg failed to sign|cannot run (gpg|ssh-keygen)|Couldn't (load public key|get agent socket|find key in agent)|failed to write commit object/,
     cause:
-      "The user's git config signs commits, and signing keys are out of the sandbox's reach. `git commit --no-gpg-sign` works, if an unsigned commit will do.",
+      "The user's git config signs commits, and this one was not signed: the user may have refused, or their key may be locked. `git commit --no-gpg-sign` works, if an unsigned commit will do.",
   },
   {
     when: /could not (write|lock) config file|could not set '[\w.-]{1,200}'|unable to write upstream branch configuration/i,
@@ -90,6 +90,8 @@ export function sandboxHint(output: string, confinement: Confinement): string | 
       ? `${output.slice(0, EXAMINED_AT_EACH_END)}\n${output.slice(-EXAMINED_AT_EACH_END)}`
       : output
   if (GIT_WAS_REFUSED.test(examined)) return adviceOnRefusedGit(examined)
+  // The broker has given the cause itself, and a refusal must not come with a way around it.
+  if (/^(error: )?Drawbridge: /m.test(examined)) return null
   const hint = HINTS.find(({ when, applies }) => (applies?.(confinement) ?? true) && when.test(examined))
   const cause = hint?.cause ?? unseenPath(examined, confinement)
   return cause && `${cause} ${WAY_OUT}`

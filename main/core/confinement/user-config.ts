@@ -25,10 +25,11 @@ const SECRET_SECTION =
 const SIGN_IN_IN_URL = /(\bhttps?:\/\/)[^\s/"']*@/gi
 /** Settings that name a file which the tool then needs. */
 const NAMES_A_FILE =
-  /^(excludesfile|attributesfile|template|templatedir|hookspath|sslcainfo|cafile|cainfo|cert|httpsCaFilePath)$/i
+  /^(excludesfile|attributesfile|template|templatedir|hookspath|revocationfile|sslcainfo|cafile|cainfo|cert|httpsCaFilePath)$/i
 const NAMES_AUTHORITIES = /^(sslcainfo|cafile|cainfo|cert|httpsCaFilePath)$/i
 /** A folder of the user's choosing would be read-only or missing inside. */
 const NAMES_A_CACHE = /^(cache|cache-dir|cache-folder|store-dir|cacheDir|storeDir)$/i
+const SIGNER_LINE = /^[^#\n]{1,2000} (?:ssh|ecdsa|sk)-[\w@.-]+ +AAAA[\w+/=]+/gm
 
 type Rewrite = (name: string, value: string) => string | undefined
 
@@ -72,6 +73,7 @@ export class UserConfig {
   readonly #shownAt: string
   #stamp: string | null = null
   #ignoreFile = ''
+  #signersFiles: string[] = []
 
   /** @param shownAt Where a sandbox finds `folder`, if not at its own path. */
   constructor(paths: Paths, shownAt?: string) {
@@ -86,6 +88,7 @@ export class UserConfig {
   }
 
   refresh(): void {
+    this.#signersFiles = []
     this.#stamp = this.#readStamp()
     this.copies = new Map()
     this.authorityFiles = []
@@ -100,6 +103,8 @@ export class UserConfig {
         if (NAMES_A_FILE.test(name) && isAbsolute(path)) this.needs.push(path)
         if (NAMES_AUTHORITIES.test(name)) this.authorityFiles.push(path)
         if (name.toLowerCase() === 'excludesfile' && isAbsolute(path)) this.#ignoreFile = path
+        if (name.toLowerCase() === 'allowedsignersfile' && isAbsolute(path))
+          return JSON.stringify(this.#publishSigners(path))
         if (name.toLowerCase() !== 'path' || OTHERS.some((other) => file.endsWith(other))) return undefined
         const index = included.push(resolve(dirname(file), path)) - 1
         return JSON.stringify(join(this.#shownAt, `included-${index}`))
@@ -149,8 +154,16 @@ export class UserConfig {
     return this.#write('.profile', `PATH='${path.replaceAll("'", "'\\''")}'\n`)
   }
 
+  /** Git needs it to verify a signature. It is usually in ~/.ssh, so only its lines with a public key are copied. */
+  #publishSigners(file: string): string {
+    this.#signersFiles.push(file)
+    this.#stamp += `,${stampOf(file)}`
+    return this.publish('signers', (readSmallFile(file).match(SIGNER_LINE) ?? []).join('\n'))
+  }
+
   #readStamp(): string {
-    return [...GIT_CONFIGS, '.npmrc'].map((name) => stampOf(`${this.#home}/${name}`)).join()
+    const files = [...GIT_CONFIGS, '.npmrc'].map((name) => `${this.#home}/${name}`)
+    return [...files, ...this.#signersFiles].map(stampOf).join()
   }
 
   /** In place, because running sandboxes have the file mounted. */

@@ -75,6 +75,12 @@ export class Environment {
     return this.#pick(this.#companyNames())
   }
 
+  /** The user's values of these variables, whether or not a child is given them. */
+  async valuesOf(names: readonly string[]): Promise<Variables> {
+    await this.base()
+    return this.#pick(names)
+  }
+
   names(): EnvironmentNames {
     const passed = Object.keys({
       ...this.#build(),

@@ -120,6 +120,10 @@ export class Keepers implements Processes {
     return this.#options.environment.forChild(true)
   }
 
+  userVariables(names: readonly string[]): Promise<Variables> {
+    return this.#options.environment.valuesOf(names)
+  }
+
   companyNetwork(): Promise<Variables> {
     return this.#options.environment.companyNetwork()
   }

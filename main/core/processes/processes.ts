@@ -82,6 +82,8 @@ export interface Processes {
    * A proxy's address may hold a password, so these are for Drawbridge's own connections, and never for a sandbox.
    */
   companyNetwork(): Promise<Readonly<Record<string, string>>>
+  /** The user's values of these variables, as their login shell has them. They are for the app's helpers. */
+  userVariables(names: readonly string[]): Promise<Readonly<Record<string, string>>>
   /** Fires with the owner when one of its sandboxes has gone. */
   sandboxEnded: Signal<string>
   /** Ends every process, and refuses to start another. */

@@ -4,6 +4,7 @@ import type { Watches } from '../../lib/watch.ts'
 import type { Confinement, Folder, Places } from '../../model/confinement.ts'
 import type { Limits } from '../../model/limits.ts'
 import type { Recorder } from '../audit/entry.ts'
+import { Attachments } from '../confinement/attachments.ts'
 import type { Backend } from '../confinement/backend.ts'
 import { Authorities } from '../confinement/company/authorities.ts'
 import { ProxyRelays } from '../confinement/company/proxy-relays.ts'
@@ -61,6 +62,7 @@ export interface Started {
   limiter: Limiter
   authorities: Authorities
   provisions: Provisions
+  attachments: Attachments
   writePeriods: WritePeriods
   network: ProxiedNetwork
   heldChanges: HeldChanges
@@ -115,15 +117,18 @@ export function startProcesses(
   const network = new ProxiedNetwork({ paths, health, audit, forkUtility, proxyVariables })
   const [authorities, proxyRelays] = [new Authorities(), new ProxyRelays()]
   const provisions = new Provisions()
+  const attachments = new Attachments()
   core.onQuit(() => proxyRelays.close())
   const buildSandbox = network.connecting(
     limiter.limiting(
-      createSandboxes(
-        { ...core, authorities, proxyRelays, provisions },
-        processes,
-        backend,
-        surveyLimits,
-        heldChanges,
+      attachments.attaching(
+        createSandboxes(
+          { ...core, authorities, proxyRelays, provisions },
+          processes,
+          backend,
+          surveyLimits,
+          heldChanges,
+        ),
       ),
     ),
   )
@@ -152,6 +157,7 @@ export function startProcesses(
     network,
     authorities,
     provisions,
+    attachments,
     writePeriods,
     tried,
   }

@@ -40,6 +40,12 @@ export function parseConfig(text: string): Settings | null {
   return settings
 }
 
+/** Every setting where it stands, which matters around an include. Null if git would refuse the text. */
+export function settingsInOrder(text: string): [key: string, value: string | null][] | null {
+  const settings = piecesOf(text)?.filter((piece) => piece.kind === 'setting')
+  return settings?.map(({ key, value }) => [key, value]) ?? null
+}
+
 /** Keeps every line that the edits do not concern. Throws unless the result reads back as intended. */
 export function editConfig(text: string, edits: Edits<Values>): string {
   const pieces = piecesOf(text === '' || text.endsWith('\n') ? text : `${text}\n`) ?? []
