@@ -14,6 +14,7 @@ import type { Block, ListItem } from '../../model/request.ts'
 type Parts = Needs<'processes' | 'writePeriods'>
 
 const LONGEST_SCRIPT = 2000
+const CHANGED_AT = new Intl.DateTimeFormat(undefined, { dateStyle: 'short', timeStyle: 'medium' })
 
 export function withImpliedCode(tool: Tool, core: Parts): Tool {
   return {
@@ -68,8 +69,8 @@ function changeOf({ path, real }: Reference, { client, policy }: PlanContext, co
     const time = lstatSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0
     const owners = isInside(file, policy.tmp) ? [client.id] : core.writePeriods.ownersAt(file, time)
     if (owners.length === 0) continue
-    const who = owners.includes(client.id) ? client.name : 'another client or a child server'
-    return `changed ${new Date(time).toLocaleString()}, while ${who} could write there`
+    const who = owners.includes(client.id) ? client.name : 'A client or server'
+    return `${who} may have changed it, ${CHANGED_AT.format(time)}`
   }
   return null
 }

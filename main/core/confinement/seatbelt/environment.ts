@@ -14,6 +14,8 @@ const CACHES = {
   BUN_INSTALL_CACHE_DIR: 'bun',
   DENO_DIR: 'deno',
   UV_CACHE_DIR: 'uv',
+  // `uvx` takes a lock there, and the user's own is read-only.
+  UV_TOOL_DIR: 'uv-tools',
   PIP_CACHE_DIR: 'pip',
   POETRY_CACHE_DIR: 'poetry',
   CARGO_HOME: 'cargo',
