@@ -14,6 +14,8 @@ export interface Examination {
   advertisement: Advertisement | null
   /** The pack's commits to which the updates lead, nearest first. */
   commits: [id: string, commit: GitObject][]
+  /** The commits that a branch gains from elsewhere on the server, if they had to be fetched. */
+  fetchedCommits: [id: string, commit: GitObject][]
   /** Whether the updates lead to an object that was not read from the pack, and that the server did not confirm. */
   hasUnreadCommits: boolean
 }
@@ -32,6 +34,7 @@ export async function examine(
 
   let advertisement: Advertisement | null = null
   let unconfirmed = [...sent.edge]
+  let fetched: GitObjects = new Map()
   let uploadPack: UploadPack | undefined
   try {
     uploadPack = await openUploadPack()
@@ -44,7 +47,8 @@ export async function examine(
     if (wanted.size > 0 && wanted.size + open.length <= MOST_ASKED_IDS) {
       if (open.length > 0) {
         const had = open.map(({ oldId }) => oldId)
-        ancestry.complete(await server.fetchCommits(advertised, [...wanted], had), had)
+        fetched = await server.fetchCommits(advertised, [...wanted], had)
+        ancestry.complete(fetched, had)
         unconfirmed = []
       } else {
         const known = await server.findKnown(advertised, unconfirmed)
@@ -61,7 +65,8 @@ export async function examine(
     ...update,
     effect: effectOf(update, advertisement, ancestry),
   }))
-  return { updates, advertisement, commits, hasUnreadCommits: unconfirmed.length > 0 }
+  const fetchedCommits = [...fetched].filter(([id, { type }]) => type === 'commit' && !objects.has(id))
+  return { updates, advertisement, commits, fetchedCommits, hasUnreadCommits: unconfirmed.length > 0 }
 }
 
 function effectOf(update: RefUpdate, advertisement: Advertisement | null, ancestry: Ancestry): PushEffect {

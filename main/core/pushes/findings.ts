@@ -27,7 +27,7 @@ export function findingsOf(
   examination: Examination,
   { digest, bytes }: { digest: string; bytes: number },
 ): PushFindings {
-  const { updates, advertisement, commits, hasUnreadCommits } = examination
+  const { updates, advertisement, commits, fetchedCommits, hasUnreadCommits } = examination
   const perRef = concernsAboutRefs(examination)
   const concerns = [
     ...perRef.map(({ applies, sentence }) => {
@@ -45,23 +45,13 @@ export function findingsOf(
     const warnings = perRef.filter(({ applies }) => applies(update)).map(({ warning }) => warning)
     return { text: describeUpdate(update), ...(warnings.length > 0 && { warning: warnings.join(' ') }) }
   })
-  const latest = commits.slice(0, MOST_SHOWN_COMMITS).map(([id, commit]) => {
-    const { subject, author } = describeCommit(commit)
-    return { id, subject: cut(subject, MOST_SUBJECT_LENGTH), author: cut(author, MOST_AUTHOR_LENGTH) }
-  })
-  const commitItems = latest.map(({ id, subject, author }) => ({
-    text: `${shortId(id)} ${subject} (${author})`,
-  }))
-  const isShortened = commits.length > commitItems.length
   const lists = [
     {
       label: 'Branches and tags',
       items: refItems.toSorted((a, b) => Number(!a.warning) - Number(!b.warning)),
     },
-    {
-      label: isShortened ? `The latest of ${commits.length.toLocaleString('en')} commits` : 'Commits',
-      items: commitItems,
-    },
+    commitList('Commits', commits),
+    commitList('Commits from other branches on the server', fetchedCommits),
     {
       label: 'Options',
       items: head.options.map((option) => ({ text: cut(asUtf8(option), MOST_OPTION_LENGTH) })),
@@ -72,9 +62,27 @@ export function findingsOf(
     updateCount: updates.length,
     commitCount: commits.length,
     updates: updates.slice(0, MOST_RECORDED_ITEMS).map((update) => ({ ...update, ref: asUtf8(update.ref) })),
-    commits: latest.map(({ id, subject }) => ({ id, subject })),
+    commits: latestOf(commits).map(({ id, subject }) => ({ id, subject })),
   }
   return { digest, concerns, lists: lists.filter(({ items }) => items.length > 0), contents }
+}
+
+function latestOf(commits: Examination['commits']): { id: string; subject: string; author: string }[] {
+  return commits.slice(0, MOST_SHOWN_COMMITS).map(([id, commit]) => {
+    const { subject, author } = describeCommit(commit)
+    return { id, subject: cut(subject, MOST_SUBJECT_LENGTH), author: cut(author, MOST_AUTHOR_LENGTH) }
+  })
+}
+
+function commitList(label: string, commits: Examination['commits']): { label: string; items: ListItem[] } {
+  const items = latestOf(commits).map(({ id, subject, author }) => ({
+    text: `${shortId(id)} ${subject} (${author})`,
+  }))
+  const isShortened = commits.length > items.length
+  return {
+    label: isShortened ? `${label}, the latest of ${commits.length.toLocaleString('en')}` : label,
+    items,
+  }
 }
 
 function concernsAboutRefs({ advertisement }: Examination): Concern[] {

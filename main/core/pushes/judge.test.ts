@@ -57,7 +57,7 @@ test('commits that are stored as deltas of each other are read', async () => {
   for (let index = 0; index < 55; index++) commit(`Step ${index}\n\n${body}`)
   const { concerns, lists } = await push(['topic'])
   expect(concerns).toEqual([])
-  expect(lists?.[1]?.label).toBe('The latest of 55 commits')
+  expect(lists?.[1]?.label).toBe('Commits, the latest of 55')
   expect(lists?.[1]?.items).toHaveLength(50)
 })
 
@@ -70,7 +70,13 @@ test.each([false, true])(
     commit('Two')
     git('push', server, 'HEAD:refs/heads/other')
     expect((await push(['--force', 'main:topic'])).concerns).toEqual([FORCES])
-    expect((await push(['topic'])).concerns).toEqual([])
+    const { concerns, lists, contents } = await push(['topic'])
+    expect(concerns).toEqual([])
+    expect(lists?.[1]).toEqual({
+      label: 'Commits from other branches on the server',
+      items: ['Two', 'One'].map((subject) => ({ text: expect.stringContaining(subject) })),
+    })
+    expect(contents?.commitCount).toBe(0)
   },
 )
 

@@ -59,6 +59,7 @@ export function makeRepositories({ format = 'sha1', limits = {} as Partial<PushL
   /** Runs `git push` through the judge. The push is refused if it has a concern. */
   async function push(args: string[], cwd = clone) {
     let findings: PushFindings | undefined
+    const carried = Promise.withResolvers()
     const listener = createServer({ allowHalfOpen: true }, async (socket) => {
       socket.on('error', doNothing)
       await readPacket(new ByteReader(socket, { mostBytes: 1000, patienceMs: 10_000, signal }))
@@ -70,6 +71,7 @@ export function makeRepositories({ format = 'sha1', limits = {} as Partial<PushL
       }
       const outcome = await judge.carry({ owner: 'client', input: socket, signal, openUploadPack, send })
       socket.end(outcome.kind === 'refused' ? outcome.reply : '')
+      carried.resolve(outcome)
     }).listen(0, '127.0.0.1')
     await once(listener, 'listening')
     const { port } = listener.address() as { port: number }
@@ -81,6 +83,7 @@ export function makeRepositories({ format = 'sha1', limits = {} as Partial<PushL
         (_error, _out, text) => resolve(text),
       ),
     )
+    await carried.promise
     listener.close()
     return { output, concerns: findings?.concerns, lists: findings?.lists, contents: findings?.contents }
   }
