@@ -71,6 +71,8 @@ export interface InterceptionCalls {
   certificateFor(target: InterceptedTarget): Promise<KeyAndCertificate>
   /** The authorities by which a real host's certificate is checked. */
   trustedAuthorities(): Promise<string[]>
+  /** Where a push is stored while it is judged. */
+  spoolFolder(): Promise<string>
   /** Waits for the user if need be. It rejects with the refusal. */
   clear(request: InterceptedRequest): Promise<Clearance>
   abandon(requestId: number): void
@@ -81,7 +83,7 @@ export interface InterceptionCalls {
 }
 
 export const INTERCEPTION_CALLS = [
-  ...(['marksFor', 'certificateFor', 'trustedAuthorities', 'clear'] as const),
+  ...(['marksFor', 'certificateFor', 'trustedAuthorities', 'spoolFolder', 'clear'] as const),
   ...(['abandon', 'reportRefusal', 'reportRejected'] as const),
 ] satisfies (keyof InterceptionCalls)[]
 
@@ -90,6 +92,7 @@ export interface Interception {
   marksFor(target: InterceptedTarget): CredentialMark[]
   certificateFor(target: InterceptedTarget): Promise<KeyAndCertificate>
   trustedAuthorities(): Promise<string[]>
+  spoolFolder: string
   /** @param signal Aborts when the program stops waiting, or the proxy dies. */
   clear(request: InterceptedRequest, signal: AbortSignal): Promise<Clearance>
   noteRefusal(target: InterceptedTarget, reason: string): void
@@ -115,6 +118,7 @@ export function answerInterceptor(
     marksFor: async (target) => interception().marksFor(interceptedTargetSchema.parse(target)),
     certificateFor: async (target) => interception().certificateFor(interceptedTargetSchema.parse(target)),
     trustedAuthorities: async () => interception().trustedAuthorities(),
+    spoolFolder: async () => interception().spoolFolder,
     async clear(given) {
       const request = interceptedRequestSchema.parse(given)
       const controller = new AbortController()

@@ -26,6 +26,8 @@ export interface IncomingPush {
   owner: string
   /** What git sends to git-receive-pack after the server's advertisement. It need not end, and is not closed. */
   input: AsyncIterable<Buffer>
+  /** `input` must end where the push does, because the server is told its length beforehand. */
+  mustEnd?: boolean
   /** Aborts when git has stopped waiting. */
   signal: AbortSignal
   /** Opens git-upload-pack for the same repository. If that fails, the push gets a concern. */
@@ -102,6 +104,7 @@ export class PushJudge {
   /** Apart from `carry`, so that the pack's commits leave memory before the push waits for the user. */
   async #read(push: IncomingPush, head: PushHead, reader: ByteReader, spool: Spool): Promise<PushFindings> {
     const objects = isFollowedByPack(head) ? await readPack(reader, head.format) : new Map()
+    if (push.mustEnd) await reader.expectEnd()
     const examination = await examine(head, objects, () => push.openUploadPack(), push.signal)
     return findingsOf(head, examination, { digest: spool.digest(), bytes: reader.position })
   }

@@ -53,6 +53,7 @@ export function startCredentials(core: Core): void {
       throw new Failure('denied', `No credential is for ${target.host}.`)
     },
     trustedAuthorities: async () => allAuthorities(await processes.companyNetwork()),
+    spoolFolder: join(paths.data, 'pushes'),
     clear: (request, signal) => decisions.clear(request, signal),
     noteRefusal: (target, reason) => decisions.tell(target, reason),
     noteRejected({ owner }, name) {

@@ -65,6 +65,11 @@ export class ByteReader {
     return byte
   }
 
+  async expectEnd(): Promise<void> {
+    if (this.#unread.length > 0 || (await this.#nextChunk()))
+      throw new GitProtocolError('it goes on after its end')
+  }
+
   /** Throws away the rest, up to the limit of size. */
   async drain(): Promise<void> {
     while (this.#arrived <= this.#options.mostBytes) {

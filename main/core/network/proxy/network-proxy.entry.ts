@@ -24,6 +24,7 @@ const interception: InterceptionCalls = {
   marksFor: (target) => link.call('marksFor', target),
   certificateFor: (target) => link.call('certificateFor', target),
   trustedAuthorities: () => link.call('trustedAuthorities'),
+  spoolFolder: () => link.call('spoolFolder'),
   clear: (request) => link.call('clear', request),
   abandon: (id) => link.notify('abandon', id),
   reportRefusal: (target, reason) => link.call('reportRefusal', target, reason),

@@ -6,6 +6,7 @@ import { buffer } from 'node:stream/consumers'
 import { doNothing } from '../../../../lib/diagnostics.ts'
 import { Failure, messageOf } from '../../../../model/failure.ts'
 import { spellTarget } from '../../../../model/host-pattern.ts'
+import type { PushJudge } from '../../../pushes/judge.ts'
 import {
   type Clearance,
   type CredentialMark,
@@ -19,7 +20,7 @@ import type { HostClient, Outgoing } from './host-client.ts'
 import { Mask } from './mask.ts'
 import { findPlaceholder, type PlaceholderUse } from './placeholder.ts'
 import { isAdvertisement, isIncidentalAudit, purposeOf } from './purpose.ts'
-import type { PushJudge } from './push.ts'
+import { carryPush } from './push.ts'
 import { HttpRefusal } from './refusal.ts'
 import { passReply, readableEncodings } from './reply.ts'
 import { assertSameHost, assertUnambiguous } from './request-checks.ts'
@@ -32,7 +33,7 @@ export interface Session {
   isSecure: boolean
   isMachine: boolean
   host: HostClient
-  judgePush: PushJudge
+  judge: PushJudge
   /** The paths for which this host has answered as a git server. */
   repositories: { has(repository: string): boolean; add(repository: string): void }
   nextId(): number
@@ -125,7 +126,7 @@ export class Exchange {
     const stream = hasBody ? request : undefined
     if (purpose.kind === 'fetch') return send({ ...purpose, kind: 'fetch' }, stream)
     if (purpose.kind === 'read' || !this.#use) return send({ kind: 'read' }, stream)
-    if ('repository' in purpose) return this.#push(purpose.repository, headers, send)
+    if ('repository' in purpose) return this.#push(purpose.repository, headers, response, send)
     const body = hasBody ? await this.#shownBody() : Buffer.alloc(0)
     const digest = createHash('sha256')
       .update(`${url}\n`)
@@ -137,16 +138,18 @@ export class Exchange {
   #push(
     repository: string,
     headers: readonly Header[],
+    response: ServerResponse,
     send: (asked: Asked, body: Outgoing['body']) => Promise<void>,
   ): Promise<void> {
     if (!repository)
       throw new HttpRefusal(400, 'This request names git-receive-pack, but is not a push as git sends it.')
     const kept = ['host', 'user-agent', this.#use?.header]
     const own = headers.filter(([name]) => kept.includes(name.toLowerCase()))
-    return this.#session.judgePush({
-      target: this.#session.target,
-      repository,
+    const { judge, main, target } = this.#session
+    return carryPush(judge, {
+      owner: target.owner,
       request: this.#request,
+      response,
       signal: this.#signal,
       fetch: (path, { headers: more = [], body } = {}) =>
         this.#send(
@@ -154,6 +157,7 @@ export class Exchange {
           { kind: 'fetch', repository },
         ),
       send: (findings, body) => send({ kind: 'push', repository, findings }, body),
+      reportRefusal: (reason) => main.reportRefusal(target, reason).catch(doNothing),
     })
   }
 

@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import http from 'node:http'
 import https from 'node:https'
 import { connect, createServer } from 'node:net'
+import { tmpdir } from 'node:os'
 import { buffer } from 'node:stream/consumers'
 import tls from 'node:tls'
 import { onTestFinished } from 'vitest'
@@ -39,6 +40,7 @@ export async function intercepted(
     marksFor: async () => [{ name: 'forge', header, placeholder: PLACEHOLDER }],
     certificateFor: (target) => issue(sandboxes, target.host),
     trustedAuthorities: async () => [world.cert],
+    spoolFolder: async () => tmpdir(),
     clear: async (request) => {
       asked.push(request)
       return { value: request.credential && VALUE, masked: [VALUE] }

@@ -241,23 +241,6 @@ describe("a request's purpose", () => {
     expect(asked).toEqual([])
   })
 
-  test("a push's judge can ask the host with the credential, and its findings go to main", async () => {
-    const judgePush = async (push) => {
-      const refs = await text(await push.fetch('info/refs?service=git-upload-pack'))
-      await push.send({ digest: refs, concerns: [], lists: [] }, push.request)
-    }
-    const { send, asked } = await intercepted(gitHost, { judgePush })
-    expect((await send('/a/b.git/git-receive-pack', git('receive', 'commands'))).text).toBe('commands')
-    expect(asked.map(({ purpose }) => purpose)).toEqual([
-      { kind: 'fetch', repository: 'a/b.git' },
-      {
-        kind: 'push',
-        repository: 'a/b.git',
-        findings: { digest: `Bearer ${VALUE}`, concerns: [], lists: [] },
-      },
-    ])
-  })
-
   test("a write's digest stands for its query and its body", async () => {
     const { send, asked } = await intercepted()
     for (const [path, body] of [

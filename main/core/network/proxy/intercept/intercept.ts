@@ -7,11 +7,11 @@ import { LRUCache } from 'lru-cache'
 import pLimit from 'p-limit'
 import { doNothing } from '../../../../lib/diagnostics.ts'
 import { spellTarget } from '../../../../model/host-pattern.ts'
+import { PushJudge } from '../../../pushes/judge.ts'
 import type { InterceptedTarget, InterceptionCalls } from '../../interception.ts'
 import type { InterceptedConnection, Interceptor } from '../interceptor.ts'
 import { Exchange, type Session } from './exchange.ts'
 import { HostClient } from './host-client.ts'
-import { askAboutEveryPush, type PushJudge } from './push.ts'
 import { isSameHost } from './request-checks.ts'
 
 const TLS_HANDSHAKE = 0x16
@@ -20,14 +20,13 @@ const MOST_PIPELINED = 32
 const CONTEXT_KEPT_MS = 10 * 60_000
 
 interface Options {
-  judgePush?: PushJudge
   /** How long a connection may go without a whole request's head. */
   patienceMs?: number
 }
 
 export function createInterceptor(
   main: InterceptionCalls,
-  { judgePush = askAboutEveryPush, patienceMs = 60_000 }: Options = {},
+  { patienceMs = 60_000 }: Options = {},
 ): Interceptor {
   const contexts = new LRUCache<string, SecureContext, () => Promise<SecureContext>>({
     max: 256,
@@ -44,6 +43,7 @@ export function createInterceptor(
       context: async () => createSecureContext(await main.certificateFor(target)),
     })
   const repositories = new LRUCache<string, true>({ max: 4096 })
+  const judge = new PushJudge(() => main.spoolFolder())
   let lastId = 0
 
   async function endTls(client: Socket, target: InterceptedTarget): Promise<Socket> {
@@ -86,7 +86,7 @@ export function createInterceptor(
       isSecure,
       isMachine,
       host: new HostClient(connection, isSecure ? trust : null),
-      judgePush,
+      judge,
       repositories: {
         has: (repository) => repositories.has(keyOf(repository)),
         add: (repository) => void repositories.set(keyOf(repository), true),
