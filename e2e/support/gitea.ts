@@ -19,6 +19,7 @@ import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
 import { findGitea, NO_GITEA } from '../../scripts/setup/gitea.mjs'
 import { SYSTEM_PATH } from './desktop.ts'
+import type { Drawbridge } from './drawbridge.ts'
 import { freePort } from './free-port.ts'
 
 const PROGRAM = findGitea()
@@ -99,10 +100,6 @@ export async function startGitea() {
     sshHost: `localhost:${sshPort}`,
     /** It can do all that the user can. */
     token,
-    /** Start the app with this as SSL_CERT_FILE. */
-    authorityFile,
-    /** A line for known_hosts. */
-    knownHost: `[localhost]:${sshPort} ${readFileSync(join(folder, 'host-key.pub'), 'utf8')}`,
     registry,
     api,
     stop,
@@ -121,8 +118,23 @@ export async function startGitea() {
       }
     },
 
-    /** Lets the key sign in over SSH. */
-    addKey: (publicKey: string) => api('POST', '/v1/user/keys', { title: 'Laptop', key: publicKey }),
+    /** Before the app starts, makes its user one who trusts this forge, and signs and signs in with an SSH key. */
+    async signIn(drawbridge: Drawbridge) {
+      const { home, env } = drawbridge
+      const key = join(home, '.ssh/id_ed25519')
+      const hostKey = readFileSync(join(folder, 'host-key.pub'), 'utf8')
+      const knownHosts = drawbridge.write(join(home, '.ssh/known_hosts'), `[localhost]:${sshPort} ${hostKey}`)
+      await promisify(execFile)('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-C', '', '-f', key], { env })
+      await api('POST', '/v1/user/keys', { title: home, key: readFileSync(`${key}.pub`, 'utf8') })
+      // ssh finds the home folder by the user's account and not by HOME, and must not read the real one.
+      const ssh = `ssh -F /dev/null -o IdentitiesOnly=yes -i ${key} -o UserKnownHostsFile=${knownHosts}`
+      const config = [
+        ...['[user]', `name = ${FORGE_USER.name}`, `email = ${email}`, `signingkey = ${key}.pub`],
+        ...['[gpg]', 'format = ssh', '[commit]', 'gpgsign = true', '[core]', `sshCommand = ${ssh}`],
+      ]
+      drawbridge.write(join(home, '.gitconfig'), `${config.join('\n')}\n`)
+      env.SSL_CERT_FILE = authorityFile
+    },
 
     /** Publishes version 1.0.0 of a package whose index.js is `source`. */
     async publish(name: string, source: string) {
