@@ -16,7 +16,7 @@ export default async function (stage) {
     const machine = stage.machine()
     machine.write(join(machine.home, '.gitconfig'), '[user]\nname = Test User\nemail = user@example.com\n')
     for (let index = 0; index < 2000; index++) machine.write(`src/${index % 40}/${index}.ts`, `${index}`)
-    const history = `git init -qb main; touch .env.example; git add -A; git commit -qm first; git branch other
+    const history = `git init -q; git checkout -qB main; touch .env.example; git add -A; git commit -qm first; git branch other
       echo x > src/0/0.ts; git commit -qam second; touch .env`
     execFileSync('sh', ['-ec', history], {
       cwd: machine.project,
@@ -30,8 +30,10 @@ export default async function (stage) {
     for (const [name, work] of Object.entries(WORK)) {
       const side = (git) => async () => {
         const command = `set -e; git=${git}; for round in $(seq ${REPEATS}); do ${work}; done > /dev/null`
-        const run = async () =>
-          assert.equal((await client.call('shell_exec', { command })).structuredContent.exit_code, 0)
+        const run = async () => {
+          const { exit_code, stderr } = (await client.call('shell_exec', { command })).structuredContent
+          assert.equal(exit_code, 0, stderr)
+        }
         return (await timed(run)) / REPEATS
       }
       const { ours, plain } = await interleave(
