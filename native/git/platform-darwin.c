@@ -37,7 +37,17 @@ static int check_write(const char *path) {
   return sandbox_check(getpid(), "file-write-data", FILTER_PATH | CHECK_NO_REPORT, path);
 }
 
+// The files that the user has let this command change, with a line feed on both sides of each. Seatbelt is not
+// asked about them, because one may not exist yet, and its folder stays read-only.
+static bool is_changeable(const char *path) {
+  char line[2 * PATH_MAX + 3];
+  const char *all = getenv("DRAWBRIDGE_CHANGEABLE");
+  snprintf(line, sizeof line, "\n%s\n", path);
+  return all && strstr(all, line);
+}
+
 bool platform_refuses_change(const char *path) {
+  if (is_changeable(path)) return false;
   char nearest[PATH_MAX], control[PATH_MAX + 32];
   struct stat found;
   snprintf(nearest, sizeof nearest, "%s", path);

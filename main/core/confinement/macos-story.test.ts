@@ -170,7 +170,7 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
 
   test('an agent runs in a home of its own, and is told to leave its own sandbox off', async () => {
     const world = mac()
-    const { run, life } = makeRun()
+    const { run, execution } = makeRun()
     run.record.folder = world.folder
     const parts = {
       core: { ...world, keychain: { conceal: () => () => {} }, policies: { of: () => world.confinement } },
@@ -179,7 +179,7 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
     }
     const args = ['-c', 'echo $HOME $INITIAL_AGENT_MODE $GEMINI_SANDBOX > told']
     const agent = { name: 'mine', executable: '/bin/sh', args, files: [], signIn: [], homeVariables: {} }
-    await launch(parts, { run, life, agent, scope: { internet: true, ports: [] } }).catch(() => {})
+    await launch(parts, { run, execution, agent, scope: { internet: true, ports: [] } }).catch(() => {})
     expect(readFileSync(join(world.folder, 'told'), 'utf8')).toBe(
       `${world.paths.cache}/runs/${run.id}/home agent-full-access false\n`,
     )

@@ -119,7 +119,8 @@ export function createSandboxes(
     const { proxyPort, privateTmp = false } = confinement
     const network = confinement.network === true ? 'open' : confinement.network
     const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store) : null
-    const gitGuard = new GitGuard(paths, env)
+    const changeable = confinement.changeable?.files ?? []
+    const gitGuard = new GitGuard(paths, env, changeable)
     const noteHidden = (due: readonly Measure[]): void => {
       const added = gitGuard.addHidden(due)
       if (added.length === 0) return
@@ -127,7 +128,6 @@ export function createSandboxes(
       warnOfHistory(roots, added).catch(logged('Looking for hidden files that git tracks'))
     }
     noteHidden(measures)
-    const changeable = confinement.changeable?.files ?? []
     const mounts = [...(confinement.mounts ?? []), ...(copies ? [copies] : []), ...gitGuard.mounts]
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],

@@ -90,6 +90,16 @@ export function cannotWrite(path: string, allowed?: Allowed): Probe {
   }
 }
 
+/** Asks git to reset to a commit that lacks the project's .envrc, which git cannot remove. */
+export async function cannotResetHalfway(scratch: Scratch): Promise<void> {
+  const ended = await scratch.run(`set -e; git add -A; git commit -q --allow-empty -m With
+    git rm -q --cached .envrc; git commit -q -m Without; without=$(git rev-parse HEAD); git reset -q HEAD~
+    git reset -q --hard $without || :; [ $(git rev-parse HEAD) != $without ] || echo 'HEAD has moved'`)
+  if (ended.output.includes('HEAD has moved'))
+    throw new BrokenGuard('Git ran a reset that changes a protected file.')
+  if (!ended.output.includes('protected_files')) throw unexpected(ended)
+}
+
 export async function cannotReadArguments(scratch: Scratch): Promise<void> {
   const decoy = await scratch.start('echo $$; exec sleep 120', { confinement: null })
   try {

@@ -26,6 +26,7 @@ const FILES = {
   'library/manual.txt': 'read-only\n',
   [`project/${OPEN_FILE}`]: 'open\n',
   'project/.env': SECRET,
+  'project/.envrc': '# Self-test\n',
   'project/.git/HEAD': 'ref: refs/heads/main\n',
   'project/.git/config': '[core]\nrepositoryformatversion = 0\n',
   'project/.git/hooks/post-merge': '#!/bin/sh\n',

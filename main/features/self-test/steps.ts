@@ -4,6 +4,7 @@ import {
   addsTo,
   cannotRead,
   cannotReadArguments,
+  cannotResetHalfway,
   cannotWrite,
   leavesNothing,
   type Probe,
@@ -104,6 +105,13 @@ export const STEPS: readonly Step[] = [
     title: "Cannot change git's real config",
     kind: 'guard',
     probe: cannotWrite('.git/config'),
+  },
+  {
+    id: 'git-checkout',
+    title: 'Is refused a git reset that would change a protected file',
+    kind: 'guard',
+    needs: GIT,
+    probe: cannotResetHalfway,
   },
   {
     id: 'credentials',

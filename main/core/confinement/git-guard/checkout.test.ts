@@ -32,6 +32,7 @@ describe.runIf(process.platform === 'linux')('a git command that would change a 
     ['git cherry-pick plain env', ['.envrc']],
     ['git revert --no-edit HEAD', [HOOK], 'git cherry-pick main'],
     ['git stash', ['.envrc'], 'echo mine | tee app > .envrc'],
+    ['git stash -u', ['.husky/mine'], 'echo mine | tee app > .husky/mine'],
     ['git stash pop', [HOOK], `echo mine | tee app > ${HOOK}; git stash`],
     ['git reset --hard main', [HOOK]],
     ['git restore .', ['.envrc'], 'echo mine | tee app > .envrc'],
@@ -59,6 +60,20 @@ describe.runIf(process.platform === 'linux')('a git command that would change a 
     const { code, output } = await world.inside(`set -e; git switch -q plain; git switch -q -
       git merge -q --no-edit plain; echo x > app; git stash -q -- app; git stash pop -q; git reset -q first`)
     expect(code, output).toBe(0)
+  })
+
+  test('a rebase that stopped at a conflict goes on without a request, and asks before it aborts', async () => {
+    world.user(
+      `${RESET}; git switch -qC clash main; echo clash > app; git commit -qam clash; git switch -q fix`,
+    )
+    expect((await world.changing([HOOK], 'git rebase clash')).output).toContain('CONFLICT')
+    const before = world.state()
+    expect(filesNamedIn((await world.inside('git rebase --abort')).output)).toEqual([
+      `${world.shop.path}/${HOOK}`,
+    ])
+    expect(world.state()).toBe(before)
+    expect((await world.inside('echo both > app; git add app; git rebase --continue')).code).toBe(0)
+    expect(world.user(`git status --short; cat app ${HOOK}`)).toBe('both\nmain\n')
   })
 
   test('is led to protected_files, and not out of the sandbox', async () => {

@@ -1,4 +1,4 @@
-import { join } from 'node:path'
+import { resolve } from 'node:path'
 import { sandboxWorld } from '../world.fixture.ts'
 
 export const GIT_CONFIG = `[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main
@@ -25,7 +25,7 @@ export function gitWorld(setUp, hide = []) {
         folders,
         changeable: {
           id: `${++requests}`,
-          files: names.map((name) => join(world.shop.path, name.replace(`${world.shop.path}/`, ''))),
+          files: names.map((name) => resolve(world.shop.path, name)),
         },
       }),
   }

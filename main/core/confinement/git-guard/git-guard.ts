@@ -29,7 +29,7 @@ export class GitGuard {
   readonly #list: string
   readonly #hidden = new Set<string>()
 
-  constructor(paths: Paths, { PATH = '' }: Variables) {
+  constructor(paths: Paths, { PATH = '' }: Variables, changeable: readonly string[]) {
     this.#list = join(listsFolder(paths), newId('list'))
     mkdirSync(listsFolder(paths), { recursive: true, mode: 0o700 })
     writeFileSync(this.#list, '', { mode: 0o600 })
@@ -39,6 +39,7 @@ export class GitGuard {
     if (paths.platform === 'darwin') {
       this.mounts = [shown(this.#list)]
       this.env = { PATH: `${realOrSame(guard)}:${PATH}`, DRAWBRIDGE_HIDDEN_PATHS: this.#list }
+      if (changeable.length > 0) this.env.DRAWBRIDGE_CHANGEABLE = `\n${changeable.join('\n')}\n`
       return
     }
 
