@@ -43,10 +43,14 @@ export class Decisions {
     this.#reads = new ReadRecords(core.audit)
   }
 
-  /** A child server is no client, and has secrets of its own. */
+  /**
+   * A child server is no client, and has secrets of its own. A run with the open network passes the proxy unread,
+   * so a placeholder would only hide a key that the user has passed to it.
+   */
   credentialsOf(owner: string): Credentials {
     const client = this.#core.clients.get(owner)
-    return client ? this.#core.policies.of(client).credentials : {}
+    const policy = client && this.#core.policies.of(client)
+    return policy?.connections === 'hosts' ? policy.credentials : {}
   }
 
   async clear(request: InterceptedRequest, signal: AbortSignal): Promise<Clearance> {

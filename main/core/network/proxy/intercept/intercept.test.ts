@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { buffer, text } from 'node:stream/consumers'
 import zlib from 'node:zlib'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Failure } from '../../../../model/failure.ts'
 import { HOST, intercepted, PLACEHOLDER, SIGNED_IN, VALUE } from './intercept.fixture.ts'
@@ -288,6 +289,24 @@ describe('bad input', () => {
   ])('%s is refused, and the next connection is served', async ([, bytes]) => {
     const { sendRaw, send, seen } = await intercepted()
     expect(await sendRaw(bytes, { end: false })).not.toContain('200')
+    expect(seen).toEqual([])
+    expect((await send()).status).toBe(200)
+  })
+
+  test('random bytes, inside TLS or in its place, end their connection and reach no host', async () => {
+    const { sendRaw, send, seen } = await intercepted()
+    const starts = fc.constantFrom('', '\x16\x03\x01', 'GET /', `GET / HTTP/1.1\r\n${head}`)
+    await fc.assert(
+      fc.asyncProperty(
+        starts,
+        fc.uint8Array({ maxLength: 300 }),
+        fc.boolean(),
+        async (start, bytes, inTls) => {
+          await sendRaw(Buffer.concat([Buffer.from(start), bytes]), { inTls })
+        },
+      ),
+      { seed: 17, numRuns: 80 },
+    )
     expect(seen).toEqual([])
     expect((await send()).status).toBe(200)
   })

@@ -62,8 +62,12 @@ export function createInterceptor(
       },
     })
     const close = (): void => void client.destroy()
-    // A handshake that the sandbox leaves half done would otherwise wait for the rest.
-    secure.once('end', close).once('secure', () => secure.off('end', close))
+    // A handshake that the sandbox leaves half done would otherwise wait for the rest. If its end arrived before
+    // TLS took the connection over, only the plain socket tells of it.
+    for (const socket of [client, secure]) {
+      socket.once('end', close)
+      secure.once('secure', () => socket.off('end', close))
+    }
     // Node tells of a server's failed handshake by this event alone.
     return secure.on('_tlsError', close).on('error', close)
   }
