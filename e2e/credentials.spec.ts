@@ -50,6 +50,9 @@ test('a credential is used, and never held', async ({ drawbridge, internet }) =>
     const shown = readFileSync(drawbridge.settingsPath, 'utf8') + JSON.stringify(await drawbridge.state())
     for (const value of [TOKEN, NPM_TOKEN]) expect(shown).not.toContain(value)
     host.signedIn.length = 0
+    expect((await mcp.call('bridge_status')).text).toContain(
+      '$GH_ENTERPRISE_TOKEN in Authorization, for forge.example',
+    )
   })
 
   await test.step('reading asks, also with Strict off, and an echo is masked', async () => {

@@ -75,6 +75,11 @@ export function placeholderOf(name: string, credential: ClientCredential): strin
   return credential.placeholder ?? `drawbridge-placeholder-${name}`
 }
 
+/** Only a network that goes by host has its requests read. Elsewhere a placeholder would be sent as it is. */
+export function usableCredentials(policy: { connections: string; credentials: Credentials }): Credentials {
+  return policy.connections === 'hosts' ? policy.credentials : {}
+}
+
 export function credentialNamed(credentials: Credentials, name: string): ClientCredential | undefined {
   return Object.hasOwn(credentials, name) ? credentials[name] : undefined
 }

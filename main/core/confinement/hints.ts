@@ -55,7 +55,7 @@ const HINTS: Hint[] = [
   {
     when: /Permission denied \(publickey|Host key verification failed|could not read Username|connection to your authentication agent|gh auth login|ENEEDAUTH|code E401|Unable to locate credentials/,
     cause:
-      "The user's keys, tokens and ssh-agent are out of the sandbox's reach. What is public can be fetched by its https address.",
+      "The user's keys, tokens and ssh-agent are out of the sandbox's reach. What is public can be fetched by its https address. For a token, the user can add a credential in Drawbridge.",
   },
   {
     when: /connect to the Docker daemon|docker\.sock|podman\.sock|Failed to connect to (user scope )?bus|(cannot|can't|unable to) open display|Missing X server|\.s\.PGSQL\.\d+" failed/i,

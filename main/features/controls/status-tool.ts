@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
 import type { Needs } from '../../core/needs.ts'
 import { describeScope } from '../../core/permissions/permissions.ts'
+import { placeholderOf, usableCredentials } from '../../model/credential.ts'
 
 const MOST_RULES_LISTED = 50
 
@@ -21,6 +22,14 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
         network: policy.network,
         network_mode: policy.connections,
         hosts: policy.connections === 'hosts' ? policy.allowlist.hosts.slice(0, MOST_RULES_LISTED) : [],
+        credentials: Object.entries(usableCredentials(policy)).map(([name, credential]) => ({
+          name,
+          hosts: credential.hosts,
+          header: credential.header ?? 'Authorization',
+          placeholder: placeholderOf(name, credential),
+          env: credential.env ?? null,
+          allow: credential.allow ?? null,
+        })),
         folders: policy.folders.map(({ path, access }) => ({ path, access })),
         commands: policy.allowlist.commands.slice(0, MOST_RULES_LISTED),
         grants: grants.of(client.id).map(({ scope, expiresAt }) => ({
@@ -57,6 +66,13 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
         ),
         ...section('Command rules', status.commands),
         ...section('Host rules', status.hosts),
+        ...section(
+          'Credentials (send the placeholder where the token would go; git and npm already do)',
+          status.credentials.map(
+            ({ hosts, header, placeholder, env }) =>
+              `${env ? `$${env}` : placeholder} in ${header}, for ${hosts.join(', ')}`,
+          ),
+        ),
         ...section(
           'Grants',
           status.grants.map(({ allows, expires_at }) => `${allows}, until ${expires_at}`),

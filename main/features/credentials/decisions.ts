@@ -6,7 +6,12 @@ import type { Clearance, InterceptedRequest, InterceptedTarget } from '../../cor
 import { type CredentialAction, decideCredential } from '../../core/permissions/credential.ts'
 import { ownSubnets } from '../../lib/addresses.ts'
 import { RateLimiter } from '../../lib/rate-limiter.ts'
-import { type Credentials, credentialNamed, credentialsFor } from '../../model/credential.ts'
+import {
+  type Credentials,
+  credentialNamed,
+  credentialsFor,
+  usableCredentials,
+} from '../../model/credential.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import { CREDENTIAL_TOOL, ReadRecords } from './read-records.ts'
@@ -43,14 +48,10 @@ export class Decisions {
     this.#reads = new ReadRecords(core.audit)
   }
 
-  /**
-   * A child server is no client, and has secrets of its own. A run with the open network passes the proxy unread,
-   * so a placeholder would only hide a key that the user has passed to it.
-   */
+  /** A child server is no client, and has secrets of its own. */
   credentialsOf(owner: string): Credentials {
     const client = this.#core.clients.get(owner)
-    const policy = client && this.#core.policies.of(client)
-    return policy?.connections === 'hosts' ? policy.credentials : {}
+    return client ? usableCredentials(this.#core.policies.of(client)) : {}
   }
 
   async clear(request: InterceptedRequest, signal: AbortSignal): Promise<Clearance> {
