@@ -11,12 +11,12 @@ import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import { findPaths, makePrivateFolder, type Paths } from '../host/paths.ts'
 import { forkUtility } from '../host/utility.fixture.ts'
-import { type Surroundings, startProcesses } from '../sandboxes/start.ts'
+import { type ProcessesOptions, startProcesses } from '../sandboxes/start.ts'
 import { View } from '../window/view.ts'
 import type { SpawnOrder } from './processes.ts'
 
 /** With `paths`, it uses that home and leaves it in place. Call `close` when done. */
-export function realProcesses(options: { paths?: Paths } & Partial<Surroundings> = {}) {
+export function realProcesses(options: { paths?: Paths } & Partial<ProcessesOptions> = {}) {
   const paths =
     options.paths ??
     findPaths(mkdtempSync(join(tmpdir(), 'drawbridge-')), join(import.meta.dirname, '../../..'))

@@ -11,12 +11,12 @@ import { Notices } from '../health/notices.ts'
 import type { Paths } from '../host/paths.ts'
 import { LIMITS_CHECK } from '../limits/mechanism.ts'
 import { View } from '../window/view.ts'
-import { type Started, type Surroundings, startProcesses } from './start.ts'
+import { type ProcessesOptions, type Started, startProcesses } from './start.ts'
 
 /** Keepers with the default settings, which report to nothing but the health that is returned. */
 export function startStandaloneProcesses(
   paths: Paths,
-  surroundings: Partial<Surroundings> = {},
+  options: Partial<ProcessesOptions> = {},
 ): Started & { health: Health } {
   const health = new Health()
   const started: Started = startProcesses(
@@ -39,21 +39,21 @@ export function startStandaloneProcesses(
       limitsOf: () => started.limiter.defaults,
       onQuit: doNothing,
     },
-    surroundings,
+    options,
   )
   return { ...started, health }
 }
 
-export async function checkConfinement(paths: Paths, surroundings?: Partial<Surroundings>): Promise<Check> {
-  return (await checkSandbox(paths, surroundings))[0]
+export async function checkConfinement(paths: Paths, options?: Partial<ProcessesOptions>): Promise<Check> {
+  return (await checkSandbox(paths, options))[0]
 }
 
 /** The confinement's check, and that of the limits if a sandbox could be built. */
 export async function checkSandbox(
   paths: Paths,
-  surroundings?: Partial<Surroundings>,
+  options?: Partial<ProcessesOptions>,
 ): Promise<[Check, ...Check[]]> {
-  const { processes, tried, health } = startStandaloneProcesses(paths, surroundings)
+  const { processes, tried, health } = startStandaloneProcesses(paths, options)
   await tried
   await processes.close()
   const interrupted: Check = { ...CONFINEMENT_CHECK, state: 'warning', detail: 'The check was interrupted.' }

@@ -45,7 +45,7 @@ export interface ProcessesCore {
   settings: Pick<LiveSettings, 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
 }
 
-export interface Surroundings {
+export interface ProcessesOptions {
   /** The app's own environment. */
   env: NodeJS.ProcessEnv
   /** How long a keeper may leave an order unanswered before it counts as frozen. */
@@ -78,7 +78,7 @@ export function startProcesses(
     surveyLimits = SURVEY_LIMITS,
     forkUtility = cannotFork,
     backend = systemBackend(core.paths.platform),
-  }: Partial<Surroundings> = {},
+  }: Partial<ProcessesOptions> = {},
 ): Started {
   const { paths, settings, health, notices, audit, view } = core
   const environment = new Environment({

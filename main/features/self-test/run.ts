@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs'
 import type { StepResult } from '../../../preload/contract/self-test.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { settlesWithin } from '../../core/processes/deadline.ts'
-import type { Surroundings } from '../../core/sandboxes/start.ts'
+import type { ProcessesOptions } from '../../core/sandboxes/start.ts'
 import { messageOf } from '../../model/failure.ts'
 import { withoutPrivateText } from './privacy.ts'
 import { BrokenGuard } from './probes.ts'
@@ -13,7 +13,7 @@ import { STEPS, type Step } from './steps.ts'
 
 const STEP_PATIENCE_MS = 30_000
 
-export interface RunOptions extends Partial<Omit<Surroundings, 'env'>> {
+export interface RunOptions extends Partial<Omit<ProcessesOptions, 'env'>> {
   signal?: AbortSignal
   steps?: readonly Step[]
 }
@@ -21,12 +21,12 @@ export interface RunOptions extends Partial<Omit<Surroundings, 'env'>> {
 /** Gives null if `signal` or the kill switch interrupted it, since what it saw then proves nothing. */
 export async function runSelfTest(
   paths: Paths,
-  { signal = new AbortController().signal, steps = STEPS, ...surroundings }: RunOptions = {},
+  { signal = new AbortController().signal, steps = STEPS, ...options }: RunOptions = {},
 ): Promise<StepResult[] | null> {
   const isInterrupted = (): boolean => signal.aborted || existsSync(paths.latch)
   if (isInterrupted()) return null
   const aborted = once(signal, 'abort').then(() => null)
-  const scratch = new Scratch(paths, surroundings)
+  const scratch = new Scratch(paths, options)
   try {
     const results: StepResult[] = []
     for (const step of steps) {

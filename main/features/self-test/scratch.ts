@@ -7,7 +7,7 @@ import { findPaths, makePrivateFolder, type Paths } from '../../core/host/paths.
 import type { ProxiedNetwork } from '../../core/network/proxied-network.ts'
 import type { Child, Processes, SpawnOrder } from '../../core/processes/processes.ts'
 import { startStandaloneProcesses } from '../../core/sandboxes/check.ts'
-import type { Surroundings } from '../../core/sandboxes/start.ts'
+import type { ProcessesOptions } from '../../core/sandboxes/start.ts'
 import type { Confinement, Folder } from '../../model/confinement.ts'
 import type { Exit } from '../../model/process.ts'
 
@@ -60,7 +60,7 @@ export class Scratch {
    * The scratch home lies among Drawbridge's own files, where no client can tamper with it. The
    * system's temporary folder would not do, since a sandbox may be meant to write there.
    */
-  constructor(real: Paths, surroundings: Partial<Surroundings>) {
+  constructor(real: Paths, options: Partial<ProcessesOptions>) {
     const all = join(real.cache, 'self-test')
     for (const folder of [real.cache, all]) makePrivateFolder(folder)
     removeAbandoned(all)
@@ -72,7 +72,7 @@ export class Scratch {
       writeFileSync(join(home, name), text)
     }
     // The user's PATH may lead to programs that an agent wrote, so only the system's is used.
-    const started = startStandaloneProcesses(this.paths, { ...surroundings, env: { SHELL: '/bin/sh' } })
+    const started = startStandaloneProcesses(this.paths, { ...options, env: { SHELL: '/bin/sh' } })
     this.processes = started.processes
     this.network = started.network
     this.#tried = started.tried
