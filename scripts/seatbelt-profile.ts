@@ -2,7 +2,7 @@
 import { realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { blueprintFor } from '../main/core/confinement/seatbelt/folder-blueprint.ts'
+import { sandboxSpecFor } from '../main/core/confinement/seatbelt/folder-spec.ts'
 import { seatbeltProfile } from '../main/core/confinement/seatbelt-profile.ts'
 import { findPaths } from '../main/core/host/paths.ts'
 import { messageOf } from '../main/model/failure.ts'
@@ -18,10 +18,10 @@ async function profileFor([typed, ...hide]: string[]): Promise<string> {
   const folder = join(paths.cache, 'sandboxes/example')
   const store = { folder, tmp: join(folder, 'tmp'), cacheFor: (name: string) => join(folder, 'caches', name) }
   const allowed = { path: realpathSync.native(typed), access: 'write', hide } as const
-  const blueprint = await blueprintFor(paths, [allowed], store, { PATH: process.env.PATH ?? '' })
-  if (blueprint.reach.folders.length === 0)
+  const spec = await sandboxSpecFor(paths, [allowed], store, { PATH: process.env.PATH ?? '' })
+  if (spec.reach.folders.length === 0)
     throw new Error(`${typed} holds credentials or Drawbridge's own files, so no sandbox gets it.`)
-  return seatbeltProfile(blueprint)
+  return seatbeltProfile(spec)
 }
 
 try {

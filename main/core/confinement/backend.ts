@@ -13,7 +13,7 @@ import type { Store } from './stores.ts'
 import type { Layer } from './toolchains/layers.ts'
 import type { UserConfig } from './user-config.ts'
 
-export interface Blueprint {
+export interface SandboxSpec {
   paths: Paths
   fixed: FixedPaths
   reach: Reach
@@ -32,7 +32,8 @@ export interface Blueprint {
   measures: readonly Measure[]
 }
 
-export interface Enclosure extends Pick<Sandbox, 'argv' | 'wrapper' | 'input' | 'env' | 'limitMemoryFiles'> {
+export interface PreparedSandbox
+  extends Pick<Sandbox, 'argv' | 'wrapper' | 'input' | 'env' | 'limitMemoryFiles'> {
   /** What is to be mounted over the user's tool folders before `finish`. */
   layers?: readonly Layer[]
   /** Checks and completes the sandbox that is now running. */
@@ -50,7 +51,7 @@ export interface Backend {
   configAt?: string
   /** Where its sandboxes find their private copies of git's config and hooks. Absent if it cannot cover a file. */
   copiesAt?: string
-  enclose(blueprint: Blueprint, processes: Pick<Processes, 'capture' | 'spawn'>): Promise<Enclosure>
+  prepare(spec: SandboxSpec, processes: Pick<Processes, 'capture' | 'spawn'>): Promise<PreparedSandbox>
   /** What a sandbox that has started with these RESTRICTED flags is worth. */
   judge(restrictions: number): Verdict
   /** Null if the complaint is about this sandbox's folders, and not about the machine. */

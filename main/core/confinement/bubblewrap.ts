@@ -5,7 +5,7 @@ import { Failure } from '../../model/failure.ts'
 import type { Captured, CaptureOptions } from '../processes/capture.ts'
 import type { RunningSandbox } from '../processes/sandbox.ts'
 import { RESTRICTED } from '../processes/wire.ts'
-import { type Backend, type Blueprint, NoSandbox, type Verdict } from './backend.ts'
+import { type Backend, NoSandbox, type SandboxSpec, type Verdict } from './backend.ts'
 import type { WantedGuard } from './guards.ts'
 import { CONFIG_INSIDE, COPIES_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
 import { type Measure, measuresFor } from './protection.ts'
@@ -28,15 +28,15 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
     copiesAt: COPIES_INSIDE,
     judge,
     diagnose,
-    async enclose(blueprint, processes) {
+    async prepare(spec, processes) {
       const program = locations.find((path) => existsSync(path))
       if (!program)
         throw new NoSandbox(
           'bubblewrap is not installed.',
           'Install it, as in `sudo apt-get install bubblewrap`.',
         )
-      const { paths, network } = blueprint
-      const layout = new Layout(blueprint)
+      const { paths, network } = spec
+      const layout = new Layout(spec)
       const { entries } = layout
       layout.clearMountPoints()
       const expected = entries.flatMap((entry) => (entry.kind === 'folder' ? expectation(entry.source) : []))
@@ -78,7 +78,7 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
       return {
         argv: [program, '--args', '4', KEEPER_INSIDE, 'confined'],
         input: terminated(args),
-        layers: chooseLayers(blueprint, layout),
+        layers: chooseLayers(spec, layout),
         // The real one is hidden then, and npm would fall back on the public registry.
         env: (layout.isAllowed(paths.home)
           ? { NPM_CONFIG_USERCONFIG: `${CONFIG_INSIDE}/.npmrc` }
@@ -86,7 +86,7 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
         finish: (running) =>
           guard(running, [
             ...expected,
-            ...[...standingMeasures(blueprint, layout), ...newSockets()].map(recordOf),
+            ...[...standingMeasures(spec, layout), ...newSockets()].map(recordOf),
           ]),
         // /dev/shm is a folder in /dev. bubblewrap's own --size needs version 0.7, and cannot be changed later.
         limitMemoryFiles: (running, bytes) =>
@@ -142,7 +142,7 @@ function hiddenIn(layout: Layout, kinds: Entry['kind'][], paths: readonly string
 }
 
 /** What no survey covers: secrets among the system's files and the toolchains, and the way to inner folders. */
-function standingMeasures({ fixed }: Blueprint, layout: Layout): Measure[] {
+function standingMeasures({ fixed }: SandboxSpec, layout: Layout): Measure[] {
   const inner = layout.entries.flatMap(({ kind, target, ...rest }) => {
     const outer = kind === 'folder' && target !== '/' ? layout.over(join(target, '..')) : undefined
     const isReadOnly = 'access' in rest && rest.access === 'read'

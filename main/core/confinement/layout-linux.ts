@@ -2,7 +2,7 @@
 import { existsSync, readlinkSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isInside } from '../host/paths.ts'
-import type { Blueprint } from './backend.ts'
+import type { SandboxSpec } from './backend.ts'
 import { foldersBetween, lstatOf } from './guards.ts'
 import { CACHES, SYSTEM } from './known-paths.ts'
 import { entranceInTmp, realOrSame } from './places.ts'
@@ -27,7 +27,7 @@ export class Layout {
   readonly windows = new WindowsPaths()
   readonly #entries = new Map<string, Entry>()
 
-  constructor({ paths, reach, spellings, mounts, privateTmp, store, config, env }: Blueprint) {
+  constructor({ paths, reach, spellings, mounts, privateTmp, store, config, env }: SandboxSpec) {
     const { home } = paths
     const folders = [...reach.folders, ...reach.gitFolders]
     const own = (kind: 'system' | 'toolchain' | 'folder', path: string): Entry => ({

@@ -132,7 +132,7 @@ export function createSandboxes(
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
     )
-    const blueprint = {
+    const spec = {
       paths,
       fixed,
       reach,
@@ -146,7 +146,7 @@ export function createSandboxes(
       env,
       measures,
     }
-    const enclosure = await backend.enclose({ ...blueprint, changeable }, processes)
+    const prepared = await backend.prepare({ ...spec, changeable }, processes)
 
     const running = Promise.withResolvers<RunningSandbox>()
     // A mount that is made while another is being laid over its folder could end up beneath that one.
@@ -155,7 +155,7 @@ export function createSandboxes(
       inTurn(async () => {
         const sandbox = await running.promise
         noteHidden(due)
-        await enclosure.apply(sandbox, due).catch(async (error) => {
+        await prepared.apply(sandbox, due).catch(async (error) => {
           await sandbox.end()
           throw error
         })
@@ -169,7 +169,7 @@ export function createSandboxes(
         if (wasBusy) reportStop(owner, cause)
         running.promise.then((sandbox) => sandbox.end()).catch(logged('Ending a sandbox'))
       },
-      newSockets: () => enclosure.newSockets?.() ?? [],
+      newSockets: () => prepared.newSockets?.() ?? [],
       isCovered: (guard) => holding.covers(guard),
       changeable,
       apply,
@@ -187,9 +187,9 @@ export function createSandboxes(
     )
     let verdict: Verdict
     const sandbox: Sandbox = {
-      ...enclosure,
+      ...prepared,
       env: {
-        ...enclosure.env,
+        ...prepared.env,
         ...copies?.env,
         ...gitGuard.env,
         ...config.ignoring(ignoredIn(repositories, measures)),
@@ -205,7 +205,7 @@ export function createSandboxes(
           : new Failure('unavailable', `The sandbox cannot be built: ${complaint}`)
       },
       async attach(sandbox) {
-        await enclosure.finish(sandbox)
+        await prepared.finish(sandbox)
         running.resolve(sandbox)
         await protection.prepare('')
         await holding.prepare('')
@@ -223,7 +223,7 @@ export function createSandboxes(
           child.ended.then(async () => (await running.promise).end()).catch(logged('Ending a sandbox'))
         return child
       },
-      nameTerminal: async (descriptor) => enclosure.nameTerminal?.(await running.promise, descriptor),
+      nameTerminal: async (descriptor) => prepared.nameTerminal?.(await running.promise, descriptor),
       isOutdated: () => protection.isOutdated || absent.some(({ path }) => existsSync(path)),
       setBusy: (isBusy) => protection.setBusy(isBusy),
       async close() {
@@ -239,7 +239,7 @@ export function createSandboxes(
         for (const survey of held) surveys.release(survey)
       },
     }
-    return equip(sandbox, { owner, confinement, blueprint, enclosure })
+    return equip(sandbox, { owner, confinement, spec, prepared })
   }
 
   return (owner, confinement) => {

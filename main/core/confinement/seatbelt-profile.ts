@@ -3,7 +3,7 @@
 import { join } from 'node:path'
 import { Failure } from '../../model/failure.ts'
 import { isInside } from '../host/paths.ts'
-import type { Blueprint } from './backend.ts'
+import type { SandboxSpec } from './backend.ts'
 import { foldersBetween, lstatOf } from './guards.ts'
 import { realOrSame } from './places.ts'
 import { guardFilters } from './seatbelt/guard-filters.ts'
@@ -28,14 +28,14 @@ const WRITE = 'file-write* file-write-unlink'
 const MOST_PATH_RULES = 15_000
 
 /** Throws if the profile would be too large to load. */
-export function seatbeltProfile(blueprint: Blueprint, developerFolders = selectedDeveloperFolders()): string {
-  const profile = allRules(blueprint, developerFolders)
+export function seatbeltProfile(spec: SandboxSpec, developerFolders = selectedDeveloperFolders()): string {
+  const profile = allRules(spec, developerFolders)
   const count = profile.match(/\((literal|subpath|regex) /g)?.length ?? 0
-  if (count > MOST_PATH_RULES) throw tooManyRules(count, blueprint)
+  if (count > MOST_PATH_RULES) throw tooManyRules(count, spec)
   return profile
 }
 
-function tooManyRules(count: number, { reach, measures }: Blueprint): Failure {
+function tooManyRules(count: number, { reach, measures }: SandboxSpec): Failure {
   const [fullest] = reach.folders
     .map(({ path }) => ({ path, size: measures.filter((each) => isInside(each.path, path)).length }))
     .sort((a, b) => b.size - a.size)
@@ -45,8 +45,8 @@ function tooManyRules(count: number, { reach, measures }: Blueprint): Failure {
   )
 }
 
-function allRules(blueprint: Blueprint, developerFolders: readonly string[]): string {
-  const { paths, fixed, reach, mounts, store, config, changeable = [] } = blueprint
+function allRules(spec: SandboxSpec, developerFolders: readonly string[]): string {
+  const { paths, fixed, reach, mounts, store, config, changeable = [] } = spec
   const folders = [...reach.folders, ...reach.gitFolders].sort((a, b) => a.path.length - b.path.length)
   const mounted = (access: string): string[] =>
     mounts.filter((each) => each.access === access).map(({ source }) => realOrSame(source))
@@ -54,13 +54,13 @@ function allRules(blueprint: Blueprint, developerFolders: readonly string[]): st
   const caches = join(store.folder, 'caches')
   const ownReadable = [realOrSame(config.folder), ...mounted('read')]
   const ownWritable = [store.tmp, caches, ...mounted('write')]
-  const guards = guardFilters(blueprint)
+  const guards = guardFilters(spec)
 
   return [
     '(version 1)\n(deny default)\n',
     PROCESS_RULES,
     DEVICE_RULES,
-    networkRules(blueprint, [store.tmp, ...mounted('read'), ...mounted('write')]),
+    networkRules(spec, [store.tmp, ...mounted('read'), ...mounted('write')]),
 
     '; Paths can be followed. Files in home look absent, or tools would fail on settings that they cannot read.\n',
     rule('allow', 'file-read-metadata', [

@@ -18,12 +18,12 @@ export function seatbelt(): Backend {
   return {
     judge: () => ({ state: 'ok', detail: 'Seatbelt. Confinement on macOS is untested.' }),
     diagnose: (complaint) => ({ state: 'failed', detail: `Seatbelt cannot start: ${complaint}`, mend: MEND }),
-    async enclose(blueprint, processes) {
-      const { paths, mounts } = blueprint
+    async prepare(spec, processes) {
+      const { paths, mounts } = spec
       const moved = mounts.find(({ source, target }) => source !== target)
       if (moved)
         throw new Failure('unavailable', `macOS cannot show a file at another path (${moved.target}).`)
-      const { file, addMeasures } = writeProfileFile(blueprint)
+      const { file, addMeasures } = writeProfileFile(spec)
       const keeper = join(paths.native, 'keeper')
       const confine = [SANDBOX_EXEC, ...NO_MARK, '-f', file]
       await proveProfileLoads(processes, confine)
@@ -34,7 +34,7 @@ export function seatbelt(): Backend {
         argv: [keeper],
         wrapper: [SANDBOX_EXEC, '-f', file, keeper],
         input: null,
-        env: seatbeltEnvironment(blueprint),
+        env: seatbeltEnvironment(spec),
         finish: () => Promise.resolve(),
         // Each command reads the file as it starts. One that is running keeps the rules that it started with.
         apply: async (_, due) => addMeasures(due),

@@ -18,13 +18,13 @@ export function restrictBackend(backend: Backend, results: SelfTestResults): Bac
 
   return {
     ...backend,
-    async enclose(...call) {
+    async prepare(...call) {
       assertAvailable()
-      const enclosure = await backend.enclose(...call)
+      const prepared = await backend.prepare(...call)
       return {
-        ...enclosure,
+        ...prepared,
         async finish(running) {
-          await enclosure.finish(running)
+          await prepared.finish(running)
           // The result may have come while this sandbox was being built.
           assertAvailable()
           sandboxes = [...sandboxes.filter((sandbox) => sandbox.deref()), new WeakRef(running)]

@@ -1,6 +1,6 @@
 // macOS cannot mount a client's own folders over the user's, so each tool is told where its things are.
 import { join } from 'node:path'
-import type { Blueprint } from '../backend.ts'
+import type { SandboxSpec } from '../backend.ts'
 
 /** Each variable, with the name of its folder among the client's caches. */
 const CACHES = {
@@ -34,7 +34,7 @@ const SETTINGS = {
   GOENV: ['.config/go/env'],
 }
 
-export function seatbeltEnvironment({ store, config, env }: Blueprint): Record<string, string> {
+export function seatbeltEnvironment({ store, config, env }: SandboxSpec): Record<string, string> {
   const caches = store.cacheFor('tools')
   const adding = (name: string, option: string): string => [env[name], option].filter(Boolean).join(' ')
   const copies = Object.entries(SETTINGS).flatMap(([variable, names]): [string, string][] => {

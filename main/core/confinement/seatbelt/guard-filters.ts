@@ -2,7 +2,7 @@
 import { basename, dirname, relative } from 'node:path'
 import { isHiddenBy, listsOf } from '../../hide/hide-patterns.ts'
 import { isInside } from '../../host/paths.ts'
-import type { Blueprint } from '../backend.ts'
+import type { SandboxSpec } from '../backend.ts'
 import { foldersBetween } from '../guards.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from '../known-paths.ts'
 import { hideFilter } from './hide-filter.ts'
@@ -29,7 +29,7 @@ export interface GuardFilters {
  * Names are not banned everywhere, because `git init`, `git clone` and package managers make such files.
  * As on Linux, what the surveys find is read-only, and what a command adds elsewhere is reported.
  */
-export function guardFilters({ fixed, reach, measures }: Blueprint): GuardFilters {
+export function guardFilters({ fixed, reach, measures }: SandboxSpec): GuardFilters {
   const folders = [...reach.folders, ...reach.gitFolders]
   const writable = folders.filter(({ access }) => access === 'write').map(({ path }) => path)
   const isBelowWritable = (path: string): boolean =>

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Blueprint } from '../backend.ts'
+import type { SandboxSpec } from '../backend.ts'
 import type { Measure } from '../protection.ts'
 import { seatbeltProfile } from '../seatbelt-profile.ts'
 
@@ -12,10 +12,10 @@ export interface ProfileFile {
   addMeasures(due: readonly Measure[]): void
 }
 
-export function writeProfileFile(blueprint: Blueprint): ProfileFile {
-  const first = seatbeltProfile(blueprint)
+export function writeProfileFile(spec: SandboxSpec): ProfileFile {
+  const first = seatbeltProfile(spec)
   const name = createHash('sha256').update(first).digest('hex').slice(0, 16)
-  const file = join(blueprint.store.folder, `${name}.sb`)
+  const file = join(spec.store.folder, `${name}.sb`)
   // Replaced in one step, because a command that read half of it would miss the rules that deny.
   const write = (profile: string): void => {
     writeFileSync(`${file}.new`, profile, { mode: 0o600 })
@@ -24,13 +24,13 @@ export function writeProfileFile(blueprint: Blueprint): ProfileFile {
   write(first)
 
   const keyed = (measure: Measure): [string, Measure] => [`${measure.kind} ${measure.path}`, measure]
-  let measures = new Map(blueprint.measures.map(keyed))
+  let measures = new Map(spec.measures.map(keyed))
   return {
     file,
     addMeasures(due) {
       const known = measures.size
       measures = new Map([...measures, ...due.map(keyed)])
-      if (measures.size > known) write(seatbeltProfile({ ...blueprint, measures: [...measures.values()] }))
+      if (measures.size > known) write(seatbeltProfile({ ...spec, measures: [...measures.values()] }))
     },
   }
 }

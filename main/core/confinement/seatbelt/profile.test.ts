@@ -13,7 +13,7 @@ import { SURVEY_LIMITS } from '../survey.ts'
 import { Surveys } from '../surveys.ts'
 import { seatbeltEnvironment } from './environment.ts'
 import { loadProfile } from './evaluator.fixture.ts'
-import { blueprintFor } from './folder-blueprint.ts'
+import { sandboxSpecFor } from './folder-spec.ts'
 import { BY_HOST, forbidden, ordinary, XCODE } from './operations.fixture.ts'
 import { writeProfileFile } from './profile-file.ts'
 
@@ -42,11 +42,11 @@ const folders = [
   writable(shop, ['.env', '.env.*', '!.env.example']),
   { path: docs, access: 'read', hide: [] },
 ]
-const blueprint = await blueprintFor(paths, folders, store, {})
-blueprint.config.refresh()
+const spec = await sandboxSpecFor(paths, folders, store, {})
+spec.config.refresh()
 const copies = new CopiesFolders(undefined).make(store)
-blueprint.mounts = [copies]
-const world = { home, shop, docs, copies: copies.source, env: seatbeltEnvironment(blueprint) }
+spec.mounts = [copies]
+const world = { home, shop, docs, copies: copies.source, env: seatbeltEnvironment(spec) }
 const rows = [
   ...ordinary(world).map((row) => ({ ...row, isAllowed: true })),
   ...forbidden(world).map((row) => ({ ...row, isAllowed: false })),
@@ -56,7 +56,7 @@ const wrongSteps = (allows, { steps, isAllowed }) =>
 
 /** What sandbox-runtime generates when it is asked for the same folders, with ptys and the network. */
 function peerProfile() {
-  const secrets = [...blueprint.fixed.credentials, paths.data, join(dirname(store.folder), 'other')]
+  const secrets = [...spec.fixed.credentials, paths.data, join(dirname(store.folder), 'other')]
   const options = {
     command: 'true',
     needsNetworkRestriction: false,
@@ -79,7 +79,7 @@ function peerProfile() {
 }
 
 describe('the table of operations', () => {
-  const ours = load(seatbeltProfile(blueprint, [XCODE]))
+  const ours = load(seatbeltProfile(spec, [XCODE]))
   const peer = load(peerProfile())
 
   test.for(rows)('$name is allowed: $isAllowed', (row) => {
@@ -94,7 +94,7 @@ describe('the table of operations', () => {
 })
 
 test('without the network, only sockets in its own temporary folder can be reached', () => {
-  const allows = load(seatbeltProfile({ ...blueprint, network: 'off' }))
+  const allows = load(seatbeltProfile({ ...spec, network: 'off' }))
   const reaches = (to) => allows({ operation: 'network-outbound', ...to })
   expect(reaches({ address: 'localhost:80' })).toBe(false)
   expect(reaches({ path: '/private/var/run/mDNSResponder' })).toBe(false)
@@ -103,20 +103,20 @@ test('without the network, only sockets in its own temporary folder can be reach
 
 test('a changeable file can be replaced or made, and nothing beside it can', () => {
   const changeable = ['api/.envrc', '.husky/pre-commit', 'api/.env'].map((name) => join(shop, name))
-  const allows = load(seatbeltProfile({ ...blueprint, changeable }))
+  const allows = load(seatbeltProfile({ ...spec, changeable }))
   const names = ['api/.envrc', '.husky/pre-commit', '.husky/pre-push', '.envrc', 'api/.env']
   for (const operation of ['file-write-unlink', 'file-write-create'])
     expect(names.filter((name) => allows({ operation, path: join(shop, name) }))).toEqual(names.slice(0, 2))
 })
 
 test('under `hosts`, the only way out is the port of the proxy', () => {
-  const allows = load(seatbeltProfile({ ...blueprint, network: 'hosts', proxyPort: 50000 }))
+  const allows = load(seatbeltProfile({ ...spec, network: 'hosts', proxyPort: 50000 }))
   for (const access of BY_HOST.allowed) expect(allows(access), JSON.stringify(access)).toBe(true)
   for (const access of BY_HOST.refused) expect(allows(access), JSON.stringify(access)).toBe(false)
 })
 
 test('with all of home allowed, its secrets and startup files stay protected and in place', async () => {
-  const allows = load(seatbeltProfile(await blueprintFor(paths, [writable(home)], store, {})))
+  const allows = load(seatbeltProfile(await sandboxSpecFor(paths, [writable(home)], store, {})))
   const may = (operation) => (name) => allows({ operation: `file-${operation}`, path: join(home, name) })
   expect(['.ssh/id_ed25519', '.aws/new', '.drawbridge/audit.db', 'a'].filter(may('read-data'))).toEqual(['a'])
   expect(['.zshrc', 'Library/LaunchAgents/a.plist', 'a'].filter(may('write-create'))).toEqual(['a'])
@@ -132,8 +132,8 @@ test('long and odd paths, many folders and many patterns give a valid profile', 
     '!secret-7.md',
   ]
   const many = [long, ...Array.from({ length: 30 }, (_, index) => `/Users/a/${index}`)]
-  const reach = { ...blueprint.reach, folders: many.map((path) => writable(path, patterns)) }
-  const allows = load(seatbeltProfile({ ...blueprint, reach }))
+  const reach = { ...spec.reach, folders: many.map((path) => writable(path, patterns)) }
+  const allows = load(seatbeltProfile({ ...spec, reach }))
   const names = ['secret-199.txt', 'secret-7.md', 'N'.repeat(255), 'a']
   for (const folder of [long, many.at(-1)])
     expect(
@@ -144,7 +144,7 @@ test('long and odd paths, many folders and many patterns give a valid profile', 
 describe('with many repositories', () => {
   const repository = (index) => join(shop, `checkouts/of-a-customer/repository-${index}`)
   const withRepositories = (length) => ({
-    ...blueprint,
+    ...spec,
     measures: Array.from({ length }, (_, index) => ({
       kind: 'read-only',
       path: join(repository(index), '.git/config'),
@@ -169,7 +169,7 @@ describe('with many repositories', () => {
 test('a repository that the user makes later is protected from the next command on', async () => {
   const folder = writable(join(home, 'later'))
   mkdirSync(folder.path)
-  const first = await blueprintFor(paths, [folder], store, {})
+  const first = await sandboxSpecFor(paths, [folder], store, {})
   const { file, addMeasures } = writeProfileFile(first)
   const surveys = new Surveys({ ...paths, health: { report() {} }, watches: null, limits: SURVEY_LIMITS })
   const survey = surveys.hold(folder, 'project', first.fixed)

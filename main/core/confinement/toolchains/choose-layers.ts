@@ -2,12 +2,12 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isInside } from '../../host/paths.ts'
-import type { Blueprint } from '../backend.ts'
+import type { SandboxSpec } from '../backend.ts'
 import type { Layout } from '../layout-linux.ts'
 import { realOrSame } from '../places.ts'
 import type { Layer } from './layers.ts'
 
-export function chooseLayers({ paths, fixed, reach, config }: Blueprint, layout: Layout): Layer[] {
+export function chooseLayers({ paths, fixed, reach, config }: SandboxSpec, layout: Layout): Layer[] {
   const { entries } = layout
   const isShownAsToolchain = (path: string): boolean =>
     entries.some(({ kind, target }) => kind === 'toolchain' && target === path)

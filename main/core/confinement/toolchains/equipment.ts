@@ -6,7 +6,7 @@ import type { Paths } from '../../host/paths.ts'
 import type { Variables } from '../../processes/environment.ts'
 import type { Processes } from '../../processes/processes.ts'
 import type { Sandbox } from '../../processes/sandbox.ts'
-import type { Blueprint, Enclosure } from '../backend.ts'
+import type { PreparedSandbox, SandboxSpec } from '../backend.ts'
 import type { Authorities } from '../company/authorities.ts'
 import type { ProxyRelays } from '../company/proxy-relays.ts'
 import { type Provisions, variablesOf } from '../provisions.ts'
@@ -22,13 +22,13 @@ export interface EquipmentCore {
 
 type Equip = (
   sandbox: Sandbox,
-  built: { owner: string; confinement: Confinement; blueprint: Blueprint; enclosure: Enclosure },
+  built: { owner: string; confinement: Confinement; spec: SandboxSpec; prepared: PreparedSandbox },
 ) => Promise<Sandbox>
 
 export function createEquipment(core: EquipmentCore, processes: Processes): Equip {
   const layers = new Layers(core, processes)
-  return async (sandbox, { owner, confinement, blueprint, enclosure }) => {
-    const { config, store, reach } = blueprint
+  return async (sandbox, { owner, confinement, spec, prepared }) => {
+    const { config, store, reach } = spec
     const company = await processes.companyNetwork()
     let refresh: (() => Promise<void>) | undefined
     let isBusy = false
@@ -36,7 +36,7 @@ export function createEquipment(core: EquipmentCore, processes: Processes): Equi
     return {
       ...sandbox,
       env: {
-        ...(blueprint.network === 'open' && (await core.proxyRelays.variablesFor(company))),
+        ...(spec.network === 'open' && (await core.proxyRelays.variablesFor(company))),
         ...sandbox.env,
       },
       async envOfCommand() {
@@ -49,7 +49,7 @@ export function createEquipment(core: EquipmentCore, processes: Processes): Equi
       },
       async attach(running) {
         // The layers go first, so that whatever is hidden or protected is mounted over them.
-        refresh = await layers.attach(enclosure.layers ?? [], store, running)
+        refresh = await layers.attach(prepared.layers ?? [], store, running)
         await sandbox.attach(running)
       },
       async prepare(cwd) {

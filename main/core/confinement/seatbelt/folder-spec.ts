@@ -1,10 +1,10 @@
-// The blueprint of a sandbox for given folders, made without a running app.
+// The specification of a sandbox for given folders, made without a running app.
 
 import { doNothing } from '../../../lib/diagnostics.ts'
 import type { Folder } from '../../../model/confinement.ts'
 import type { Paths } from '../../host/paths.ts'
 import type { Variables } from '../../processes/environment.ts'
-import type { Blueprint } from '../backend.ts'
+import type { SandboxSpec } from '../backend.ts'
 import { fixedPaths } from '../places.ts'
 import { measuresFor } from '../protection.ts'
 import { findReach, usableFolders } from '../reach.ts'
@@ -14,12 +14,12 @@ import { Surveys } from '../surveys.ts'
 import { UserConfig } from '../user-config.ts'
 
 /** Reads the folders as the app would, and writes nothing. */
-export async function blueprintFor(
+export async function sandboxSpecFor(
   paths: Paths,
   allowlist: readonly Folder[],
   store: Store,
   env: Variables,
-): Promise<Blueprint> {
+): Promise<SandboxSpec> {
   const fixed = fixedPaths(paths)
   const folders = usableFolders(allowlist, paths, fixed)
   const surveys = new Surveys({
