@@ -44,7 +44,7 @@ export interface PreparedSandbox
   nameTerminal?(running: RunningSandbox, descriptor: number): Promise<void>
 }
 
-export type Verdict = Pick<Check, 'state' | 'detail' | 'mend'>
+export type SandboxHealth = Pick<Check, 'state' | 'detail' | 'mend'>
 
 export interface Backend {
   /** Where its sandboxes find the copies of the user's settings, if not at their own path. */
@@ -53,17 +53,17 @@ export interface Backend {
   copiesAt?: string
   prepare(spec: SandboxSpec, processes: Pick<Processes, 'capture' | 'spawn'>): Promise<PreparedSandbox>
   /** What a sandbox that has started with these RESTRICTED flags is worth. */
-  judge(restrictions: number): Verdict
+  judge(restrictions: number): SandboxHealth
   /** Null if the complaint is about this sandbox's folders, and not about the machine. */
-  diagnose(complaint: string): Verdict | null
+  diagnose(complaint: string): SandboxHealth | null
 }
 
 /** The machine cannot confine at all. */
 export class NoSandbox extends Error {
-  readonly verdict: Verdict
+  readonly finding: SandboxHealth
 
   constructor(detail: string, mend: string) {
     super(detail)
-    this.verdict = { state: 'failed', detail, mend }
+    this.finding = { state: 'failed', detail, mend }
   }
 }

@@ -5,7 +5,7 @@ import { Failure } from '../../model/failure.ts'
 import type { Captured, CaptureOptions } from '../processes/capture.ts'
 import type { RunningSandbox } from '../processes/sandbox.ts'
 import { RESTRICTED } from '../processes/wire.ts'
-import { type Backend, NoSandbox, type SandboxSpec, type Verdict } from './backend.ts'
+import { type Backend, NoSandbox, type SandboxHealth, type SandboxSpec } from './backend.ts'
 import type { WantedGuard } from './guards.ts'
 import { CONFIG_INSIDE, COPIES_INSIDE, type Entry, KEEPER_INSIDE, Layout } from './layout-linux.ts'
 import { type Measure, measuresFor } from './protection.ts'
@@ -159,7 +159,7 @@ function standingMeasures({ fixed }: SandboxSpec, layout: Layout): Measure[] {
   ])
 }
 
-function judge(restrictions: number): Verdict {
+function judge(restrictions: number): SandboxHealth {
   if (!(restrictions & RESTRICTED.calls))
     return {
       state: 'failed',
@@ -176,7 +176,7 @@ function judge(restrictions: number): Verdict {
   }
 }
 
-function diagnose(complaint: string): Verdict | null {
+function diagnose(complaint: string): SandboxHealth | null {
   const detail = `bubblewrap cannot start: ${complaint}`
   if (/uid map|loopback: Failed|gid map|setgroups/.test(complaint))
     return {

@@ -19,7 +19,7 @@ import type { Keepers } from '../processes/keepers.ts'
 import { APP_OWNER, type Processes } from '../processes/processes.ts'
 import type { BuildSandbox, RunningSandbox, Sandbox } from '../processes/sandbox.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
-import { type Backend, NoSandbox, type Verdict } from './backend.ts'
+import { type Backend, NoSandbox, type SandboxHealth } from './backend.ts'
 import { bubblewrap } from './bubblewrap.ts'
 import { clearHiddenLists, GitGuard } from './git-guard/git-guard.ts'
 import { createHistoryWarning } from './git-guard/history-warning.ts'
@@ -77,11 +77,11 @@ export function createSandboxes(
   clearHiddenLists(paths)
   void pruneStores(paths, core.clock)
 
-  function refusal(verdict: Verdict): Failure {
-    health.report({ ...CONFINEMENT_CHECK, ...verdict })
+  function refusal(finding: SandboxHealth): Failure {
+    health.report({ ...CONFINEMENT_CHECK, ...finding })
     return new Failure(
       'unavailable',
-      `The command did not run, because there is no sandbox. ${verdict.detail} ${verdict.mend}`,
+      `The command did not run, because there is no sandbox. ${finding.detail} ${finding.mend}`,
     )
   }
 
@@ -185,7 +185,7 @@ export function createSandboxes(
         protection.follow(change).catch(expected('The next command is refused with the cause'))
       }),
     )
-    let verdict: Verdict
+    let finding: SandboxHealth
     const sandbox: Sandbox = {
       ...prepared,
       env: {
@@ -195,8 +195,8 @@ export function createSandboxes(
         ...config.ignoring(ignoredIn(repositories, measures)),
       },
       started(restrictions) {
-        verdict = backend.judge(restrictions)
-        if (verdict.state === 'failed') throw refusal(verdict)
+        finding = backend.judge(restrictions)
+        if (finding.state === 'failed') throw refusal(finding)
       },
       failed(complaint) {
         const diagnosis = backend.diagnose(complaint)
@@ -209,7 +209,7 @@ export function createSandboxes(
         running.resolve(sandbox)
         await protection.prepare('')
         await holding.prepare('')
-        health.report({ ...CONFINEMENT_CHECK, ...verdict })
+        health.report({ ...CONFINEMENT_CHECK, ...finding })
       },
       async prepare(cwd) {
         config.refreshIfChanged()
@@ -246,7 +246,7 @@ export function createSandboxes(
     const held: Survey[] = []
     return build(owner, confinement, held).catch((error) => {
       for (const survey of held) surveys.release(survey)
-      throw error instanceof NoSandbox ? refusal(error.verdict) : error
+      throw error instanceof NoSandbox ? refusal(error.finding) : error
     })
   }
 }
