@@ -165,7 +165,7 @@ export class Protection {
     const { changeable } = this.#options
     const known = new Map<string, Known>()
     const due: WantedGuard[] = []
-    const slipped: string[] = []
+    const changedFiles: string[] = []
     const newStores: string[] = []
     this.#isBehind = false
     for (const [guard, place, survey] of this.#guards()) {
@@ -175,7 +175,7 @@ export class Protection {
       const before = last?.place === place ? last : undefined
       // Only the user can change what is mounted read-only.
       const couldBeOurs = guard.kind === 'read-only' && !before?.isApplied && this.#wasBusyAt(guard.changedAt)
-      if (couldBeOurs && guard.content && guard.content !== before?.content) slipped.push(guard.path)
+      if (couldBeOurs && guard.content && guard.content !== before?.content) changedFiles.push(guard.path)
       // What does not exist cannot be mounted over, so a command can make a store such as ~/.aws.
       const isNewStore = guard.kind === 'hidden' && !last && survey.isFixed(guard.path)
       if (isNewStore && this.#wasBusyAt(guard.changedAt) && this.#isWritable(guard))
@@ -192,7 +192,7 @@ export class Protection {
       known.set(key, { identity: guard.identity, content: guard.content, place, isApplied })
     }
     this.#known = known
-    if (slipped.length > 0) this.#options.report(slipped)
+    if (changedFiles.length > 0) this.#options.report(changedFiles)
     if (newStores.length > 0) this.#options.reportStores(newStores)
     return due
   }

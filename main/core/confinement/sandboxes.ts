@@ -21,6 +21,7 @@ import type { BuildSandbox, RunningSandbox, Sandbox } from '../processes/sandbox
 import type { LiveSettings } from '../settings/live-settings.ts'
 import { type Backend, NoSandbox, type SandboxHealth } from './backend.ts'
 import { bubblewrap } from './bubblewrap.ts'
+import { CREDENTIAL_STORE_WARNING, createChangeReporter, EXECUTES_LATER_WARNING } from './change-warnings.ts'
 import { clearHiddenLists, GitGuard } from './git-guard/git-guard.ts'
 import { createHistoryWarning } from './git-guard/history-warning.ts'
 import { CopiesFolders } from './held/copies-folders.ts'
@@ -30,7 +31,6 @@ import { fixedPaths } from './places.ts'
 import { type Measure, measuresFor, Protection } from './protection.ts'
 import { findReach, usableFolders } from './reach.ts'
 import { seatbelt } from './seatbelt.ts'
-import { CODE_SLIP, createSlipReporter, STORE_SLIP } from './slipped.ts'
 import { openStore, pruneStores, removeStore } from './stores.ts'
 import type { Survey, SurveyLimits } from './survey.ts'
 import { Surveys } from './surveys.ts'
@@ -69,8 +69,8 @@ export function createSandboxes(
   const watches = paths.platform === 'darwin' ? null : core.watches
   const surveys = new Surveys({ home: paths.home, platform: paths.platform, health, watches, limits })
   settings.changed.on(() => surveys.forgetFailures())
-  const reportSlip = createSlipReporter(core, CODE_SLIP)
-  const reportStores = createSlipReporter(core, STORE_SLIP)
+  const reportSlip = createChangeReporter(core, EXECUTES_LATER_WARNING)
+  const reportStores = createChangeReporter(core, CREDENTIAL_STORE_WARNING)
   const copiesFolders = new CopiesFolders(backend.copiesAt)
   const equip = createEquipment(core, processes)
   const warnOfHistory = createHistoryWarning(paths.home, core.notices)

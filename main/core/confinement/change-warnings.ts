@@ -7,29 +7,29 @@ import { abbreviateHome } from '../host/paths.ts'
 
 const MOST_LINES = 12
 
-interface Slip {
+interface ChangeWarning {
   id: string
   title: string
   advice: string
 }
 
-export const CODE_SLIP: Slip = {
+export const EXECUTES_LATER_WARNING: ChangeWarning = {
   id: 'executes-later',
   title: 'A file that executes later changed while a confined command was running',
   advice:
     'Read it before you use git, an editor or an AI client there: what it names runs outside the sandbox.',
 }
 
-export const STORE_SLIP: Slip = {
+export const CREDENTIAL_STORE_WARNING: ChangeWarning = {
   id: 'new-credential-store',
   title: 'A credential store appeared while a confined command was running',
   advice:
     'It is hidden from commands now. If you did not make it, read it before you use its tool: it can name a program to run, or a server to trust.',
 }
 
-export function createSlipReporter(
+export function createChangeReporter(
   { paths, notices, audit }: { paths: Paths; notices: Notices; audit: Pick<Recorder, 'note'> },
-  { id, title, advice }: Slip,
+  { id, title, advice }: ChangeWarning,
 ): (owner: string, files: string[]) => void {
   let unread: string[] = []
   return (owner, files) => {
