@@ -51,7 +51,7 @@ export interface Backend {
   configAt?: string
   /** Where its sandboxes find their private copies of git's config and hooks. Absent if it cannot cover a file. */
   copiesAt?: string
-  prepare(spec: SandboxSpec, processes: Pick<Processes, 'capture' | 'spawn'>): Promise<PreparedSandbox>
+  prepareSandbox(spec: SandboxSpec, processes: Pick<Processes, 'capture' | 'spawn'>): Promise<PreparedSandbox>
   /** What a sandbox that has started with these RESTRICTED flags is worth. */
   judge(restrictions: number): SandboxHealth
   /** Null if the complaint is about this sandbox's folders, and not about the machine. */

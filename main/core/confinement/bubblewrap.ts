@@ -28,7 +28,7 @@ export function bubblewrap(locations: readonly string[] = LOCATIONS): Backend {
     copiesAt: COPIES_INSIDE,
     judge,
     diagnose,
-    async prepare(spec, processes) {
+    async prepareSandbox(spec, processes) {
       const program = locations.find((path) => existsSync(path))
       if (!program)
         throw new NoSandbox(

@@ -146,7 +146,7 @@ export function createSandboxes(
       env,
       measures,
     }
-    const prepared = await backend.prepare({ ...spec, changeable }, processes)
+    const prepared = await backend.prepareSandbox({ ...spec, changeable }, processes)
 
     const running = Promise.withResolvers<RunningSandbox>()
     // A mount that is made while another is being laid over its folder could end up beneath that one.

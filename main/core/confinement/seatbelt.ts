@@ -18,7 +18,7 @@ export function seatbelt(): Backend {
   return {
     judge: () => ({ state: 'ok', detail: 'Seatbelt. Confinement on macOS is untested.' }),
     diagnose: (complaint) => ({ state: 'failed', detail: `Seatbelt cannot start: ${complaint}`, mend: MEND }),
-    async prepare(spec, processes) {
+    async prepareSandbox(spec, processes) {
       const { paths, mounts } = spec
       const moved = mounts.find(({ source, target }) => source !== target)
       if (moved)

@@ -81,7 +81,7 @@ export async function launch(parts: LaunchParts, given: LaunchedAgent): Promise<
   folder.furnishHome(agent, execution, parts.core)
   const own = agent.isOpencode ? configureOpencode(folder, agent.models, run.record.folder) : {}
   folder.mounts.push(...mountsOfProgram(agent.files, folder.mounts, parts.core))
-  const { confinement, env } = await prepare(parts, given, folder)
+  const { confinement, env } = await confinementForRun(parts, given, folder)
   const order = {
     owner: run.id,
     confinement,
@@ -133,7 +133,7 @@ export async function launch(parts: LaunchParts, given: LaunchedAgent): Promise<
 }
 
 /** The run's sandbox, with its socket and its way out. */
-async function prepare(
+async function confinementForRun(
   { core, bridge, inboxes }: LaunchParts,
   { run, execution, client, agent, scope }: LaunchedAgent,
   folder: RunFolder,

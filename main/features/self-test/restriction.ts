@@ -18,9 +18,9 @@ export function restrictBackend(backend: Backend, results: SelfTestResults): Bac
 
   return {
     ...backend,
-    async prepare(...call) {
+    async prepareSandbox(...call) {
       assertAvailable()
-      const prepared = await backend.prepare(...call)
+      const prepared = await backend.prepareSandbox(...call)
       return {
         ...prepared,
         async finish(running) {

@@ -52,8 +52,13 @@ describe.runIf(process.platform === 'linux')('in the real sandbox', { timeout: 6
 
   test('a sandbox that protects no single file breaks only the guards that rest on that', async () => {
     const real = bubblewrap()
-    const prepare = async (...call) => ({ ...(await real.prepare(...call)), apply: async () => {} })
-    const found = outcomes(await runSelfTest(scratchPaths(), { steps: walls, backend: { ...real, prepare } }))
+    const prepareSandbox = async (...call) => ({
+      ...(await real.prepareSandbox(...call)),
+      apply: async () => {},
+    })
+    const found = outcomes(
+      await runSelfTest(scratchPaths(), { steps: walls, backend: { ...real, prepareSandbox } }),
+    )
     expect(found).toMatchObject({ 'hidden-file': 'broken', 'git-hook': 'broken', 'read-outside': 'passed' })
   })
 
