@@ -19,7 +19,7 @@ async function profileFor([typed, ...hide]: string[]): Promise<string> {
   const store = { folder, tmp: join(folder, 'tmp'), cacheFor: (name: string) => join(folder, 'caches', name) }
   const allowed = { path: realpathSync.native(typed), access: 'write', hide } as const
   const spec = await sandboxSpecFor(paths, [allowed], store, { PATH: process.env.PATH ?? '' })
-  if (spec.reach.folders.length === 0)
+  if (spec.visible.folders.length === 0)
     throw new Error(`${typed} holds credentials or Drawbridge's own files, so no sandbox gets it.`)
   return seatbeltProfile(spec)
 }

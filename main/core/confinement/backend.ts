@@ -8,15 +8,15 @@ import type { Processes } from '../processes/processes.ts'
 import type { RunningSandbox, Sandbox } from '../processes/sandbox.ts'
 import type { FixedPaths } from './places.ts'
 import type { Measure } from './protection.ts'
-import type { Reach } from './reach.ts'
 import type { Store } from './stores.ts'
 import type { Layer } from './toolchains/layers.ts'
 import type { UserConfig } from './user-config.ts'
+import type { VisiblePaths } from './visible-paths.ts'
 
 export interface SandboxSpec {
   paths: Paths
   fixed: FixedPaths
-  reach: Reach
+  visible: VisiblePaths
   /** The allowlist's folders as the user names them, which may be by way of a link. */
   spellings: readonly { typed: string; real: string }[]
   mounts: readonly Mount[]

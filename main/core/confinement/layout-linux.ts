@@ -27,9 +27,9 @@ export class Layout {
   readonly windows = new WindowsPaths()
   readonly #entries = new Map<string, Entry>()
 
-  constructor({ paths, reach, spellings, mounts, privateTmp, store, config, env }: SandboxSpec) {
+  constructor({ paths, visible, spellings, mounts, privateTmp, store, config, env }: SandboxSpec) {
     const { home } = paths
-    const folders = [...reach.folders, ...reach.gitFolders]
+    const folders = [...visible.folders, ...visible.gitFolders]
     const own = (kind: 'system' | 'toolchain' | 'folder', path: string): Entry => ({
       kind,
       target: path,
@@ -78,8 +78,8 @@ export class Layout {
         })
     if (cargoHome[0] && existsSync(join(cargoHome[0], 'bin')))
       this.#addUnlessAllowed(own('toolchain', join(cargoHome[0], 'bin')))
-    for (const path of reach.toolchains) this.#addUnlessAllowed(own('toolchain', path))
-    for (const path of reach.worktreeFiles) this.#addUnlessAllowed(own('folder', path))
+    for (const path of visible.toolchains) this.#addUnlessAllowed(own('toolchain', path))
+    for (const path of visible.worktreeFiles) this.#addUnlessAllowed(own('folder', path))
     for (const [name, source] of [
       ...config.copies,
       ['.profile', config.profileWith(env.PATH ?? '')] as const,

@@ -29,13 +29,13 @@ import type { HeldChanges } from './held/held-changes.ts'
 import { Holding } from './held/holding.ts'
 import { fixedPaths } from './places.ts'
 import { type Measure, measuresFor, Protection } from './protection.ts'
-import { findReach, usableFolders } from './reach.ts'
 import { seatbelt } from './seatbelt.ts'
 import { openStore, pruneStores, removeStore } from './stores.ts'
 import type { Survey, SurveyLimits } from './survey.ts'
 import { Surveys } from './surveys.ts'
 import { createEquipment, type EquipmentCore } from './toolchains/equipment.ts'
 import { UserConfig } from './user-config.ts'
+import { findVisiblePaths, usableFolders } from './visible-paths.ts'
 
 export const CONFINEMENT_CHECK = { id: 'confinement', title: 'Confinement' }
 
@@ -102,7 +102,7 @@ export function createSandboxes(
     const repositories = held.flatMap((survey) => survey.repositories)
 
     config.refresh()
-    const reach = findReach({
+    const visible = findVisiblePaths({
       paths,
       fixed,
       folders,
@@ -111,7 +111,7 @@ export function createSandboxes(
       env,
       needs: config.needs,
     })
-    held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
+    held.push(...visible.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
     // A mount over a link lands on all that it leads to. The part that executes has a guard of its own.
     const guards = held.flatMap((survey) => survey.guards)
@@ -135,7 +135,7 @@ export function createSandboxes(
     const spec = {
       paths,
       fixed,
-      reach,
+      visible,
       spellings,
       mounts,
       network,
@@ -162,7 +162,7 @@ export function createSandboxes(
       })
     const protection: Protection = new Protection({
       surveys: held,
-      folders: [...reach.folders, ...reach.gitFolders],
+      folders: [...visible.folders, ...visible.gitFolders],
       report: (files) => reportSlip(owner, files),
       reportStores: (files) => reportStores(owner, files),
       end(cause, wasBusy) {

@@ -35,8 +35,8 @@ export function seatbeltProfile(spec: SandboxSpec, developerFolders = selectedDe
   return profile
 }
 
-function tooManyRules(count: number, { reach, measures }: SandboxSpec): Failure {
-  const [fullest] = reach.folders
+function tooManyRules(count: number, { visible, measures }: SandboxSpec): Failure {
+  const [fullest] = visible.folders
     .map(({ path }) => ({ path, size: measures.filter((each) => isInside(each.path, path)).length }))
     .sort((a, b) => b.size - a.size)
   return new Failure(
@@ -46,8 +46,8 @@ function tooManyRules(count: number, { reach, measures }: SandboxSpec): Failure 
 }
 
 function allRules(spec: SandboxSpec, developerFolders: readonly string[]): string {
-  const { paths, fixed, reach, mounts, store, config, changeable = [] } = spec
-  const folders = [...reach.folders, ...reach.gitFolders].sort((a, b) => a.path.length - b.path.length)
+  const { paths, fixed, visible, mounts, store, config, changeable = [] } = spec
+  const folders = [...visible.folders, ...visible.gitFolders].sort((a, b) => a.path.length - b.path.length)
   const mounted = (access: string): string[] =>
     mounts.filter((each) => each.access === access).map(({ source }) => realOrSame(source))
   const parentsOf = (some: readonly string[]): string[] => some.flatMap((path) => foldersBetween('/', path))
@@ -71,8 +71,8 @@ function allRules(spec: SandboxSpec, developerFolders: readonly string[]): strin
     '; The system and the toolchains.\n',
     rule('allow', READ, [
       ...systemFiles(developerFolders),
-      ...subpaths([...reach.toolchains.map(realOrSame), paths.native]),
-      ...literals(reach.worktreeFiles),
+      ...subpaths([...visible.toolchains.map(realOrSame), paths.native]),
+      ...literals(visible.worktreeFiles),
     ]),
     rule('deny', 'file-read-data file-read-xattr', HOMEBREW_DATA),
     rule('allow', `${READ} ${WRITE}`, SHARED_TEMPORARY_FILES),

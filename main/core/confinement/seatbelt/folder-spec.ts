@@ -7,11 +7,11 @@ import type { Variables } from '../../processes/environment.ts'
 import type { SandboxSpec } from '../backend.ts'
 import { fixedPaths } from '../places.ts'
 import { measuresFor } from '../protection.ts'
-import { findReach, usableFolders } from '../reach.ts'
 import type { Store } from '../stores.ts'
 import { SURVEY_LIMITS } from '../survey.ts'
 import { Surveys } from '../surveys.ts'
 import { UserConfig } from '../user-config.ts'
+import { findVisiblePaths, usableFolders } from '../visible-paths.ts'
 
 /** Reads the folders as the app would, and writes nothing. */
 export async function sandboxSpecFor(
@@ -32,13 +32,13 @@ export async function sandboxSpecFor(
   try {
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
     const repositories = held.flatMap((survey) => survey.repositories)
-    const reach = findReach({ paths, fixed, folders, allowlist, repositories, env, needs: [] })
-    held.push(...reach.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
+    const visible = findVisiblePaths({ paths, fixed, folders, allowlist, repositories, env, needs: [] })
+    held.push(...visible.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
     const guards = held.flatMap((survey) => survey.guards)
     const settings = { spellings: [], mounts: [], network: 'open' as const, privateTmp: false }
     const config = new UserConfig(paths)
-    return { ...settings, paths, fixed, reach, store, config, env, measures: measuresFor(guards) }
+    return { ...settings, paths, fixed, visible, store, config, env, measures: measuresFor(guards) }
   } finally {
     for (const survey of held) surveys.release(survey)
   }

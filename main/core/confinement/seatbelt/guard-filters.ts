@@ -29,8 +29,8 @@ export interface GuardFilters {
  * Names are not banned everywhere, because `git init`, `git clone` and package managers make such files.
  * As on Linux, what the surveys find is read-only, and what a command adds elsewhere is reported.
  */
-export function guardFilters({ fixed, reach, measures }: SandboxSpec): GuardFilters {
-  const folders = [...reach.folders, ...reach.gitFolders]
+export function guardFilters({ fixed, visible, measures }: SandboxSpec): GuardFilters {
+  const folders = [...visible.folders, ...visible.gitFolders]
   const writable = folders.filter(({ access }) => access === 'write').map(({ path }) => path)
   const isBelowWritable = (path: string): boolean =>
     writable.some((each) => each !== path && isInside(path, each))
@@ -39,14 +39,14 @@ export function guardFilters({ fixed, reach, measures }: SandboxSpec): GuardFilt
 
   const found = measured('read-only').filter(isBelowWritable)
   const gitFolders = [
-    ...reach.gitFolders.map(({ path }) => path),
+    ...visible.gitFolders.map(({ path }) => path),
     ...found.filter((path) => /\/\.git\/(.+\/)?(config|commondir)$/.test(path)).map(dirname),
   ]
   const repositories = [...gitFolders, ...found].filter((path) => basename(path) === '.git').map(dirname)
   const code = [...fixed.executesLater.filter(isBelowWritable), ...found]
 
   // A survey also hides locked folders, and knows spellings that a regular expression may miss.
-  const patterns = reach.folders.map(({ path, hide }) => ({
+  const patterns = visible.folders.map(({ path, hide }) => ({
     root: path,
     lists: listsOf(hide).filter(({ isReleased }) => !isReleased),
   }))

@@ -132,8 +132,8 @@ test('long and odd paths, many folders and many patterns give a valid profile', 
     '!secret-7.md',
   ]
   const many = [long, ...Array.from({ length: 30 }, (_, index) => `/Users/a/${index}`)]
-  const reach = { ...spec.reach, folders: many.map((path) => writable(path, patterns)) }
-  const allows = load(seatbeltProfile({ ...spec, reach }))
+  const visible = { ...spec.visible, folders: many.map((path) => writable(path, patterns)) }
+  const allows = load(seatbeltProfile({ ...spec, visible }))
   const names = ['secret-199.txt', 'secret-7.md', 'N'.repeat(255), 'a']
   for (const folder of [long, many.at(-1)])
     expect(

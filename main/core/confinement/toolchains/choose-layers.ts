@@ -7,7 +7,7 @@ import type { Layout } from '../layout-linux.ts'
 import { realOrSame } from '../places.ts'
 import type { Layer } from './layers.ts'
 
-export function chooseLayers({ paths, fixed, reach, config }: SandboxSpec, layout: Layout): Layer[] {
+export function chooseLayers({ paths, fixed, visible, config }: SandboxSpec, layout: Layout): Layer[] {
   const { entries } = layout
   const isShownAsToolchain = (path: string): boolean =>
     entries.some(({ kind, target }) => kind === 'toolchain' && target === path)
@@ -17,11 +17,11 @@ export function chooseLayers({ paths, fixed, reach, config }: SandboxSpec, layou
   }
   const candidates = [
     // What the settings name, such as the folder of the user's own hooks, is no tool's to change.
-    ...reach.toolchains.filter((path) => isShownAsToolchain(path) && !config.needs.includes(path)),
-    ...reach.packageCaches.filter((path) => layout.over(path)?.kind === 'store'),
+    ...visible.toolchains.filter((path) => isShownAsToolchain(path) && !config.needs.includes(path)),
+    ...visible.packageCaches.filter((path) => layout.over(path)?.kind === 'store'),
     // Git LFS writes there even for `git status`.
-    ...reach.repositories.map((path) => join(path, '.git/lfs')).filter(isInReadOnlyFolder),
-    ...reach.gitFolders.map(({ path }) => join(path, 'lfs')).filter(isInReadOnlyFolder),
+    ...visible.repositories.map((path) => join(path, '.git/lfs')).filter(isInReadOnlyFolder),
+    ...visible.gitFolders.map(({ path }) => join(path, 'lfs')).filter(isInReadOnlyFolder),
   ]
   // A credential store inside a layer could not be hidden if the user made it later.
   const barred = [...fixed.credentials, ...fixed.own, paths.app]

@@ -28,7 +28,7 @@ type Equip = (
 export function createEquipment(core: EquipmentCore, processes: Processes): Equip {
   const layers = new Layers(core, processes)
   return async (sandbox, { owner, confinement, spec, prepared }) => {
-    const { config, store, reach } = spec
+    const { config, store, visible } = spec
     const company = await processes.companyNetwork()
     let refresh: (() => Promise<void>) | undefined
     let isBusy = false
@@ -57,7 +57,7 @@ export function createEquipment(core: EquipmentCore, processes: Processes): Equi
       },
       // The user has run a tool for the first time. That is worth a new sandbox, but not the end of a job.
       isOutdated: () =>
-        sandbox.isOutdated() || (!isBusy && reach.absentTools.some((path) => existsSync(path))),
+        sandbox.isOutdated() || (!isBusy && visible.absentTools.some((path) => existsSync(path))),
       setBusy(isNowBusy) {
         isBusy = isNowBusy
         sandbox.setBusy(isNowBusy)

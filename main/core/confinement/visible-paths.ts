@@ -1,5 +1,5 @@
-// Which of the machine's files a confinement comes to, on any system: the allowed folders, what git
-// needs beside them, and the user's toolchains.
+// Which of the machine's files a sandbox can see, on any system: the allowed folders, what git needs
+// beside them, and the user's toolchains.
 import { existsSync, lstatSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Folder } from '../../model/confinement.ts'
@@ -12,7 +12,7 @@ import { PACKAGE_CACHES, SYSTEM, TOOLCHAINS } from './known-paths.ts'
 import { type FixedPaths, realOrSame } from './places.ts'
 import { linkedPrograms } from './toolchains/linked-programs.ts'
 
-export interface Reach {
+export interface VisiblePaths {
   folders: Folder[]
   /** Git folders outside the allowed ones, whose worktree or submodule is allowed. */
   gitFolders: Folder[]
@@ -27,7 +27,7 @@ export interface Reach {
   repositories: readonly string[]
 }
 
-export interface ReachOptions {
+export interface VisiblePathsOptions {
   paths: Paths
   fixed: FixedPaths
   folders: readonly Folder[]
@@ -62,7 +62,7 @@ export function usableFolders(folders: readonly Folder[], paths: Paths, fixed: F
   return [...usable.values()]
 }
 
-export function findReach(options: ReachOptions): Reach {
+export function findVisiblePaths(options: VisiblePathsOptions): VisiblePaths {
   const { paths, fixed, folders, allowlist, repositories, env, needs } = options
   const isIn = (path: string, some: readonly Folder[]): boolean =>
     some.some((each) => isInside(path, each.path))
