@@ -126,12 +126,12 @@ function followResults(
       ? 'Stopped all confined processes, because the self-test found a broken guard'
       : "Confinement is available again, because the self-test's guards held"
     audit.note({ kind: 'system', summary, outcome: refusal ? 'error' : 'ok' })
-    if (refusal) health.report({ ...CONFINEMENT_CHECK, ...refusal.verdict })
+    if (refusal) health.report({ ...CONFINEMENT_CHECK, ...refusal.finding })
     else void checkConfinement(paths).then((check) => health.report(check))
   })
   // A sandbox or a check that was under way when the result came would report that confinement works.
   health.changed.on(({ id, state }) => {
     const refusal = id === CONFINEMENT_CHECK.id && state !== 'failed' && results.refusal()
-    if (refusal) health.report({ ...CONFINEMENT_CHECK, ...refusal.verdict })
+    if (refusal) health.report({ ...CONFINEMENT_CHECK, ...refusal.finding })
   })
 }
