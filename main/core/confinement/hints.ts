@@ -48,7 +48,7 @@ const HINTS: Hint[] = [
       "The network is off for this client, and the sandbox's localhost is its own. Try the tool's offline mode, or ask the user to turn the network on.",
   },
   {
-    when: /unable to get local issuer certificate|self.signed certificate in certificate chain|SELF_SIGNED_CERT_IN_CHAIN|UNABLE_TO_GET_ISSUER_CERT|CERTIFICATE_VERIFY_FAILED|certificate signed by unknown authority|invalid peer certificate: UnknownIssuer|PKIX path building failed/,
+    when: /unable to get local issuer certificate|server certificate verification failed|self.signed certificate in certificate chain|SELF_SIGNED_CERT_IN_CHAIN|UNABLE_TO_GET_ISSUER_CERT|CERTIFICATE_VERIFY_FAILED|certificate signed by unknown authority|invalid peer certificate: UnknownIssuer|PKIX path building failed/,
     cause:
       "The certificate's authority is not trusted. If it is a company's, ask the user to name its file in SSL_CERT_FILE and NODE_EXTRA_CA_CERTS in their shell profile, and to restart Drawbridge. Do not turn the check off.",
   },

@@ -12,15 +12,15 @@ import { Values } from './values.ts'
 
 const hosts = ['forge.example']
 
-function start(credentials = {}) {
+function start(credentials = {}, { file = SHOP, variables = {} } = {}) {
   const keychain = {
     state: { kind: 'ready' },
     secrets: new Set(),
     get: async () => null,
     conceal: (value) => keychain.secrets.add(value),
   }
-  const env = { SHELL: '/bin/sh', PATH: '/usr/bin:/bin' }
-  const core = startGate({ file: { ...SHOP, credentials }, keychain, env })
+  const env = { SHELL: '/bin/sh', PATH: '/usr/bin:/bin', ...variables }
+  const core = startGate({ file: { ...file, credentials }, keychain, env })
   for (const name of ['a', 'b']) core.clients.update(core.pair(name).id, { byHost: true }, 'the user')
   const values = new Values(core)
   const decisions = new Decisions(core, values, new Uses(join(core.paths.data, 'uses.json')))
@@ -39,6 +39,8 @@ function start(credentials = {}) {
 }
 
 const printedBy = (script) => ({ hosts, allow: 'read', from: { command: ['sh', '-c', script] } })
+
+const allowingHome = (access) => ({ file: { allowlist: { folders: [{ path: '~', access }] } } })
 
 test('a command runs outside every workspace, once for many requests, and again when its value is rejected', async () => {
   const { clear, values, paths, keychain, audit } = start({
@@ -74,6 +76,22 @@ test('a client is told why there is no value, and nothing that the command print
     expect(message).not.toContain('hush')
   }
   expect(existsSync(join(paths.home, 'ran'))).toBe(false)
+})
+
+test('no command is run while clients can write the home folder', async () => {
+  const { clear, values, paths } = start(
+    { forge: printedBy('touch "$HOME"/ran; echo value') },
+    allowingHome('write'),
+  )
+  await expect(clear('forge')).rejects.toThrow('clients can change the home folder')
+  await expect(values.gitUserAt('https://git.example')).rejects.toThrow('clients can change the home folder')
+  expect(existsSync(join(paths.home, 'ran'))).toBe(false)
+})
+
+test("a command gets the way to the user's settings and proxy, and no other variable of theirs", async () => {
+  const variables = { GNUPGHOME: '/keys', HTTPS_PROXY: 'http://proxy.example:3128', OTHER: 'other' }
+  const { clear } = start({ forge: printedBy('echo $GNUPGHOME $HTTPS_PROXY $OTHER') }, { variables })
+  expect((await clear('forge')).value).toBe('/keys http://proxy.example:3128')
 })
 
 test('a request with no placeholder asks for the host, unless the client may read there', async () => {
@@ -138,7 +156,7 @@ const FILES = {
   '.cargo/credentials.toml': '[registries.my-own]\ntoken = "cargo-token" # New\n',
   '.cargo/config.toml': '[registries.my-own]\nindex = "sparse+https://cargo.example/index/"\n',
   '.gitconfig': '[credential]\nhelper =\nhelper = store\n',
-  '.git-credentials': 'https://me:git-token@git.example\n',
+  '.git-credentials': 'https://me:git-token@git.example\nhttps://me:other@git.example%3a8443\n',
 }
 
 test.for([
@@ -158,6 +176,7 @@ test.for([
     'pip-pip.example:8443': { username: 'me', value: 'p@ss' },
     'cargo-cargo.example': { env: 'CARGO_REGISTRIES_MY_OWN_TOKEN', value: 'cargo-token' },
     'git-git.example': { hosts: ['git.example'] },
+    'git-git.example:8443': { hosts: ['git.example:8443'] },
   })
   expect(found.map(({ id }) => id)).not.toContain('npm-old.example')
 })
@@ -169,5 +188,22 @@ test("the offer from git's helper gets the value and the user's name from it", a
   expect([await core.values.of('git', signIn), await core.values.gitUserAt(gitUrl)]).toEqual([
     'git-token',
     'me',
+  ])
+})
+
+test('a token that .npmrc takes from a variable is found in .bashrc, behind a greeting', async () => {
+  const core = start({}, { variables: { SHELL: '/bin/bash' } })
+  core.write('.npmrc', `//npm.example/:_authToken=\${NPM_TOKEN}\n`)
+  core.write('.profile', 'printf Welcome; . ~/.bashrc')
+  core.write('.bashrc', 'case $- in *i*) ;; *) return;; esac\nexport NPM_TOKEN=from=bashrc')
+  const { signIn } = (await findOffers(core)).found.find(({ id }) => id === 'npm-npm.example')
+  expect(await core.values.of('npm', signIn)).toBe('from=bashrc')
+})
+
+test('the page says which sign-in clients can still read in its file, also once it is a credential', async () => {
+  const core = start({ pip: { hosts: ['pip.example:8443'] } }, allowingHome('read'))
+  for (const [name, text] of Object.entries(FILES)) core.write(name, text)
+  expect((await findOffers(core)).problems).toEqual([
+    expect.stringMatching(/^~\/.config\/pip\/pip.conf holds a sign-in .* clients can read it/),
   ])
 })

@@ -2,7 +2,8 @@
 import { join } from 'node:path'
 import type { CredentialOffer } from '../../../preload/contract/credentials.ts'
 import { readSmallFile } from '../../core/confinement/git-layout.ts'
-import { abbreviateHome } from '../../core/host/paths.ts'
+import { realOrSame } from '../../core/confinement/places.ts'
+import { abbreviateHome, folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { credentialSchema } from '../../model/credential.ts'
 import { hostOfAddress } from '../../model/host-pattern.ts'
@@ -15,7 +16,7 @@ export interface Found extends CredentialOffer {
   gitUrl?: string
 }
 
-type Core = Needs<'paths' | 'processes' | 'settings'>
+type Core = Needs<'paths' | 'processes' | 'settings' | 'places'>
 
 const PIP_FILES = ['.config/pip/pip.conf', '.pip/pip.conf', 'Library/Application Support/pip/pip.conf']
 const GIT_STORES = ['.git-credentials', '.config/git/credentials']
@@ -30,12 +31,12 @@ export async function findOffers(core: Core): Promise<{ found: Found[]; problems
     try {
       const text = readSmallFile(file)
       if (text.includes('\0')) problems.push(`${shown} is not saved as UTF-8, so it was not read.`)
-      return (text && !text.includes('\0') ? read(text) : []).map((signIn) => ({
-        ...offerOf(source, signIn),
-        how: signIn.from
-          ? `Runs ${commandLineOf(signIn.from.command)}.`
-          : `Copies the value from ${shown} into the keychain.`,
-      }))
+      const signIns = text && !text.includes('\0') ? read(text) : []
+      if (signIns.some(({ value }) => value) && isReadByClients(core, file))
+        problems.push(
+          `${shown} holds a sign-in and is in an allowed folder, so clients can read it there. Once it is a credential, take it out of that file or allow a narrower folder.`,
+        )
+      return signIns.map((signIn) => ({ ...offerOf(source, signIn), how: originOf(source, signIn, shown) }))
     } catch {
       // The parser's own message would quote the line, and the token on it.
       problems.push(`${shown}, or the config beside it, is not valid TOML, so it was not read.`)
@@ -44,8 +45,11 @@ export async function findOffers(core: Core): Promise<{ found: Found[]; problems
   }
   const cargoConfig =
     readSmallFile(join(CARGO_HOME, 'config.toml')) || readSmallFile(join(CARGO_HOME, 'config'))
-  const ghFolder =
-    process.env.GH_CONFIG_DIR || join(process.env.XDG_CONFIG_HOME || join(home, '.config'), 'gh')
+  const { GH_CONFIG_DIR, XDG_CONFIG_HOME } = await core.processes.userVariables([
+    'GH_CONFIG_DIR',
+    'XDG_CONFIG_HOME',
+  ])
+  const ghFolder = GH_CONFIG_DIR || join(XDG_CONFIG_HOME || join(home, '.config'), 'gh')
   const all = [
     ...fromFile('gh', join(ghFolder, 'hosts.yml'), signInsOfGh),
     ...(await fromGit(core)),
@@ -61,6 +65,20 @@ export async function findOffers(core: Core): Promise<{ found: Found[]; problems
     !hosts.every((host) => covered.includes(host)) &&
     credentialSchema.safeParse(signIn).success
   return { found: all.filter(isNew), problems }
+}
+
+/** Known credential stores stay hidden inside an allowed folder. pip.conf and a moved CARGO_HOME are not among them. */
+function isReadByClients({ settings, places }: Core, file: string): boolean {
+  const real = realOrSame(file)
+  return (
+    folderOf(real, settings.folders) !== undefined &&
+    places.natureToReader(real, settings.folders) === 'plain'
+  )
+}
+
+function originOf(source: string, { from, env }: SignIn, file: string): string {
+  if (!from) return `Copies the value from ${file} into the keychain.`
+  return source === 'npm' ? `Asks your login shell for $${env}.` : `Runs ${commandLineOf(from.command)}.`
 }
 
 function offerOf(source: string, signIn: SignIn): Omit<Found, 'how'> {
@@ -88,7 +106,8 @@ async function fromGit({ paths, processes, settings }: Core): Promise<Found[]> {
     ...remotes.flatMap((text) => [...text.matchAll(/^\s*url\s*=\s*"?(https:\/\/[^\s"]+)/gm)]),
   ]
   return addresses.flatMap(([, address = '']) => {
-    const host = hostOfAddress(address)
+    // Git's store escapes the colon before a port.
+    const host = hostOfAddress(address.replace(/%3a(?=\d+(\/|$))/i, ':'))
     if (!host) return []
     const gitUrl = `${address.split(':', 1)[0]}://${host}`
     const command = ['sh', '-c', `echo "url=$0" | git credential fill | sed -n "s/^password=//p"`, gitUrl]

@@ -12,6 +12,8 @@ export interface SignIn extends Credential {
 }
 
 const CRATES_IO = 'https://crates.io'
+/** The shell is interactive, since most people export a token in .bashrc or .zshrc. Its greetings are left out. */
+const PRINT_VARIABLE = 'TERM=dumb "$0" -i -l -c "echo; /usr/bin/env" | sed -n "s/^$1=//p"'
 const registrySchema = z.object({ token: z.string().optional(), index: z.string().optional() })
 const cargoSchema = z.object({
   registry: registrySchema.default({}),
@@ -54,7 +56,7 @@ export function signInsOfNpm(text: string, shell: string): SignIn[] {
     const address = `https:${scope}`
     const token = read(`${scope}:_authToken`)
     const env = /^\$\{(\w+)\??\}$/.exec(token)?.[1]
-    if (env) return at(address, { env, from: { command: [shell, '-lc', `printenv ${env}`] } })
+    if (env) return at(address, { env, from: { command: ['sh', '-c', PRINT_VARIABLE, shell, env] } })
     if (token) return at(address, { value: token })
     if ([`${scope}:_auth`, `${scope}:_password`].some((key) => read(key).includes('${'))) return []
     const pair = decoded(`${scope}:_auth`) || `${read(`${scope}:username`)}:${decoded(`${scope}:_password`)}`

@@ -14,7 +14,17 @@ import { Values } from './values.ts'
 import { serveCredentials } from './window.ts'
 
 type Core = DecisionsCore &
-  Needs<'paths' | 'keychain' | 'processes' | 'network' | 'authorities' | 'provisions' | 'view' | 'onQuit'>
+  Needs<
+    | 'paths'
+    | 'keychain'
+    | 'processes'
+    | 'places'
+    | 'network'
+    | 'authorities'
+    | 'provisions'
+    | 'view'
+    | 'onQuit'
+  >
 
 export function startCredentials(core: Core): void {
   const { paths, network, connections, processes } = core

@@ -16,8 +16,11 @@ const KEPT_MS = 5 * 60_000
 const RERUN_AFTER_MS = 5000
 const MOST_VALUE_BYTES = 16_384
 const MOST_REMEMBERED = 8
-/** By these, `gh` and git's helpers find the user's keychain and settings. */
-const SESSION = ['DBUS_SESSION_BUS_ADDRESS', 'XDG_RUNTIME_DIR', 'XDG_CONFIG_HOME', 'GH_CONFIG_DIR']
+/** By these, `gh`, `pass` and git's helpers find the user's keychain and settings, and can ask for a passphrase. */
+const SESSION = [
+  ...['DBUS_SESSION_BUS_ADDRESS', 'XDG_RUNTIME_DIR', 'DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY'],
+  ...['XDG_CONFIG_HOME', 'GH_CONFIG_DIR', 'GNUPGHOME', 'PASSWORD_STORE_DIR'],
+]
 
 export class NoValue extends Failure {
   /** With what the command complained of, which may hold anything, and so is not for a client. */
@@ -92,8 +95,12 @@ export class Values {
 
   /** Asks git's credential helper for the user's name there. */
   async gitUserAt(url: string): Promise<string | undefined> {
+    const argv = ['git', 'credential', 'fill']
+    const writable = await this.#writableFileIn(argv)
+    if (writable)
+      throw new Failure('denied', `Git's helper was not asked, because clients can change ${writable}.`)
     const signal = AbortSignal.timeout(COMMAND_PATIENCE_MS)
-    const { stdout } = await this.#capture(['git', 'credential', 'fill'], { signal, input: `url=${url}\n` })
+    const { stdout } = await this.#capture(argv, { signal, input: `url=${url}\n` })
     const read = (key: string): string => new RegExp(`^${key}=(.*)$`, 'm').exec(stdout.toString())?.[1] ?? ''
     if (!read('password'))
       throw new Failure('not_found', `Git's credential helper has no sign-in for ${url}.`)
@@ -107,10 +114,17 @@ export class Values {
   }
 
   /** From the root folder, no workspace's settings or programs are found. */
-  #capture(argv: readonly string[], options: { signal: AbortSignal; input?: string }): Promise<Captured> {
-    const session = Object.entries(process.env).filter(([name]) => SESSION.includes(name))
-    const env = { ...(Object.fromEntries(session) as Record<string, string>), GIT_TERMINAL_PROMPT: '0' }
-    return this.#core.processes.capture(argv, { ...options, cwd: '/', env, maxBytes: MOST_VALUE_BYTES })
+  async #capture(
+    argv: readonly string[],
+    options: { signal: AbortSignal; input?: string },
+  ): Promise<Captured> {
+    const { processes } = this.#core
+    const [company, session] = await Promise.all([
+      processes.companyNetwork(),
+      processes.userVariables(SESSION),
+    ])
+    const env = { ...company, ...session, GIT_TERMINAL_PROMPT: '0' }
+    return processes.capture(argv, { ...options, cwd: '/', env, maxBytes: MOST_VALUE_BYTES })
   }
 
   #printedBy(name: string, argv: readonly string[]): Promise<string> {
@@ -148,6 +162,8 @@ export class Values {
   async #writableFileIn([program = '', ...args]: readonly string[]): Promise<string | undefined> {
     const { processes, settings, paths } = this.#core
     const isWritable = (path: string): boolean => folderOf(path, settings.folders)?.access === 'write'
+    // Shells and git run what their files in home say, and one that does not exist yet cannot be protected.
+    if (isWritable(realOrSame(paths.home))) return 'the home folder, where programs find their settings'
     // As for every helper, the folders on PATH that clients can write are left out.
     const folders = ((await processes.environment()).PATH ?? '').split(':')
     const path = folders.filter((folder) => !isWritable(folder) && !isWritable(realOrSame(folder))).join(':')

@@ -14,7 +14,7 @@ import { tryCredential } from './trial.ts'
 import type { Uses } from './uses.ts'
 import { checkedValue, NoValue, type Values } from './values.ts'
 
-type Core = Needs<'paths' | 'processes' | 'settings' | 'view' | 'clients' | 'policies'>
+type Core = Needs<'paths' | 'processes' | 'settings' | 'places' | 'view' | 'clients' | 'policies'>
 
 export function serveCredentials(core: Core, values: Values, uses: Uses): void {
   const { view, settings, clients, policies, processes } = core
