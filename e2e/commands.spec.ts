@@ -117,12 +117,11 @@ test('commands that break other bridges get the right result, confined', async (
 test('a job is approved with its facts, watched and stopped by the user, and unseen by other clients', async ({
   drawbridge,
 }) => {
-  const port = await freePort()
   drawbridge.write(
     'server.mjs',
     `import { createServer } from 'node:http'
      createServer((request, response) => { console.log('GET', request.url); response.end() })
-       .listen(${port}, '127.0.0.1', () => console.log('listening on', ${port}))`,
+       .listen(process.argv[2], '127.0.0.1', () => console.log('listening on', process.argv[2]))`,
   )
   const mcp = await drawbridge.start()
   const { page } = drawbridge
@@ -148,7 +147,9 @@ test('a job is approved with its facts, watched and stopped by the user, and uns
   })
 
   await drawbridge.send('strict.set', { on: false })
-  const { job_id } = await mcp.ok('job_start', { command: 'node server.mjs' })
+  // Chosen this late, since the app and other tests take free ports too.
+  const port = await freePort()
+  const { job_id } = await mcp.ok('job_start', { command: `node server.mjs ${port}` })
 
   await test.step('one call waits for its port, or its log line', async () => {
     expect(await mcp.ok('job_read', { job_id, wait_for_port: port })).toMatchObject({ port_open: true })

@@ -1,6 +1,8 @@
 // Promise 9: a connection out of a sandbox passes the gate, by name and port.
 import { execFileSync } from 'node:child_process'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
+import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { test } from './fixtures/in-internet.ts'
 import { SCRIPTED, steps, watchRuns } from './fixtures/runs.ts'
@@ -20,6 +22,23 @@ async function serve(internet, address, port = 80) {
   return site
 }
 
+/** Plays registry.npmjs.org, where every package exists. */
+async function serveRegistry(internet, folder) {
+  const manifestOf = (name) => ({ name, version: '1.0.0' })
+  const server = createServer(({ url, method }, response) => {
+    const [, name, tarball] = url.split('/')
+    if (method === 'POST') return response.end('{}')
+    if (tarball) {
+      writeFileSync(join(folder, 'package/package.json'), JSON.stringify(manifestOf(name)))
+      return response.end(execFileSync('tar', ['-cz', 'package'], { cwd: folder }))
+    }
+    const version = { ...manifestOf(name), dist: { tarball: `http://registry.npmjs.org/${name}/1.tgz` } }
+    response.end(JSON.stringify({ name, 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': version } }))
+  })
+  mkdirSync(join(folder, 'package'))
+  await internet.listen(server, '203.0.113.13', 80)
+}
+
 test('nothing leaves a sandbox undecided', async ({ drawbridge, internet }) => {
   const shop = await serve(internet, '203.0.113.10')
   const other = await serve(internet, '203.0.113.11')
@@ -35,6 +54,7 @@ test('nothing leaves a sandbox undecided', async ({ drawbridge, internet }) => {
     const running = shell(command)
     await expect(drawbridge.requests()).toContainText(['Test client wants to connect to shop.example:80'])
     await expect(drawbridge.requests()).toContainText(command)
+    await expect(drawbridge.requests()).toContainText('An answer covers ports 80, 443 and 22.')
     expect(shop.paths).toEqual([])
     await drawbridge.answer('Allow once')
     expect((await running).fields.stdout).toBe('reached 203.0.113.10\n'.repeat(20))
@@ -87,8 +107,18 @@ test('nothing leaves a sandbox undecided', async ({ drawbridge, internet }) => {
     await expect.poll(() => other.streams).toBe(0)
   })
 
-  await test.step('with Strict off a public host connects, and what is local still asks', async () => {
+  await test.step("wait_for_port counts the client's own server, and neither counts nor asks for the machine's", async () => {
     await drawbridge.send('strict.set', { on: false })
+    const { job_id } = await mcp.ok('job_start', { command: `node -e 'net.createServer().listen(3000)'` })
+    const waitFor = (port, timeout_ms) => mcp.ok('job_read', { job_id, wait_for_port: port, timeout_ms })
+    expect(await waitFor(3000)).toMatchObject({ port_open: true })
+    ;(await internet.connect('127.0.0.1', 3000)).destroy()
+    expect(await waitFor(5432, 300)).toMatchObject({ port_open: false })
+    expect((await drawbridge.state()).requests).toEqual([])
+    await mcp.ok('job_kill', { job_id })
+  })
+
+  await test.step('with Strict off a public host connects, and what is local still asks', async () => {
     expect((await shell('curl -sS http://other.example/')).text).toContain('reached 203.0.113.11')
     const printing = shell('curl -sS http://printer.example/')
     await drawbridge.answer('Deny', 'leads to 10.9.0.5')
@@ -146,4 +176,36 @@ test("a folder grant brings the groups that were ticked, and a run's hosts are d
   const fetching = watchRuns(drawbridge).tell(run_id, steps({ sh: 'curl -sS http://shop.example/' }))
   await drawbridge.answer('Allow for 15 minutes', 'connect to shop.example:80')
   expect((await fetching)[0]).toContain('reached 203.0.113.10')
+})
+
+test('under Strict, a real npm install makes one request and a few events', async ({
+  drawbridge,
+  internet,
+}) => {
+  await serveRegistry(internet, drawbridge.home)
+  drawbridge.write('package.json', '{}')
+  drawbridge.write('.npmrc', 'registry=http://registry.npmjs.org/')
+  const mcp = await drawbridge.start({ allowlist: { commands: ['npm install'] } })
+  const twenty = (prefix) => Array.from({ length: 20 }, (_, index) => `${prefix}-${index}`).join(' ')
+  // A second request would hold the install, since only one is answered.
+  const expectInstalled = async (installing) => {
+    expect((await installing).stdout).toContain('added 20 packages')
+    expect((await drawbridge.state()).requests).toEqual([])
+  }
+
+  await test.step('under a command rule, the request is for the registry', async () => {
+    const installing = mcp.ok('shell_exec', { command: `npm install ${twenty('first')}` })
+    await drawbridge.answer('Allow once', 'connect to registry.npmjs.org')
+    await expectInstalled(installing)
+    await expect
+      .poll(() => drawbridge.events().flatMap(({ tool, kind }) => (tool === 'connection' ? kind : [])))
+      .toEqual(['call', 'result', 'system'])
+  })
+
+  await test.step('without a rule, the request is for the command, and its tick brings the registry', async () => {
+    const installing = mcp.ok('shell_exec', { command: `npm add ${twenty('second')}` })
+    await drawbridge.requests().getByRole('checkbox', { name: 'With package registries' }).check()
+    await drawbridge.answer('Allow this folder')
+    await expectInstalled(installing)
+  })
 })

@@ -49,6 +49,9 @@ export function parseHostPattern(typed: string): HostPattern | { problem: string
   // A URL reads `10.1` as 10.0.0.1 and `010.0.0.1` as 8.0.0.1, which is seldom what was meant.
   if (IPV4.test(name) && name !== given)
     return { problem: 'Write an IPv4 address as four plain numbers, as in 192.168.1.20.' }
+  // Servers and `docker ps` print these, but a connection to them arrives as one to localhost.
+  if (name === '0.0.0.0' || name === '::')
+    return { problem: `For a port of this machine, write localhost${port === null ? '' : `:${port}`}.` }
   if (isWildcard && isAddress(name)) return { problem: 'A star cannot stand before an address.' }
   return { name, isWildcard, port }
 }

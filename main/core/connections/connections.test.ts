@@ -103,6 +103,28 @@ test('a request outlasts a command that gave up, and gives way to that of the ne
   expect(await second).not.toBe(null)
 })
 
+test.for([
+  ['once', true],
+  ['deny', false],
+])(
+  '"%s" for a command that gave up counts for its next run, and for no later one',
+  async ([choice, connects]) => {
+    const { connect, requests, answer, settle, follow } = start()
+    const [first, giveUp] = [follow('curl'), new AbortController()]
+    void connect('a.example', { signal: giveUp.signal })
+    await settle()
+    giveUp.abort()
+    first.end()
+    await answer(choice)
+    const second = follow('curl')
+    expect((await connect('a.example')) !== null).toBe(connects)
+    second.end()
+    void connect('a.example')
+    await settle()
+    expect(requests.count).toBe(1)
+  },
+)
+
 test('an allowed name that leads to a private address asks again, with the address', async () => {
   const { connect, requests, answer } = start()
   const held = connect('a.example', { kind: 'private' })

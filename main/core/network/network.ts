@@ -81,6 +81,8 @@ export interface Network {
   reservePort(current: () => number | null): void
   /** The TCP ports on which the owner's sandboxes listen now, lowest first. Only Linux tells, and only under `hosts`. */
   listeningPorts(owner: string): Promise<number[]>
+  /** Whether `port` is among those. If it is, and ports are not private, the machine can reach it by now. */
+  isServing(owner: string, port: number): Promise<boolean>
   /**
    * Lets this machine's programs reach one of those ports, though the owner's ports are private. It decides nothing,
    * so the caller needs the user's consent. It throws if the owner does not listen there.

@@ -1,6 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { createServer } from 'node:net'
 import { expect } from 'vitest'
+import { Connections } from '../connections/connections.ts'
+import { startGate } from '../gate/gate.fixture.ts'
 import { test } from './network.fixture.ts'
 
 const curl = (address) => `curl -sS -m 20 ${address}`
@@ -142,6 +144,25 @@ test('a cut closes the live and the waiting connections that it picks, and no ot
   await expect.poll(() => world.network.connections()).toMatchObject([{ host: 'other.example' }])
   await world.processes.stopAll()
   await expect.poll(() => world.ended).toHaveLength(2)
+})
+
+test('the kill switch cuts the connections of processes that outlive it, whoever allowed them', async ({
+  world,
+}) => {
+  // This core's kill switch stops no process.
+  const core = startGate({ file: { allowlist: { hosts: ['shop.example:7'] } } })
+  core.pair('client')
+  core.clients.update('client', { byHost: true }, 'the user')
+  const connections = new Connections({ ...core, network: world.network })
+  world.network.setPolicyOf('server', () => ({ isAllowed: true }))
+  await world.internet.listen(echoServer(), '203.0.113.10', 7)
+  const outputs = []
+  for (const owner of ['client', 'server'])
+    outputs.push((await world.job(holding('shop.example', 7), {}, { owner })).output)
+  await expect.poll(() => outputs.map((output) => output())).toEqual(['up\n', 'up\n'])
+  await core.killSwitch.disable('the user')
+  await expect.poll(() => outputs.map((output) => output())).toEqual(Array(2).fill('up\nECONNRESET\n'))
+  connections.close()
 })
 
 test('a verdict is reused for as long as it says, until a cut', async ({ world }) => {

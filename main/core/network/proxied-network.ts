@@ -79,6 +79,12 @@ export class ProxiedNetwork implements Network {
     return this.#ports.listening(owner)
   }
 
+  async isServing(owner: string, port: number): Promise<boolean> {
+    if (!(await this.listeningPorts(owner)).includes(port)) return false
+    await this.#syncPorts()
+    return true
+  }
+
   openPort(owner: string, port: number): Promise<OpenedPort> {
     return this.#ports.open(owner, port)
   }

@@ -125,7 +125,9 @@ function ask(action: ConnectionAction): Ask {
     const warning = /(^|\.)xn--/.test(host)
       ? 'This name has letters outside ASCII, which can make it look like another.'
       : undefined
-    return { verdict: 'ask', rule: 'Strict approvals are on, and no rule covers this host.', warning, offers }
+    const ports = USUAL_PORTS.includes(action.port) ? ' An answer covers ports 80, 443 and 22.' : ''
+    const rule = `Strict approvals are on, and no rule covers this host.${ports}`
+    return { verdict: 'ask', rule, warning, offers }
   }
   const place = resolved?.kind === 'machine' ? 'this machine' : 'your private network'
   return {

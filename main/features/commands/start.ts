@@ -22,6 +22,7 @@ type Parts = Needs<
   | 'grants'
   | 'places'
   | 'processes'
+  | 'network'
   | 'writePeriods'
   | 'connections'
   | 'tools'
@@ -38,7 +39,7 @@ export function startCommands(core: Parts): void {
   core.tools.set('commands', [
     withImpliedCode(shellExec(jobs, places), core),
     withImpliedCode(jobStart(jobs, places), core),
-    jobRead(jobs, patterns, processes),
+    jobRead(jobs, patterns, core),
     jobList(jobs, terminals),
     jobKill(jobs),
     withImpliedCode(ptyStart(terminals, patterns, core), core),

@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { defineTool, type Tool } from '../../../core/gate/tool.ts'
-import type { Processes } from '../../../core/processes/processes.ts'
 import { endOfWait, waitFor } from '../../../lib/waiting.ts'
 import { Failure } from '../../../model/failure.ts'
 import { EXCERPT_BYTES, endLine, gapLine } from '../output/fitting.ts'
@@ -10,13 +9,13 @@ import { timeoutField } from '../plan.ts'
 import { result } from '../result.ts'
 import type { Job } from './job.ts'
 import type { Jobs } from './jobs.ts'
-import { awaitLine, awaitPort } from './watching.ts'
+import { awaitLine, awaitPort, type PortParts } from './watching.ts'
 
 const DEFAULT_WAIT_MS = 30_000
 /** How much is shown before a match that lies beyond the first page. */
 const LEAD_IN_BYTES = 4000
 
-export function jobRead(jobs: Jobs, patterns: Patterns, processes: Processes): Tool {
+export function jobRead(jobs: Jobs, patterns: Patterns, core: PortParts): Tool {
   return defineTool({
     name: 'job_read',
     description:
@@ -36,7 +35,7 @@ export function jobRead(jobs: Jobs, patterns: Patterns, processes: Processes): T
       const from = positionOf(job, cursor)
       const patience = { until: endOfWait(deadline, timeout_ms ?? DEFAULT_WAIT_MS), signal }
       const lineEnd = wait_for ? await awaitLine(job, from, wait_for, patterns, patience) : undefined
-      const portOpen = wait_for_port ? await awaitPort(job, wait_for_port, processes, patience) : undefined
+      const portOpen = wait_for_port ? await awaitPort(job, wait_for_port, core, patience) : undefined
       if (timeout_ms && !wait_for && !wait_for_port) await waitFor(job.changed, () => !job.running, patience)
 
       const pages = pagesToShow(job, from, lineEnd ?? from)

@@ -1,9 +1,11 @@
 // Waits for a job to print a line or to open a port.
 import { setImmediate } from 'node:timers/promises'
-import type { Processes } from '../../../core/processes/processes.ts'
+import type { Needs } from '../../../core/needs.ts'
 import { type WaitOptions, waitFor } from '../../../lib/waiting.ts'
 import type { Patterns } from '../patterns.ts'
 import type { Job } from './job.ts'
+
+export type PortParts = Needs<'paths' | 'processes' | 'network'>
 
 const SLICE_BYTES = 128 * 1024
 /** How much of one slice is searched again with the next, for a match that spans the two. */
@@ -38,17 +40,15 @@ export async function awaitLine(
   }
 }
 
-/** Whether the port took a connection before the job or the time ended. Nothing is sent to it. */
+/** Whether the port opened before the job or the time ended. Nothing is sent to it. */
 export async function awaitPort(
   job: Job,
   port: number,
-  processes: Processes,
+  core: PortParts,
   { until, signal }: Required<WaitOptions>,
 ): Promise<boolean> {
   while (job.running) {
-    const socket = await processes.connectInside(job.client.id, job.confinement, port).catch(() => null)
-    socket?.destroy()
-    if (socket) return true
+    if (await isOpen(job, port, core).catch(() => false)) return true
     if (Date.now() >= until) break
     // The kernel announces no new listener, so this has to try again.
     await waitFor(job.changed, () => !job.running, {
@@ -57,6 +57,20 @@ export async function awaitPort(
     })
   }
   return false
+}
+
+async function isOpen(
+  { client, confinement }: Job,
+  port: number,
+  { paths, processes, network }: PortParts,
+): Promise<boolean> {
+  // There the proxy listens inside on each port of the machine. A connection to it would count another
+  // program's port as open, and would ask the user in the job's name.
+  if (confinement?.network === 'hosts' && paths.platform === 'linux')
+    return network.isServing(client.id, port)
+  const socket = await processes.connectInside(client.id, confinement, port)
+  socket.destroy()
+  return true
 }
 
 function endOfLine(bytes: Buffer, line: number): number {
