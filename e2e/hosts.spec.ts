@@ -1,6 +1,5 @@
 // Promise 9: a connection out of a sandbox passes the gate, by name and port.
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
@@ -23,19 +22,16 @@ async function serve(internet, address, port = 80) {
 }
 
 /** Plays registry.npmjs.org, where every package exists. */
-async function serveRegistry(internet, folder) {
-  const manifestOf = (name) => ({ name, version: '1.0.0' })
+async function serveRegistry(internet, drawbridge) {
+  drawbridge.write(join(drawbridge.home, 'package/package.json'), '{ "version": "1.0.0" }')
+  const tarball = execFileSync('tar', ['-cz', 'package'], { cwd: drawbridge.home })
   const server = createServer(({ url, method }, response) => {
-    const [, name, tarball] = url.split('/')
     if (method === 'POST') return response.end('{}')
-    if (tarball) {
-      writeFileSync(join(folder, 'package/package.json'), JSON.stringify(manifestOf(name)))
-      return response.end(execFileSync('tar', ['-cz', 'package'], { cwd: folder }))
-    }
-    const version = { ...manifestOf(name), dist: { tarball: `http://registry.npmjs.org/${name}/1.tgz` } }
+    if (url.endsWith('.tgz')) return response.end(tarball)
+    const name = url.slice(1)
+    const version = { name, version: '1.0.0', dist: { tarball: `http://registry.npmjs.org/${name}/1.tgz` } }
     response.end(JSON.stringify({ name, 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': version } }))
   })
-  mkdirSync(join(folder, 'package'))
   await internet.listen(server, '203.0.113.13', 80)
 }
 
@@ -182,7 +178,7 @@ test('under Strict, a real npm install makes one request and a few events', asyn
   drawbridge,
   internet,
 }) => {
-  await serveRegistry(internet, drawbridge.home)
+  await serveRegistry(internet, drawbridge)
   drawbridge.write('package.json', '{}')
   drawbridge.write('.npmrc', 'registry=http://registry.npmjs.org/')
   const mcp = await drawbridge.start({ allowlist: { commands: ['npm install'] } })

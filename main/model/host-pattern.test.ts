@@ -40,6 +40,8 @@ test.for([
   ['example.com:3000-3010', 'A port is one number'],
   ['010.0.0.1', 'four plain numbers'],
   ['5432', 'localhost:5432'],
+  ['0.0.0.0:3000', 'localhost:3000'],
+  ['[::]:3000', 'localhost:3000'],
   ['.example.com', '*.example.com'],
   ['a..example', "no host's name"],
   [`${'a'.repeat(64)}.example`, "no host's name"],

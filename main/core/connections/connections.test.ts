@@ -156,6 +156,18 @@ test('only the connections that are no longer allowed are cut', async () => {
   expect(hosts()).toEqual([])
 })
 
+test('a connection is cut when its grant expires', async () => {
+  vi.useFakeTimers()
+  const { connect, live, answer } = start()
+  const held = connect('a.example')
+  await answer('minutes')
+  await held
+  await vi.advanceTimersByTimeAsync(14 * 60_000)
+  expect(live.size).toBe(1)
+  await vi.advanceTimersByTimeAsync(61_000)
+  expect(live.size).toBe(0)
+})
+
 test('turning Strict on cuts what nothing covers', async () => {
   const { connect, live, settings } = start({ strictApprovals: false, hosts: ['a.example'] })
   await Promise.all([connect('a.example'), connect('b.example')])
