@@ -30,6 +30,9 @@ test.each([
   ['main/features/x/a.ts', "await import('../../shells/y/b.ts')", 'may not import main/shells/y'],
   ['main/shells/x/a.ts', "import '../y/b.ts'", 'may not import main/shells/y'],
   ['preload/a.ts', "import type { B } from '../main/lib/b.ts'", 'main/model alone'],
+  ['main/model/a.ts', "declare module '../lib/b.ts' {}", 'main/model may not import main/lib'],
+  ['main/features/x/a.ts', "import './b.fixture.ts'", 'Only tests may import'],
+  ['main/shells/desktop/a.ts', "import '../../../renderer/b.ts'", 'Main imports only'],
 ])('%s fails with %j', (file, text, reason) => {
   expect(checkFile(file, text)).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) })
 })

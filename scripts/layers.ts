@@ -20,6 +20,8 @@ const ORDER = [
   'main/index.ts',
 ]
 
+const TEST_CODE = /\.(test|fixture)\.ts$/
+
 function subjectOf(path: string): { name: string; rank: number } {
   const rank = ORDER.findIndex((entry) => path.startsWith(entry.replace('*', '')))
   const entry = ORDER[rank] ?? '*'
@@ -28,11 +30,13 @@ function subjectOf(path: string): { name: string; rank: number } {
 
 /** Why the import is wrong, or null. */
 function faultOf(file: string, target: string): string | null {
+  if (TEST_CODE.test(target)) return 'Only tests may import tests and fixtures.'
   if (file.startsWith('preload/'))
     return /^(preload|main\/model)\//.test(target) ? null : 'The contract imports main/model alone.'
   if (target.startsWith('preload/'))
     return /^main\/(model|lib)\//.test(file) ? 'Only the core and what is above it know the contract.' : null
-  if (!target.startsWith('main/')) return null
+  if (target === 'package.json') return null
+  if (!target.startsWith('main/')) return 'Main imports only main, preload and package.json.'
   const [from, to] = [subjectOf(file), subjectOf(target)]
   const unlisted = [from, to].find(({ rank }) => rank < 0)
   if (unlisted) return `Give ${unlisted.name} its place in scripts/layers.ts.`
@@ -40,9 +44,11 @@ function faultOf(file: string, target: string): string | null {
   return `${from.name} may not import ${to.name}. Move what they share down a layer, or hand it over in main/app.ts.`
 }
 
-const files = globSync('{main,preload}/**/*.ts').filter((file) => !/\.(test|fixture)\.ts$/.test(file))
+const files = globSync('{main,preload}/**/*.ts').filter((file) => !TEST_CODE.test(file))
 for (const file of files) {
-  for (const [, path = ''] of readFileSync(file, 'utf8').matchAll(/\b(?:from|import)[\s(]+'(\.[^']*)'/g)) {
+  for (const [, path = ''] of readFileSync(file, 'utf8').matchAll(
+    /\b(?:from|import|declare module)[\s(]+'(\.[^']*)'/g,
+  )) {
     const fault = faultOf(file, join(dirname(file), path))
     if (!fault) continue
     console.error(`${file} imports ${path}: ${fault}`)
