@@ -1,28 +1,23 @@
 // When each allowlist entry was last used and each client last seen. It is shown, and decides nothing.
-import { readFileSync } from 'node:fs'
 import { z } from 'zod'
 import { Signal } from '../../lib/signal.ts'
-import { writeWhole } from '../../lib/storage/write-whole.ts'
 import type { AllowlistEntry } from '../../model/settings.ts'
+import { UsageFile } from './usage-file.ts'
 
-const VERSION = 1
-const storedSchema = z.object({ version: z.int(), times: z.record(z.string(), z.number()).catch({}) })
+const storedSchema = z.object({ times: z.record(z.string(), z.number()) })
 /** A time is moved on at most this often, which keeps it off the path of most calls. */
 const PRECISION_MS = 5000
 const MOST_KEPT = 5000
 
 export class Usage {
   readonly changed = new Signal()
-  readonly #path: string
+  readonly #file: UsageFile
   readonly #times: Map<string, number>
-  readonly #isWritable: boolean
-  #saving: NodeJS.Timeout | undefined
 
   constructor(path: string) {
-    const stored = read(path)
-    this.#path = path
-    this.#isWritable = stored.version <= VERSION
-    this.#times = new Map(this.#isWritable ? Object.entries(stored.times) : [])
+    const content = (): object => ({ times: Object.fromEntries([...this.#times].slice(-MOST_KEPT)) })
+    this.#file = new UsageFile({ path, version: 1, saveAfterMs: 30_000, content })
+    this.#times = new Map(Object.entries(this.#file.read(storedSchema)?.times ?? {}))
   }
 
   touch(clientId: string, entries: readonly AllowlistEntry[] = []): void {
@@ -31,7 +26,7 @@ export class Usage {
       if (now - (this.#times.get(key) ?? 0) < PRECISION_MS) continue
       this.#times.delete(key)
       this.#times.set(key, now)
-      this.#saving ??= setTimeout(() => this.save(), 30_000).unref()
+      this.#file.saveSoon()
       this.changed.emit()
     }
   }
@@ -46,29 +41,10 @@ export class Usage {
   }
 
   save(): void {
-    if (!this.#saving || !this.#isWritable) return
-    clearTimeout(this.#saving)
-    this.#saving = undefined
-    const times = Object.fromEntries([...this.#times].slice(-MOST_KEPT))
-    try {
-      writeWhole(this.#path, JSON.stringify({ version: VERSION, times }), {
-        mode: 0o600,
-        fsync: false,
-      })
-    } catch {
-      // The next use tries again, and the audit log's check already shows a full disk.
-    }
+    this.#file.save()
   }
 }
 
 function keyOf({ list, value }: Pick<AllowlistEntry, 'list' | 'value'>): string {
   return `${list} ${value}`
-}
-
-function read(path: string): z.infer<typeof storedSchema> {
-  try {
-    return storedSchema.parse(JSON.parse(readFileSync(path, 'utf8')))
-  } catch {
-    return { version: VERSION, times: {} }
-  }
 }

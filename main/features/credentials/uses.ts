@@ -1,32 +1,23 @@
 // Where each credential was used, for its page. It decides nothing, and the audit log is the full record.
 import { z } from 'zod'
 import type { CredentialUseView } from '../../../preload/contract/credentials.ts'
-import { readSmallFile } from '../../core/confinement/git-layout.ts'
-import { logError } from '../../lib/diagnostics.ts'
+import { UsageFile } from '../../core/gate/usage-file.ts'
 import { Signal } from '../../lib/signal.ts'
-import { writeWhole } from '../../lib/storage/write-whole.ts'
 
-const VERSION = 1
 const MOST_PER_CREDENTIAL = 20
-const SAVE_AFTER_MS = 5000
-const MOST_FILE_BYTES = 8 << 20
 
 const useSchema = z.object({ client: z.string(), what: z.string(), count: z.number(), lastAt: z.number() })
-const storedSchema = z.object({ version: z.int(), uses: z.record(z.string(), z.array(useSchema)).catch({}) })
+const storedSchema = z.object({ uses: z.record(z.string(), z.array(useSchema)) })
 
 export class Uses {
   readonly changed = new Signal()
-  readonly #path: string
+  readonly #file: UsageFile
   readonly #uses: Map<string, CredentialUseView[]>
-  /** A later release's file is left as it is. */
-  readonly #isWritable: boolean
-  #saving: NodeJS.Timeout | undefined
 
   constructor(path: string) {
-    const stored = read(path)
-    this.#path = path
-    this.#isWritable = stored.version <= VERSION
-    this.#uses = new Map(this.#isWritable ? Object.entries(stored.uses) : [])
+    const content = (): object => ({ uses: Object.fromEntries(this.#uses) })
+    this.#file = new UsageFile({ path, version: 1, saveAfterMs: 5000, content })
+    this.#uses = new Map(Object.entries(this.#file.read(storedSchema)?.uses ?? {}))
   }
 
   /** The latest first. */
@@ -49,27 +40,11 @@ export class Uses {
   }
 
   save(): void {
-    if (!this.#saving || !this.#isWritable) return
-    clearTimeout(this.#saving)
-    this.#saving = undefined
-    try {
-      const text = JSON.stringify({ version: VERSION, uses: Object.fromEntries(this.#uses) })
-      writeWhole(this.#path, text, { mode: 0o600, fsync: false })
-    } catch (error) {
-      logError("Saving credentials' uses", error)
-    }
+    this.#file.save()
   }
 
   #announce(): void {
-    this.#saving ??= setTimeout(() => this.save(), SAVE_AFTER_MS).unref()
+    this.#file.saveSoon()
     this.changed.emit()
-  }
-}
-
-function read(path: string): z.infer<typeof storedSchema> {
-  try {
-    return storedSchema.parse(JSON.parse(readSmallFile(path, MOST_FILE_BYTES)))
-  } catch {
-    return { version: VERSION, uses: {} }
   }
 }
