@@ -6,7 +6,7 @@ import { pageReply } from '../page-reply.ts'
 import type { BrowserStep } from '../protocol.ts'
 import { bareAddress } from '../sites.ts'
 import {
-  beginErrand,
+  beginSession,
   type Parts,
   planInTab,
   previewSites,
@@ -54,7 +54,7 @@ function stepOf({ action, ref, text, url }: Input): BrowserStep {
   }
 }
 
-function deedOf({ action, text }: Input, label = 'the page'): string {
+function describeAction({ action, text }: Input, label = 'the page'): string {
   if (action === 'accept' || action === 'dismiss') return `${action} a dialog on`
   if (action === 'back') return 'go back from'
   // Single characters can spell a password.
@@ -85,7 +85,7 @@ export function actTool(parts: Parts): Tool {
         text: given.text,
         waitFor: given.wait_for,
       }
-      if (step.do !== 'navigate') return { ...plan, deed: deedOf(given, plan.element?.label) }
+      if (step.do !== 'navigate') return { ...plan, deed: describeAction(given, plan.element?.label) }
       const where = bareAddress(step.url).slice(0, 200)
       return { ...plan, ...parts.sites.actionOn(step.url), hasLeft: false, where, deed: 'go to' }
     },
@@ -99,7 +99,7 @@ export function actTool(parts: Parts): Tool {
       return { ...plan, step: isWithheld ? { do: step.do } : step }
     },
     async run(plan, context) {
-      const session = await beginErrand(parts, plan, context)
+      const session = await beginSession(parts, plan, context)
       return pageReply(session.handle, await session.take(plan.step, { waitFor: plan.waitFor }))
     },
   })

@@ -16,7 +16,7 @@ import { Failure } from '../../../model/failure.ts'
 import type { BrowserSession } from '../browser-session.ts'
 import { pageReply } from '../page-reply.ts'
 import {
-  beginErrand,
+  beginSession,
   type Parts,
   planInTab,
   previewSites,
@@ -110,7 +110,7 @@ export function fileTool(parts: Parts): Tool {
     summary,
     preview: (plan) => previewSites(plan),
     async run(plan, context) {
-      const session = await beginErrand(parts, plan, context)
+      const session = await beginSession(parts, plan, context)
       // The page is part of what the user is asked, and so of what an answer is good for.
       const action: FilesAction & { url: string | null } = {
         kind: 'files',

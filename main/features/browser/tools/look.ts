@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { defineTool, type Tool } from '../../../core/gate/tool.ts'
 import { pageReply } from '../page-reply.ts'
-import { beginErrand, LOOKS, type Parts, planInTab, previewSites, textInput } from './parts.ts'
+import { beginSession, LOOKS, type Parts, planInTab, previewSites, textInput } from './parts.ts'
 
 export function snapshotTool(parts: Parts): Tool {
   return defineTool({
@@ -26,7 +26,7 @@ export function snapshotTool(parts: Parts): Tool {
     preview: (plan) => previewSites(plan),
     async run(plan, context) {
       const { waitFor, waitMs, offset } = plan
-      const session = await beginErrand(parts, plan, context)
+      const session = await beginSession(parts, plan, context)
       return pageReply(session.handle, await session.take({ do: 'look' }, { waitFor, waitMs }), { offset })
     },
   })
@@ -42,7 +42,7 @@ export function screenshotTool(parts: Parts): Tool {
     summary: ({ where }) => `take a picture of ${where}`,
     preview: (plan) => previewSites(plan),
     async run(plan, context) {
-      const session = await beginErrand(parts, plan, context)
+      const session = await beginSession(parts, plan, context)
       const seen = await session.take({ do: 'screenshot' })
       if (!seen.image) return pageReply(session.handle, seen, { said: 'No picture could be taken.' })
       // With structured content, some clients would show the model that and not the image.

@@ -82,7 +82,7 @@ export async function planInTab(
   }
 }
 
-export async function beginErrand(
+export async function beginSession(
   { profiles, sites }: Parts,
   plan: TabPlan,
   context: RunContext,
