@@ -5,7 +5,7 @@ import { mkdirSync, realpathSync, utimesSync } from 'node:fs'
 import { chmod, lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
-import { doNothing, logged } from '../../lib/diagnostics.ts'
+import { expected, logged } from '../../lib/diagnostics.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 
 const KEPT_UNUSED_MS = 30 * 24 * 3600_000
@@ -54,7 +54,7 @@ export function removeStore(folder: string): Promise<void> {
 
 /** Go makes its cache read-only, and the kernel locks a layer's work folder. No process of the owner's is left. */
 async function unlock(folder: string): Promise<void> {
-  await chmod(folder, 0o700).catch(doNothing)
+  await chmod(folder, 0o700).catch(expected('The removal that follows reports what is left'))
   for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => []))
     if (entry.isDirectory()) await unlock(join(folder, entry.name))
 }

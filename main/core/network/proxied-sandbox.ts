@@ -1,5 +1,5 @@
 // What main knows of one sandbox whose connections pass the proxy: its way in, and the commands that run in it.
-import { doNothing } from '../../lib/diagnostics.ts'
+import { expected } from '../../lib/diagnostics.ts'
 import type { RunningSandbox } from '../processes/sandbox.ts'
 import type { Entrance } from './messages.ts'
 
@@ -40,7 +40,10 @@ export class ProxiedSandbox {
     if (this.commands.size === 0) return this.#latest
     const commands = [...this.commands]
     if (commands.length === 1 && (inode !== 0 || commands[0] === this.#latest)) return commands[0] ?? null
-    const holder = inode === 0 ? undefined : await this.running?.wardenHolding(inode).catch(doNothing)
+    const holder =
+      inode === 0
+        ? undefined
+        : await this.running?.wardenHolding(inode).catch(expected('The sandbox has ended'))
     if (!holder) return null
     const wardens = await Promise.all(commands.map(({ warden }) => warden))
     return commands[wardens.indexOf(holder)] ?? null

@@ -1,7 +1,8 @@
 // Decides when a sandbox's private copies are looked at: before and after each command, and while one runs.
 import { basename, join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { doNothing, expected, logged } from '../../../lib/diagnostics.ts'
+import pLimit from 'p-limit'
+import { expected, logged } from '../../../lib/diagnostics.ts'
 import type { Unsubscribe } from '../../../lib/signal.ts'
 import type { Recorder } from '../../audit/entry.ts'
 import { abbreviateHome } from '../../host/paths.ts'
@@ -34,7 +35,7 @@ export class Holding {
   readonly #running = new Set<{ removals: string[] }>()
   /** When the latest commands ran, by the clock of the file system. */
   #spans: { from: number; to: number }[] = []
-  #work: Promise<void> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #timer: NodeJS.Timeout | null = null
   #hasEnded = false
 
@@ -130,7 +131,7 @@ export class Holding {
   }
 
   #look(occasion: Look['occasion'], cwd?: string): Promise<void> {
-    const work = this.#work.then(() =>
+    return this.#queue(() =>
       this.#copies.look({
         occasion: this.#hasEnded ? 'last' : occasion,
         cwd,
@@ -138,8 +139,6 @@ export class Holding {
         removals: [...this.#running].flatMap(({ removals }) => removals),
       }),
     )
-    this.#work = work.catch(doNothing)
-    return work
   }
 
   #noteSince(time: number): string | null {

@@ -4,6 +4,7 @@
 import { createHash } from 'node:crypto'
 import { close, closeSync, mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import pLimit, { type LimitFunction } from 'p-limit'
 import { type Descriptors, loadDescriptors, orFail, type Pair } from '../../../lib/descriptors.ts'
 import { doNothing } from '../../../lib/diagnostics.ts'
 import type { Health } from '../../health/health.ts'
@@ -25,7 +26,7 @@ interface Shared {
   /** The namespace that holds the mounts, and then one descriptor for each overlay. */
   descriptors: number[]
   /** Sandboxes are served one after the other, or two could each mount the same layer. */
-  turn: Promise<unknown>
+  queue: LimitFunction
 }
 
 interface Addons {
@@ -60,18 +61,16 @@ export class Layers {
     // A store that was emptied is another folder at the same path.
     const { ino, birthtimeMs } = statSync(folder)
     const shared = this.#share(`${folder} ${ino} ${birthtimeMs}`, running)
-    const mounted = shared.turn.then(() => this.#mount(layers, folder, shared, running))
-    shared.turn = mounted.catch(doNothing)
-    await mounted
+    await shared.queue(() => this.#mount(layers, folder, shared, running))
     return () => this.#load().refresh(shared.descriptors.slice(1))
   }
 
   #share(key: string, running: RunningSandbox): Shared {
-    const shared = this.#shared.get(key) ?? { sandboxes: 0, descriptors: [], turn: Promise.resolve() }
+    const shared = this.#shared.get(key) ?? { sandboxes: 0, descriptors: [], queue: pLimit(1) }
     this.#shared.set(key, shared)
     shared.sandboxes++
     void running.ended.then(async () => {
-      await shared.turn
+      await shared.queue(doNothing)
       if (--shared.sandboxes > 0) return
       this.#shared.delete(key)
       // The last close unmounts, which waits for the disk.

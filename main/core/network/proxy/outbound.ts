@@ -1,5 +1,6 @@
 // One sandbox's way out: each connection is put to main, looked up once its name is allowed, and then carried.
 import { isIP, type Socket } from 'node:net'
+import { LRUCache } from 'lru-cache'
 import { doNothing, logError, logged } from '../../../lib/diagnostics.ts'
 import { RateLimiter } from '../../../lib/rate-limiter.ts'
 import { messageOf } from '../../../model/failure.ts'
@@ -42,7 +43,7 @@ export class Outbound {
   readonly #owner: string
   readonly #clients = new Set<Socket>()
   readonly #lookups = new Lookups()
-  #permissions = new Map<string, Permission & { until: number }>()
+  #permissions = new LRUCache<string, Permission & { until: number }>({ max: MOST_PERMISSIONS })
   readonly #decisions = new RateLimiter(DECISIONS.atOnce, 1000, DECISIONS.perSecond)
   readonly #limitReports = new RateLimiter(1, LIMIT_REPORT_MS)
 
@@ -94,8 +95,8 @@ export class Outbound {
   }
 
   forgetPermissions(): void {
-    // A new map, so that a decision which is under way stores its permission in the old one.
-    this.#permissions = new Map()
+    // A new cache, so that a decision which is under way stores its permission in the old one.
+    this.#permissions = new LRUCache({ max: MOST_PERMISSIONS })
   }
 
   close(): void {
@@ -189,7 +190,6 @@ export class Outbound {
     }
     const answer = await ask(addresses)
     if ('refusal' in answer) return answer
-    if (permissions.size >= MOST_PERMISSIONS) permissions.clear()
     const until = performance.now() + Math.min(answer.reuseMs, longestReuseMs)
     permissions.set(hostAndPort(arrival), {
       ...answer,

@@ -3,7 +3,7 @@ import { createHash, randomUUID } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { type Duplex, pipeline } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
-import { doNothing } from '../../../../lib/diagnostics.ts'
+import { doNothing, logged } from '../../../../lib/diagnostics.ts'
 import { Failure, messageOf } from '../../../../model/failure.ts'
 import { spellTarget } from '../../../../model/host-pattern.ts'
 import type { PushJudge } from '../../../pushes/judge.ts'
@@ -157,7 +157,7 @@ export class Exchange {
           { kind: 'fetch', repository },
         ),
       send: (findings, body) => send({ kind: 'push', repository, findings }, body),
-      reportRefusal: (reason) => main.reportRefusal(target, reason).catch(doNothing),
+      reportRefusal: (reason) => main.reportRefusal(target, reason).catch(logged('Reporting a refusal')),
     })
   }
 
@@ -204,7 +204,7 @@ export class Exchange {
     const isOwn = error instanceof HttpRefusal
     const cause = this.#mask.text(messageOf(error))
     const message = isOwn ? cause : `${spellTarget(target)} cannot be reached: ${cause}.`
-    await main.reportRefusal(target, message).catch(doNothing)
+    await main.reportRefusal(target, message).catch(logged('Reporting a refusal'))
     return { status: isOwn ? error.status : 502, message }
   }
 }

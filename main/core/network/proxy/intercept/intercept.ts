@@ -5,7 +5,7 @@ import type { Socket } from 'node:net'
 import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls'
 import { LRUCache } from 'lru-cache'
 import pLimit from 'p-limit'
-import { doNothing } from '../../../../lib/diagnostics.ts'
+import { doNothing, logged } from '../../../../lib/diagnostics.ts'
 import { spellTarget } from '../../../../model/host-pattern.ts'
 import { PushJudge } from '../../../pushes/judge.ts'
 import type { InterceptedTarget, InterceptionCalls } from '../../interception.ts'
@@ -51,7 +51,7 @@ export function createInterceptor(
     const refuse = (name: string): Promise<void> =>
       main
         .reportRefusal(target, `TLS named ${name} on a connection to ${spellTarget(target)}.`)
-        .catch(doNothing)
+        .catch(logged('Reporting a refusal'))
     const secure = new TLSSocket(client, {
       isServer: true,
       secureContext,
