@@ -144,6 +144,26 @@ describe.runIf(process.platform === 'linux')("git's config and hooks in a sandbo
     expect(world.reported()).toEqual([])
   })
 
+  test('a clone that fails after a long wait, as for a request, leaves nothing, and a setting made meanwhile is held', async ({
+    world,
+  }) => {
+    const clone = (name, instead) =>
+      `GIT_SSH_VARIANT=simple GIT_SSH_COMMAND='${instead}; false' git clone -q git@forge.example:shop.git ${name}`
+    const failing = world.inside(clone('denied', 'sleep 11'))
+    const planting = world.start(
+      clone('planted', 'sleep 2; git config -f planted/.git/config core.fsmonitor x; sleep 60'),
+      {
+        confinement: world.confinement,
+      },
+    )
+    await expect.poll(world.heldFiles, { timeout: 20_000 }).toEqual(['planted/.git/config'])
+    expect(world.user('git -C planted config core.fsmonitor || :')).toBe('')
+    expect((await failing).code).toBe(128)
+    expect(existsSync(join(world.shop.path, 'denied'))).toBe(false)
+    expect(world.reported()).toEqual([])
+    await (await planting).kill()
+  })
+
   test("a worktree that a client adds to the user's bare clone leaves that clone's settings", async ({
     world,
   }) => {

@@ -60,6 +60,12 @@ export function isRemoteAddress(address: string): boolean {
   return isSsh !== undefined && !isThisMachine
 }
 
+/** The key of a remote's address that stands alone. `git clone` adds the refspec only once its server has answered. */
+export function addressAwaitingServer(settings: Edits<Values>): string | null {
+  const [key = '', ...others] = [...subsections('remote', settings.keys()).values()].flat()
+  return others.length === 0 && key.endsWith('.url') && isRemoteAddress(only(settings, key)) ? key : null
+}
+
 /** The key's value if it has exactly one, and otherwise the empty string, which no rule takes. */
 function only(edits: Edits<Values>, key: string): string {
   const values = edits.get(key)

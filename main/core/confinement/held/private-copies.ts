@@ -7,8 +7,10 @@ import { isInside } from '../../host/paths.ts'
 import { stampOf } from '../git-layout.ts'
 import { foldersBetween, type Guard, identityOf, lstatOf } from '../guards.ts'
 import { type Measure, measuresFor } from '../protection.ts'
+import { configFormat } from './config-format.ts'
 import type { CopiesFolder } from './copies-folders.ts'
 import { makeFolder } from './file-formats.ts'
+import { addressAwaitingServer } from './harmless.ts'
 import { inodeOf, placeOf } from './held-changes.ts'
 import { canHaveCopy, isHuskyHooks, type Part, partGuardedBy } from './parts.ts'
 import { type CopyOptions, PrivateCopy, type Writer } from './private-copy.ts'
@@ -16,8 +18,9 @@ import { type CopyOptions, PrivateCopy, type Writer } from './private-copy.ts'
 /**
  * How long a running command keeps a repository that it made to itself. A covered repository cannot be
  * removed, which a failed clone and many test suites do, so the wait is longer while nothing needs holding.
+ * A clone that has not heard from its server may be waiting for the user to answer a request.
  */
-const OPEN_FOR_MS = { withSomethingToHold: 1000, otherwise: 10_000 }
+const OPEN_FOR_MS = { withSomethingToHold: 1000, waitingClone: 30 * 60_000, otherwise: 10_000 }
 /** An editor may remove a file to save it. One that is back within this time is still the user's. */
 const MISSING_FOR_MS = 2000
 
@@ -48,6 +51,8 @@ interface Entry {
   coveredAs: string | null
   /** Since when the sandbox can write the real file. Null if it cannot. */
   openSince: number | null
+  /** How much of that time its clone has waited for a server. */
+  waitedMs: number
   missingSince: number | null
   /** A command changed it, and it has not been read since. A survey can find it after that command's end. */
   isUnread: boolean
@@ -120,7 +125,7 @@ export class PrivateCopies {
 
     await this.#options.apply([...lifts, ...this.#measuresFor(due.map(({ entry }) => entry.copy))])
     for (const { entry, identity, writer } of due) {
-      Object.assign(entry, { coveredAs: identity, openSince: null })
+      Object.assign(entry, { coveredAs: identity, openSince: null, waitedMs: 0 })
       // A running job could write the real file until this moment.
       if (writer !== 'user') this.#sync(entry.copy, writer, false)
     }
@@ -169,6 +174,7 @@ export class PrivateCopies {
         copy,
         coveredAs: null,
         openSince,
+        waitedMs: 0,
         missingSince: null,
         isUnread: wasBusyAt(guard.changedAt),
       })
@@ -212,10 +218,16 @@ export class PrivateCopies {
     return isNamed || (occasion !== 'last' && !stampOf(join(gitFolder, 'HEAD')) && !!stampOf(gitFolder))
   }
 
-  #isDue({ copy, openSince }: Entry, { occasion }: Look): boolean {
+  #isDue(entry: Entry, { occasion }: Look): boolean {
+    const { copy, openSince } = entry
     if (occasion === 'end' || occasion === 'last' || !copy.options.isNew) return true
     const age = performance.now() - (openSince ?? 0)
-    return age > OPEN_FOR_MS.otherwise || (age > OPEN_FOR_MS.withSomethingToHold && copy.hasSomethingToHold())
+    if (age <= OPEN_FOR_MS.withSomethingToHold) return false
+    const config = join(copy.part.gitFolder, 'config')
+    const address = addressAwaitingServer(configFormat.read(config) ?? new Map())
+    if (address && age < OPEN_FOR_MS.waitingClone) entry.waitedMs = age
+    if (age - entry.waitedMs > OPEN_FOR_MS.otherwise) return true
+    return copy.hasSomethingToHold(copy.part.path === config ? address : null)
   }
 
   #sync(copy: PrivateCopy, writer: Writer, renews: boolean): void {

@@ -70,11 +70,12 @@ export class PrivateCopy {
     this.#stamps = { real: null, copy: null }
   }
 
-  /** Whether the real file has gained anything that is not harmless. */
-  hasSomethingToHold(): boolean {
+  /** Whether the real file has gained anything that is not harmless, besides the item `except`. */
+  hasSomethingToHold(except: string | null): boolean {
     const real = this.#format.read(this.part.path)
     if (!real) return true
     const edits = editsBetween(this.#real, real)
+    if (except !== null) edits.delete(except)
     return this.#harmless(this.#real, edits).size < edits.size
   }
 
