@@ -53,7 +53,24 @@ test("a client's git config and hooks are held until the user accepts them", asy
     await shell('git clone -q . fresh && git -C fresh config core.fsmonitor ./watch')
     await expect(held()).toContainText(/~\/shop\/fresh.*fsmonitor/s)
     await drawbridge.page.screenshot({ path: testInfo.outputPath('held-clone.png') })
-    await button('Discard').click()
+    await shell('git config other.project yes')
+    await expect(button('Discard')).toHaveCount(2)
+    // The second click of a double click meets the card that has moved up.
+    const wouldTakeSecondClick = held().evaluate(
+      (region) =>
+        new Promise((resolve) =>
+          new MutationObserver(() => {
+            const left = [...region.querySelectorAll('button')].filter(
+              (each) => each.textContent === 'Discard',
+            )
+            if (left.length === 1) resolve(!left[0].disabled)
+          }).observe(region, { childList: true, subtree: true }),
+        ),
+    )
+    await expect(button('Accept').last()).toBeEnabled()
+    await clickArmed(button('Discard').first())
+    expect(await wouldTakeSecondClick).toBe(false)
+    await clickArmed(button('Discard'))
     await expect(held()).toBeHidden()
     expect((await shell('git -C fresh config core.fsmonitor')).exit_code).toBe(1)
     expect(readFileSync(join(project, 'fresh/.git/config'), 'utf8')).not.toContain('fsmonitor')

@@ -48,7 +48,10 @@ function HeldCard({ held, onAnswered }: { held: Held; onAnswered(): void }): Rea
         }
         actions={
           <>
-            <Button onClick={() => answer('held.discard')}>Discard</Button>
+            {/* The next card moves up under the pointer, where a double click would discard it too. */}
+            <Button disabled={!isArmed} onClick={() => answer('held.discard')}>
+              Discard
+            </Button>
             <Button
               ref={acceptButton}
               disabled={!isArmed || problem !== null}
@@ -75,7 +78,8 @@ function HeldCard({ held, onAnswered }: { held: Held; onAnswered(): void }): Rea
           {wasMoved && (
             <Callout tone="info">
               Some of this was moved out of files that appeared while the client's command was running. If you
-              wrote it yourself, accept to put it back.
+              wrote it yourself, accept to put it back. Whatever you answer, the config and hooks as they were
+              found stay in the git folder, with “set-aside” in their names.
             </Callout>
           )}
         </CardPart>

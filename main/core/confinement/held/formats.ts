@@ -49,10 +49,15 @@ export function readBounded(path: string, mostBytes: number): Buffer {
   return readFileSync(file.descriptor)
 }
 
+/** Makes a name that git ignores. */
+export function setAsideSuffix(): string {
+  return `.${newId('set-aside')}`
+}
+
 /** Renames it to a name that git ignores, and gives that path. Null if nothing is there. */
 export function setAside(path: string): string | null {
   if (!statOf(path)) return null
-  const suffix = `.${newId('set-aside')}`
+  const suffix = setAsideSuffix()
   at(path, (alias) => renameSync(alias, alias + suffix))
   return path + suffix
 }

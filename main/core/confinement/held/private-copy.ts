@@ -1,11 +1,13 @@
 // One sandbox's copy of one part. It keeps three things in step: the real file, which is the user's, the
 // held changes, and the copy, which is the real file with those changes.
 import { basename, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { logged } from '../../../lib/diagnostics.ts'
 import { lstatOf } from '../guards.ts'
-import { type Format, Locked } from './formats.ts'
+import { type Format, Locked, setAsideSuffix } from './formats.ts'
 import type { HeldChanges } from './held-changes.ts'
 import { type Changes, type Edits, editsBetween, editsOf, type Items, stillOpen, withEdits } from './items.ts'
-import { formatOf, type Item, type Part } from './parts.ts'
+import { formatOf, type Item, isHuskyHooks, type Part } from './parts.ts'
 
 /** A file system's clock can stand still this long, so a second write within it may leave the same stamp. */
 const CLOCK_TICK_MS = 20
@@ -111,6 +113,9 @@ export class PrivateCopy {
     const kept = withEdits(this.#real, new Map([...arrived].filter(([name]) => !taken.has(name))))
     changes = stillOpen(changes, kept)
     let harmless = this.#harmless(kept, editsOf(changes))
+    const isNewlyMoved = (name: string): boolean =>
+      changes.has(name) && !harmless.has(name) && !isDeepStrictEqual(changes.get(name), known.get(name))
+    if (found && [...taken.keys()].some(isNewlyMoved)) this.#keepOriginal(source, found)
     let isLocked = false
     try {
       const wanted = withEdits(kept, harmless)
@@ -147,6 +152,28 @@ export class PrivateCopy {
     return doubtful.map(([name]) => name).filter(this.#format.runsProgram)
   }
 
+  /**
+   * What is about to be moved may be the user's, as in a repository that they cloned while a job ran. This copy
+   * outlasts Discard and a client's later edits, and goes wherever the repository goes.
+   */
+  #keepOriginal(source: string, found: Items<Item>): void {
+    const { path } = this.part
+    // Husky makes these again.
+    if (isHuskyHooks(path)) return
+    try {
+      this.#format.writeCopy(path + setAsideSuffix(), source, new Map(this.#withoutHidden(found)))
+    } catch (error) {
+      // The move goes on, or a client could keep its hook in the real folder by filling the disk.
+      logged('Keeping a copy of what is moved into held changes')(error)
+    }
+  }
+
+  #withoutHidden(items: Items<Item>): [string, Item][] {
+    const { path } = this.part
+    const isFolder = lstatOf(path)?.isDirectory()
+    return [...items].filter(([name]) => !(isFolder && this.options.isHidden(join(path, name))))
+  }
+
   #harmless(real: Items<Item>, edits: Edits<Item>): Edits<Item> {
     if (edits.size === 0) return edits
     return this.#format.harmless(real, edits, { gitFolder: this.part.gitFolder, isNew: this.options.isNew })
@@ -167,10 +194,9 @@ export class PrivateCopy {
 
   /** False if it must be tried again. */
   #writeCopy(changes: Changes<Item>): boolean {
-    const { copy, isHidden, holdsOnlyAdditions } = this.options
+    const { copy, holdsOnlyAdditions } = this.options
     if (!copy) return true
-    const isFolder = lstatOf(this.part.path)?.isDirectory()
-    const shown = [...this.#real].filter(([name]) => !(isFolder && isHidden(join(this.part.path, name))))
+    const shown = this.#withoutHidden(this.#real)
     const wanted = withEdits(new Map(holdsOnlyAdditions ? [] : shown), editsOf(changes))
     if (this.#copy && editsBetween(this.#copy, wanted).size === 0) return true
     try {
