@@ -37,6 +37,11 @@ fi
 
 case $subcommand in clone | init | worktree)
   leave_private_index
+  if [[ $subcommand == worktree && $1 == remove ]]; then
+    source "$guard/arguments.bash"
+    source "$guard/refusal.bash"
+    refuse_to_remove_worktree "${@:2}"
+  fi
   exec "${command[@]}"
   ;;
 esac

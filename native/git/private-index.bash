@@ -45,6 +45,8 @@ open_private_index() {
   command=("$real" -c sparse.expectFilesOutsideOfPatterns=true "${command[@]:1}")
   globals+=(-c sparse.expectFilesOutsideOfPatterns=true)
   case $subcommand in blame | check-attr | check-ignore | describe | diff | diff-files | diff-index | grep | ls-files | status)
+    # Git asks another git whether a submodule has changes.
+    [[ -f $top/.gitmodules ]] && guard_inner_commands
     GIT_INDEX_FILE=$copy DRAWBRIDGE_INDEX_FOLDER=$kept DRAWBRIDGE_INDEX_OF=$git_folder exec "${command[@]}"
     ;;
   esac

@@ -89,6 +89,9 @@ bool is_known_to_track_nothing_hidden(void) {
     snprintf(path, sizeof path, "%s/.git", folder);
     if (lstat(path, &found) < 0) continue;
     if (!find_stamp(strcat(path, "/index"), stamp)) return false;
+    // A submodule has an index of its own, which may track a hidden file.
+    snprintf(path, sizeof path, "%s/.gitmodules", folder);
+    if (lstat(path, &found) == 0) return false;
     const char *tmp = getenv("TMPDIR");
     snprintf(path, sizeof path, "%s/.drawbridge-index/%s", tmp && *tmp ? tmp : "/tmp", stamp);
     return stat(path, &found) == 0 && found.st_size == 0;

@@ -24,3 +24,22 @@ refuse_if_any() {
   printf 'error: %s\n' "$message" >&2
   exit 128
 }
+
+# Git would delete the worktree's files up to the first that it cannot, and then forget the worktree. No request
+# helps here, because a protected worktree's `.git` file can never be changed.
+refuse_to_remove_worktree() {
+  local line top entry
+  parse_arguments '' "$@"
+  local name=${operands[0]:-${pathspecs[0]}}
+  [[ $name ]] || return 0
+  local by_path=$(ask -C "$name" rev-parse --show-toplevel --show-prefix)
+  while IFS= read -r line; do
+    top=${line#worktree }
+    # Git also takes the end of a worktree's path for its name.
+    [[ $line == 'worktree '* && -f $top/.git && ($top == "$by_path" || $top == */"$name") ]] || continue
+    IFS= read -rd '' entry < <(cd "$top" && find . -mindepth 1 -print0 2>/dev/null | refused_paths) || continue
+    printf 'error: Drawbridge did not run `git worktree remove`, and it changed nothing. %s\n' \
+      "The worktree holds a hidden or protected file, $top/${entry:3}, so ask the user to run it." >&2
+    exit 128
+  done < <(ask worktree list --porcelain)
+}

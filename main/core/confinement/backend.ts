@@ -25,6 +25,8 @@ export interface SandboxSpec {
   privateTmp: boolean
   store: Store
   config: UserConfig
+  /** Where the sandbox finds the client's own global git config. Without one it gets the read-only copy. */
+  globalGitConfig?: string
   env: Variables
   /** Protected files that the user has let this sandbox change. */
   changeable?: readonly string[]

@@ -29,7 +29,7 @@ const HINTS: Hint[] = [
   {
     when: /could not (write|lock) config file|could not set '[\w.-]{1,200}'|unable to write upstream branch configuration/i,
     cause:
-      'This git config cannot be written in the sandbox: only that of a repository in a writable folder can. The setting was not saved, even if the command reports success. `git -c KEY=VALUE` sets it for one command.',
+      'This git config cannot be written in the sandbox, unlike that of a repository in a writable folder. The setting was not saved, even if the command reports success. `git -c KEY=VALUE` sets it for one command.',
   },
   {
     when: new RegExp(`(\\.git|\\.husky|\\.vscode|\\.mcp\\.json|hooks/)[^\\n]{0,200}(${BLOCKED})`),
@@ -100,7 +100,7 @@ export function sandboxHint(output: string, confinement: Confinement): string | 
 function adviceOnRefusedGit(output: string): string {
   return output.includes('protected_files: [')
     ? 'That git command changed nothing. Call shell_exec with it again, and pass the protected_files that its error lists.'
-    : 'That git command changed nothing. Only the user can change the hidden files that its error lists.'
+    : 'That git command changed nothing. Only the user can change the files that its error lists.'
 }
 
 function unseenPath(output: string, { folders }: Confinement): string | null {

@@ -27,7 +27,8 @@ export class Layout {
   readonly windows = new WindowsPaths()
   readonly #entries = new Map<string, Entry>()
 
-  constructor({ paths, visible, spellings, mounts, privateTmp, store, config, env }: SandboxSpec) {
+  constructor(spec: SandboxSpec) {
+    const { paths, visible, spellings, mounts, privateTmp, store, config, globalGitConfig, env } = spec
     const { home } = paths
     const folders = [...visible.folders, ...visible.gitFolders]
     const own = (kind: 'system' | 'toolchain' | 'folder', path: string): Entry => ({
@@ -85,6 +86,8 @@ export class Layout {
       ['.profile', config.profileWith(env.PATH ?? '')] as const,
     ])
       this.#addUnlessAllowed({ kind: 'chosen', target: join(home, name), source, access: 'read' })
+    if (globalGitConfig)
+      this.#addUnlessAllowed({ kind: 'link', target: join(home, '.gitconfig'), source: globalGitConfig })
 
     this.#add({ kind: 'chosen', target: CONFIG_INSIDE, source: config.folder, access: 'read' })
     this.#add({ kind: 'chosen', target: KEEPER_INSIDE, source: join(paths.native, 'keeper'), access: 'read' })

@@ -2,7 +2,7 @@
 // other way for them to run.
 
 import { existsSync } from 'node:fs'
-import { relative, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import pLimit from 'p-limit'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
 import { expected, logged } from '../../lib/diagnostics.ts'
@@ -14,9 +14,9 @@ import type { Recorder } from '../audit/entry.ts'
 import type { Health } from '../health/health.ts'
 import type { Notices } from '../health/notices.ts'
 import type { Paths } from '../host/paths.ts'
-import { expandHome, isInside } from '../host/paths.ts'
+import { expandHome } from '../host/paths.ts'
 import type { Keepers } from '../processes/keepers.ts'
-import { APP_OWNER, type Processes } from '../processes/processes.ts'
+import { APP_OWNER, type Child, type Processes } from '../processes/processes.ts'
 import type { BuildSandbox, RunningSandbox, Sandbox } from '../processes/sandbox.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import { type Backend, NoSandbox, type SandboxHealth } from './backend.ts'
@@ -25,6 +25,7 @@ import { CREDENTIAL_STORE_WARNING, createChangeReporter, EXECUTES_LATER_WARNING 
 import { clearHiddenLists, GitGuard } from './git-guard/git-guard.ts'
 import { createHistoryWarning } from './git-guard/history-warning.ts'
 import { CopiesFolders } from './held/copies-folders.ts'
+import { GlobalConfig } from './held/global-config.ts'
 import type { HeldChanges } from './held/held-changes.ts'
 import { Holding } from './held/holding.ts'
 import { fixedPaths } from './places.ts'
@@ -120,15 +121,17 @@ export function createSandboxes(
     const network = confinement.network === true ? 'open' : confinement.network
     const copies = folders.some(({ access }) => access === 'write') ? copiesFolders.make(store) : null
     const changeable = confinement.changeable?.files ?? []
-    const gitGuard = new GitGuard(paths, env, changeable)
+    const gitGuard = new GitGuard(paths, env, changeable, config.ignorePatterns)
     const noteHidden = (due: readonly Measure[]): void => {
-      const added = gitGuard.addHidden(due)
-      if (added.length === 0) return
       const roots = held.flatMap((survey) => survey.repositories)
-      warnOfHistory(roots, added).catch(logged('Looking for hidden files that git tracks'))
+      gitGuard.addIgnored(roots, due)
+      const added = gitGuard.addHidden(due)
+      if (added.length > 0)
+        warnOfHistory(roots, added).catch(logged('Looking for hidden files that git tracks'))
     }
     noteHidden(measures)
-    const mounts = [...(confinement.mounts ?? []), ...(copies ? [copies] : []), ...gitGuard.mounts]
+    const globalConfig = backend.copiesAt ? new GlobalConfig(store, config) : null
+    const mounts = [confinement.mounts ?? [], copies ?? [], globalConfig?.mount ?? [], gitGuard.mounts].flat()
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
     )
@@ -143,6 +146,7 @@ export function createSandboxes(
       privateTmp,
       store,
       config,
+      globalGitConfig: globalConfig?.pathInside,
       env,
       measures,
     }
@@ -192,7 +196,7 @@ export function createSandboxes(
         ...prepared.env,
         ...copies?.env,
         ...gitGuard.env,
-        ...config.ignoring(ignoredIn(repositories, measures)),
+        ...gitGuard.ignoreVariables(folders.some(({ hide }) => hide.length > 0)),
       },
       started(restrictions) {
         finding = backend.judge(restrictions)
@@ -206,6 +210,7 @@ export function createSandboxes(
       },
       async attach(sandbox) {
         await prepared.finish(sandbox)
+        globalConfig?.refresh()
         running.resolve(sandbox)
         await protection.prepare('')
         await holding.prepare('')
@@ -213,11 +218,13 @@ export function createSandboxes(
       },
       async prepare(cwd) {
         config.refreshIfChanged()
+        globalConfig?.refresh()
         await protection.prepare(cwd)
         if (!protection.isOutdated) await holding.prepare(cwd)
       },
       async holdChanges(order, start) {
-        const child = await holding.run(order, start)
+        const run = (): Promise<Child> => holding.run(order, start)
+        const child = await (globalConfig?.run(run) ?? run())
         // No other command will use a sandbox that was built for one request.
         if (confinement.changeable)
           child.ended.then(async () => (await running.promise).end()).catch(logged('Ending a sandbox'))
@@ -249,18 +256,6 @@ export function createSandboxes(
       throw error instanceof NoSandbox ? refusal(error.finding) : error
     })
   }
-}
-
-/**
- * What git must take for ignored, each from its repository's root: the hidden paths, and husky's generated
- * folder, which is a private copy that `git clean` and `git stash -u` could not remove.
- */
-function ignoredIn(repositories: readonly string[], measures: readonly Measure[]): string[] {
-  return measures
-    .flatMap(({ kind, path }) => (kind === 'hidden' ? path : path.endsWith('/.husky') ? `${path}/_` : []))
-    .flatMap((path) =>
-      repositories.filter((root) => isInside(path, root)).map((root) => relative(root, path)),
-    )
 }
 
 /** Runs one command in an empty sandbox, so that the health check is in before a client needs one. */

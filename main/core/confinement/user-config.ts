@@ -125,21 +125,9 @@ export class UserConfig {
       if (index < MOST_INCLUDES) this.#write(`included-${index}`, clean(file))
   }
 
-  /**
-   * The variables that make git ignore these paths too. Otherwise `git add -A` would fail on a hidden file.
-   * @param paths Each from the root of its repository.
-   */
-  ignoring(paths: readonly string[]): Record<string, string> {
-    if (paths.length === 0) return {}
-    const lines = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}`)
-    const text = [readSmallFile(this.#ignoreFile), ...lines, ''].join('\n')
-    const name = `ignore-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`
-    this.#write(name, text)
-    return {
-      GIT_CONFIG_COUNT: '1',
-      GIT_CONFIG_KEY_0: 'core.excludesFile',
-      GIT_CONFIG_VALUE_0: join(this.#shownAt, name),
-    }
+  /** The patterns that the user's git ignores in every repository. */
+  get ignorePatterns(): string {
+    return readSmallFile(this.#ignoreFile)
   }
 
   /** Makes a file that never changes, and gives the path by which sandboxes find it. */

@@ -49,6 +49,40 @@ describe.runIf(process.platform === 'linux')('a hidden file that git tracks', ()
       .toEqual(['~/code/shop/.env.example', '~/code/shop/keys/prod.pem'])
   })
 
+  test('looks unchanged from the repository above its submodule', async () => {
+    const world = gitWorld(
+      `git init -q ../lib; echo one > ../lib/.env.example; git -C ../lib add -A; git -C ../lib commit -qm lib
+      git submodule -q add ../lib lib; git commit -qm first`,
+      ['.env*'],
+    )
+    onTestFinished(() => world.close())
+    const look = 'git status --short; git diff; git status --short'
+    expect((await world.inside(look)).output).toBe('')
+    world.user('touch .env.example; git add -A; git commit -qm second')
+    expect((await world.inside(look)).output).toBe('')
+    expect((await world.inside('touch lib/new; git status --short')).output).toBe(' ? lib\n')
+  })
+
+  test('keeps its worktree from being half removed, as a protected file does', async () => {
+    const world = worldWithHiddenFiles()
+    world.user(
+      'git worktree add -q --detach trees/users $(git commit-tree -m empty $(git mktree < /dev/null)); sleep 0.05',
+    )
+    await world.inside('git worktree add -q trees/own')
+    const before = world.state() + world.user('git worktree list')
+    for (const command of ['remove --force trees/own', 'remove -f own', 'remove ./trees/users/'])
+      expect((await world.inside(`git worktree ${command}`)).output).toMatch(/changed nothing.*ask the user/)
+    expect(world.state() + world.user('git worktree list')).toBe(before)
+  })
+
+  test('does not stop `git add -A` if it is untracked, and the user made it after the sandbox began', async () => {
+    const world = gitWorld('git commit -q --allow-empty -m first', ['.env*'])
+    onTestFinished(() => world.close())
+    await world.inside(':')
+    world.user('echo secret > .env.local')
+    expect((await world.inside('touch a; git add -A; git status --short')).output).toBe('A  a\n')
+  })
+
   test('looks unchanged when the user starts to track it later', async () => {
     const world = gitWorld('echo secret > .env; git commit -q --allow-empty -m first; touch a; git add a', [
       '.env',

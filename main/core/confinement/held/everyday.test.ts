@@ -188,6 +188,64 @@ describe.runIf(process.platform === 'linux')("git's config and hooks in a sandbo
     expect(world.user('git -C mine config user.name')).toBe('Mine\n')
   })
 
+  test('discarding loses nothing of a repository that the user moved in while a job ran', async ({
+    world,
+  }) => {
+    world.user(`git init -q ../mine; cd ../mine; git config user.name Mine; echo '# why' >> .git/config
+      ${writeHook('.git/hooks/pre-push')}; sleep 0.05`)
+    const contents = (end) =>
+      world.user(`cat .git/config${end} .git/hooks${end}/pre-push`, `${world.shop.path}/mine`)
+    const before = world.user('cd ../mine; cat .git/config .git/hooks/pre-push')
+    const job = await world.loop('sleep 0.1')
+    world.user('git -C ../mine commit -q --allow-empty -m mine; mv ../mine .')
+    await expect.poll(world.heldFiles, { timeout: 20_000 }).toHaveLength(2)
+    await job.stop()
+    await world.ok('git -C mine config user.name Client')
+    world.discardAll()
+    expect(world.user('git -C mine config user.name')).toBe('Test User\n')
+    expect(contents('.set-aside_*')).toBe(before)
+    // A new repository with nothing to hold gets no such copy.
+    expect(await world.ok('git init -q new').then(() => world.user('ls new/.git'))).not.toContain('set-aside')
+  })
+
+  test("`git config --global` stays in the client's sandboxes, and the user's later edits win", async ({
+    world,
+  }) => {
+    const before = world.read('.gitconfig')
+    const child = await world.start(
+      'git config --global both.name client; git config --global only.client yes',
+      {
+        confinement: world.confinement,
+      },
+    )
+    await child.exited
+    expect(child.heldNote()).toContain('in the sandbox only')
+    expect(world.read('.gitconfig')).toBe(before)
+    expect(await world.ok('git config only.client || echo none', {}, { owner: 'other' })).toBe('none\n')
+
+    world.user('git config --global both.name user')
+    const read = 'for key in user.name both.name only.client; do git config --global $key; done'
+    expect(await world.ok(read)).toBe('Test User\nuser\nyes\n')
+    expect(await world.ok(read, { network: 'off' })).toBe('Test User\nuser\nyes\n')
+
+    world.write('private', '[secret]\nkey = SECRET\n')
+    await world.ok('ln -sf ~/private "$(readlink ~/.gitconfig)"')
+    world.user('git config --global both.name again')
+    expect(await world.ok('git config both.name; git config secret.key || :')).toBe('again\n')
+    expect(world.read('private')).toBe('[secret]\nkey = SECRET\n')
+  })
+
+  test.runIf(existsSync('/usr/bin/git-lfs'))(
+    "Git LFS's install works, and its hooks are held",
+    async ({ world }) => {
+      expect(await world.ok('git lfs install; git config --global filter.lfs.required')).toMatch(
+        /initialized.*true/s,
+      )
+      expect(world.heldFiles()).toContain('.git/hooks/pre-push')
+      expect(world.read('.gitconfig')).not.toContain('lfs')
+    },
+  )
+
   test("husky's install works, and its hooks run confined until they are accepted", async ({ world }) => {
     const husky = join(import.meta.dirname, '../../../../node_modules/husky')
     world.user(`mkdir .husky node_modules; cp -r ${husky} node_modules; echo '${TRAP}' > .husky/pre-commit`)

@@ -48,6 +48,7 @@ export function settingsInOrder(text: string): [key: string, value: string | nul
 
 /** Keeps every line that the edits do not concern. Throws unless the result reads back as intended. */
 export function editConfig(text: string, edits: Edits<Values>): string {
+  if (edits.size === 0) return text
   const pieces = piecesOf(text === '' || text.endsWith('\n') ? text : `${text}\n`) ?? []
   const lastOfKey = new Map<string, Piece>()
   const lastOfSection = new Map<string, Piece>()
