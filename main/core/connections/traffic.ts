@@ -10,6 +10,7 @@ import type { Recorder } from '../audit/entry.ts'
 import type { Clients } from '../clients/clients.ts'
 import type { Connection, FailedConnection, Network, Target } from '../network/network.ts'
 import type { ConnectionAction } from '../permissions/connection.ts'
+import { ownerNameOf } from './owner-name.ts'
 import type { RunningCommands } from './running-commands.ts'
 import { keyOf } from './target-key.ts'
 
@@ -131,8 +132,8 @@ export class Traffic {
     return tally
   }
 
-  #clientOf({ owner }: Target): ClientRef {
-    return { id: owner, name: this.#parts.clients.get(owner)?.name ?? owner }
+  #clientOf(target: Target): ClientRef {
+    return { id: target.owner, name: ownerNameOf(target, this.#parts.clients) }
   }
 
   #count(connection: Connection): void {

@@ -1,6 +1,7 @@
 // The window's side of the network: live connections, groups of hosts, and the offer to switch to hosts.
 
 import type { LiveHost } from '../../../preload/contract/network.ts'
+import { ownerNameOf } from '../../core/connections/owner-name.ts'
 import { keyOf } from '../../core/connections/target-key.ts'
 import type { Needs } from '../../core/needs.ts'
 import { IN_WINDOW } from '../../core/window/view.ts'
@@ -35,14 +36,15 @@ export function startNetwork(core: Parts): void {
 function liveHosts({ network, clients }: Parts): LiveHost[] {
   const hosts = new Map<string, LiveHost>()
   for (const connection of network.connections()) {
-    const { owner, host, port, command, openedAt, sent, received } = connection
+    const { host, port, command, openedAt, sent, received } = connection
     const id = keyOf(connection)
     const earlier = hosts.get(id)
+    const ownerName = ownerNameOf(connection, clients)
     hosts.set(id, {
       id,
-      ownerName: clients.get(owner)?.name ?? owner,
+      ownerName,
       target: spellTarget({ host: asLocalhost(host), port }),
-      command,
+      command: command === ownerName ? null : command,
       connections: (earlier?.connections ?? 0) + 1,
       openedAt: Math.min(earlier?.openedAt ?? openedAt, openedAt),
       sent: (earlier?.sent ?? 0) + sent,

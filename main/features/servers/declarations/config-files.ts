@@ -1,9 +1,11 @@
 // Reads the servers that settings.json and a workspace's config files declare. It only reads.
+
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { getNodeValue, type ParseError, printParseErrorCode } from 'jsonc-parser'
 import { readSmallFile } from '../../../core/confinement/git-layout.ts'
+import { SERVER_ID_PREFIX } from '../../../core/connections/owner-name.ts'
 import { treeOf } from '../../../core/settings/parse.ts'
 import { digest } from '../../../lib/digest.ts'
 import { errnoOf, messageOf } from '../../../model/failure.ts'
@@ -115,6 +117,6 @@ function entriesOf(named: Named[], source: Source, translate: (text: string) => 
 }
 
 export function originOf({ workspace, file }: Source, name: string, repeats = 0): Origin {
-  const id = `server_${digest([workspace && file, name, repeats]).slice(0, 32)}`
+  const id = SERVER_ID_PREFIX + digest([workspace && file, name, repeats]).slice(0, 32)
   return { id, name: name.slice(0, LONGEST_NAME), workspace, file }
 }

@@ -34,6 +34,9 @@ test.runIf(process.platform === 'linux')(
     expect(other.visits).toBe(0)
     await world.answer('trust')
     await expect.poll(() => other.visits).toBe(1)
+    await expect
+      .poll(() => world.audit.events.find(({ tool }) => tool === 'connection')?.client.name)
+      .toBe('the server kid')
   },
 )
 
