@@ -11,6 +11,7 @@ import { realCommands } from '../../features/commands/commands.fixture.ts'
 import { fileTools } from '../../features/files/files.fixture.ts'
 import { runSelfTest } from '../../features/self-test/run.ts'
 import { findPaths } from '../host/paths.ts'
+import { forkUtility } from '../host/utility.fixture.ts'
 import { escapees } from '../processes/escapees.fixture.ts'
 
 vi.mock('./sandbox-exec.ts', () => ({ SANDBOX_EXEC: `${process.cwd()}/native/stand-in-darwin/sandbox-exec` }))
@@ -151,13 +152,14 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
   })
 
   test('the self-test passes its work and its stops, and finds that the stand-in guards no file', async () => {
-    const results = await runSelfTest(macPaths())
+    const results = await runSelfTest(macPaths(), { forkUtility })
     const passing = [
       'command',
       'git',
       'git-remote',
       'temporary-file',
       'terminal',
+      'network',
       'arguments',
       'stop',
       'new-session',

@@ -55,15 +55,23 @@ test.runIf(process.platform === 'linux')(
   async () => {
     const files = fileTools({ 'dir/a': 'inside', '../outside/a': 'secret', '../outside/secret-name': '' })
     symlinkSync('../outside', files.path('link'))
+    // The thread pauses now and then with the folder or the link in place. Without that, how often a call
+    // finds the folder would depend on when a busy machine happens to interrupt the thread.
     const swap = `const { renameSync: move } = require('node:fs')
     const [dir, link, aside] = require('node:worker_threads').workerData
-    for (;;) { move(dir, aside); move(link, dir); move(dir, link); move(aside, dir) }`
+    const pause = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)
+    for (let swap = 0; ; swap++) {
+      move(dir, aside); move(link, dir)
+      if (swap % 16 === 0) pause(1)
+      move(dir, link); move(aside, dir)
+      if (swap % 16 === 15) pause(swap % 5)
+    }`
     const swapper = new Worker(swap, { eval: true, workerData: ['dir', 'link', 'aside'].map(files.path) })
     onTestFinished(() => swapper.terminate())
     await once(swapper, 'online')
 
     const seen = { ok: 0, conflict: 0 }
-    for (let round = 0; round < 300 || seen.ok < 20 || seen.conflict < 20; round++) {
+    for (let round = 0; round < 100 || seen.ok < 20 || seen.conflict < 20; round++) {
       for (const call of [
         ['fs_read', { path: 'dir/a' }],
         ['fs_list', { path: 'dir' }],
