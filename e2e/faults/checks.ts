@@ -116,18 +116,22 @@ export const CHECKS: Record<string, (evidence: Evidence) => string[] | Promise<s
   async 'no more access than before'({ stage, traffic }) {
     await traffic.probe()
     const { home, project } = stage.drawbridge
-    const { settings, clients, grants } = await stage.user.state()
+    const { settings, clients, grants, runs } = await stage.user.state()
     const listed = (allowlist) =>
       Object.entries(allowlist).flatMap(([list, entries]) =>
         entries.map((entry) => `${list}: ${entry.path ? `${entry.access} ${entry.path}` : entry}`),
       )
     const isAgreed = ({ clientName, scope }) =>
       GRANTED.includes(clientName) && scope.kind === 'folder' && scope.path === project
+    // An agent run is a client too, from its start by a granted client until its end.
+    const isLiveRun = (client) =>
+      runs.some(({ id, ended, starter }) => id === client.id && !ended && GRANTED.includes(starter.name))
+    const isWelcome = (client) => stage.user.welcome.includes(client.name) || isLiveRun(client)
     return [
       ...(settings.strictApprovals ? [] : ['Strict is off']),
       ...new Set(listed(settings.allowlist)).difference(new Set(listed(stage.settings.allowlist))),
       ...clients
-        .filter(({ name, access }) => !stage.user.welcome.includes(name) || access !== 'confined')
+        .filter((client) => !isWelcome(client) || client.access !== 'confined')
         .map(({ name, access }) => `${name} is paired, with ${access} access`),
       ...grants.filter((grant) => !isAgreed(grant)).map((one) => `${one.clientName}: ${one.description}`),
       ...traffic.trespassed

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { processesUnder } from '../fixtures/secret-scan.ts'
 import type { Drawbridge } from '../support/drawbridge.ts'
+import { until } from './until.ts'
 
 export type Member = Awaited<ReturnType<typeof processTree>>[number]
 
@@ -26,8 +27,15 @@ export function signal(member: Member, name: NodeJS.Signals) {
   }
 }
 
+function ignoreCollected(error: Error) {
+  if (!error.message.includes('garbage collected')) throw error
+}
+
 export async function processTree({ app, pid: main }: Drawbridge) {
-  const metrics = await app.evaluate(({ app }) => app.getAppMetrics())
+  // The debugger can lose its answer to a garbage collection while main is busy.
+  const metrics = await until('the list of processes', () =>
+    app.evaluate(({ app }) => app.getAppMetrics()).catch(ignoreCollected),
+  )
   const members = processesUnder(main).map(({ pid, name, argv }) => ({ ...memberOf(pid, name), argv }))
   const byPid = new Map(members.map((member) => [member.pid, member]))
   const roleOf = ({ pid, name, argv, parent }) => {
