@@ -24,10 +24,10 @@ function start(credentials = {}, { file = SHOP, variables = {} } = {}) {
   for (const name of ['a', 'b']) core.clients.update(core.pair(name).id, { byHost: true }, 'the user')
   const values = new Values(core)
   const decisions = new Decisions(core, values, new Uses(join(core.paths.data, 'uses.json')))
-  const clear = (credential, owner = 'a') => {
+  const clear = (credential, owner = 'a', changes = {}) => {
     const target = { owner, host: 'forge.example', port: 443, command: 'curl', addresses: ['203.0.113.7'] }
     const request = { id: 1, target, credential, method: 'GET', url: '/', purpose: { kind: 'read' } }
-    return decisions.clear(request, new AbortController().signal)
+    return decisions.clear({ ...request, ...changes }, new AbortController().signal)
   }
   const write = (name, text, mode?) => {
     const file = join(core.paths.home, name)
@@ -102,6 +102,19 @@ test('a request with no placeholder asks for the host, unless the client may rea
   await answer('deny')
   await refused
   expect(await start({ forge: { hosts, allow: 'read' } }).clear(null)).toEqual({ value: null, masked: [] })
+})
+
+test('the reading with which a push starts is not called a fetch', async () => {
+  const { clear, requests, answer, settle } = start({ forge: { hosts } })
+  const url = '/shop.git/info/refs?service=git-receive-pack'
+  const asking = clear('forge', 'a', { url, purpose: { kind: 'fetch', repository: 'shop.git' } })
+  const refused = expect(asking).rejects.toThrow('denied')
+  await settle()
+  expect(requests.list()[0].wants).toBe(
+    'prepare a push by reading forge.example/shop with the credential forge',
+  )
+  await answer('deny')
+  await refused
 })
 
 test('a lent credential serves its owner alone, with the value of the moment, until the loan ends', async () => {
@@ -189,6 +202,13 @@ test("the offer from git's helper gets the value and the user's name from it", a
     'git-token',
     'me',
   ])
+})
+
+test.runIf(existsSync('/usr/bin/gh'))('the offer from gh gets the value from it', async () => {
+  const core = start()
+  core.write('.config/gh/hosts.yml', 'forge.example:\n    user: me\n    oauth_token: gh-token\n')
+  const { signIn } = (await findOffers(core)).found.find(({ id }) => id === 'gh-forge.example')
+  expect([signIn.env, await core.values.of('gh', signIn)]).toEqual(['GH_ENTERPRISE_TOKEN', 'gh-token'])
 })
 
 test('a token that .npmrc takes from a variable is found in .bashrc, behind a greeting', async () => {

@@ -17,7 +17,7 @@ import { Failure, toFailure } from '../../model/failure.ts'
 import { CREDENTIAL_TOOL, ReadRecords } from './read-records.ts'
 import type { Uses } from './uses.ts'
 import type { Values } from './values.ts'
-import { actionOf, describeUse, previewOf } from './wording.ts'
+import { actionOf, describeUse, previewOf, summaryOf } from './wording.ts'
 
 /** Each request that takes the gate's whole path is stored on disk. */
 const RECORDED = { atOnce: 600, perSecond: 20 }
@@ -130,7 +130,7 @@ export class Decisions {
     const { gate, clients, connections } = this.#core
     const { target, url } = request
     const { owner, command } = target
-    const summary = `${describeUse(action)} with the credential ${action.name}`
+    const summary = summaryOf(action, url)
     const isReading = action.use.kind === 'read' || action.use.kind === 'fetch'
     const keyFor = ({ rule }: Allow): string => JSON.stringify([owner, command, summary, rule])
     const allowed = isReading && this.#allowedNow(owner, action)

@@ -35,6 +35,16 @@ export function describeUse(action: CredentialAction): string {
   return `send ${use.method} to ${placeOf(action)}${shortened(use.path)}`
 }
 
+/** Git starts a push by listing the server's branches, and a request to fetch would puzzle whoever expects the push. */
+export function summaryOf(action: CredentialAction, url: string): string {
+  const { use, name } = action
+  const what =
+    use.kind === 'fetch' && url.endsWith('git-receive-pack')
+      ? `prepare a push by reading ${shortened(use.repository)}`
+      : describeUse(action)
+  return `${what} with the credential ${name}`
+}
+
 export function previewOf({ target, method, url, purpose }: InterceptedRequest): Block[] {
   const command: Block[] =
     target.command === null ? [] : [{ kind: 'code', label: 'Command', text: target.command }]
