@@ -4,6 +4,8 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { recordedPush } from '../main/model/push.ts'
+import { scanSandbox } from './fixtures/sandbox-scan.ts'
+import { processesUnder } from './fixtures/secret-scan.ts'
 import { FORGE_USER, type Gitea, startGitea, WITHOUT_GITEA } from './support/gitea.ts'
 import { test } from './support/test.ts'
 
@@ -76,9 +78,15 @@ test('a confined client clones, signs, pushes, opens a pull request and installs
     expect(await subjectOn('totals')).toBe('Add a large file')
   })
 
-  await test.step('a push over SSH asks in the same way', async () => {
+  await test.step('a push over SSH asks in the same way, and the sandbox holds neither key nor token', async () => {
     const pushing = inClone(`${commit('Round the totals')} && git push ssh totals`)
     await expect(drawbridge.requests(`push to ${overSsh}`)).toContainText('Round the totals (Test User)')
+    const { pid } = processesUnder(drawbridge.pid).find(({ argv }) => /^\S*git push ssh/.test(argv))
+    // This line of the file has the key's secret half.
+    const key = readFileSync(join(home, '.ssh/id_ed25519'), 'utf8').split('\n')[4]
+    const finds = await scanSandbox(drawbridge, pid, { key, token: gitea.token, subject: 'Round the totals' })
+    expect(finds).toContainEqual(expect.stringMatching(/^subject in the memory/))
+    expect(finds.filter((find) => !find.startsWith('subject'))).toEqual([])
     await drawbridge.answer('Allow for 15 minutes')
     expect(await pushing).toContain('pre-push ran confined')
     expect(await subjectOn('totals')).toBe('Round the totals')
