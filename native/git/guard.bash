@@ -56,6 +56,11 @@ fi
 # Without a work tree there is nothing to guard.
 [[ $top && $git_folder ]] || exec "${command[@]}"
 
+# The sandbox's list of ignored files overrides a repository's own, whose files `git clean` would then delete.
+if [[ $subcommand == clean ]] && ignored=$(ask config --local --includes core.excludesFile); then
+  command=("$real" -c "core.excludesFile=$ignored" "${command[@]:1}")
+fi
+
 if [[ $mode == hidden && ! $DRAWBRIDGE_INDEX_FOLDER ]]; then
   source "$guard/private-index.bash"
   open_private_index

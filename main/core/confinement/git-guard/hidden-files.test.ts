@@ -83,6 +83,13 @@ describe.runIf(process.platform === 'linux')('a hidden file that git tracks', ()
     expect((await world.inside('touch a; git add -A; git status --short')).output).toBe('A  a\n')
   })
 
+  test("does not make `git clean` delete what the repository's own core.excludesFile names", async () => {
+    const world = worldWithHiddenFiles()
+    world.user('echo notes > .git/mine; git config core.excludesFile .git/mine; touch notes junk')
+    await world.inside('git clean -fd')
+    expect(world.user('ls')).toBe('app\nkeys\nnotes\n')
+  })
+
   test('looks unchanged when the user starts to track it later', async () => {
     const world = gitWorld('echo secret > .env; git commit -q --allow-empty -m first; touch a; git add a', [
       '.env',
