@@ -1,11 +1,12 @@
-import { PassThrough } from 'node:stream'
+import { once } from 'node:events'
+import { Duplex, PassThrough } from 'node:stream'
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { chooseAddresses, kindOf, normalHost } from '../addresses.ts'
 import { parseProxyRequest } from './http-entrance.ts'
 import { LARGEST_HEAD, readHead } from './http-head.ts'
 import { isStandIn, MOST_NAMES, Names } from './names.ts'
-import { Upstreams } from './upstream.ts'
+import { forwardThrough, Upstreams } from './upstream.ts'
 
 const SEEDED = { seed: 1, numRuns: 3000 }
 
@@ -122,6 +123,14 @@ describe('a request to the proxy', () => {
     await expect(readHead(sending('a'.repeat(LARGEST_HEAD + 1)))).rejects.toThrow('over 64 KB')
     await expect(readHead(sending('a'), 10)).rejects.toThrow('too long')
     await expect(readHead(sending('a', null))).rejects.toThrow('closed before')
+  })
+
+  test("a connection for the company's proxy is closed if its request never ends", async () => {
+    const client = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() })
+    client.push('GET / HTTP/1.1\r\nHost: sh')
+    forwardThrough(null, { host: 'shop.example', port: 80 }, client, 10)
+    await once(client, 'close')
+    expect(client.destroyed).toBe(true)
   })
 })
 

@@ -6,6 +6,7 @@ import { connect as connectSecurely } from 'node:tls'
 import { allAuthorities } from '../../../lib/company-network.ts'
 import { hostAndPort, isLoopback, normalHost } from '../addresses.ts'
 import { readHead } from './http-head.ts'
+import { IDLE_PATIENCE_MS, OpenRequests } from './open-requests.ts'
 
 export interface HostPort {
   host: string
@@ -115,9 +116,17 @@ export async function tunnelThrough(
  * Most proxies refuse a tunnel to port 80, so plain HTTP is passed on request by request. Each is parsed and
  * addressed anew: copied as bytes, a second request could name any host to the company's proxy.
  */
-export function forwardThrough(upstream: Upstream, target: HostPort, client: Socket): void {
+export function forwardThrough(
+  upstream: Upstream,
+  target: HostPort,
+  client: Socket,
+  patienceMs = IDLE_PATIENCE_MS,
+): void {
   const authority = hostAndPort(target).replace(/:80$/, '')
+  const open = new OpenRequests(client, patienceMs)
   const server = createServer((incoming, response) => {
+    open.begin()
+    response.once('close', () => open.end())
     if (!incoming.url?.startsWith('/')) return void response.writeHead(400, { connection: 'close' }).end()
     forwardRequest(upstream, { url: `http://${authority}${incoming.url}`, authority }, incoming, response)
   })

@@ -10,6 +10,7 @@ import { spellTarget } from '../../../../model/host-pattern.ts'
 import { PushJudge } from '../../../pushes/judge.ts'
 import type { InterceptedTarget, InterceptionCalls } from '../../interception.ts'
 import type { InterceptedConnection, Interceptor } from '../interceptor.ts'
+import { IDLE_PATIENCE_MS, OpenRequests } from '../open-requests.ts'
 import { Exchange, type Session } from './exchange.ts'
 import { HostClient } from './host-client.ts'
 import { isSameHost } from './request-checks.ts'
@@ -26,7 +27,7 @@ interface Options {
 
 export function createInterceptor(
   main: InterceptionCalls,
-  { patienceMs = 60_000 }: Options = {},
+  { patienceMs = IDLE_PATIENCE_MS }: Options = {},
 ): Interceptor {
   const contexts = new LRUCache<string, SecureContext, () => Promise<SecureContext>>({
     max: 256,
@@ -118,24 +119,17 @@ function serveRequests(socket: Socket, session: Session): void {
   if (socket.destroyed) return
   const inTurn = pLimit(1)
   const closed = new AbortController()
-  let open = 0
-  // Node times a slow head only on a server that listens. This also ends a connection that stays idle.
-  const idle = setTimeout(() => open === 0 && socket.destroy(), session.patienceMs)
-  socket.once('close', () => {
-    clearTimeout(idle)
-    closed.abort()
-  })
+  const open = new OpenRequests(socket, session.patienceMs)
+  socket.once('close', () => closed.abort())
   const take = (request: IncomingMessage, serve: (exchange: Exchange) => Promise<void>): void => {
-    if (++open > MOST_PIPELINED) return void socket.destroy()
+    open.begin()
+    if (open.count > MOST_PIPELINED) return void socket.destroy()
     void inTurn(() => serve(new Exchange(session, request, closed.signal)))
   }
   createServer({ requireHostHeader: false, keepAliveTimeout: 0 })
     .on('request', (request, response) => {
       response.sendDate = false
-      response.once('close', () => {
-        open--
-        idle.refresh()
-      })
+      response.once('close', () => open.end())
       take(request, (exchange) => exchange.answer(response))
     })
     .on('upgrade', (request, client, early) => {
