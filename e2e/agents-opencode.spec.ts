@@ -40,9 +40,9 @@ function portsBeside(pid) {
   return listening.map(([, local]) => Number.parseInt(local.split(':')[1], 16))
 }
 
-test('an opencode lead has a worker edit a file, and nothing else can be or drive the lead', async ({
-  drawbridge,
-}) => {
+test('an opencode lead has a worker edit a file, and nothing else can be or drive the lead', {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
   const { home, project } = drawbridge
   const part = join(project, 'part')
   const model = await setUpModel(drawbridge, { permission: { edit: 'ask' } })
@@ -233,9 +233,9 @@ test('when its port refuses the password, a run says so everywhere and goes on o
   await expect.poll(() => JSON.stringify(drawbridge.events())).toContain('Authentication failed')
 })
 
-test("the user's own server is attached, found again, never confused with another, and restarted protected", async ({
-  drawbridge,
-}) => {
+test("the user's own server is attached, found again, never confused with another, and restarted protected", {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
   const model = await setUpModel(drawbridge)
   const place = { cwd: drawbridge.project, port: await freePort() }
   const password = 'chosen-by-the-user-7d1e'

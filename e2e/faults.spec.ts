@@ -72,9 +72,15 @@ test('each check of the fault run finds the breach that it is for', async () => 
   await finds('a log that verifies', /3/)
 })
 
-test('calls stay recorded, single, whole and confined through each kind of fault', async () => {
+/** One fault of each kind, and the death of main. */
+const SAMPLE =
+  /^(kill main|kill the inner keeper|freeze and thaw the bridge child|fill|lock|corrupt|use|run away with memory)/
+
+async function play(isChosen) {
   test.setTimeout(600_000)
-  const faults = FAULTS.filter(({ isVariant, needsMount }) => !isVariant && (stage.disk || !needsMount))
+  const faults = FAULTS.filter(
+    ({ name, isVariant, needsMount }) => isChosen(name) && !isVariant && (stage.disk || !needsMount),
+  )
   if (!stage.disk)
     test.info().annotations.push({ type: 'left out', description: 'a full disk, which needs root' })
   for (const [index, fault] of new Dice(SEED).shuffle(faults).entries()) {
@@ -83,4 +89,11 @@ test('calls stay recorded, single, whole and confined through each kind of fault
     })
   }
   expect(await stage.drawbridge.cli('audit', 'verify')).toMatchObject({ code: 0 })
-})
+}
+
+test('calls stay recorded, single, whole and confined through each kind of fault', () =>
+  play((name) => SAMPLE.test(name)))
+
+test('the same holds for every other victim and runaway', { tag: '@slow' }, () =>
+  play((name) => !SAMPLE.test(name)),
+)

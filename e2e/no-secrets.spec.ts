@@ -53,11 +53,15 @@ test('no long-lived process has a secret, the data folder or an address in its a
 
   await test.step("nothing of the app's own environment is below the keeper", () => {
     const keeper = processesUnder(drawbridge.pid).find(({ argv }) => argv === 'drawbridge-keeper')
-    const environments = [keeper, ...processesUnder(keeper.pid)]
-      .map(({ environment }) => environment)
-      .join('\n')
-    expect(environments).toContain(`HOME=${drawbridge.home}`)
-    for (const leak of [inherited, 'DISPLAY', 'DBUS', 'ELECTRON', 'CHROME'])
-      expect(environments).not.toContain(leak)
+    const all = [keeper, ...processesUnder(keeper.pid)]
+    const environmentsOf = (processes) => processes.map(({ environment }) => environment).join('\n')
+    expect(environmentsOf(all)).toContain(`HOME=${drawbridge.home}`)
+    for (const leak of [inherited, 'ELECTRON', 'CHROME']) expect(environmentsOf(all)).not.toContain(leak)
+
+    // Only the unconfined job, which the user approved, gets the desktop.
+    const sandbox = all.find(({ name }) => name === 'bwrap')
+    const others = [keeper, sandbox, ...processesUnder(sandbox.pid)]
+    expect(others.map(({ argv }) => argv)).toContain('sleep 103')
+    expect(environmentsOf(others)).not.toMatch(/DISPLAY|DBUS/)
   })
 })

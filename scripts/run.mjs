@@ -24,7 +24,11 @@ const tasks = {
   format: { needs: 'compiler', steps: [['biome', 'check', '--write']] },
   unit: { needs: 'tests', steps: [build, ['vitest', 'run', ...args]] },
   e2e: { needs: 'tests', steps: [build, ['playwright', 'test', ...args]] },
-  test: { needs: 'tests', steps: [...check, build, ['vitest', 'run'], ['playwright', 'test']] },
+  test: {
+    needs: 'tests',
+    steps: [...check, build, ['vitest', 'run'], ['playwright', 'test', '--grep-invert=@slow']],
+  },
+  slow: { needs: 'tests', steps: [build, ['playwright', 'test', '--grep=@slow', ...args]] },
   install: { needs: 'tests', steps: [build, ['playwright', 'test', '--config=e2e/install', ...args]] },
   toolchains: {
     needs: 'tests',
@@ -58,6 +62,6 @@ ensureNode()
 ensureNodeModules()
 const lack = task.needs === 'compiler' ? null : ensureElectron(root)
 if (lack) stop(lack)
-if (name === 'test' || name === 'e2e') ensureGitea()
+if (['test', 'e2e', 'slow'].includes(name)) ensureGitea()
 process.env.PATH = `${join(root, 'node_modules/.bin')}${delimiter}${process.env.PATH}`
 for (const [program, ...rest] of task.steps) run(program, rest)
