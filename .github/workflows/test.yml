@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test, "test:install"]
+        script: [test, "test:slow", "test:install"]
     # Debian, because Ubuntu has Chromium only as a snap. Privileged, because the sandboxes under test make namespaces.
     container:
       image: node:24-bookworm
