@@ -123,8 +123,15 @@ export interface ProxyCalls {
   /** Gives the port on which it listens for that sandbox. */
   attach(sandbox: { id: number; owner: string; entrance: Entrance }): Promise<number>
   detach(sandbox: number): void
-  /** Brings these sandboxes' ports and the machine's into step. A command is about to start in `starting`. */
-  syncPorts(order: { sandboxes: number[]; reserved: number[]; starting: number | null }): Promise<void>
+  /**
+   * Brings these sandboxes' ports and the machine's into step. A command is about to start in `starting`.
+   * Gives the machine's ports, or null if one of the sandboxes listens on a port of its own.
+   */
+  syncPorts(order: {
+    sandboxes: number[]
+    reserved: number[]
+    starting: number | null
+  }): Promise<number[] | null>
   listeningPorts(sandbox: number): Promise<number[]>
   /** Leads a port of the machine's loopback to `port` inside, and gives it. A `machinePort` of 0 takes any that is free. */
   openPort(order: { sandbox: number; port: number; machinePort: number }): Promise<number>

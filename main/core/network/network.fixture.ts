@@ -14,7 +14,9 @@ export const HOSTS = {
 /** A sandbox under `hosts` whose proxy is in the tests' internet. It allows everything until `decide` is replaced. */
 export async function proxiedWorld(options = {}) {
   const internet = await startInternet(HOSTS)
-  const world = sandboxWorld({ forkUtility: internet.forkUtility, ...options })
+  // Main is outside that internet, so it has to ask the proxy for the ports there.
+  const machinePorts = { are: () => false }
+  const world = sandboxWorld({ forkUtility: internet.forkUtility, machinePorts, ...options })
   Object.assign(world.confinement, { network: 'hosts' })
   const proxied = {
     ...world,

@@ -1,6 +1,8 @@
+import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { expect } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
+import { sandboxWorld } from '../confinement/world.fixture.ts'
 import { test } from './network.fixture.ts'
 
 /** It answers requests with "dev", and echoes on a connection that has been upgraded, as a WebSocket's is. */
@@ -91,3 +93,24 @@ test("a sandbox cannot take Drawbridge's port on the machine while it is free", 
   expect(await world.output(curl(7777))).toBe('dev')
   expect(await visit(world, 7777)).toBe('ECONNREFUSED')
 })
+
+test.runIf(process.platform === 'linux')(
+  'a command finds a port that opened just before it, and reuses no earlier verdict',
+  async () => {
+    const world = sandboxWorld()
+    const server = createServer((_, response) => response.end('database'))
+    onTestFinished(() => world.close().finally(() => server.close()))
+    const output = async (command) => (await world.inside(command, { network: 'hosts' })).output
+    let isAllowed = true
+    world.network.setPolicy(({ port }) =>
+      isAllowed && port === server.address().port
+        ? { isAllowed, reuseMs: 600_000 }
+        : { isAllowed: false, reason: 'No.' },
+    )
+    await output('true')
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    expect(await output(curl(server.address().port))).toBe('database')
+    isAllowed = false
+    expect(await output(curl(server.address().port))).toContain('failed')
+  },
+)

@@ -10,6 +10,7 @@ import type { BuildSandbox, Sandbox } from '../processes/sandbox.ts'
 import { Connections } from './connections.ts'
 import { Decisions } from './decisions.ts'
 import { answerInterceptor, type Interception } from './interception.ts'
+import type { MachinePorts } from './machine-ports.ts'
 import type { Entrance, MainCalls } from './messages.ts'
 import type { Connection, ConnectionPolicy, Network, OpenedPort, Target } from './network.ts'
 import { OwnersPorts } from './owners-ports.ts'
@@ -28,6 +29,7 @@ const MOST_LOG_LENGTH = 4000
 
 export interface NetworkParts extends Omit<SupervisorParts, 'callsFor'> {
   health: Health
+  machinePorts: Pick<MachinePorts, 'are'>
   audit: Pick<Recorder, 'note'>
 }
 
@@ -152,7 +154,7 @@ export class ProxiedNetwork implements Network {
         await Promise.all([sandbox.attach(running), proxied.isAttached || this.#attach(proxied)])
       },
       supervise: async (order, start) => {
-        await settlesWithin(SYNC_PATIENCE_MS, this.#syncPorts(proxied))
+        if (!this.#isProxyUpToDate(proxied)) await settlesWithin(SYNC_PATIENCE_MS, this.#syncPorts(proxied))
         const startCounted = (): ReturnType<typeof start> => this.#count(proxied, order.label, start())
         return sandbox.supervise ? sandbox.supervise(order, startCounted) : (await startCounted()).child
       },
@@ -231,13 +233,30 @@ export class ProxiedNetwork implements Network {
         )
   }
 
+  /** Whether a command can start in the sandbox without a word to the proxy, which would add an eighth to its time. */
+  #isProxyUpToDate({ owner, mayHavePermissions, machinePortsSeen }: ProxiedSandbox): boolean {
+    if (mayHavePermissions || !machinePortsSeen) return false
+    // A running command may have opened a port since the proxy looked.
+    if (this.#sandboxes.values().some((each) => each.owner === owner && each.commands.size > 0)) return false
+    return this.#parts.machinePorts.are(machinePortsSeen)
+  }
+
   /** Without `starting`, for every sandbox. With it, for those of its owner. */
   async #syncPorts(starting?: ProxiedSandbox): Promise<void> {
-    const sandboxes = [...this.#sandboxes.values()]
-      .filter(({ owner, isAttached }) => isAttached && owner === (starting?.owner ?? owner))
-      .map(({ id }) => id)
-    const order = { sandboxes, reserved: this.#reservedPorts(), starting: starting?.id ?? null }
-    await this.#supervisor.current?.call('syncPorts', order).catch(expected('The next proxy starts afresh'))
+    const sandboxes = [...this.#sandboxes.values()].filter(
+      ({ owner, isAttached }) => isAttached && owner === (starting?.owner ?? owner),
+    )
+    const order = {
+      sandboxes: sandboxes.map(({ id }) => id),
+      reserved: this.#reservedPorts(),
+      starting: starting?.id ?? null,
+    }
+    if (starting) starting.mayHavePermissions = false
+    for (const sandbox of sandboxes) sandbox.machinePortsSeen = null
+    const seen = await this.#supervisor.current
+      ?.call('syncPorts', order)
+      .catch(expected('The next proxy starts afresh'))
+    for (const sandbox of sandboxes) sandbox.machinePortsSeen = seen ?? null
   }
 
   /** Goes on until it has looked once after the last command has ended. */
@@ -266,6 +285,7 @@ export class ProxiedNetwork implements Network {
       ),
       decide: async (question) => {
         const sandbox = this.#sandboxes.get(question.sandbox)
+        if (sandbox) sandbox.mayHavePermissions = true
         return sandbox?.running
           ? this.#decisions.answer(sandbox, question)
           : { refusal: 'The sandbox has ended.' }

@@ -21,6 +21,10 @@ export class ProxiedSandbox {
   /** Whether a proxy has served it, so that the next proxy must serve it too. */
   isAttached = false
   hasEnded = false
+  /** The proxy has asked about a connection since the last command started, so it may reuse the answer. */
+  mayHavePermissions = false
+  /** The machine's ports at the proxy's last look. Null before one, and if a sandbox had ports of its own then. */
+  machinePortsSeen: readonly number[] | null = null
   #latest: RunningCommand | null = null
 
   constructor(id: number, owner: string, entrance: Entrance) {

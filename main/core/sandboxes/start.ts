@@ -21,6 +21,7 @@ import type { Paths } from '../host/paths.ts'
 import { folderOf } from '../host/paths.ts'
 import { Limiter } from '../limits/limiter.ts'
 import { findCgroupParent } from '../limits/mechanism.ts'
+import { MachinePorts } from '../network/machine-ports.ts'
 import { ProxiedNetwork } from '../network/proxied-network.ts'
 import type { ForkUtility } from '../network/proxy-process.ts'
 import { capture } from '../processes/capture.ts'
@@ -54,6 +55,7 @@ export interface ProcessesOptions {
   surveyLimits: SurveyLimits
   /** Starts the network proxy. Without it, a sandbox whose network is `hosts` cannot be built. */
   forkUtility: ForkUtility
+  machinePorts: Pick<MachinePorts, 'are'>
 }
 
 export interface Started {
@@ -77,6 +79,7 @@ export function startProcesses(
     patienceMs = 10_000,
     surveyLimits = SURVEY_LIMITS,
     forkUtility = cannotFork,
+    machinePorts = new MachinePorts(core.paths),
     backend = systemBackend(core.paths.platform),
   }: Partial<ProcessesOptions> = {},
 ): Started {
@@ -114,7 +117,7 @@ export function startProcesses(
   const limiter = new Limiter(core, findCgroupParent(paths.platform))
   const heldChanges = new HeldChanges(paths.data, notices)
   const proxyVariables = (): Promise<Variables> => environment.companyNetwork()
-  const network = new ProxiedNetwork({ paths, health, audit, forkUtility, proxyVariables })
+  const network = new ProxiedNetwork({ paths, health, audit, forkUtility, machinePorts, proxyVariables })
   const [authorities, proxyRelays] = [new Authorities(), new ProxyRelays()]
   const provisions = new Provisions()
   const attachments = new Attachments()

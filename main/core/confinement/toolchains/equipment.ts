@@ -1,5 +1,4 @@
 // Adds to a sandbox what the user's tools need beyond its files: layers, certificate authorities and the proxy.
-import { existsSync } from 'node:fs'
 import type { Confinement } from '../../../model/confinement.ts'
 import type { Health } from '../../health/health.ts'
 import type { Paths } from '../../host/paths.ts'
@@ -10,6 +9,7 @@ import type { PreparedSandbox, SandboxSpec } from '../backend.ts'
 import type { Authorities } from '../company/authorities.ts'
 import type { ProxyRelays } from '../company/proxy-relays.ts'
 import { type Provisions, variablesOf } from '../provisions.ts'
+import { AbsentPaths } from './absent-paths.ts'
 import { Layers } from './layers.ts'
 
 export interface EquipmentCore {
@@ -32,6 +32,7 @@ export function createEquipment(core: EquipmentCore, processes: Processes): Equi
     const company = await processes.companyNetwork()
     let refresh: (() => Promise<void>) | undefined
     let isBusy = false
+    const absentTools = new AbsentPaths(visible.absentTools)
     let trust: { added: string; variables: Promise<Variables> } | undefined
     return {
       ...sandbox,
@@ -56,8 +57,7 @@ export function createEquipment(core: EquipmentCore, processes: Processes): Equi
         await Promise.all([refresh?.(), sandbox.prepare(cwd)])
       },
       // The user has run a tool for the first time. That is worth a new sandbox, but not the end of a job.
-      isOutdated: () =>
-        sandbox.isOutdated() || (!isBusy && visible.absentTools.some((path) => existsSync(path))),
+      isOutdated: () => sandbox.isOutdated() || (!isBusy && absentTools.hasOneAppeared()),
       setBusy(isNowBusy) {
         isBusy = isNowBusy
         sandbox.setBusy(isNowBusy)

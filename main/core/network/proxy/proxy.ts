@@ -84,11 +84,12 @@ export function createProxy(main: MainCalls, interceptor: Interceptor | null): P
       // The new command's first connection to each host is then decided, and recorded, under its own name.
       if (starting !== null) sandboxes.get(starting)?.outbound.forgetPermissions()
       const namespaces = ids.flatMap((id) => sandboxes.get(id)?.namespace ?? [])
-      if (!linux || namespaces.length === 0) return
+      if (!linux || namespaces.length === 0) return []
       // In this order, so that a server in one sandbox shows in the others after a single call.
       const own = await Promise.all(namespaces.map((each) => each.publishPorts(reserved)))
       const machine = linux.machine.listeningPorts()
       await Promise.all(namespaces.map((each, index) => each.mirrorPorts(machine, own[index] ?? new Set())))
+      return own.some(({ size }) => size > 0) ? null : [...machine]
     },
     listeningPorts: async (sandbox) => sandboxes.get(sandbox)?.namespace?.ownPorts() ?? [],
     async openPort({ sandbox, port, machinePort }) {
