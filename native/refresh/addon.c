@@ -3,7 +3,6 @@
 // a large install, so it is done off the main thread. Typed in main/core/confinement/toolchains/layers.ts.
 #include <node_api.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 struct job {
