@@ -71,7 +71,7 @@ test.runIf(process.platform === 'linux')(
     await once(swapper, 'online')
 
     const seen = { ok: 0, conflict: 0 }
-    for (let round = 0; round < 100 || seen.ok < 20 || seen.conflict < 20; round++) {
+    for (let round = 0; round < 300 || seen.ok < 20 || seen.conflict < 20; round++) {
       for (const call of [
         ['fs_read', { path: 'dir/a' }],
         ['fs_list', { path: 'dir' }],
