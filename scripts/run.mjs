@@ -62,6 +62,6 @@ ensureNode()
 ensureNodeModules()
 const lack = task.needs === 'compiler' ? null : ensureElectron(root)
 if (lack) stop(lack)
-if (['test', 'e2e', 'slow'].includes(name)) ensureGitea()
+if (name === 'test' || name === 'e2e') ensureGitea()
 process.env.PATH = `${join(root, 'node_modules/.bin')}${delimiter}${process.env.PATH}`
 for (const [program, ...rest] of task.steps) run(program, rest)

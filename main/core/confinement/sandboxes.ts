@@ -70,7 +70,7 @@ export function createSandboxes(
   const watches = paths.platform === 'darwin' ? null : core.watches
   const surveys = new Surveys({ home: paths.home, platform: paths.platform, health, watches, limits })
   settings.changed.on(() => surveys.forgetFailures())
-  const reportSlip = createChangeReporter(core, EXECUTES_LATER_WARNING)
+  const reportCode = createChangeReporter(core, EXECUTES_LATER_WARNING)
   const reportStores = createChangeReporter(core, CREDENTIAL_STORE_WARNING)
   const copiesFolders = new CopiesFolders(backend.copiesAt)
   const equip = createEquipment(core, processes)
@@ -167,7 +167,7 @@ export function createSandboxes(
     const protection: Protection = new Protection({
       surveys: held,
       folders: [...visible.folders, ...visible.gitFolders],
-      report: (files) => reportSlip(owner, files),
+      report: (files) => reportCode(owner, files),
       reportStores: (files) => reportStores(owner, files),
       end(cause, wasBusy) {
         if (wasBusy) reportStop(owner, cause)
@@ -181,7 +181,7 @@ export function createSandboxes(
     const holding = new Holding({
       ...{ owner, home: paths.home, audit: core.audit, held: heldChanges, surveys: held, protection, apply },
       folder: copies,
-      report: (files) => reportSlip(owner, files),
+      report: (files) => reportCode(owner, files),
     })
     const subscriptions = held.map((survey) =>
       survey.changed.on((change) => {

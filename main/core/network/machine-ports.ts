@@ -1,4 +1,4 @@
-// Main's own look at the ports that the machine listens on, which costs a tenth of a message to the proxy.
+// Main's own look at the ports that the machine listens on, which costs far less than a message to the proxy.
 import type { Paths } from '../host/paths.ts'
 import { checked, loadKernel } from './proxy/kernel.ts'
 import { DIAGNOSIS_PROTOCOL, SocketTable } from './proxy/socket-table.ts'

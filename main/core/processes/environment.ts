@@ -13,11 +13,16 @@ const LOCALE = /^(LANG|LANGUAGE|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|
 /** Where toolchains are. They are passed when the user's profile sets them. */
 export const TOOLCHAIN_HOMES =
   /^((NVM|FNM|ASDF|ASDF_DATA|SDKMAN)_DIR|(PYENV_|RBENV_|DOTNET_|GO)ROOT|(CARGO|RUSTUP|JAVA|VOLTA|PNPM|ANDROID)_HOME)$/
-/** The ways to ssh-agent, the display and the session bus, which an unconfined process could find anyway. */
-const UNCONFINED_ONLY = [
-  ...['SSH_AUTH_SOCK', 'DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'DBUS_SESSION_BUS_ADDRESS'],
-  ...['XDG_RUNTIME_DIR', 'XDG_SESSION_TYPE', 'XDG_CURRENT_DESKTOP'],
+/** The ways to the user's display and session bus. */
+export const DESKTOP_VARIABLES = [
+  'DISPLAY',
+  'XAUTHORITY',
+  'WAYLAND_DISPLAY',
+  'DBUS_SESSION_BUS_ADDRESS',
+  'XDG_RUNTIME_DIR',
 ]
+/** The ways to ssh-agent and the desktop, which an unconfined process could find anyway. */
+const UNCONFINED_ONLY = ['SSH_AUTH_SOCK', ...DESKTOP_VARIABLES, 'XDG_SESSION_TYPE', 'XDG_CURRENT_DESKTOP']
 const SYSTEM_PATH = ['/usr/local/bin', '/usr/bin', '/bin', '/usr/local/sbin', '/usr/sbin', '/sbin']
 
 export interface EnvironmentOptions {

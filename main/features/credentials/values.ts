@@ -5,6 +5,7 @@ import { realOrSame } from '../../core/confinement/places.ts'
 import { expandHome, folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { Captured } from '../../core/processes/capture.ts'
+import { DESKTOP_VARIABLES } from '../../core/processes/environment.ts'
 import { findProgram } from '../../core/programs/files.ts'
 import type { Credential } from '../../model/credential.ts'
 import { Failure } from '../../model/failure.ts'
@@ -17,10 +18,7 @@ const RERUN_AFTER_MS = 5000
 const MOST_VALUE_BYTES = 16_384
 const MOST_REMEMBERED = 8
 /** By these, `gh`, `pass` and git's helpers find the user's keychain and settings, and can ask for a passphrase. */
-const SESSION = [
-  ...['DBUS_SESSION_BUS_ADDRESS', 'XDG_RUNTIME_DIR', 'DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY'],
-  ...['XDG_CONFIG_HOME', 'GH_CONFIG_DIR', 'GNUPGHOME', 'PASSWORD_STORE_DIR'],
-]
+const SESSION = [...DESKTOP_VARIABLES, 'XDG_CONFIG_HOME', 'GH_CONFIG_DIR', 'GNUPGHOME', 'PASSWORD_STORE_DIR']
 
 export class NoValue extends Failure {
   /** With what the command complained of, which may hold anything, and so is not for a client. */

@@ -7,6 +7,7 @@ import { settingsInOrder, splitKey } from '../../core/confinement/held/git-confi
 import { realOrSame } from '../../core/confinement/places.ts'
 import { abbreviateHome, expandHome, folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
+import { DESKTOP_VARIABLES } from '../../core/processes/environment.ts'
 import type { Policy } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 
@@ -16,10 +17,7 @@ export type GitSettings = ReadonlyMap<string, string>
 const GLOBAL_CONFIGS = ['.config/git/config', '.gitconfig']
 const MOST_CONFIGS = 50
 /** The ways to the user's agents, and to the dialog in which gpg asks for a passphrase. */
-const VARIABLES = [
-  ...['SSH_AUTH_SOCK', 'GNUPGHOME', 'XDG_RUNTIME_DIR'],
-  ...['DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'DBUS_SESSION_BUS_ADDRESS'],
-]
+const VARIABLES = ['SSH_AUTH_SOCK', 'GNUPGHOME', ...DESKTOP_VARIABLES]
 
 type Parts = Needs<'paths' | 'settings' | 'places' | 'processes'>
 
