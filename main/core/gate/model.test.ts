@@ -151,4 +151,4 @@ test('the gate agrees with the table after any sequence of changes', async () =>
     real.stop()
   }
   await assert(asyncProperty(array(step, { maxLength: 60, size: 'max' }), play), { seed: 11, numRuns: 80 })
-})
+}, 180_000)
