@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, vi } from 'vitest'
+import { Watches } from '../../lib/watch.ts'
 import { examine } from './guards.ts'
 import { fixedPaths } from './places.ts'
 import { test } from './sandbox.fixture.ts'
@@ -200,6 +201,27 @@ describe.runIf(process.platform === 'linux')('past a limit', () => {
     const job = await startJob(world, confinement, 'until [ -c a/.env ]; do sleep 0.05; done')
     world.user('echo secret > a/.env')
     expect(await job.exited).toMatchObject({ code: 0 })
+  })
+
+  test('of watches, the warning goes once there are more, however long the last look took', async ({
+    world,
+  }) => {
+    const { home, health } = world
+    const watches = new Watches(health)
+    const refusal = vi.spyOn(watches, 'tryFolder').mockReturnValue(new Error('No watch is left.'))
+    const surveys = new Surveys({ home, health, platform: 'linux', watches, limits: SURVEY_LIMITS })
+    const survey = surveys.hold(world.shop, 'project', fixedPaths(world.paths))
+    onTestFinished(() => surveys.release(survey))
+    await survey.catchUp(survey.root)
+    const slowLook = survey.lookAround()
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 60_000)
+    await slowLook
+    clock.mockRestore()
+    expect(check(world).state).toBe('warning')
+
+    refusal.mockRestore()
+    await survey.lookAround()
+    expect(check(world).state).toBe('ok')
   })
 
   test('of checks for each command, hidden files are still checked, and the window tells of the delay', async () => {

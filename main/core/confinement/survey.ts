@@ -174,14 +174,11 @@ export class Survey {
     const stats = lstatOf(this.root)
     if ((stats && identityOf(stats)) !== this.identity) this.#note(this.root, 'all')
     const watches = this.#watches
+    // Also during the pause below, since no further look follows the last one of a command.
+    if (watches?.unwatched.size) this.#watchAgain(watches)
     const start = performance.now()
     if (watches?.unwatched.size && start >= this.#nextLookAt) {
       this.#nextLookAt = Number.POSITIVE_INFINITY
-      watches.readSystemLimit()
-      for (const folder of watches.unwatched) {
-        if (!watches.watch(folder, this.#listenerFor(folder))) break
-        this.#note(folder, 'all')
-      }
       // A hook that is changed in place leaves its folder's stamp as it was.
       for (const { path, guards } of this.#notable)
         if (guards.length > 0 && watches.unwatched.has(path)) this.#note(path, [])
@@ -195,6 +192,15 @@ export class Survey {
     this.#isClosed = true
     this.#stopHearing?.()
     for (const folder of this.#folders.keys()) this.#forget(folder)
+  }
+
+  /** Takes the watches that have become free. If there is none, that costs one attempt. */
+  #watchAgain(watches: SurveyWatches): void {
+    watches.readSystemLimit()
+    for (const folder of watches.unwatched) {
+      if (!watches.watch(folder, this.#listenerFor(folder))) break
+      this.#note(folder, 'all')
+    }
   }
 
   #unreadable(): string | undefined {
