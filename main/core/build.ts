@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { Watches } from '../lib/watch.ts'
+import { Work } from './away/work.ts'
 import { ChosenLimits } from './clients/chosen-limits.ts'
 import { Clients } from './clients/clients.ts'
 import type { identify } from './clients/identify.ts'
@@ -40,6 +41,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
   const base = {
     ...opened,
     view: new View(),
+    work: new Work(opened.host),
     watches: new Watches(health),
     seals: new Seals(paths.data, system.sealKey, notices),
     requests: new Requests(audit, system.isAttended),

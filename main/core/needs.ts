@@ -4,6 +4,7 @@ import type { Clock } from '../lib/clock/steady-clock.ts'
 import type { Watches } from '../lib/watch.ts'
 import type { Places } from '../model/confinement.ts'
 import type { Recorder } from './audit/entry.ts'
+import type { Work } from './away/work.ts'
 import type { ChosenLimits } from './clients/chosen-limits.ts'
 import type { Clients } from './clients/clients.ts'
 import type { LentCredentials } from './clients/lent-credentials.ts'
@@ -44,6 +45,7 @@ interface Parts {
   view: View
   health: Health
   notices: Notices
+  work: Work
   watches: Watches
   keychain: Keychain
   seals: Seals

@@ -25,6 +25,8 @@ export interface Policy {
   tmp: string
   /** Drawbridge's own folders. */
   own: readonly string[]
+  /** Patterns for Drawbridge's public address, while it serves one. */
+  ownHosts?: readonly string[]
 }
 
 export interface Allow {

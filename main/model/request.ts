@@ -63,6 +63,8 @@ export interface Request {
   choices: readonly Choice[]
   /** For a kind with a form of its own, what the form shows. */
   form?: unknown
+  /** Whether a paired phone may give "Allow once". The kind of permission decides that. */
+  mayPhoneAllow?: boolean
   askedAt: number
   /** Null if it waits for the user. */
   lapsesAt: number | null

@@ -5,6 +5,7 @@ import { digest } from '../../lib/digest.ts'
 import type { Ask, Decision, Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import { type Answer, type Block, CHOICE_LABELS } from '../../model/request.ts'
+import { mayPhoneAllow } from '../permissions/permissions.ts'
 import type { Grants } from '../requests/grants.ts'
 import { type OpenedRequest, REQUEST_LAPSES_MS, type Requests } from '../requests/requests.ts'
 import { allow } from '../settings/allow.ts'
@@ -120,6 +121,7 @@ export class Approvals {
         warning,
         extras: extras?.map(({ id, label, detail }) => ({ id, label, detail })),
       })),
+      mayPhoneAllow: mayPhoneAllow(planned.plan, planned.policy),
       lapses: client.origin.kind !== 'run',
       accept: (answer) =>
         this.#grant(

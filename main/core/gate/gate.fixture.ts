@@ -68,7 +68,7 @@ export function startGate({
       audit,
       clock,
       keychain,
-      host: { version: '0', resumed: new Signal(), ...host },
+      host: { version: '0', resumed: new Signal(), keepAwake: () => () => {}, ...host },
       health: new Health(),
       notices: new Notices(),
       onQuit: (task) => quitTasks.push(task),

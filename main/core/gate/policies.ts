@@ -3,6 +3,7 @@ import { relative } from 'node:path'
 import { type Client, hasNetwork, networkOf, reachesMore } from '../../model/client.ts'
 import type { Folder, Places } from '../../model/confinement.ts'
 import type { Policy } from '../../model/decision.ts'
+import type { Settings } from '../../model/settings.ts'
 import type { Clients } from '../clients/clients.ts'
 import type { LentCredentials } from '../clients/lent-credentials.ts'
 import type { NetworkChoices } from '../clients/network-choices.ts'
@@ -57,6 +58,7 @@ export class Policies {
       home: paths.home,
       tmp: places.tmpOf(client.id),
       own: [paths.data, paths.profile, paths.cache],
+      ownHosts: ownHostsOf(settings.current.http),
     }
   }
 
@@ -66,6 +68,15 @@ export class Policies {
       return { access: 'full', network: true, connections: 'open', folders: this.#parts.settings.folders }
     return parent ? this.of(parent) : { access: 'confined', network: false, connections: 'off', folders: [] }
   }
+}
+
+function ownHostsOf({ enabled, tunnel, publicUrl }: Settings['http']): string[] {
+  if (!enabled) return []
+  // A quick tunnel has another name at every start.
+  if (tunnel === 'quick') return ['*.trycloudflare.com']
+  if (!publicUrl) return []
+  const { hostname, port } = new URL(publicUrl)
+  return [`${hostname}:${port || 443}`]
 }
 
 function foldersOfRun(

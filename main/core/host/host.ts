@@ -16,6 +16,8 @@ export interface Host {
   forkUtility(bundle: string, serviceName: string): Utility
   /** Keeps the machine awake until the returned function is called. */
   keepAwake(): () => void
+  /** How long ago the user last touched the keyboard or the mouse. Null if there is no display. */
+  desk(): { idleMs: number; isLocked: boolean } | null
   /** The machine has woken from sleep. */
   resumed: Signal
   /** Asks where to save a file. Null if the user cancels, or there is no display. */

@@ -37,6 +37,12 @@ declare module '../../model/action.ts' {
 
 export const commandPermission: Permission<'command'> = {
   decide: decideCommand,
+  // A terminal or a run goes on to do what its request does not show.
+  mayPhoneAllow: ({ as, confined, protectedFiles, cwd }, { folders, tmp }) =>
+    (as === 'command' || as === 'job') &&
+    confined &&
+    !protectedFiles &&
+    (folderOf(cwd, folders) !== undefined || isInside(cwd, tmp)),
   describeGrant: {
     command: ({ command, cwd, input, network }) =>
       `Run ${command} in ${cwd}${input ? ', with the same input' : ''}${network ? '' : ', without the network'}`,

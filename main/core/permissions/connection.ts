@@ -39,6 +39,8 @@ const UNKNOWN_COMMAND_MS = 60_000
 
 export const connectionPermission: Permission<'connection'> = {
   decide: decideConnection,
+  // A name that has not been looked up asks again if it then leads to a private address.
+  mayPhoneAllow: ({ host, resolved }) => (resolved ? resolved.kind === 'public' : !isAddress(host)),
   describeGrant: {
     hosts: ({ patterns, addresses, command }) =>
       `Connect to ${patterns.join(', ')}${addresses ? ` at ${addresses.join(', ')}` : ''}${command ? `, from ${command}` : ''}`,
@@ -52,6 +54,8 @@ export function decideConnection(
 ): Decision {
   if (action.resolved?.kind === 'forbidden')
     return { verdict: 'deny', rule: "No client may reach a link-local address or Drawbridge's own port." }
+  if (policy.ownHosts?.some((pattern) => matchHost(pattern, action)))
+    return { verdict: 'deny', rule: "No sandbox may reach Drawbridge's own public address." }
   if (policy.connections === 'off') return { verdict: 'deny', rule: 'The network is off for this client.' }
   const allowed = byRule(action, policy) ?? byGrant(action, grants)
   if (allowed) return allowed

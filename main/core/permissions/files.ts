@@ -35,6 +35,11 @@ declare module '../../model/action.ts' {
 
 export const filesPermission: Permission<'files'> = {
   decide: decideFiles,
+  mayPhoneAllow: ({ touches }, policy) =>
+    touches.every((touch) => {
+      const verdict = decideTouch(touch, policy, [])
+      return verdict.verdict === 'allow' || (verdict.verdict === 'ask' && verdict.cause === 'strict')
+    }),
   describeGrant: {
     folder: ({ path }) => `Write and run confined commands in ${path}`,
     paths: ({ paths, folders, access }) =>

@@ -52,6 +52,7 @@ const WORDS = {
 
 export const gitPermission: Permission<'git'> = {
   decide: decideGit,
+  mayPhoneAllow: ({ use }, { network }) => network && use.kind === 'push' && onlyAddsCommits(use),
   describeGrant: {
     repositories: ({ repositories, right }) =>
       `${right === 'push' ? 'Fetch from and push to' : 'Fetch from'} ${repositories.join(', ')}`,
@@ -67,6 +68,15 @@ export function decideGit({ use }: GitAction, policy: Policy, grants: readonly G
   // The broker connects from outside the sandbox, so a rule for every client would be a way out for this one.
   const takesRules = policy.network || use.kind === 'sign'
   return (takesRules ? underRule(use, policy) : undefined) ?? underGrant(use, grants) ?? ask(use, takesRules)
+}
+
+/** Whether the push does nothing but add commits to branches other than the default. */
+export function onlyAddsCommits({ concerns, contents: { updates, updateCount } }: PushUse): boolean {
+  return (
+    concerns.length === 0 &&
+    updates.length === updateCount &&
+    updates.every(({ ref, effect }) => ref.startsWith('refs/heads/') && ['creates', 'adds'].includes(effect))
+  )
 }
 
 function underRule(use: GitUse, policy: Policy): Allow | undefined {

@@ -43,6 +43,13 @@ export function decide<Kind extends keyof PermissionKinds>(
   return PERMISSIONS[action.kind as Kind].decide(action, policy, grants)
 }
 
+export function mayPhoneAllow<Kind extends keyof PermissionKinds>(
+  action: PermissionKinds[Kind]['action'] & { kind: Kind },
+  policy: Policy,
+): boolean {
+  return PERMISSIONS[action.kind as Kind].mayPhoneAllow?.(action, policy) ?? false
+}
+
 export function describeScope(scope: GrantScope): string {
   return GRANT_WORDING[scope.kind](scope)
 }

@@ -8,6 +8,7 @@ import type { Recorder } from '../audit/entry.ts'
 
 export const REQUEST_LAPSES_MS = 10 * 60_000
 export const MOST_REQUESTS_PER_SOURCE = 20
+export const LAPSED = 'the request lapsed after 10 minutes without an answer'
 const UNATTENDED = 'nobody can answer: Drawbridge has no window and no terminal'
 
 export interface RequestDraft extends Omit<Request, 'id' | 'askedAt' | 'lapsesAt'> {
@@ -36,6 +37,7 @@ interface Waiting {
 export class Requests {
   readonly changed = new Signal()
   readonly opened = new Signal<Request>()
+  readonly ended = new Signal<{ request: Request; answer: Answer }>()
   readonly #waiting = new Map<string, Waiting>()
   readonly #audit: Recorder
   #isAttended: boolean
@@ -82,6 +84,7 @@ export class Requests {
       clearTimeout(timer)
       this.#waiting.delete(request.id)
       resolve(given)
+      this.ended.emit({ request, answer: given })
       this.changed.emit()
     }
     this.#waiting.set(request.id, { request, source, accept, settle })
@@ -162,7 +165,7 @@ export class Requests {
   }
 
   #lapse(id: string): void {
-    this.#end(id, 'the request lapsed after 10 minutes without an answer')
+    this.#end(id, LAPSED)
   }
 
   #end(id: string, why: string): void {

@@ -16,6 +16,11 @@ export function createHost(hasDisplay: boolean): Host {
       const id = powerSaveBlocker.start('prevent-app-suspension')
       return () => void powerSaveBlocker.stop(id)
     },
+    desk() {
+      if (!hasDisplay) return null
+      const isLocked = powerMonitor.getSystemIdleState(1) === 'locked'
+      return { idleMs: powerMonitor.getSystemIdleTime() * 1000, isLocked }
+    },
     async chooseSavePath(defaultPath) {
       return (hasDisplay && (await dialog.showSaveDialog({ defaultPath })).filePath) || null
     },
