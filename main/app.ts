@@ -35,6 +35,7 @@ import { restrictBackend } from './features/self-test/restriction.ts'
 import { SelfTestResults } from './features/self-test/results.ts'
 import { startSelfTest } from './features/self-test/start.ts'
 import { startServers } from './features/servers/start.ts'
+import { startTasks } from './features/tasks/start.ts'
 import { SteadyClock } from './lib/clock/steady-clock.ts'
 import { logged, onLogged } from './lib/diagnostics.ts'
 import { startBridge } from './shells/bridge/start.ts'
@@ -80,6 +81,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   serveAllowlist(core, usage)
 
   tools.set('status', [statusTool(core)])
+  startTasks(core)
   startLimits(core)
   startNetwork(core)
   startCredentials(core)

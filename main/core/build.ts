@@ -7,6 +7,7 @@ import { Work } from './away/work.ts'
 import { ChosenLimits } from './clients/chosen-limits.ts'
 import { Clients } from './clients/clients.ts'
 import type { identify } from './clients/identify.ts'
+import { KeptTasks } from './clients/kept-tasks.ts'
 import { LentCredentials } from './clients/lent-credentials.ts'
 import { NetworkChoices } from './clients/network-choices.ts'
 import { Connections } from './connections/connections.ts'
@@ -64,6 +65,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     identify: (peer) => system.identify(peer, processes, paths.platform),
   })
   const chosenLimits: ChosenLimits = new ChosenLimits({ ...base, clients }, limiter.defaults)
+  const keptTasks = new KeptTasks(base.seals)
   const parts = {
     ...base,
     settings,
@@ -80,7 +82,8 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     killSwitch,
     clients,
     chosenLimits,
-    policies: new Policies({ ...base, settings, clients, places, networkChoices }),
+    keptTasks,
+    policies: new Policies({ ...base, settings, clients, places, networkChoices, keptTasks }),
     tools: new Tools(),
     usage: new Usage(join(paths.data, 'usage.json')),
   }

@@ -7,6 +7,7 @@ import type { Recorder } from './audit/entry.ts'
 import type { Work } from './away/work.ts'
 import type { ChosenLimits } from './clients/chosen-limits.ts'
 import type { Clients } from './clients/clients.ts'
+import type { KeptTasks } from './clients/kept-tasks.ts'
 import type { LentCredentials } from './clients/lent-credentials.ts'
 import type { NetworkChoices } from './clients/network-choices.ts'
 import type { Attachments } from './confinement/attachments.ts'
@@ -62,6 +63,7 @@ interface Parts {
   networkChoices: NetworkChoices
   connections: Connections
   lentCredentials: LentCredentials
+  keptTasks: KeptTasks
   authorities: Authorities
   provisions: Provisions
   attachments: Attachments

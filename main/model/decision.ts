@@ -5,6 +5,7 @@ import type { Credentials } from './credential.ts'
 import type { GrantTerms } from './grant.ts'
 import type { Extra, ListItem } from './request.ts'
 import type { Allowlist, AllowlistEntry } from './settings.ts'
+import type { KeptTask, Task } from './task.ts'
 
 /** The settings as they apply to one client, with its parent's cap. */
 export interface Policy {
@@ -20,6 +21,7 @@ export interface Policy {
   credentials: Credentials
   /** The hosts of each allowed folder's git remotes, as the user had set them. */
   remotes: Readonly<Record<string, readonly string[]>>
+  keptTasks: readonly KeptTask[]
   home: string
   /** The real folder behind the client's /tmp. */
   tmp: string
@@ -40,6 +42,8 @@ export interface Allow {
   writesOnly?: string
   /** The user allowed this very call, in answer to its request. */
   answered?: boolean
+  /** A remembered task, whose grants the gate gives before the action runs. */
+  starts?: { asked: Task; allowed: Task }
 }
 
 /** An answer that a request offers beside Deny, with what it would add. */
@@ -50,6 +54,8 @@ export type Offer = {
 } & (
   | { choice: 'once'; grant?: GrantTerms }
   | { choice: 'minutes' | 'folder'; grant: GrantTerms }
+  /** `entries` puts the task's folder on the allowlist, if it is not there. */
+  | { choice: 'task'; task: Task; entries: readonly AllowlistEntry[] }
   | {
       choice: 'always'
       entries: readonly AllowlistEntry[]

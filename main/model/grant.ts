@@ -1,4 +1,5 @@
 import type { PermissionKinds } from './action.ts'
+import type { TaskMark } from './task.ts'
 
 /** What a grant covers. */
 export type GrantScope = PermissionKinds[keyof PermissionKinds]['scope']
@@ -10,6 +11,8 @@ export interface GrantTerms {
   singleUse?: boolean
   /** Strict would not have given it, so turning Strict on ends it. */
   lenient?: boolean
+  /** The task that it is a line of. */
+  task?: TaskMark
 }
 
 export interface Grant extends GrantTerms {

@@ -22,6 +22,7 @@ export const CHOICE_LABELS = {
   once: 'Allow once',
   minutes: 'Allow for 15 minutes',
   folder: 'Allow this folder',
+  task: 'Allow this task',
   always: 'Always allow',
   pair: 'Pair',
   trust: 'Trust',
@@ -51,7 +52,7 @@ export interface Request {
   id: string
   /** Of the plan. An answer must carry it. */
   hash: string
-  kind: 'call' | 'pairing' | 'settings' | 'receipt' | 'consent'
+  kind: 'call' | 'task' | 'pairing' | 'settings' | 'receipt' | 'consent'
   /** Null when Drawbridge itself asks. */
   client: ClientRef | null
   /** Follows "NAME wants to", as in "run a command in ~/code/shop". A whole sentence when there is no client. */

@@ -16,6 +16,7 @@ import { type OnboardingState, onboardingCommands } from './onboarding.ts'
 import { type RemoteState, remoteCommands } from './remote.ts'
 import { type SelfTestState, selfTestCommands } from './self-test.ts'
 import { type ServersState, serversCommands } from './servers.ts'
+import { type TasksState, tasksCommands } from './tasks.ts'
 
 /** Sent whole once, then a slice at a time as each changes. */
 export type State = ControlState &
@@ -30,6 +31,7 @@ export type State = ControlState &
   OnboardingState &
   RemoteState &
   SelfTestState &
+  TasksState &
   ServersState
 
 export const commands = {
@@ -49,6 +51,7 @@ export const commands = {
   ...remoteCommands,
   ...selfTestCommands,
   ...serversCommands,
+  ...tasksCommands,
 }
 
 export type CommandName = keyof typeof commands

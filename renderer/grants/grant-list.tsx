@@ -1,15 +1,18 @@
+import './grants.css'
 import {
   AppWindow,
   FileText,
   FolderPen,
   Globe,
   KeyRound,
+  ListChecks,
   SquareTerminal,
   Terminal,
   Wrench,
 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { GrantView } from '../../preload/contract/control.ts'
+import { titleOfTask } from '../../preload/contract/tasks.ts'
 import { Button } from '../components/button.tsx'
 import { shortenHome } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
@@ -40,11 +43,19 @@ function GrantRow({ grant }: { grant: GrantView }): ReactNode {
       tone="info"
       title={<Inert text={shortenHome(grant.description, home)} limit={300} />}
       detail={
-        <>
-          <Inert text={grant.clientName} limit={60} /> · ends in <Countdown until={grant.expiresAt} />
-          {grant.singleUse && ', or after one use'}
-          {grant.lenient && ', or when Strict goes on'}
-        </>
+        grant.task ? (
+          scope.kind === 'app' && (
+            <>
+              Ends in <Countdown until={grant.expiresAt} />
+            </>
+          )
+        ) : (
+          <>
+            <Inert text={grant.clientName} limit={60} /> · ends in <Countdown until={grant.expiresAt} />
+            {grant.singleUse && ', or after one use'}
+            {grant.lenient && ', or when Strict goes on'}
+          </>
+        )
       }
       actions={
         <>
@@ -66,6 +77,45 @@ function GrantRow({ grant }: { grant: GrantView }): ReactNode {
   )
 }
 
+function TaskRow({
+  task,
+  grants,
+}: {
+  task: NonNullable<GrantView['task']>
+  grants: readonly GrantView[]
+}): ReactNode {
+  return (
+    <Row
+      icon={ListChecks}
+      tone="info"
+      title={<Inert text={titleOfTask(task)} limit={300} />}
+      detail={
+        <>
+          Task of <Inert text={grants[0]?.clientName ?? ''} limit={60} /> ·{' '}
+          {task.endsWithRun ? (
+            'ends with its run'
+          ) : (
+            <>
+              ends in <Countdown until={Math.max(...grants.map(({ expiresAt }) => expiresAt))} />
+            </>
+          )}
+        </>
+      }
+      actions={
+        <Button size="small" onClick={() => act('task.end', { id: task.id })}>
+          End task
+        </Button>
+      }
+    >
+      <div className="task-grants">
+        {grants.map((grant) => (
+          <GrantRow key={grant.id} grant={grant} />
+        ))}
+      </div>
+    </Row>
+  )
+}
+
 export function GrantList({ limit = Number.POSITIVE_INFINITY }: { limit?: number }): ReactNode {
   const grants = useApp((state) => state.grants)
   if (grants.length === 0) {
@@ -77,14 +127,21 @@ export function GrantList({ limit = Number.POSITIVE_INFINITY }: { limit?: number
       </Card>
     )
   }
+  const groups = [...Map.groupBy(grants, ({ id, task }) => task?.id ?? id)]
   return (
     <Card>
       <List label="Live grants">
-        {grants.slice(0, limit).map((grant) => (
-          <GrantRow key={grant.id} grant={grant} />
-        ))}
+        {groups
+          .slice(0, limit)
+          .map(([id, group]) =>
+            group[0]?.task ? (
+              <TaskRow key={id} task={group[0].task} grants={group} />
+            ) : (
+              group[0] && <GrantRow key={id} grant={group[0]} />
+            ),
+          )}
       </List>
-      <More count={grants.length - limit} onClick={() => navigate('grants')} />
+      <More count={groups.length - limit} onClick={() => navigate('grants')} />
     </Card>
   )
 }

@@ -18,6 +18,7 @@ import type { Attempt } from './attempt.ts'
 import { recordResult } from './operation.ts'
 import { hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
+import type { Tasks } from './tasks.ts'
 import type { Usage } from './usage.ts'
 
 interface Parts {
@@ -25,6 +26,7 @@ interface Parts {
   grants: Grants
   approvals: Approvals
   refusals: Refusals
+  tasks: Tasks
   usage: Usage
   /** Whether the plan was made under the client's policy as it is now. */
   isCurrent(planned: Planned): boolean
@@ -119,7 +121,7 @@ export class ApprovalFlow {
   }
 
   #act<T>(step: Step<T>, planned: Planned, allow: Allow): Promise<T> {
-    const { audit, grants, usage } = this.#parts
+    const { audit, grants, tasks, usage } = this.#parts
     const { attempt } = step
     const event = {
       kind: 'call',
@@ -138,6 +140,7 @@ export class ApprovalFlow {
         attempt.signal.throwIfAborted()
         if (grantId && !grants.isLive(grantId))
           throw new Failure('denied', 'The grant for this call has ended. Call again to ask the user.')
+        if (allow.starts) tasks.start(planned.client, allow.starts, allow.rule)
         return step.act(planned, allow, outcome)
       }
       return attempt.unlessStopped(grantId ? grants.use(grantId, act) : act())

@@ -13,12 +13,15 @@ import type { LiveSettings } from '../settings/live-settings.ts'
 import type { Attempt } from './attempt.ts'
 import { hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
+import { taskRequest } from './task-request.ts'
+import type { Tasks } from './tasks.ts'
 
 interface Parts {
   requests: Requests
   grants: Grants
   settings: LiveSettings
   refusals: Refusals
+  tasks: Tasks
 }
 
 export interface Approval {
@@ -107,6 +110,7 @@ export class Approvals {
     const blocks: Block[] = await planned.preview()
     if (!this.holds(entry)) throw new Failure('denied', 'The request was ended before it was shown.')
     entry.shown = digest(blocks)
+    const task = ask.offers.find((offer) => offer.choice === 'task')
     entry.opened = this.#parts.requests.open({
       kind: 'call',
       client: { id: client.id, name: client.name },
@@ -114,6 +118,7 @@ export class Approvals {
       wants: planned.summary,
       reason: ask.rule,
       blocks: [...blocksOf(ask), ...blocks],
+      ...(task && taskRequest(task, planned.policy.home)),
       choices: ask.offers.map(({ choice, hint, warning, extras }) => ({
         id: choice,
         label: CHOICE_LABELS[choice],
@@ -146,9 +151,11 @@ export class Approvals {
     return answer
   }
 
-  #grant(entry: Entry, offer: Offer | undefined, { by, form }: Answer): void {
+  #grant(entry: Entry, offer: Offer | undefined, answer: Answer): void {
     if (!offer) return
-    if (offer.choice === 'always' && offer.setting)
+    const { by, form } = answer
+    if (offer.choice === 'task') this.#parts.tasks.accept(entry.planned, offer, answer)
+    else if (offer.choice === 'always' && offer.setting)
       this.#parts.settings.set(offer.setting.path, offer.setting.value, by)
     else if (offer.choice === 'always')
       allow(this.#parts.settings, offer.entries, entry.planned.policy.home, by)

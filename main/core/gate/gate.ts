@@ -9,8 +9,10 @@ import type { Client } from '../../model/client.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import type { Grant, GrantTerms } from '../../model/grant.ts'
+import type { Task } from '../../model/task.ts'
 import type { Outcome, Recorder } from '../audit/entry.ts'
 import type { Clients } from '../clients/clients.ts'
+import type { KeptTasks } from '../clients/kept-tasks.ts'
 import { confinementFor, decide } from '../permissions/permissions.ts'
 import { typingGrantFor } from '../permissions/typing.ts'
 import type { Grants } from '../requests/grants.ts'
@@ -27,6 +29,7 @@ import { type ClientOperation, type DecidedOperation, recordResult } from './ope
 import { deepFreeze, type Planned } from './planned.ts'
 import type { Policies } from './policies.ts'
 import { Refusals } from './refusals.ts'
+import { Tasks } from './tasks.ts'
 import type { RunContext, Tool } from './tool.ts'
 import type { Tools } from './tools.ts'
 import { Undelivered } from './undelivered.ts'
@@ -40,6 +43,7 @@ interface Parts {
   grants: Grants
   clients: Clients
   policies: Policies
+  keptTasks: KeptTasks
   tools: Tools
   usage: Usage
 }
@@ -48,16 +52,19 @@ export class Gate {
   readonly refusals = new Refusals()
   readonly #parts: Parts
   readonly #flow: ApprovalFlow
+  readonly #tasks: Tasks
   readonly #attempts = new Set<Attempt>()
   readonly #undelivered = new Undelivered()
   #closed: Failure | null = null
   constructor(parts: Parts) {
     this.#parts = parts
     const { settings, killSwitch, grants, clients, policies } = parts
-    const approvals = new Approvals({ ...parts, refusals: this.refusals })
+    const tasks = new Tasks(parts)
+    this.#tasks = tasks
+    const approvals = new Approvals({ ...parts, tasks, refusals: this.refusals })
     const isCurrent = ({ client, policy }: Planned): boolean =>
       clients.get(client.id) === client && policies.of(client) === policy
-    this.#flow = new ApprovalFlow({ ...parts, approvals, refusals: this.refusals, isCurrent })
+    this.#flow = new ApprovalFlow({ ...parts, tasks, approvals, refusals: this.refusals, isCurrent })
 
     const stop = (reason: Failure, matches: (clientId: string) => boolean): void => {
       for (const attempt of this.#attempts) if (matches(attempt.clientId)) attempt.stop(reason)
@@ -139,8 +146,16 @@ export class Gate {
   giveGrant(client: Client, terms: GrantTerms, by: string): Grant {
     const { killSwitch, grants } = this.#parts
     killSwitch.assertEnabled()
-    const same = grants.of(client.id).find(({ scope }) => isDeepStrictEqual(scope, terms.scope))
+    const same = grants
+      .of(client.id)
+      .find(({ scope, task }) => !task && isDeepStrictEqual(scope, terms.scope))
     return grants.give(client, terms, by, same?.id)
+  }
+
+  /** A task that the user starts without a request. */
+  startTask(client: Client, task: Task, by: string): void {
+    this.#parts.killSwitch.assertEnabled()
+    this.#tasks.start(client, { asked: task, allowed: task }, by)
   }
 
   /** What the gate would do. Nothing is run, asked or recorded. */

@@ -1,14 +1,14 @@
 // The settings as they apply to each client. A policy stays the same object until something changes.
-import { relative } from 'node:path'
 import { type Client, hasNetwork, networkOf, reachesMore } from '../../model/client.ts'
 import type { Folder, Places } from '../../model/confinement.ts'
 import type { Policy } from '../../model/decision.ts'
 import type { Settings } from '../../model/settings.ts'
 import type { Clients } from '../clients/clients.ts'
+import type { KeptTasks } from '../clients/kept-tasks.ts'
 import type { LentCredentials } from '../clients/lent-credentials.ts'
 import type { NetworkChoices } from '../clients/network-choices.ts'
-import { hideBelow } from '../hide/hide-patterns.ts'
-import { folderOf, isInside, type Paths } from '../host/paths.ts'
+import { narrowTo } from '../hide/narrow-to.ts'
+import type { Paths } from '../host/paths.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 
 interface Parts {
@@ -18,6 +18,7 @@ interface Parts {
   places: Places
   networkChoices: NetworkChoices
   lentCredentials: LentCredentials
+  keptTasks: KeptTasks
 }
 
 export class Policies {
@@ -32,6 +33,7 @@ export class Policies {
     parts.settings.changed.on(forget)
     parts.clients.changed.on(forget)
     parts.networkChoices.changed.on(forget)
+    parts.keptTasks.changed.on(forget)
     parts.lentCredentials.changed.on(forget)
   }
 
@@ -55,6 +57,7 @@ export class Policies {
       allowlist: settings.current.allowlist,
       credentials: { ...settings.current.credentials, ...lentCredentials.of(client.id) },
       remotes: networkChoices.current.remotes,
+      keptTasks: this.#parts.keptTasks.list(),
       home: paths.home,
       tmp: places.tmpOf(client.id),
       own: [paths.data, paths.profile, paths.cache],
@@ -84,14 +87,4 @@ function foldersOfRun(
   allowed: readonly Folder[],
 ): Folder[] {
   return narrowTo(folder, allowed).map((one) => (readOnly ? { ...one, access: 'read' } : one))
-}
-
-export function narrowTo(path: string, folders: readonly Folder[]): Folder[] {
-  const holder = folderOf(path, folders)
-  if (!holder) return []
-  const hide = folders
-    .filter((folder) => isInside(path, folder.path))
-    .flatMap((folder) => hideBelow(folder.hide, relative(folder.path, path)))
-  const below = folders.filter((folder) => folder.path !== path && isInside(folder.path, path))
-  return [{ path, access: holder.access, hide }, ...below]
 }

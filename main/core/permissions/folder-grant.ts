@@ -3,11 +3,11 @@ import type { Allow, Offer, Policy } from '../../model/decision.ts'
 import { FOLDER_GRANT_MS, type Grant } from '../../model/grant.ts'
 import { hostGroups } from '../../model/registries.ts'
 import type { AllowlistEntry } from '../../model/settings.ts'
-import { abbreviateHome, isInside } from '../host/paths.ts'
+import { abbreviateHome, folderOf, isInside } from '../host/paths.ts'
 
-/** A sandbox can write only whole allowed folders, so a folder grant needs its own writable entry. */
+/** A folder grant is for a writable allowed folder, or for a folder inside one. */
 export function canBeGranted(path: string, { folders }: Pick<Policy, 'folders'>): boolean {
-  return folders.some((folder) => folder.path === path && folder.access === 'write')
+  return folderOf(path, folders)?.access === 'write'
 }
 
 /** Allows what happens at `path` if a folder grant covers it and its folder is still allowed and writable. */

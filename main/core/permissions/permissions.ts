@@ -4,6 +4,7 @@ import type { Action, PermissionKinds } from '../../model/action.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Allow, Decision, Policy } from '../../model/decision.ts'
 import type { Grant, GrantScope } from '../../model/grant.ts'
+import { narrowTo } from '../hide/narrow-to.ts'
 import { folderOf, isInside } from '../host/paths.ts'
 import { appPermission } from './app.ts'
 import { commandPermission } from './command.ts'
@@ -14,6 +15,7 @@ import { gitPermission } from './git.ts'
 import type { Permission } from './permission.ts'
 import { serverToolPermission } from './server-tool.ts'
 import { sitePermission } from './site.ts'
+import { taskPermission } from './task.ts'
 import { typingPermission } from './typing.ts'
 
 const PERMISSIONS: { [Kind in keyof PermissionKinds]: Permission<Kind> } = {
@@ -27,6 +29,7 @@ const PERMISSIONS: { [Kind in keyof PermissionKinds]: Permission<Kind> } = {
   site: sitePermission,
   app: appPermission,
   git: gitPermission,
+  task: taskPermission,
 }
 
 const GRANT_WORDING: Record<GrantScope['kind'], (scope: GrantScope) => string> = Object.assign(
@@ -56,7 +59,10 @@ export function describeScope(scope: GrantScope): string {
 
 /** The sandbox in which an allowed action's processes run. */
 export function confinementFor(action: Action, policy: Policy, { writesOnly }: Allow): Confinement {
-  const folders = policy.folders.map((folder) =>
+  // A grant for one repository makes that repository a writable folder of its own, inside a read-only one.
+  const [granted] = writesOnly === undefined ? [] : narrowTo(writesOnly, policy.folders)
+  const isListed = policy.folders.some(({ path }) => path === writesOnly)
+  const folders = [...policy.folders, ...(granted && !isListed ? [granted] : [])].map((folder) =>
     writesOnly === undefined || isInside(folder.path, writesOnly)
       ? folder
       : { ...folder, access: 'read' as const },

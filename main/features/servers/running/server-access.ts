@@ -1,7 +1,7 @@
 // What a server's sandbox holds, and which clients already have as much.
 import { resolve } from 'node:path'
 import { realOrSame } from '../../../core/confinement/places.ts'
-import { narrowTo } from '../../../core/gate/policies.ts'
+import { narrowTo } from '../../../core/hide/narrow-to.ts'
 import { expandHome, folderOf } from '../../../core/host/paths.ts'
 import type { Needs } from '../../../core/needs.ts'
 import { OwnCode, type OwnCodeContext } from '../../../core/programs/own-code.ts'

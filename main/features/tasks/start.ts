@@ -1,0 +1,46 @@
+// The window's commands for live and kept tasks.
+import type { Needs } from '../../core/needs.ts'
+import { canBeGranted } from '../../core/permissions/folder-grant.ts'
+import { describeScope } from '../../core/permissions/permissions.ts'
+import { realFolder } from '../../core/settings/folders.ts'
+import { Failure } from '../../model/failure.ts'
+import { titleOfTask } from '../../model/task.ts'
+
+type Parts = Needs<'view' | 'grants' | 'clients' | 'policies' | 'keptTasks' | 'gate'>
+
+export function startTasks(core: Parts): void {
+  const { view, grants, clients, policies, keptTasks, gate } = core
+
+  view.handle('task.end', ({ id }, by) => void grants.revokeAll(by, ({ task }) => task?.id === id))
+
+  view.slice(
+    'keptTasks',
+    () =>
+      keptTasks.list().map(({ id, folder, clientId, task }) => ({
+        id,
+        folder,
+        clientId,
+        for: task.for,
+        minutes: task.minutes,
+        lines: task.lines.map(({ scope }) => describeScope(scope)),
+      })),
+    [keptTasks.changed],
+  )
+  view.handle('task.startKept', ({ id, clientId }, by) => {
+    const kept = keptTasks.list().find((one) => one.id === id)
+    if (!kept) throw new Failure('not_found', 'That task is no longer kept.')
+    if ('program' in kept.task.for)
+      throw new Failure('invalid_input', 'This task starts when you use drawbridge run in its folder.')
+    const client = clients.list().find((one) => one.id === clientId)
+    if (!client) throw new Failure('not_found', 'That client is not paired.')
+    if (realFolder(kept.folder) !== kept.folder || !canBeGranted(kept.folder, policies.of(client)))
+      throw new Failure('conflict', `${kept.folder} is no longer a writable allowed folder for this client.`)
+    gate.startTask(client, kept.task, by)
+  })
+  view.plan('task.forget', ({ id }) => {
+    const kept = keptTasks.list().find((one) => one.id === id)
+    if (!kept) return null
+    const summary = `Forget the task "${titleOfTask(kept.task)}" for ${kept.folder}`
+    return { summary, run: () => keptTasks.forget(id) }
+  })
+}
