@@ -31,6 +31,7 @@ import { startOnboarding } from './features/onboarding/start.ts'
 import { startRemote } from './features/remote/start.ts'
 import { serveHeldChanges } from './features/review/held.ts'
 import { startCheckpoints } from './features/review/start.ts'
+import { startRuns } from './features/run/start.ts'
 import { restrictBackend } from './features/self-test/restriction.ts'
 import { SelfTestResults } from './features/self-test/results.ts'
 import { startSelfTest } from './features/self-test/start.ts'
@@ -94,6 +95,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   followDataFolder(core)
   await startRemote(core, bridge)
   startCheckpoints(core, startAgents(core, bridge))
+  startRuns(core, bridge)
   serveHeldChanges(core)
   startBrowser(core, bridge, files)
   startOnboarding(core)

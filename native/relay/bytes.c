@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define READ_SIZE (64 * 1024)
@@ -77,4 +78,10 @@ void print_bytes(const void *data, size_t length) {
     if (count > 0) done += count;
     else poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, -1);
   }
+}
+
+int64_t now_ms(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
 }

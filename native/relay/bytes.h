@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -32,3 +33,6 @@ void print_bytes(const void *data, size_t length);
 bool is_end(ssize_t result);
 
 void *checked(void *allocation);
+
+// A steady clock, for timeouts.
+int64_t now_ms(void);

@@ -7,3 +7,7 @@
 int run_connect(const char *run_folder);
 int run_disable(void);
 int run_browser(void);
+// `run`, `ps` and `attach`, with the whole command line.
+int run_in_app(int count, char **words);
+// The words are f or b for the foreground, more of PATH, the program's name or path, its real path, and its argv.
+int run_lead(char **words);

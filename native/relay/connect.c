@@ -4,7 +4,6 @@
 #include "input.h"
 #include <errno.h>
 #include <poll.h>
-#include <time.h>
 #include <unistd.h>
 
 // How long requests wait for the bridge of an app that is running.
@@ -26,12 +25,6 @@ typedef struct {
   // `seen_at` is when the bridge was last known to be there.
   int64_t connected_at, seen_at, input_ended_at;
 } Relay;
-
-static int64_t now_ms(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
-}
 
 static const char *explain_absence(bool app_running) {
   if (is_disabled()) return "disabled: The user has disabled Drawbridge. Only the user can enable it, in the app.";

@@ -14,6 +14,7 @@ import { type LimitsState, limitsCommands } from './limits.ts'
 import { type NetworkState, networkCommands } from './network.ts'
 import { type OnboardingState, onboardingCommands } from './onboarding.ts'
 import { type RemoteState, remoteCommands } from './remote.ts'
+import { type TerminalRunsState, terminalRunCommands } from './run.ts'
 import { type SelfTestState, selfTestCommands } from './self-test.ts'
 import { type ServersState, serversCommands } from './servers.ts'
 import { type TasksState, tasksCommands } from './tasks.ts'
@@ -30,6 +31,7 @@ export type State = ControlState &
   NetworkState &
   OnboardingState &
   RemoteState &
+  TerminalRunsState &
   SelfTestState &
   TasksState &
   ServersState
@@ -49,6 +51,7 @@ export const commands = {
   ...networkCommands,
   ...onboardingCommands,
   ...remoteCommands,
+  ...terminalRunCommands,
   ...selfTestCommands,
   ...serversCommands,
   ...tasksCommands,

@@ -8,6 +8,7 @@ import { ClientUse } from '../limits/client-use.tsx'
 import { LiveHosts } from '../network/live-hosts.tsx'
 import { useApp } from '../store/state.ts'
 import { JobRow } from './job-row.tsx'
+import { RunRow } from './run-row.tsx'
 import { TerminalRow } from './terminal-row.tsx'
 
 /** This many running ones of a kind show their output, or else the one that ended last. */
@@ -17,6 +18,7 @@ const ENDED_AT_FIRST = 10
 export default function Activity(): ReactNode {
   const jobs = useApp((state) => state.jobs)
   const terminals = useApp((state) => state.terminals)
+  const runs = useApp((state) => state.terminalRuns)
   const hasConnections = useApp((state) => state.liveHosts.length > 0)
   return (
     <>
@@ -24,14 +26,19 @@ export default function Activity(): ReactNode {
         title="Activity"
         description="What clients are running on this computer, and what ran lately."
       />
-      {jobs.length + terminals.length === 0 && !hasConnections && (
+      {jobs.length + terminals.length + runs.length === 0 && !hasConnections && (
         <Card>
           <Empty icon={ActivityIcon} title="Nothing is running">
-            Jobs and terminals appear here with their live output. Commands that end in a moment are only in
-            the audit log.
+            Runs, jobs and terminals appear here with their live output. Commands that end in a moment are
+            only in the audit log.
           </Empty>
         </Card>
       )}
+      <Tasks
+        title="Runs"
+        tasks={runs}
+        row={(run, open) => <RunRow key={run.id} run={run} openUnasked={open} />}
+      />
       <Tasks
         title="Terminals"
         tasks={terminals}

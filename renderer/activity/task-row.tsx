@@ -18,10 +18,21 @@ export interface TaskRowProps {
   onOpen: ((open: boolean) => void) | null
   onStop(): Promise<unknown>
   actions?: ReactNode
+  /** Shown also while the output is hidden. */
+  always?: ReactNode
   children: ReactNode
 }
 
-export function TaskRow({ task, icon, open, onOpen, onStop, actions, children }: TaskRowProps): ReactNode {
+export function TaskRow({
+  task,
+  icon,
+  open,
+  onOpen,
+  onStop,
+  actions,
+  always,
+  children,
+}: TaskRowProps): ReactNode {
   const stopping = useTask()
   const [tone, status] = statusOf(task)
   return (
@@ -66,6 +77,7 @@ export function TaskRow({ task, icon, open, onOpen, onStop, actions, children }:
         </>
       }
     >
+      {always}
       {open && children}
     </Row>
   )

@@ -52,6 +52,7 @@ export function TerminalRow({
       <Suspense fallback={<Loading />}>
         <TerminalScreen
           id={id}
+          source="terminal"
           typing={takenOver && endedAt === null}
           onLeave={() => handOver.current?.focus()}
         />

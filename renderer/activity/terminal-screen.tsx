@@ -17,12 +17,13 @@ await document.fonts.load(`${FONT.fontSize}px ${FONT.fontFamily}`)
 
 interface Props {
   id: string
-  typing: boolean
+  source: 'terminal' | 'terminalRun'
+  typing?: boolean
   /** The user wants the focus out of the terminal, where Tab is a key like any other. */
-  onLeave(): void
+  onLeave?(): void
 }
 
-export default function TerminalScreen({ id, typing, onLeave }: Props): ReactNode {
+export default function TerminalScreen({ id, source, typing = false, onLeave }: Props): ReactNode {
   const box = useRef<HTMLDivElement>(null)
   const view = useRef<Terminal>(null)
   const revision = useRef<number>(undefined)
@@ -30,7 +31,7 @@ export default function TerminalScreen({ id, typing, onLeave }: Props): ReactNod
   const onKey = useEffectEvent((event: KeyboardEvent): boolean => {
     if (!typing) return false
     if (event.key !== 'Escape' || !event.shiftKey) return true
-    onLeave()
+    onLeave?.()
     return false
   })
 
@@ -51,7 +52,7 @@ export default function TerminalScreen({ id, typing, onLeave }: Props): ReactNod
   }, [typing])
 
   const error = useFollowing(async (isWanted) => {
-    const frame = await send('terminal.follow', { id, revision: revision.current })
+    const frame = await send(`${source}.follow`, { id, revision: revision.current })
     const terminal = view.current
     if (!terminal || !isWanted()) return frame
     await untilLetGo(terminal)

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react'
+import { spellCommand } from '../../preload/spell-command.ts'
 import { CopyField } from '../components/copy.tsx'
 import { Section } from '../components/layout.tsx'
 import { Segmented } from '../components/toggles.tsx'
@@ -19,7 +20,7 @@ function configFor(format: Format, cli: string): string {
     case 'toml':
       return `[mcp_servers.drawbridge]\ncommand = ${command}\nargs = ["connect"]`
     case 'command':
-      return `${/^[\w/.-]+$/.test(cli) ? cli : `'${cli.replaceAll("'", `'\\''`)}'`} connect`
+      return spellCommand([cli, 'connect'])
   }
 }
 

@@ -9,6 +9,7 @@ import { useApp } from '../store/state.ts'
 import { AppList, useApps } from './app-list.tsx'
 import { ChosenFolders, FolderForm } from './folder-step.tsx'
 import styles from './onboarding.module.css'
+import { RunCommand } from './run-command.tsx'
 import { TestRequestPanel } from './test-request.tsx'
 
 interface StepProps {
@@ -43,7 +44,8 @@ function Steps(): ReactNode {
   const hasTested = useApp(({ guide }) => guide.hasTested)
   const isByHost = useApp(({ network }) => network.byHost)
   const hasPaired = useApp(({ clients }) => clients.some(({ name }) => !name.startsWith('Drawbridge test')))
-  const hasClient = hasPaired || (apps.value ?? []).some(({ state }) => state === 'configured')
+  const hasRun = useApp(({ terminalRuns }) => terminalRuns.length > 0)
+  const hasClient = hasPaired || hasRun || (apps.value ?? []).some(({ state }) => state === 'configured')
   const done = [folders.length > 0, hasClient, hasTested]
   const next = done.indexOf(false)
   const isFinished = next === -1
@@ -91,6 +93,13 @@ function Steps(): ReactNode {
             title="Connect a client"
             hint="You see the change to its config first, and can undo it. For any other client, see the end of this page."
           >
+            <div className="stack">
+              <p className="small muted">
+                An agent in your terminal, such as Claude Code, Codex, opencode or Gemini CLI, needs no
+                set-up. Start it like this in your project’s folder, and its own tools are covered too:
+              </p>
+              <RunCommand program="claude" />
+            </div>
             <AppList apps={apps} />
           </Step>
           <Step

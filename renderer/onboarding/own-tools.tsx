@@ -1,14 +1,16 @@
-// The label on a client that has a shell or file tools of its own, and the two ways out.
-import { Bot, ShieldAlert } from 'lucide-react'
+// The label on a client that has a shell or file tools of its own, and the ways out.
+import { Bot, ShieldAlert, ShieldCheck } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { ClientView } from '../../preload/contract/control.ts'
 import { openNewRun } from '../agents/route.ts'
+import { Badge } from '../components/badge.tsx'
 import { Button } from '../components/button.tsx'
 import { CopyField } from '../components/copy.tsx'
 import { Dialog } from '../components/dialog.tsx'
 import { useApp } from '../store/state.ts'
 import styles from './onboarding.module.css'
 import { OWN_TOOLS, type OwnTools } from './own-tools-advice.ts'
+import { RunCommand } from './run-command.tsx'
 
 function ConfinedRun({ name, run }: OwnTools): ReactNode {
   const isInstalled = useApp((state) => state.agents.some((agent) => agent.name === run?.agent))
@@ -55,7 +57,17 @@ export function OwnToolsLabel({ tools }: { tools: OwnTools }): ReactNode {
             Its own shell and file tools do not pass through Drawbridge. You are not asked about them here,
             they are not in the audit log, and the kill switch does not stop them.
           </p>
-          <h3>Turn them off</h3>
+          {tools.run && (
+            <>
+              <h3>Cover them</h3>
+              <p>
+                Start it like this in your project’s folder. It runs in your terminal as always, but inside
+                the sandbox.
+              </p>
+              <RunCommand program={tools.run.agent} />
+            </>
+          )}
+          <h3>{tools.run ? 'Or turn them off' : 'Turn them off'}</h3>
           <p>{tools.how}</p>
           {tools.snippet && <CopyField label="setting" text={tools.snippet} />}
           <ConfinedRun {...tools} />
@@ -67,12 +79,22 @@ export function OwnToolsLabel({ tools }: { tools: OwnTools }): ReactNode {
 
 /** On a paired client's card. */
 export function ClientOwnTools({ client }: { client: ClientView }): ReactNode {
+  if (client.origin.kind === 'run') {
+    return (
+      <div className="cluster">
+        <Badge tone="success" icon={ShieldCheck}>
+          Own tools covered
+        </Badge>
+        <span className="small muted">All that it runs is in the sandbox, and the kill switch stops it.</span>
+      </div>
+    )
+  }
   const tools = Object.values(OWN_TOOLS).find(({ claims }) => claims.test(client.name))
-  if (!tools || client.origin.kind === 'run' || client.origin.kind === 'browser') return null
+  if (!tools || client.origin.kind === 'browser') return null
   return (
     <div className="cluster">
       <OwnToolsLabel tools={tools} />
-      <span className="small muted">Its own shell bypasses Drawbridge. Click to see how to turn it off.</span>
+      <span className="small muted">Its own shell bypasses Drawbridge. Click to see what you can do.</span>
     </div>
   )
 }

@@ -18,6 +18,7 @@ const FOR_TESTS = [
   ...FOR_APP,
   'xvfb',
   'xdotool',
+  'tmux',
   'openbox',
   'dbus-x11',
   'gnome-keyring',

@@ -12,11 +12,47 @@ interface PtyAddon {
 const MAX_UNREAD_BYTES = 1024 * 1024
 const RETRY_WRITE_MS = 10
 
+export interface PtyPair {
+  master: number
+  slave: number
+  resize(cols: number, rows: number): void
+}
+
+/** Both descriptors are the caller's to close. */
+export async function openPtyPair(cols: number, rows: number): Promise<PtyPair> {
+  const { default: nodePty } = await import('node-pty')
+  const addon = (nodePty as unknown as { native: PtyAddon }).native
+  const { master, slave, pty: path } = addon.open(cols, rows)
+  try {
+    // The addon's slave is non-blocking, and programs would inherit that and fail on their first read.
+    const blocking = openSync(path, constants.O_RDWR | constants.O_NOCTTY)
+    return { master, slave: blocking, resize: (cols, rows) => addon.resize(master, cols, rows) }
+  } catch (error) {
+    closeSync(master)
+    throw error
+  } finally {
+    closeSync(slave)
+  }
+}
+
+/** The output that is waiting at a master now. */
+export function readWaiting(master: number): Buffer {
+  const buffer = Buffer.alloc(128 * 1024)
+  let filled = 0
+  try {
+    for (let read = 1; read > 0 && filled < buffer.length; filled += read) {
+      read = readSync(master, buffer.subarray(filled))
+    }
+  } catch {
+    // EAGAIN: there is no more.
+  }
+  return buffer.subarray(0, filled)
+}
+
 export class Pty {
   /** For the program. It stays open here until `close`, so that the last output outlives the program. */
   readonly slave: number
-  readonly #addon: PtyAddon
-  readonly #master: number
+  readonly #pair: PtyPair
   readonly #reader: ReadStream
   readonly #onOutput: (bytes: Buffer) => void
   #unwritten = Buffer.alloc(0)
@@ -25,8 +61,7 @@ export class Pty {
 
   static async open(cols: number, rows: number, onOutput: (bytes: Buffer) => void): Promise<Pty> {
     try {
-      const { default: nodePty } = await import('node-pty')
-      return new Pty((nodePty as unknown as { native: PtyAddon }).native, cols, rows, onOutput)
+      return new Pty(await openPtyPair(cols, rows), onOutput)
     } catch (error) {
       throw new Failure(
         'unavailable',
@@ -35,21 +70,11 @@ export class Pty {
     }
   }
 
-  private constructor(addon: PtyAddon, cols: number, rows: number, onOutput: (bytes: Buffer) => void) {
-    const { master, slave, pty: path } = addon.open(cols, rows)
-    try {
-      // The addon's slave is non-blocking, and programs would inherit that and fail on their first read.
-      this.slave = openSync(path, constants.O_RDWR | constants.O_NOCTTY)
-    } catch (error) {
-      closeSync(master)
-      throw error
-    } finally {
-      closeSync(slave)
-    }
-    this.#addon = addon
-    this.#master = master
+  private constructor(pair: PtyPair, onOutput: (bytes: Buffer) => void) {
+    this.slave = pair.slave
+    this.#pair = pair
     this.#onOutput = onOutput
-    this.#reader = new ReadStream(master)
+    this.#reader = new ReadStream(pair.master)
     // The stream closes the master when it fails, and the number may then be reused for another file.
     this.#reader.on('data', onOutput).on('error', () => this.#stopWriting())
   }
@@ -61,7 +86,7 @@ export class Pty {
   }
 
   resize(cols: number, rows: number): void {
-    if (this.#usable) this.#addon.resize(this.#master, cols, rows)
+    if (this.#usable) this.#pair.resize(cols, rows)
   }
 
   /** False, with nothing written, if the program has left too much unread. */
@@ -98,7 +123,7 @@ export class Pty {
     clearTimeout(this.#retry)
     try {
       while (this.#usable && this.#unwritten.length > 0) {
-        this.#unwritten = this.#unwritten.subarray(writeSync(this.#master, this.#unwritten))
+        this.#unwritten = this.#unwritten.subarray(writeSync(this.#pair.master, this.#unwritten))
       }
     } catch (error) {
       if (errnoOf(error) === 'EAGAIN') this.#retry = setTimeout(() => this.#flush(), RETRY_WRITE_MS)
@@ -109,15 +134,7 @@ export class Pty {
   #drain(): void {
     // Reading emits what the stream holds as 'data'.
     while (this.#reader.read() !== null);
-    const buffer = Buffer.alloc(128 * 1024)
-    let filled = 0
-    try {
-      for (let read = 1; read > 0 && filled < buffer.length; filled += read) {
-        read = readSync(this.#master, buffer.subarray(filled))
-      }
-    } catch {
-      // EAGAIN: there is no more.
-    }
-    if (filled > 0) this.#onOutput(buffer.subarray(0, filled))
+    const rest = readWaiting(this.#pair.master)
+    if (rest.length > 0) this.#onOutput(rest)
   }
 }

@@ -3,12 +3,12 @@ import { basename } from 'node:path'
 import { expandHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { findProgram } from '../../core/programs/files.ts'
+import { filesOfProgram } from '../../core/programs/program-mounts.ts'
 import type { Reference } from '../../core/programs/references.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Settings } from '../../model/settings.ts'
 import { type Config, localModelPorts, readModelSettings } from './opencode/config.ts'
-import { filesOfProgram } from './program.ts'
 
 type Entry = Settings['agents'][string]
 

@@ -14,6 +14,9 @@ type CliHost = Pick<Host, 'version' | 'forkUtility'>
 const USAGE = `Usage: drawbridge [COMMAND]
 
   (none)                 Open the app, or bring it to the front
+  run [--detach] -- …    Run a command in this terminal, confined to the current folder
+  ps [--json]            List those runs
+  attach ID              Join a detached run. Ctrl+\\ leaves it again
   connect                Relay MCP between stdio and the app: what a client's config launches
   disable                The kill switch. Only the app can enable again
   status [--json]        Whether the app runs, and with which settings

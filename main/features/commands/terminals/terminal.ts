@@ -4,6 +4,8 @@ import pLimit from 'p-limit'
 import type { TerminalView } from '../../../../preload/contract/activity.ts'
 import type { Child } from '../../../core/processes/processes.ts'
 import { Pty } from '../../../core/processes/pty.ts'
+import { ScreenLink } from '../../../core/screens/screen-link.ts'
+import type { ScreenApi } from '../../../core/screens/screen-worker.entry.ts'
 import { newId } from '../../../lib/ids.ts'
 import { waitFor } from '../../../lib/waiting.ts'
 import type { WorkerLink } from '../../../lib/worker-link.ts'
@@ -11,8 +13,6 @@ import { Failure } from '../../../model/failure.ts'
 import { spawnShell, TERMINAL_ENV } from '../shell.ts'
 import type { Spawner } from '../spawner.ts'
 import { Task, type TaskLaunch } from '../task.ts'
-import { ScreenLink } from './screen-link.ts'
-import type { ScreenApi } from './screen-worker.entry.ts'
 
 /** Beyond this much unparsed output, the program has to wait. */
 const MAX_UNPARSED_BYTES = 128 * 1024

@@ -1,7 +1,7 @@
+import type { ScreenApi } from '../../../core/screens/screen-worker.entry.ts'
 import { WorkerLink } from '../../../lib/worker-link.ts'
 import { type Limits, Registry } from '../registry.ts'
 import type { Spawner } from '../spawner.ts'
-import type { ScreenApi } from './screen-worker.entry.ts'
 import { Terminal, type TerminalLaunch } from './terminal.ts'
 
 const TERMINAL_LIMITS: Limits = { runningPerClient: 64, running: 128, finishedPerClient: 16, finished: 32 }

@@ -1,6 +1,6 @@
 // Main's handle on one screen in the worker. Once closed, it answers from a copy, so the worker can end.
-import type { Frame } from '../../../../preload/contract/activity.ts'
-import type { WorkerLink } from '../../../lib/worker-link.ts'
+import type { Frame } from '../../../preload/contract/activity.ts'
+import type { WorkerLink } from '../../lib/worker-link.ts'
 import type { Parsed, Rendering } from './screen.ts'
 import type { LastScreen, ScreenApi } from './screen-worker.entry.ts'
 

@@ -1,12 +1,12 @@
 // The files that an agent's command runs, and what a run's sandbox must show of them.
 import { existsSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join } from 'node:path'
-import { realOrSame } from '../../core/confinement/places.ts'
-import { folderOf, isInside } from '../../core/host/paths.ts'
-import { CommandFileFinder } from '../../core/programs/follow.ts'
-import { OwnCode, type OwnCodeContext } from '../../core/programs/own-code.ts'
-import { type Reference, References } from '../../core/programs/references.ts'
 import type { Folder, Mount } from '../../model/confinement.ts'
+import { realOrSame } from '../confinement/places.ts'
+import { folderOf, isInside } from '../host/paths.ts'
+import { CommandFileFinder } from './follow.ts'
+import { OwnCode, type OwnCodeContext } from './own-code.ts'
+import { type Reference, References } from './references.ts'
 
 /** Through links, shebangs and wrapper scripts, as far as no agent could have chosen them. */
 export function filesOfProgram(

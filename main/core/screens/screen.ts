@@ -1,7 +1,7 @@
 // What a terminal shows. It runs in the screen worker, where no output can hold up main.
 import { SerializeAddon } from '@xterm/addon-serialize'
 import xterm, { type IBufferLine, type IMarker, type Terminal } from '@xterm/headless'
-import type { Frame } from '../../../../preload/contract/activity.ts'
+import type { Frame } from '../../../preload/contract/activity.ts'
 import { type EarlierScreen, newSince } from './new-text.ts'
 
 const SCROLLBACK_LINES = 1000

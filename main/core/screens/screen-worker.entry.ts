@@ -1,6 +1,6 @@
 // Holds the screens of all running terminals.
-import type { Frame } from '../../../../preload/contract/activity.ts'
-import { serve } from '../../../lib/worker-link.ts'
+import type { Frame } from '../../../preload/contract/activity.ts'
+import { serve } from '../../lib/worker-link.ts'
 import { type Parsed, type Rendering, Screen } from './screen.ts'
 
 /** All that can still be asked of a terminal that has ended. */

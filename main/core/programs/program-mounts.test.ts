@@ -1,10 +1,10 @@
 import { symlinkSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { expect, test } from 'vitest'
-import { createPlaces } from '../../core/confinement/places.ts'
-import { scratchPaths } from '../../core/gate/gate.fixture.ts'
+import { createPlaces } from '../confinement/places.ts'
+import { scratchPaths } from '../gate/gate.fixture.ts'
 import { writeIn } from '../servers/servers.fixture.ts'
-import { asSeenInside, filesOfProgram, mountsOfProgram } from './program.ts'
+import { asSeenInside, filesOfProgram, mountsOfProgram } from './program-mounts.ts'
 
 const ELF = '\x7fELF\0'
 

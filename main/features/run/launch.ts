@@ -1,0 +1,163 @@
+// Takes one `drawbridge run` from its request to its end: asks, builds the sandbox, and starts the command there.
+import { basename } from 'node:path'
+import { spellCommand } from '../../../preload/spell-command.ts'
+import { cleanText } from '../../core/audit/redact.ts'
+import type { Needs } from '../../core/needs.ts'
+import { openPtyPair } from '../../core/processes/pty.ts'
+import type { LimitedChild } from '../../core/processes/sandbox.ts'
+import { asSeenInside, filesOfProgram, mountsOfProgram } from '../../core/programs/program-mounts.ts'
+import { newId } from '../../lib/ids.ts'
+import type { Bridge } from '../../model/bridge.ts'
+import type { Mount } from '../../model/confinement.ts'
+import type { AgentProfiles, AgentSetup, TypedCommand } from '../../model/covered-agent.ts'
+import { Failure, messageOf } from '../../model/failure.ts'
+import { type CliLink, OWN_FAILURE } from './cli-link.ts'
+import type { RunRequest, UserStreams } from './cli-request.ts'
+import { addedToPath, passedVariables, resolveCommand } from './command.ts'
+import { Run } from './run.ts'
+import { RunClient, type RunClientParts } from './run-client.ts'
+import { RunTerminal, type TerminalParts } from './run-terminal.ts'
+import type { Runs } from './runs.ts'
+import { askForTask, type TaskParts, taskOf } from './task.ts'
+import { type WatchParts, watchRun } from './watch.ts'
+import { DETACHED_STREAMS, usesTerminal, Wiring } from './wiring.ts'
+
+export type LaunchCore = RunClientParts &
+  TaskParts &
+  WatchParts &
+  Needs<'audit' | 'keychain' | 'places' | 'policies' | 'connections'>
+
+export interface LaunchParts extends TerminalParts {
+  core: LaunchCore
+  bridge: Bridge
+  profiles: AgentProfiles
+  runs: Runs
+}
+
+/** All that is settled before the command starts. */
+interface Prepared {
+  run: Run
+  identity: RunClient
+  command: TypedCommand
+  streams: UserStreams
+  programMounts: Mount[]
+  setup: AgentSetup | undefined
+}
+
+const DEFAULT_SIZE = { cols: 80, rows: 24 }
+const SHOWN_COMMAND_CHARS = 500
+const HELD_NOTE = "its changes to git's config or hooks are held. Review them under Changes."
+
+/** Resolves once the run has ended. It throws only what keeps it from being listed. */
+export async function launch(parts: LaunchParts, request: RunRequest, link: CliLink): Promise<void> {
+  const { core, runs } = parts
+  core.killSwitch.assertEnabled()
+  core.settings.refresh()
+  const command = resolveCommand(request, core.paths)
+  const { executable, folder } = command
+  const agent = await parts.profiles.find(command)
+  const programMounts = await mountsFor(command, core)
+  const shown = cleanText(spellCommand(command.argv), SHOWN_COMMAND_CHARS, core.keychain.secrets)
+  runs.assertRoom()
+
+  const id = newId('run')
+  const identity = new RunClient(core, { id, name: agent?.needs.title ?? basename(executable), folder })
+  const { client } = identity
+  let setup: AgentSetup | undefined
+  let run: Run | undefined
+  let lastWords = ''
+  try {
+    const task = taskOf(command, agent?.needs, programMounts, core.paths.home)
+    const grant = await askForTask(core, { client, task, command: shown, folder }, link)
+    // The first use of the grant waits for the folder's checkpoint.
+    await Promise.all([core.grants.use(grant.id, async () => undefined), identity.furnish(parts.bridge)])
+    const relay = { command: identity.inside('relay'), args: ['connect', '--run'] }
+    setup = await agent?.setUp({ client, relay })
+
+    const { isDetached } = request
+    const streams = isDetached ? DETACHED_STREAMS : request.streams
+    const size = link.size ?? DEFAULT_SIZE
+    const pty = usesTerminal(streams) ? await openPtyPair(size.cols, size.rows) : null
+    const terminal = pty && new RunTerminal(parts, id, pty, size)
+    run = new Run({ id, client: { id, name: client.name }, command: shown, folder, isDetached, terminal })
+    runs.add(run)
+    const stopWatching = watchRun(core, run, grant)
+    const prepared = { run, identity, command, streams, programMounts, setup }
+    lastWords = await execute(parts, prepared, link).catch(messageOf).finally(stopWatching)
+  } finally {
+    await setup?.finish()
+    if (run) recordEnd(core, run, lastWords)
+    if (run?.facts.isDetached && !run.exit) link.exit(OWN_FAILURE, { lastWords })
+    await Promise.all([run?.end(lastWords), identity.remove()])
+  }
+}
+
+/** The program alone is followed. Otherwise `cat ~/notes` would bring that file into the sandbox. */
+async function mountsFor({ executable, folder }: TypedCommand, core: LaunchCore): Promise<Mount[]> {
+  const writable = [...core.settings.folders, { path: folder, access: 'write', hide: [] } as const]
+  const files = filesOfProgram([executable], await core.processes.environment(), writable)
+  return mountsOfProgram(files, [], core)
+}
+
+/** Resolves once the command has ended, with what the user should still be told. */
+async function execute(parts: LaunchParts, prepared: Prepared, link: CliLink): Promise<string> {
+  const { core } = parts
+  const { run } = prepared
+  const { id, client, command, terminal, isDetached } = run.facts
+  const wiring = new Wiring(parts.system, prepared.streams, terminal?.pty)
+  const followed = core.connections.commands.follow({ owner: client.id, command })
+  try {
+    if (isDetached) terminal?.startReading()
+    else {
+      run.showIn(link)
+      await link.handOver(wiring.relayEnds)
+    }
+    if (link.gone.aborted) throw new Failure('denied', 'its terminal closed before it started.')
+    const child = await spawn(core, prepared, wiring)
+    wiring.close()
+    if (isDetached) {
+      link.print(`${id}\n`)
+      link.exit(0, { lastWords: link.size ? `detached. \`drawbridge attach ${id}\` joins it.` : '' })
+    }
+    await run.follow(child)
+    return child.heldNote?.() ? HELD_NOTE : ''
+  } finally {
+    wiring.close()
+    followed.end()
+  }
+}
+
+async function spawn(core: LaunchCore, prepared: Prepared, { stdio }: Wiring): Promise<LimitedChild> {
+  const { run, identity, command, streams, setup } = prepared
+  const { client, mount } = identity
+  const { argv, executable, folder } = command
+  const path = [identity.inside('bin'), ...addedToPath(command.env, await core.processes.environment())]
+  const current = core.clients.get(client.id)
+  if (!current || run.stoppedBy) throw new Failure('denied', 'It had not started yet.')
+  const { folders, allowlist, connections } = core.policies.of(current)
+  const mounts = [mount, ...(setup?.mounts ?? []), ...prepared.programMounts]
+  return core.processes.spawn({
+    owner: client.id,
+    confinement: { folders, network: connections, privatePorts: true, privateTmp: true, mounts },
+    argv: [
+      ...[identity.inside('relay'), 'lead', streams.hasKeyboard ? 'f' : 'b', path.join(':')],
+      ...[executable, asSeenInside(executable), argv[0] ?? '', ...(setup?.args ?? argv.slice(1))],
+    ],
+    cwd: folder,
+    env: { ...passedVariables(command.env, allowlist.env), ...setup?.env, DRAWBRIDGE_RUN: run.facts.id },
+    stdio,
+    terminal: run.facts.terminal !== null,
+    label: run.facts.command,
+  })
+}
+
+function recordEnd({ audit }: LaunchCore, { facts, exit, stoppedBy }: Run, lastWords: string): void {
+  const how = exit ? (exit.signal ?? `exit code ${exit.code}`) : `it could not start. ${lastWords}`
+  audit.note({
+    kind: 'system',
+    client: facts.client,
+    summary: `Run ended: ${stoppedBy ? `stopped by ${stoppedBy}` : how}`,
+    outcome: stoppedBy || exit?.code === 0 ? 'ok' : 'error',
+    detail: { id: facts.id, command: facts.command },
+  })
+}

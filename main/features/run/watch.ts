@@ -1,0 +1,55 @@
+// What happens elsewhere in Drawbridge that ends a run, or that its terminal should hear of.
+import { folderOf } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
+import type { Grant } from '../../model/grant.ts'
+import { asLocalhost, spellTarget } from '../../model/host-pattern.ts'
+import type { Run } from './run.ts'
+
+export type WatchParts = Needs<
+  'host' | 'settings' | 'killSwitch' | 'clients' | 'grants' | 'requests' | 'network'
+>
+
+/** A run that tries host after host must not fill the terminal. */
+const MOST_NOTES = 20
+
+/**
+ * Watches until the returned function is called.
+ * @param grant The one for its folder, which it does not outlive.
+ */
+export function watchRun(core: WatchParts, run: Run, grant: Grant): () => void {
+  const { settings, killSwitch, clients, grants, requests, network } = core
+  const { client, folder } = run.facts
+  const stop = (by: string): void => void run.stop(killSwitch.state ? 'the kill switch' : by)
+  const stopForGrant = (): void => {
+    if (!clients.get(client.id)) stop('the removal of its client')
+    else if (folderOf(folder, settings.folders)?.access !== 'write') stop('a change of the allowlist')
+    else stop('the end of its task')
+  }
+  const said = new Set<string>()
+  const sayOnce = (text: string): void => {
+    if (said.has(text) || said.size >= MOST_NOTES) return
+    said.add(text)
+    run.note(text)
+  }
+
+  if (!grants.isLive(grant.id)) stopForGrant()
+  const undo = [
+    core.host.keepAwake(),
+    clients.connect(client.id),
+    killSwitch.changed.on(() => killSwitch.state && stop('the kill switch')),
+    grants.ended.on(({ id }) => id === grant.id && stopForGrant()),
+    clients.narrowed.on(({ id }) => id === client.id && stop('a change of its network')),
+    requests.changed.on(() => {
+      for (const request of requests.list())
+        if (request.client?.id === client.id)
+          sayOnce(`waiting for your answer in the Drawbridge window: it wants to ${request.wants}.`)
+    }),
+    network.failed.on(({ owner, cause, host, port }) => {
+      if (owner === client.id && (cause === 'refused' || cause === 'forbidden'))
+        sayOnce(`refused a connection to ${spellTarget({ host: asLocalhost(host), port })}.`)
+    }),
+  ]
+  return () => {
+    for (const step of undo) step()
+  }
+}
