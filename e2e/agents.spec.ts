@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
 import { SCRIPTED, steps, watchRuns } from './fixtures/runs.ts'
 import { scanForSecrets } from './fixtures/secret-scan.ts'
+import { Axe } from './support/axe.ts'
 import { test } from './support/test.ts'
 
 const agents = { scripted: SCRIPTED }
@@ -69,7 +69,7 @@ test('the user starts, answers, directs, stops and resumes a run on the Agents p
     await say('And then this')
     await expect(transcript()).toContainText('You · waiting')
     await expect.poll(() => runs.text(id)).toMatch(/allow_once[\s\S]*reject_once/)
-    expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([])
+    expect((await new Axe(page).analyze()).violations).toEqual([])
     await page.getByRole('button', { name: 'Interrupt' }).click()
     await expect(panel()).toContainText('Idle')
     await expect(transcript()).not.toContainText('waiting')

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
-import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
+import { Axe } from './support/axe.ts'
 import { test } from './support/test.ts'
 
 function openStore(drawbridge) {
@@ -10,7 +10,7 @@ function openStore(drawbridge) {
 }
 
 async function expectAccessible(page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze()
+  const { violations } = await new Axe(page).analyze()
   expect(violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')).toEqual([])
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { AxeBuilder } from '@axe-core/playwright'
 import { expect } from '@playwright/test'
+import { Axe } from './support/axe.ts'
 import { test } from './support/test.ts'
 
 const CURSOR = '{\n  // Mine\n  "mcpServers": {\n    "notes": { "env": { "KEY": "plum-tree-42" } }\n  }\n}\n'
@@ -21,7 +21,7 @@ test('a new user gets from launch to an approved call, and connects a client on 
   await test.step('the guide is there, accessible, and takes a folder', async () => {
     await expect(row('Claude Code')).toContainText('.claude.json was left alone: line 3')
     await expect(page.getByRole('button', { name: 'Send a test request' })).toBeDisabled()
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().include('#page').analyze()
+    const { violations } = await new Axe(page).include('#page').analyze()
     expect(violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')).toEqual([])
     await page.getByLabel('Path of a project').fill('~')
     await press('Use it')

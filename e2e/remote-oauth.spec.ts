@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
 import { launchChromium, launchWithHttp, oauthClient, statusWith } from './fixtures/remote.ts'
 import { processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
+import { Axe } from './support/axe.ts'
 import { test } from './support/test.ts'
 
 const sleepers = (drawbridge) => processesUnder(drawbridge.pid).filter(({ argv }) => argv === 'sleep 600')
@@ -160,7 +160,7 @@ test('consent holds up against a disguised client, a flood, and a browser withou
       await expect(drawbridge.requests()).toContainText('Drawbridge does not know this target')
       await expect(drawbridge.requests()).not.toContainText('exists already')
       await drawbridge.open('Clients')
-      const { violations } = await new AxeBuilder({ page: drawbridge.page }).setLegacyMode().analyze()
+      const { violations } = await new Axe(drawbridge.page).analyze()
       expect(violations.filter(({ impact }) => ['serious', 'critical'].includes(impact))).toEqual([])
       await disguised.screenshot({ path: testInfo.outputPath('page.png') })
       await drawbridge.page.screenshot({ path: testInfo.outputPath('consent.png') })

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
 import { keychainSecrets, processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
+import { Axe } from './support/axe.ts'
 import { ROOT } from './support/drawbridge.ts'
 import { test } from './support/test.ts'
 
@@ -81,7 +81,7 @@ test('a trusted server whose script is edited and whose process is killed waits 
     await expect(drawbridge.page.getByRole('list', { name: 'Tools' })).toContainText('kid__echo')
     await rowOf(drawbridge, 'kid').getByText('Output').click()
     await expect(drawbridge.page.getByRole('log')).toContainText('a new line')
-    expect((await new AxeBuilder({ page: drawbridge.page }).setLegacyMode().analyze()).violations).toEqual([])
+    expect((await new Axe(drawbridge.page).analyze()).violations).toEqual([])
   })
   await test.step('the page stops, starts and restarts it', async () => {
     await rowOf(drawbridge, 'kid').getByRole('button', { name: 'Stop' }).click()

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import AxeBuilder from '@axe-core/playwright'
 import { expect } from '@playwright/test'
+import { Axe } from './support/axe.ts'
 import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
 
@@ -91,7 +91,7 @@ test('a confined client does a whole task on one approval, and the user reviews 
     ])
     await expect(page.getByRole('list', { name: 'Left out' })).toContainText(/test\.log.*Ignored/)
     await page.screenshot({ path: testInfo.outputPath('changes.png') })
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze()
+    const { violations } = await new Axe(page).analyze()
     expect(violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')).toEqual([])
   })
 

@@ -1,16 +1,12 @@
-import { AxeBuilder } from '@axe-core/playwright'
 import { expect } from '@playwright/test'
 import { startWorkingDay } from './fixtures/working-day.ts'
+import { Axe } from './support/axe.ts'
 import { test } from './support/test.ts'
 
 async function expectAccessible(page, where, scope = 'html') {
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme })
-    // Electron cannot open the second page that axe's newer mode needs.
-    const axe = new AxeBuilder({ page })
-      .setLegacyMode()
-      .include(scope)
-      .options({ resultTypes: ['violations'] })
+    const axe = new Axe(page).include(scope).options({ resultTypes: ['violations'] })
     // Only colours differ between the themes.
     const { violations } = await (colorScheme === 'dark' ? axe.withRules('color-contrast') : axe).analyze()
     const findings = violations

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path'
 import { forgetCallersOptions, isBuildWanted, undoLinkToClone } from './setup/calling-npm.mjs'
 import { ensureElectron, ensureNode } from './setup/fallbacks.mjs'
 import { ensureGitea } from './setup/gitea.mjs'
-import { ensureNodeModules } from './setup/node-modules.mjs'
+import { ensureNodeModules, ensureNodePty } from './setup/node-modules.mjs'
 import { root, run, stop } from './setup/shell.mjs'
 import { ensureSystemPackages } from './setup/system-packages.mjs'
 
@@ -57,11 +57,14 @@ if (name === 'prepare') {
   forgetCallersOptions()
 }
 
-ensureSystemPackages(task.needs)
+// The other downloads need none of these packages, so they do not wait for them.
+const systemPackages = ensureSystemPackages(task.needs)
 ensureNode()
 ensureNodeModules()
 const lack = task.needs === 'compiler' ? null : ensureElectron(root)
+if (['test', 'e2e', 'slow'].includes(name)) ensureGitea()
+await systemPackages
 if (lack) stop(lack)
-if (name === 'test' || name === 'e2e') ensureGitea()
+ensureNodePty()
 process.env.PATH = `${join(root, 'node_modules/.bin')}${delimiter}${process.env.PATH}`
 for (const [program, ...rest] of task.steps) run(program, rest)

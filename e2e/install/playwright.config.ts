@@ -6,6 +6,7 @@ export default defineConfig({
   ...config,
   testDir: '.',
   testMatch: '*.slow.ts',
+  projects: [{}],
   workers: 1,
   timeout: 1_200_000,
 })

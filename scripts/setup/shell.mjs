@@ -1,5 +1,5 @@
 // Running programs from the set-up scripts, which cannot count on any installed package.
-import { spawnSync } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 
 export const root = fileURLToPath(new URL('../..', import.meta.url))
@@ -14,6 +14,20 @@ export function run(program, args) {
   const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit' })
   if (error) stop(`Cannot run ${program}: ${error.message}`)
   if (status !== 0) process.exit(status ?? 1)
+}
+
+/**
+ * Like `run`, but this script goes on meanwhile.
+ * @param {string} program
+ * @param {readonly string[]} args
+ * @returns {Promise<void>}
+ */
+export function runMeanwhile(program, args) {
+  return new Promise((resolve) => {
+    spawn(program, args, { cwd: root, stdio: 'inherit' })
+      .on('error', (error) => stop(`Cannot run ${program}: ${error.message}`))
+      .on('exit', (status) => (status === 0 ? resolve() : process.exit(status ?? 1)))
+  })
 }
 
 /**

@@ -1,5 +1,5 @@
 // The Debian packages that the app and its tests need.
-import { onPath, output, run, stop } from './shell.mjs'
+import { onPath, output, runMeanwhile, stop } from './shell.mjs'
 
 /** @typedef {'compiler' | 'app' | 'tests' | 'bench'} Purpose */
 
@@ -47,9 +47,9 @@ const FOR_BENCH = [...FOR_TESTS, 'socat', 'ripgrep']
 /**
  * Installs what is missing as root or in CI. Anyone else is given the command to run.
  * @param {Purpose} purpose
- * @returns {void}
+ * @returns {Promise<void>} The installation has started by the time that this is returned.
  */
-export function ensureSystemPackages(purpose) {
+export async function ensureSystemPackages(purpose) {
   if (process.platform !== 'linux' || !onPath('dpkg-query')) return
   const present = installedNames()
   const needed = { compiler: FOR_COMPILER, app: FOR_APP, tests: FOR_TESTS, bench: FOR_BENCH }[purpose]
@@ -58,9 +58,9 @@ export function ensureSystemPackages(purpose) {
   const isRoot = process.getuid?.() === 0
   if (!isRoot && !process.env.CI)
     stop(`Some system packages are missing. Run:\n\n  sudo apt-get install ${missing.join(' ')}\n`)
-  const aptGet = ['DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq']
-  run(isRoot ? 'env' : 'sudo', [...aptGet, 'update'])
-  run(isRoot ? 'env' : 'sudo', [...aptGet, 'install', '-y', '--no-install-recommends', ...missing])
+  const script = 'apt-get -qq update && apt-get -qq install -y --no-install-recommends "$@"'
+  const command = ['DEBIAN_FRONTEND=noninteractive', 'sh', '-c', script, 'sh', ...missing]
+  await runMeanwhile(isRoot ? 'env' : 'sudo', command)
 }
 
 /**

@@ -148,7 +148,9 @@ test('the gate agrees with the table after any sequence of changes', async () =>
         await real.killSwitch[next.on ? 'disable' : 'enable']('the user')
       }
     }
-    real.stop()
+    await real.stop()
+    // Otherwise the timers of all earlier sequences would fire again in each wait.
+    vi.clearAllTimers()
   }
   await assert(asyncProperty(array(step, { maxLength: 60, size: 'max' }), play), { seed: 11, numRuns: 80 })
 }, 180_000)

@@ -1,6 +1,6 @@
 // Runs the real bridge child and relay in plain Node. Stand-ins for the gate and the clients let a test time each call.
-import { fork, spawn } from 'node:child_process'
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { spawn } from 'node:child_process'
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { connect } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -13,14 +13,9 @@ import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/typ
 import { expect, onTestFinished } from 'vitest'
 import { startGate } from '../../core/gate/gate.fixture.ts'
 import { findPaths, makePrivateFolder } from '../../core/host/paths.ts'
+import { forkUtility } from '../../core/host/utility.fixture.ts'
 import { Signal } from '../../lib/signal.ts'
 import { startBridge } from './start.ts'
-
-const PARENT_PORT = `process.parentPort = {
-  postMessage: (message) => process.send(message),
-  on: (_, listener) => process.on('message', (data) => listener({ data })),
-}
-process.on('disconnect', () => process.exit())`
 
 export const ERAS = ['legacy', 'modern']
 
@@ -33,8 +28,6 @@ export function scratchPaths(below = '') {
 
 /** The tool `echo` answers at once. Any other waits for its entry in `calls` to be finished. */
 export async function startApp(paths = scratchPaths()) {
-  const shim = join(paths.home, 'parent-port.cjs')
-  writeFileSync(shim, PARENT_PORT)
   makePrivateFolder(paths.data)
   const tasks = []
   const app = { paths, calls: [], met: [], notes: [], children: [], known: new Set(), connected: 0 }
@@ -46,9 +39,9 @@ export async function startApp(paths = scratchPaths()) {
       version: '1.2.3',
       resumed: new Signal(),
       forkUtility(bundle) {
-        const child = fork(bundle, { execArgv: ['-r', shim], env: {}, serialization: 'advanced' })
+        const child = forkUtility(bundle)
         app.children.push(child)
-        return Object.assign(child, { postMessage: (message) => child.send(message, () => {}) })
+        return child
       },
     },
     clients: {
