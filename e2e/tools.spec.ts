@@ -6,14 +6,14 @@ import { SCRIPTED } from './fixtures/runs.ts'
 import { toolsPage } from './fixtures/tools-page.ts'
 import { ROOT } from './support/drawbridge.ts'
 
-test('with every group on, tools/list is under 16 KB and is what docs/tools.md says', async ({ begin }, {
+test('with every group on, tools/list is under 20 KB and is what docs/tools.md says', async ({ begin }, {
   config,
 }) => {
   const { client } = await begin({ agents: { scripted: SCRIPTED } })
   const names = async () => (await client.listTools()).tools.map(({ name }) => name)
   await expect.poll(names).toEqual(expect.arrayContaining(['agent_start', 'browser_open', 'gui_act']))
   const listed = await client.listTools()
-  expect(Buffer.byteLength(JSON.stringify(listed))).toBeLessThan(16_000)
+  expect(Buffer.byteLength(JSON.stringify(listed))).toBeLessThan(20_000)
 
   const page = join(ROOT, 'docs/tools.md')
   if (config.updateSnapshots === 'changed') writeFileSync(page, toolsPage(listed.tools))

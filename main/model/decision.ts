@@ -53,7 +53,7 @@ export type Offer = {
   extras?: readonly (Extra & { grant: GrantTerms })[]
 } & (
   | { choice: 'once'; grant?: GrantTerms }
-  | { choice: 'minutes' | 'folder'; grant: GrantTerms }
+  | { choice: 'minutes' | 'repository' | 'folder'; grant: GrantTerms }
   /** `entries` puts the task's folder on the allowlist, if it is not there. */
   | { choice: 'task'; task: Task; entries: readonly AllowlistEntry[] }
   | {

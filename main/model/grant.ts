@@ -9,6 +9,8 @@ export interface GrantTerms {
   durationMs: number
   /** Used up by the first call that it allows. */
   singleUse?: boolean
+  /** Its first use shortens it to this long. */
+  fromFirstUseMs?: number
   /** Strict would not have given it, so turning Strict on ends it. */
   lenient?: boolean
   /** The task that it is a line of. */

@@ -94,6 +94,11 @@ export function isAddress(host: string): boolean {
   return host === 'localhost' || IPV4.test(host) || host.includes(':')
 }
 
+/** Whether it is a name that nobody can own on the internet, and so is meant to lead to a private address. */
+export function isLocalName(host: string): boolean {
+  return !isAddress(host) && /^[^.]+$|\.(localhost|local|internal|test|home\.arpa)$/.test(host)
+}
+
 /** A program that is told `localhost` connects to either address, so the three are one host. */
 export function asLocalhost(host: string): string {
   return host === '127.0.0.1' || host === '::1' ? 'localhost' : host

@@ -2,7 +2,7 @@
 import type { GrantScope } from './grant.ts'
 
 export const LONGEST_TASK_MINUTES = 12 * 60
-/** However long its task lasts, an app is held for no longer. */
+/** However long its task lasts, an app is held for no longer from its first use. */
 export const APP_IN_TASK_MINUTES = 10
 
 /** One line of the card, which the user can untick, and one grant. */

@@ -14,7 +14,7 @@ import type { ReactNode } from 'react'
 import type { GrantView } from '../../preload/contract/control.ts'
 import { titleOfTask } from '../../preload/contract/tasks.ts'
 import { Button } from '../components/button.tsx'
-import { shortenHome } from '../components/format.ts'
+import { formatDuration, shortenHome } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
 import { Card, List, Row } from '../components/layout.tsx'
 import { More } from '../components/more.tsx'
@@ -44,11 +44,14 @@ function GrantRow({ grant }: { grant: GrantView }): ReactNode {
       title={<Inert text={shortenHome(grant.description, home)} limit={300} />}
       detail={
         grant.task ? (
-          scope.kind === 'app' && (
+          scope.kind === 'app' &&
+          (grant.fromFirstUseMs ? (
+            `For ${formatDuration(grant.fromFirstUseMs)} from its first use`
+          ) : (
             <>
               Ends in <Countdown until={grant.expiresAt} />
             </>
-          )
+          ))
         ) : (
           <>
             <Inert text={grant.clientName} limit={60} /> · ends in <Countdown until={grant.expiresAt} />

@@ -118,7 +118,8 @@ export function RequestCard({
                 </strong>
               )}
             </p>
-            {choice.extras && (
+            {/* Choices that have extras share them, so they are shown once. */}
+            {choice.extras && choice === choices.findLast(({ extras }) => extras) && (
               <fieldset className="request-extras" aria-label={`Hosts that come with ${choice.label}`}>
                 {choice.extras.map((extra) => (
                   <div key={extra.id}>

@@ -60,7 +60,7 @@ function KeptRow({ task }: { task: KeptTaskView }): ReactNode {
       <ul className="task-kept-lines small muted">
         {task.lines.map((line) => (
           <li key={line}>
-            <Inert text={shortenHome(line, home)} limit={line.length} />
+            <Inert text={line} limit={line.length} />
           </li>
         ))}
       </ul>

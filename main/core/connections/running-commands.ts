@@ -27,7 +27,8 @@ const MOST_KEPT = 1000
 /** A denial stands until its command ends, or for this long, which outlasts a package manager's retries. */
 const DENIAL_STANDS_MS = 5 * 60_000
 const ADVICE: Record<FailedConnection['cause'], string> = {
-  refused: ' The user can allow it under Hosts on the Allowlist page of Drawbridge.',
+  refused:
+    ' The user can allow it under Hosts on the Allowlist page of Drawbridge. request_access asks for it.',
   forbidden: '',
   cut: '',
   unreachable: '',

@@ -8,6 +8,7 @@ import type { PlanContext } from '../gate/tool.ts'
 import { abbreviateHome, expandHome, isInside } from '../host/paths.ts'
 import type { Touch } from '../permissions/files.ts'
 import { startingFolder } from '../settings/folders.ts'
+import { repositoryField } from './project.ts'
 
 const MAX_LINKS = 40
 const MAX_PATH_CHARS = 4096
@@ -83,7 +84,8 @@ export class ClientFileView {
     const nature = this.natureOf(real, access)
     // Whatever a hook or a profile links to is run in its place.
     const standsIn = nature === 'plain' && real !== named && this.natureOf(named, access) === 'executes-later'
-    return { path: real, access, nature: standsIn ? 'executes-later' : nature }
+    const within = access === 'write' && repositoryField(dirname(real), this.#context.policy.folders)
+    return { path: real, access, nature: standsIn ? 'executes-later' : nature, ...within }
   }
 
   /** For a path that may be a folder. */

@@ -13,8 +13,9 @@ import type { Outcome, Recorder } from '../audit/entry.ts'
 import { decide } from '../permissions/permissions.ts'
 import type { Grants } from '../requests/grants.ts'
 import { describeAnswer } from '../requests/requests.ts'
-import { type Approval, type Approvals, differsFromShown } from './approvals.ts'
+import { type Approval, type Approvals, differsFromShown, type RunAsJob } from './approvals.ts'
 import type { Attempt } from './attempt.ts'
+import type { LateAnswers } from './late-answers.ts'
 import { recordResult } from './operation.ts'
 import { hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
@@ -27,6 +28,7 @@ interface Parts {
   approvals: Approvals
   refusals: Refusals
   tasks: Tasks
+  lateAnswers: LateAnswers
   usage: Usage
   /** Whether the plan was made under the client's policy as it is now. */
   isCurrent(planned: Planned): boolean
@@ -38,6 +40,8 @@ export interface Step<T> {
   act(planned: Planned, allow: Allow, outcome: Outcome): T | Promise<T>
   /** Identical steps cannot share one run, since each of their callers goes on to act. */
   runsAlone?: boolean
+  /** For a call: how the user can run it, if it is a command, once the call has stopped waiting. */
+  runAsJob?: RunAsJob
 }
 
 /** A denial, with the rule or answer behind it. */
@@ -59,7 +63,7 @@ export class ApprovalFlow {
 
   /** @param answered The approval that this step has waited for, if it has. */
   async decideAndRun<T>(step: Step<T>, answered?: { approval: Approval; answer: Answer }): Promise<T> {
-    const { grants, approvals, refusals, isCurrent } = this.#parts
+    const { grants, approvals, refusals, lateAnswers, isCurrent } = this.#parts
     let planned: Planned
     let hasChanged: boolean
     do {
@@ -68,6 +72,12 @@ export class ApprovalFlow {
     } while (!isCurrent(planned))
     // Nothing is awaited from here to the record, so nothing can change between deciding and acting.
     step.attempt.throwIfUnwanted()
+    const job = answered ? undefined : lateAnswers.collect(planned)
+    if (job) {
+      // The job has its own record.
+      step.attempt.hasRun = true
+      return step.attempt.unlessStopped(job as Promise<T>)
+    }
     const decision = decide(planned.plan, planned.policy, grants.of(planned.client.id))
     if (decision.verdict === 'deny') {
       refusals.add(planned, decision.rule)
@@ -88,7 +98,14 @@ export class ApprovalFlow {
     if (answered) approvals.forget(answered.approval)
 
     const earlier = approvals.find(planned)
-    if (decision.verdict === 'ask') return this.#wait(step, earlier ?? approvals.ask(planned, decision))
+    if (decision.verdict === 'ask') {
+      const { plan } = planned
+      const canBeJob = plan.kind === 'command' && (plan.as === 'command' || plan.as === 'job')
+      return this.#wait(
+        step,
+        earlier ?? approvals.ask(planned, decision, canBeJob ? step.runAsJob : undefined),
+      )
+    }
     if (earlier?.run) return this.#wait(step, earlier)
     // An "Allow once" that a rule has overtaken is used up by this run too.
     if (earlier) approvals.forget(earlier)
@@ -97,7 +114,7 @@ export class ApprovalFlow {
 
   async #wait<T>(step: Step<T>, approval: Approval): Promise<T> {
     const { approvals } = this.#parts
-    approval.waiting++
+    approvals.countWaiting(approval, 1)
     try {
       const answer = await step.attempt.hold(approval.answer, approval.planned.summary)
       if (answer === null || answer.choice === 'deny') approvals.forget(approval)
@@ -116,7 +133,7 @@ export class ApprovalFlow {
     } finally {
       // The shared run has its own record. A call that joined it must not add a refusal of the same action.
       if (approval.run?.attempt.hasRun) step.attempt.hasRun = true
-      approval.waiting--
+      approvals.countWaiting(approval, -1)
     }
   }
 
@@ -151,6 +168,6 @@ export class ApprovalFlow {
 export function refusalOf(answer: Answer): Refused {
   const message = answer.byUser
     ? 'The user denied this. Do not try it again another way; ask them what they want instead.'
-    : `This needs the user's approval and did not get it: ${answer.by}.`
+    : `This needs the user's approval and did not get it: ${answer.by}. When the user is back, request_access asks once for all that the work needs.`
   return new Refused(message, describeAnswer(answer))
 }

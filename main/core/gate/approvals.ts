@@ -1,6 +1,7 @@
 // Ties a request to the calls that wait on it. An approval belongs to one client and one plan's
-// hash, runs nothing until a call is waiting, and is used at most once.
+// hash, runs nothing until a call is waiting or the user says to run it now, and is used at most once.
 
+import type { CallToolResult } from '@modelcontextprotocol/server'
 import { digest } from '../../lib/digest.ts'
 import type { Ask, Decision, Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
@@ -11,6 +12,8 @@ import { type OpenedRequest, REQUEST_LAPSES_MS, type Requests } from '../request
 import { allow } from '../settings/allow.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import type { Attempt } from './attempt.ts'
+import type { LateAnswers } from './late-answers.ts'
+import { lateWording } from './late-request.ts'
 import { hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
 import { taskRequest } from './task-request.ts'
@@ -22,6 +25,7 @@ interface Parts {
   settings: LiveSettings
   refusals: Refusals
   tasks: Tasks
+  lateAnswers: LateAnswers
 }
 
 export interface Approval {
@@ -38,7 +42,13 @@ export interface Approval {
   run?: { outcome: Promise<unknown>; attempt: Attempt }
 }
 
+/** Runs the plan with no call waiting, and gives what a call would have got at once. It never rejects. */
+export type RunAsJob = (answered: { approval: Approval; answer: Answer }) => Promise<CallToolResult>
+
 interface Entry extends Approval {
+  runAsJob?: RunAsJob
+  /** Whether a call has ever stopped waiting for it. */
+  wasLeft?: boolean
   opened?: OpenedRequest
   isOvertaken: boolean
   /** Set once it is answered: until then, a retry can collect the answer. */
@@ -61,14 +71,29 @@ export class Approvals {
     return hasAny ? this.#entries.get(keyOf(planned, hashOf(planned))) : undefined
   }
 
-  ask(planned: Planned, ask: Ask): Approval {
+  ask(planned: Planned, ask: Ask, runAsJob?: RunAsJob): Approval {
     const hash = hashOf(planned)
     const { promise: answer, resolve, reject } = Promise.withResolvers<Answer | null>()
-    const entry: Entry = { planned, hash, answer, allowsPlan: false, waiting: 0, isOvertaken: false }
+    const entry: Entry = {
+      planned,
+      hash,
+      answer,
+      allowsPlan: false,
+      waiting: 0,
+      isOvertaken: false,
+      runAsJob,
+    }
     this.#entries.set(keyOf(planned, hash), entry)
     this.#put(entry, ask).then(resolve, reject)
     answer.catch(() => this.forget(entry))
     return entry
+  }
+
+  /** Counts a call that starts or stops waiting. The request says so while none is. */
+  countWaiting(approval: Approval, change: 1 | -1): void {
+    approval.waiting += change
+    const entry = this.#entries.get(keyOf(approval.planned, approval.hash))
+    if (entry === approval) this.#reword(entry)
   }
 
   /** Whether it still stands: the kill switch, unpairing and tightening drop approvals that have not run. */
@@ -104,6 +129,26 @@ export class Approvals {
     }
   }
 
+  #reword(entry: Entry): void {
+    const { opened, waiting, planned, runAsJob } = entry
+    entry.wasLeft ||= waiting === 0
+    // A task starts when it is allowed, whether or not a call waits.
+    if (!opened || !entry.wasLeft || planned.plan.kind === 'task') return
+    opened.reword(lateWording(opened.request, { isWaitedFor: waiting > 0, canRun: runAsJob !== undefined }))
+  }
+
+  #noteLate(entry: Entry, answer: Answer): void {
+    const { lateAnswers } = this.#parts
+    if (answer.choice !== 'job' || !entry.runAsJob) lateAnswers.add(entry.planned, answer)
+    else {
+      const job = entry.runAsJob({ approval: entry, answer })
+      lateAnswers.addJob(
+        entry.planned,
+        job.finally(() => this.forget(entry)),
+      )
+    }
+  }
+
   async #put(entry: Entry, ask: Ask): Promise<Answer | null> {
     const { planned, hash } = entry
     const { client } = planned
@@ -131,15 +176,18 @@ export class Approvals {
       accept: (answer) =>
         this.#grant(
           entry,
-          ask.offers.find((offer) => offer.choice === answer.choice),
+          ask.offers.find((offer) => offer.choice === (answer.choice === 'job' ? 'once' : answer.choice)),
           answer,
         ),
     })
+    this.#reword(entry)
     const answer = await entry.opened.answer
     entry.keptUntil = Date.now() + REQUEST_LAPSES_MS
-    // Only a Deny or an "Allow once" needs keeping for a retry: anything else is now a grant or a rule.
+    if (answer.byUser && entry.waiting === 0 && this.holds(entry)) this.#noteLate(entry, answer)
+    // Only a Deny or an answer for this one run needs keeping: anything else is now a grant or a rule.
     const isForRetry =
-      answer.byUser && (answer.choice === 'deny' || (answer.choice === 'once' && entry.allowsPlan))
+      answer.byUser &&
+      (answer.choice === 'deny' || answer.choice === 'job' || (answer.choice === 'once' && entry.allowsPlan))
     if (!isForRetry && entry.waiting === 0) this.forget(entry)
     if (answer.choice !== 'deny') return answer
     if (entry.isOvertaken) return null

@@ -20,7 +20,7 @@ type Caller = Pick<Call, 'cancelled' | 'lost' | 'progress'>
 export class Attempt {
   readonly clientId: string
   readonly startedAt = Date.now()
-  readonly deadline = this.startedAt + ANSWER_WITHIN_MS
+  readonly deadline: number
   /** Whether its intent has been recorded, so that its end is a result and not a refusal. */
   hasRun = false
   readonly #call: Caller
@@ -30,11 +30,12 @@ export class Attempt {
   readonly #cancel = (): void => this.stop(new Cancelled())
   #beats = 0
 
-  /** @param holdMs How long it may wait for the user. Null waits until the request ends. */
+  /** @param holdMs How long it may wait for the user. Null waits until the request ends. With 0, nobody waits for its result either. */
   constructor(clientId: string, call: Caller, holdMs: number | null = HOLD_MS) {
     this.clientId = clientId
     this.#call = call
     this.#holdMs = holdMs
+    this.deadline = this.startedAt + (holdMs === 0 ? 0 : ANSWER_WITHIN_MS)
     this.#stopped.promise.catch(expected('Nobody may be waiting for it'))
     if (call.cancelled.aborted) this.#cancel()
     else call.cancelled.addEventListener('abort', this.#cancel)
@@ -67,7 +68,7 @@ export class Attempt {
       reject(
         new Failure(
           'approval_pending',
-          `The user has not yet answered your request to ${question}. Tell them that it is waiting in Drawbridge, then send exactly the same call again; it will run at most once.`,
+          `The user has not yet answered your request to ${question}. Tell them that it is waiting in Drawbridge, then send exactly the same call again; it will run at most once. With request_access, one answer covers a whole piece of work.`,
         ),
       )
     const beat = (): void =>

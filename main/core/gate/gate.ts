@@ -13,6 +13,7 @@ import type { Task } from '../../model/task.ts'
 import type { Outcome, Recorder } from '../audit/entry.ts'
 import type { Clients } from '../clients/clients.ts'
 import type { KeptTasks } from '../clients/kept-tasks.ts'
+import type { Notices } from '../health/notices.ts'
 import { confinementFor, decide } from '../permissions/permissions.ts'
 import { typingGrantFor } from '../permissions/typing.ts'
 import type { Grants } from '../requests/grants.ts'
@@ -20,11 +21,12 @@ import { disabledFailure, type KillSwitch } from '../requests/kill-switch.ts'
 import type { Requests } from '../requests/requests.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import { findLoosenings } from '../settings/loosening.ts'
-import { ApprovalFlow, Refused, refusalOf } from './approval-flow.ts'
-import { Approvals } from './approvals.ts'
+import { ApprovalFlow, Refused, refusalOf, type Step } from './approval-flow.ts'
+import { Approvals, type RunAsJob } from './approvals.ts'
 import { Attempt, Cancelled } from './attempt.ts'
 import type { Call } from './call.ts'
 import { validate } from './input.ts'
+import { LateAnswers, withNews } from './late-answers.ts'
 import { type ClientOperation, type DecidedOperation, recordResult } from './operation.ts'
 import { deepFreeze, type Planned } from './planned.ts'
 import type { Policies } from './policies.ts'
@@ -37,6 +39,7 @@ import type { Usage } from './usage.ts'
 
 interface Parts {
   audit: Recorder
+  notices: Notices
   settings: LiveSettings
   killSwitch: KillSwitch
   requests: Requests
@@ -50,6 +53,7 @@ interface Parts {
 
 export class Gate {
   readonly refusals = new Refusals()
+  readonly lateAnswers = new LateAnswers()
   readonly #parts: Parts
   readonly #flow: ApprovalFlow
   readonly #tasks: Tasks
@@ -61,14 +65,23 @@ export class Gate {
     const { settings, killSwitch, grants, clients, policies } = parts
     const tasks = new Tasks(parts)
     this.#tasks = tasks
-    const approvals = new Approvals({ ...parts, tasks, refusals: this.refusals })
+    const { lateAnswers } = this
+    const approvals = new Approvals({ ...parts, tasks, lateAnswers, refusals: this.refusals })
     const isCurrent = ({ client, policy }: Planned): boolean =>
       clients.get(client.id) === client && policies.of(client) === policy
-    this.#flow = new ApprovalFlow({ ...parts, tasks, approvals, refusals: this.refusals, isCurrent })
+    this.#flow = new ApprovalFlow({
+      ...parts,
+      tasks,
+      lateAnswers,
+      approvals,
+      refusals: this.refusals,
+      isCurrent,
+    })
 
     const stop = (reason: Failure, matches: (clientId: string) => boolean): void => {
       for (const attempt of this.#attempts) if (matches(attempt.clientId)) attempt.stop(reason)
       approvals.dropAll(matches)
+      lateAnswers.forget(matches)
     }
     killSwitch.changed.on(() => {
       if (!killSwitch.state) return
@@ -109,16 +122,18 @@ export class Gate {
   async call(clientId: string, call: Call): Promise<CallToolResult> {
     const attempt = new Attempt(clientId, call)
     const known = this.#begin(attempt, call.name.slice(0, 130))
-    const result = this.#runCall(attempt, call, known).catch((error: unknown): CallToolResult => {
-      const { code, message } = this.#recordRefusal(error, attempt, known)
-      return { isError: true, content: [{ type: 'text', text: `${code}: ${message}` }] }
-    })
+    const result = this.#runCall(attempt, call, known).catch((error: unknown) =>
+      errorResult(this.#recordRefusal(error, attempt, known)),
+    )
     const keep = (): void => {
       if (attempt.hasRun && known.isWorthKeeping) this.#undelivered.keep(attempt, call, result)
     }
     call.lost.addEventListener('abort', keep)
     try {
-      return await result
+      const answer = await result
+      // News in a result that nobody receives would be lost.
+      if (call.lost.aborted || call.cancelled.aborted) return answer
+      return withNews(answer, this.lateAnswers.tell(clientId), known.hasSchema)
     } finally {
       this.#end(attempt)
     }
@@ -247,11 +262,40 @@ export class Gate {
     const tool = tools.find(call.name, this.#caller(attempt))
     const input = validate(tool, call.arguments)
     known.isWorthKeeping = tool.annotations.readOnlyHint !== true
+    known.hasSchema = tool.schemas?.outputSchema !== undefined
 
     const earlier = this.#undelivered.take(attempt, call)
     if (earlier) return earlier
-    return this.#flow.decideAndRun({
+    return this.#flow.decideAndRun(this.#stepOf(attempt, tool, input, known))
+  }
+
+  /** The deadline has passed from the start, so the tool hands over its job without waiting for it. */
+  #runAsJob(clientId: string, tool: Tool, input: unknown): RunAsJob {
+    return async (answered) => {
+      const never = new AbortController().signal
+      const attempt = new Attempt(clientId, { cancelled: never, lost: never, progress: doNothing }, 0)
+      const known = this.#begin(attempt, tool.name)
+      try {
+        this.#assertOpen()
+        return await this.#flow.decideAndRun(this.#stepOf(attempt, tool, input, known), answered)
+      } catch (error) {
+        const failure = this.#recordRefusal(error, attempt, known)
+        const cause =
+          failure.code === 'approval_pending'
+            ? 'Its folder or the settings have changed, so it asks again.'
+            : failure.message
+        this.#parts.notices.show({ tone: 'warning', title: 'The job did not start', lines: [cause] })
+        return errorResult(failure)
+      } finally {
+        this.#end(attempt)
+      }
+    }
+  }
+
+  #stepOf(attempt: Attempt, tool: Tool, input: unknown, known: KnownSoFar): Step<CallToolResult> {
+    return {
       attempt,
+      runAsJob: this.#runAsJob(attempt.clientId, tool, input),
       plan: async () => {
         const planned = await attempt.unlessStopped(this.#plan(this.#caller(attempt), tool, input))
         known.planned = planned
@@ -262,7 +306,7 @@ export class Gate {
         outcome.isError = result.isError === true
         return result
       },
-    })
+    }
   }
 
   #caller({ clientId }: Attempt): Client {
@@ -340,6 +384,12 @@ interface KnownSoFar {
   planned?: Planned
   /** Running it again would not be harmless. */
   isWorthKeeping?: boolean
+  /** Its result's fields have a schema. */
+  hasSchema?: boolean
+}
+
+function errorResult({ code, message }: Failure): CallToolResult {
+  return { isError: true, content: [{ type: 'text', text: `${code}: ${message}` }] }
 }
 
 function unpairedFailure(): Failure {

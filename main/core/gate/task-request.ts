@@ -4,8 +4,7 @@ import type { Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Block, Request } from '../../model/request.ts'
 import { folderOfTask, spellMinutes, type Task, type TaskForm, titleOfTask } from '../../model/task.ts'
-import { abbreviateHome } from '../host/paths.ts'
-import { describeScope } from '../permissions/permissions.ts'
+import { describeLine } from '../permissions/permissions.ts'
 
 export type TaskOffer = Extract<Offer, { choice: 'task' }>
 
@@ -40,15 +39,15 @@ function formOf({ task, entries }: TaskOffer, home: string): TaskForm {
   const label = isProgram ? 'Remember for this program and folder' : 'Keep for this project'
   return {
     for: task.for,
-    lines: task.lines.map(({ scope, warning }) =>
-      scope.kind === 'folder'
-        ? {
-            text: describeScope({ ...scope, path: abbreviateHome(scope.path, home) }),
-            warning: [warning, entries.length > 0 && JOINS_ALLOWLIST].filter(Boolean).join(' ') || undefined,
-            isRequired: isProgram,
-          }
-        : { text: describeScope(scope), warning, isRequired: false },
-    ),
+    lines: task.lines.map((line) => {
+      const isFolder = line.scope.kind === 'folder'
+      const warnings = [line.warning, isFolder && entries.length > 0 && JOINS_ALLOWLIST].filter(Boolean)
+      return {
+        text: describeLine(line, home),
+        warning: warnings.join(' ') || undefined,
+        isRequired: isFolder && isProgram,
+      }
+    }),
     notes: task.notes ?? [],
     minutes: task.minutes,
     keep: folderOfTask(task) === undefined ? null : { label, isTicked: isProgram },

@@ -60,9 +60,11 @@ export class Tasks {
     const given = new Set<string>()
     try {
       for (const { scope } of allowed.lines) {
-        const durationMs = (scope.kind === 'app' ? Math.min(minutes, APP_IN_TASK_MINUTES) : minutes) * 60_000
+        const limit = scope.kind === 'app' && { fromFirstUseMs: APP_IN_TASK_MINUTES * 60_000 }
         const same = earlier.find((grant) => digest(grant.scope) === digest(scope))
-        given.add(grants.give(client, { scope, durationMs, task }, by, same?.id).id)
+        given.add(
+          grants.give(client, { scope, durationMs: minutes * 60_000, task, ...limit }, by, same?.id).id,
+        )
       }
     } catch (error) {
       grants.revokeAll('a failure to start its task', (grant) => grant.task?.id === task.id)

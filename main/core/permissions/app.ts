@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import type { Decision, Offer, Policy } from '../../model/decision.ts'
 import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
 import { expandHome } from '../host/paths.ts'
@@ -14,10 +15,12 @@ export interface AppAction {
   role: Role
   /** A digest of the window and the steps. */
   call: string
+  /** It sends no input. */
+  looksOnly?: boolean
 }
 
-/** With `call`, only the call of that digest, whose steps the user saw. */
-type AppScope = { kind: 'app'; executable: string; call?: string }
+/** With `call`, only the call of that digest, whose steps the user saw. A task may give a file's name alone. */
+type AppScope = { kind: 'app'; executable: string; call?: string; looksOnly?: true }
 
 declare module '../../model/action.ts' {
   interface PermissionKinds {
@@ -27,7 +30,7 @@ declare module '../../model/action.ts' {
 
 export const appPermission: Permission<'app'> = {
   decide: decideApp,
-  describeGrant: { app: ({ executable }) => `Control ${executable}` },
+  describeGrant: { app: ({ executable, looksOnly }) => `${looksOnly ? 'Look at' : 'Control'} ${executable}` },
 }
 
 export const SINGLE_USE_MS = 5 * 60_000
@@ -48,6 +51,12 @@ export function canBeTarget(role: Role): boolean {
   return NEVER[role] === undefined
 }
 
+/** A task's card names an app before its windows are known, so it cannot warn that one amounts to full access. */
+function coversInTask(scope: AppScope, { executable, role, looksOnly }: AppAction): boolean {
+  const isNamed = scope.executable === executable || scope.executable === basename(executable)
+  return isNamed && (looksOnly === true || (!scope.looksOnly && role === 'app'))
+}
+
 export function decideApp(action: AppAction, policy: Policy, grants: readonly Grant[]): Decision {
   const { executable, role, call } = action
   const never = NEVER[role]
@@ -57,12 +66,11 @@ export function decideApp(action: AppAction, policy: Policy, grants: readonly Gr
   if (value !== undefined && !policy.strict)
     return { verdict: 'allow', rule: `app rule "${value}"`, entries: [{ list: 'apps', value }] }
 
-  const grant = grants.find(
-    ({ scope, singleUse }) =>
-      scope.kind === 'app' &&
-      scope.executable === executable &&
-      (singleUse ? scope.call === call : !policy.strict),
-  )
+  const grant = grants.find(({ scope, singleUse, task }) => {
+    if (scope.kind !== 'app') return false
+    if (task) return coversInTask(scope, action)
+    return scope.executable === executable && (singleUse ? scope.call === call : !policy.strict)
+  })
   if (grant) return { verdict: 'allow', rule: `grant for ${executable}`, grantId: grant.id }
 
   const once: Offer = {

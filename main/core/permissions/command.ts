@@ -4,7 +4,7 @@ import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../../model/grant.t
 import { abbreviateHome, folderOf, isInside } from '../host/paths.ts'
 import { matchRules, needsExactRule, proposeRules, warningFor } from './command-rules.ts'
 import { exactRulesFor } from './exact-rules.ts'
-import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from './folder-grant.ts'
+import { allowFolderOffers, entryOf, folderGrantOffers, underFolderGrant } from './folder-grant.ts'
 import type { Permission } from './permission.ts'
 
 export interface CommandAction {
@@ -13,6 +13,8 @@ export interface CommandAction {
   command: string
   /** A real path. */
   cwd: string
+  /** The repository that `cwd` is in, if that is less than its allowed folder. */
+  repository?: string
   confined: boolean
   stdin?: string
   /** Files that execute later, which this confined command asks to change. */
@@ -101,7 +103,7 @@ function decideCommand(action: CommandAction, policy: Policy, grants: readonly G
       hint: `This exact command${action.stdin ? ' with this input' : ''}, in this folder.`,
     })
   }
-  if (folder?.access === 'write') offers.push(folderGrantOffer(folder, policy))
+  if (folder?.access === 'write') offers.push(...folderGrantOffers(folder, action.repository, policy))
   if (isRepeatable) offers.push(...ruleOffers(action, policy))
   return { verdict: 'ask', rule: 'Strict approvals are on, and no rule covers this.', offers }
 }
@@ -171,7 +173,7 @@ function decideOutside({ cwd, as }: CommandAction, policy: Policy): Decision {
   if (isInside(policy.home, cwd) || as === 'run') {
     return {
       verdict: 'deny',
-      rule: `${shown} is outside the allowed folders. Use a folder that bridge_status lists, or ask the user to allow one.`,
+      rule: `${shown} is outside the allowed folders. Use a folder that bridge_status lists, or ask for one with request_access.`,
     }
   }
   return {

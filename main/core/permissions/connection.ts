@@ -22,6 +22,8 @@ export type HostsScope = {
   patterns: readonly string[]
   /** The private or loopback addresses that its request showed. Its names may lead to no others. */
   addresses?: readonly string[]
+  /** Its task's card said that it can lead to this machine or a private network, at any address. */
+  mayBeLocal?: true
   /** Set by "Allow once": only this command may connect, and the grant ends with it. */
   command?: string | null
   /** It was given with the folder grant for this path, and ends with that. */
@@ -85,7 +87,8 @@ function byGrant(action: ConnectionAction, grants: readonly Grant[]): Allow | un
   const needsAddresses = isLocal(action) && !isAddress(action.host)
   for (const { id, scope } of grants) {
     if (scope.kind !== 'hosts' || (scope.command !== undefined && scope.command !== action.command)) continue
-    if (needsAddresses && !action.resolved?.addresses.every((one) => scope.addresses?.includes(one))) continue
+    const wereShown = action.resolved?.addresses.every((one) => scope.addresses?.includes(one))
+    if (needsAddresses && !wereShown && !scope.mayBeLocal) continue
     const pattern = scope.patterns.find((each) => matchHost(each, action))
     if (pattern) return { verdict: 'allow', rule: `grant for ${pattern}`, grantId: id }
   }

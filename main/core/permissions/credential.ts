@@ -41,7 +41,7 @@ declare module '../../model/action.ts' {
 }
 
 const ONE_REQUEST: Offer = { choice: 'once', hint: 'This request only.' }
-const API_WARNING =
+export const API_WARNING =
   'Writing through an API can do all that this credential can, such as merge, change settings or add a key. The rules about branches do not apply to it.'
 
 export const credentialPermission: Permission<'credential'> = {

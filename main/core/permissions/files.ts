@@ -4,7 +4,7 @@ import type { Allow, Ask, Decision, Deny, Offer, Policy } from '../../model/deci
 import { type Grant, type GrantScope, SHORT_GRANT_MS } from '../../model/grant.ts'
 import type { ListItem } from '../../model/request.ts'
 import { abbreviateHome, folderOf, isInside } from '../host/paths.ts'
-import { allowFolderOffers, entryOf, folderGrantOffer, underFolderGrant } from './folder-grant.ts'
+import { allowFolderOffers, entryOf, folderGrantOffers, underFolderGrant } from './folder-grant.ts'
 import type { Permission } from './permission.ts'
 
 export interface Touch {
@@ -14,6 +14,8 @@ export interface Touch {
   nature: Nature
   /** Whether the path itself is a folder, which is then what a rule would allow. */
   isFolder?: boolean
+  /** For a write, the repository that the path is in, if that is less than its allowed folder. */
+  repository?: string
 }
 
 export interface FilesAction {
@@ -156,10 +158,11 @@ function ask({ cause, touch }: Doubt, doubts: readonly Doubt[], policy: Policy):
   const folder = folderOf(touch.path, policy.folders)
   const paths = doubts.map((doubt) => doubt.touch.path)
   if (cause === 'strict' && folder) {
+    const isOneRepository = doubts.every((doubt) => doubt.touch.repository === touch.repository)
     return {
       verdict: 'ask',
       rule: 'Strict approvals are on.',
-      offers: [ONCE, folderGrantOffer(folder, policy)],
+      offers: [ONCE, ...folderGrantOffers(folder, isOneRepository ? touch.repository : undefined, policy)],
     }
   }
   const access = doubts.some((doubt) => doubt.touch.access === 'write') ? 'write' : 'read'

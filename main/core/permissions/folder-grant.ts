@@ -1,7 +1,7 @@
 import type { Folder } from '../../model/confinement.ts'
 import type { Allow, Offer, Policy } from '../../model/decision.ts'
 import { FOLDER_GRANT_MS, type Grant } from '../../model/grant.ts'
-import { hostGroups } from '../../model/registries.ts'
+import { type HostGroup, hostGroups } from '../../model/registries.ts'
 import type { AllowlistEntry } from '../../model/settings.ts'
 import { abbreviateHome, folderOf, isInside } from '../host/paths.ts'
 
@@ -12,8 +12,10 @@ export function canBeGranted(path: string, { folders }: Pick<Policy, 'folders'>)
 
 /** Allows what happens at `path` if a folder grant covers it and its folder is still allowed and writable. */
 export function underFolderGrant(path: string, policy: Policy, grants: readonly Grant[]): Allow | undefined {
-  for (const { id, scope } of grants) {
-    if (scope.kind !== 'folder' || !isInside(path, scope.path) || !canBeGranted(scope.path, policy)) continue
+  const granted = grants.flatMap(({ id, scope }) => (scope.kind === 'folder' ? [{ id, scope }] : []))
+  // The widest first, since a command can write only the folder of the grant that it runs under.
+  for (const { id, scope } of granted.sort((a, b) => a.scope.path.length - b.scope.path.length)) {
+    if (!isInside(path, scope.path) || !canBeGranted(scope.path, policy)) continue
     return {
       verdict: 'allow',
       rule: `folder grant for ${abbreviateHome(scope.path, policy.home)}`,
@@ -24,8 +26,19 @@ export function underFolderGrant(path: string, policy: Policy, grants: readonly 
   return undefined
 }
 
-export function folderGrantOffer({ path }: Folder, policy: Policy): Offer {
+/** @param repository The part of the folder that the call is in, if that is a repository. */
+export function folderGrantOffers({ path }: Folder, repository: string | undefined, policy: Policy): Offer[] {
   const groups = policy.connections === 'hosts' ? hostGroups(policy.remotes[path] ?? []) : []
+  const whole = offerOf('folder', path, groups, policy)
+  return repository ? [offerOf('repository', repository, groups, policy), whole] : [whole]
+}
+
+function offerOf(
+  choice: 'repository' | 'folder',
+  path: string,
+  groups: readonly HostGroup[],
+  policy: Policy,
+): Offer {
   const extras = groups.map(({ hosts: patterns, label, ...group }) => ({
     ...group,
     label: `With ${label.toLowerCase()}`,
@@ -33,7 +46,7 @@ export function folderGrantOffer({ path }: Folder, policy: Policy): Offer {
   }))
   return {
     ...(extras.length > 0 && { extras }),
-    choice: 'folder',
+    choice,
     grant: { scope: { kind: 'folder', path }, durationMs: FOLDER_GRANT_MS },
     hint: `Writes and confined commands in ${abbreviateHome(path, policy.home)}, for ${FOLDER_GRANT_MS / 3_600_000} hours.`,
   }

@@ -4,8 +4,9 @@ import type { Action, PermissionKinds } from '../../model/action.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Allow, Decision, Policy } from '../../model/decision.ts'
 import type { Grant, GrantScope } from '../../model/grant.ts'
+import { APP_IN_TASK_MINUTES, type TaskLine } from '../../model/task.ts'
 import { narrowTo } from '../hide/narrow-to.ts'
-import { folderOf, isInside } from '../host/paths.ts'
+import { abbreviateHome, folderOf, isInside } from '../host/paths.ts'
 import { appPermission } from './app.ts'
 import { commandPermission } from './command.ts'
 import { connectionPermission } from './connection.ts'
@@ -55,6 +56,13 @@ export function mayPhoneAllow<Kind extends keyof PermissionKinds>(
 
 export function describeScope(scope: GrantScope): string {
   return GRANT_WORDING[scope.kind](scope)
+}
+
+/** A line of a task in words, for its card and its client. */
+export function describeLine({ scope }: TaskLine, home: string): string {
+  if (scope.kind === 'folder') return describeScope({ ...scope, path: abbreviateHome(scope.path, home) })
+  const limit = scope.kind === 'app' ? `, for ${APP_IN_TASK_MINUTES} minutes from its first use` : ''
+  return describeScope(scope) + limit
 }
 
 /** The sandbox in which an allowed action's processes run. */

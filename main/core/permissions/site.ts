@@ -81,7 +81,8 @@ function isSite(url: string): boolean {
   return origin !== undefined && !origin.includes('*') && normalPattern(origin) !== null
 }
 
-function ask(action: SiteAction, { strict, network, connections }: Policy): Ask {
+function ask(action: SiteAction, policy: Policy): Ask {
+  const { strict, network } = policy
   const patterns = patternsAsked(action)
   const named = patterns.join(', ')
   const minutes: Offer = {
@@ -95,14 +96,6 @@ function ask(action: SiteAction, { strict, network, connections }: Policy): Ask 
     entries: patterns.map((value) => ({ list: 'sites', value })),
     hint: `Adds ${named} to the allowlist, for every client while Strict is off.`,
   }
-  const warnings = [
-    !network &&
-      'This client has no network of its own. Through your browser, it could send out what it has read.',
-    network &&
-      connections === 'hosts' &&
-      "What it sends through your browser is outside this client's rules for hosts.",
-    named.includes('://*.') && 'A pattern with *. covers every site below that name, whoever runs it.',
-  ].filter(Boolean)
   const why =
     strict || !network ? 'Your signed-in browser needs a grant.' : 'This site is not on the allowlist.'
   return {
@@ -110,7 +103,23 @@ function ask(action: SiteAction, { strict, network, connections }: Policy): Ask 
     rule: action.hasLeft
       ? 'The page is leaving the granted sites, so its tab is paused. To sign in yourself, switch to that tab.'
       : why,
-    warning: warnings.join(' ') || undefined,
+    warning: warningAboutSites(patterns, policy),
     offers: strict ? [minutes] : [once, minutes, ...(network ? [always] : [])],
   }
+}
+
+export function warningAboutSites(
+  patterns: readonly string[],
+  { network, connections }: Policy,
+): string | undefined {
+  const warnings = [
+    !network &&
+      'This client has no network of its own. Through your browser, it could send out what it has read.',
+    network &&
+      connections === 'hosts' &&
+      "What it sends through your browser is outside this client's rules for hosts.",
+    patterns.some((pattern) => pattern.includes('://*.')) &&
+      'A pattern with *. covers every site below that name, whoever runs it.',
+  ].filter(Boolean)
+  return warnings.join(' ') || undefined
 }

@@ -4,6 +4,7 @@ import { isAbsolute, join, relative, resolve } from 'node:path'
 import type { Places } from '../../model/confinement.ts'
 import type { Policy } from '../../model/decision.ts'
 import { errnoOf, Failure, toFailure } from '../../model/failure.ts'
+import { repositoryField } from '../files/project.ts'
 import type { PlanContext } from '../gate/tool.ts'
 import { expandHome, isInside } from '../host/paths.ts'
 import type { CommandAction } from '../permissions/command.ts'
@@ -30,7 +31,7 @@ export async function planCommand(
   if (confined && isInside(cwd, policy.tmp)) {
     return { ...plan, cwd, cwdInside: join(places.tmpInside(policy.tmp), relative(policy.tmp, cwd)) }
   }
-  return { ...plan, cwd }
+  return { ...plan, cwd, ...repositoryField(cwd, policy.folders) }
 }
 
 async function realFolder(path: string, named: string): Promise<string> {
@@ -50,6 +51,6 @@ function defaultFolder({ folders }: Policy): string {
   if (folder) return folder.path
   throw new Failure(
     'invalid_input',
-    'No folder is allowed yet, so there is no default working folder. Ask the user to allow one in Drawbridge, or give an absolute cwd.',
+    'No folder is allowed yet, so there is no default working folder. Ask for one with request_access, or give an absolute cwd.',
   )
 }

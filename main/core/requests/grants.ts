@@ -17,7 +17,7 @@ interface Held {
 }
 
 export class Grants {
-  /** Fires for a renewed grant too. */
+  /** Fires for a renewed or shortened grant too. */
   readonly given = new Signal<Grant>()
   readonly ended = new Signal<Grant>()
   readonly #held = new Map<string, Held>()
@@ -85,12 +85,25 @@ export class Grants {
   async use<T>(id: string, call: () => Promise<T>): Promise<T> {
     const held = this.#held.get(id)
     if (held?.grant.singleUse) held.isSpent = true
+    if (held) this.#startCountdown(held)
     try {
       if (held?.ready) await held.ready
       return await call()
     } finally {
       if (held?.isSpent) this.revoke(id, 'its one use')
     }
+  }
+
+  #startCountdown(held: Held): void {
+    const { fromFirstUseMs, ...grant } = held.grant
+    if (fromFirstUseMs === undefined) return
+    held.grant = { ...grant, expiresAt: Math.min(grant.expiresAt, Date.now() + fromFirstUseMs) }
+    clearTimeout(held.timer)
+    held.timer = setTimeout(
+      () => this.revoke(grant.id, 'its expiry'),
+      held.grant.expiresAt - Date.now(),
+    ).unref()
+    this.given.emit(held.grant)
   }
 
   revoke(id: string, by: string): void {

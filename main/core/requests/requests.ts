@@ -25,6 +25,8 @@ export interface OpenedRequest {
   answer: Promise<Answer>
   /** Ends it unanswered, if it is still waiting. */
   withdraw(why: string): void
+  /** Changes what it shows and offers, if it is still waiting. It stays a request about the same plan. */
+  reword(wording: Pick<Request, 'blocks' | 'choices'>): void
 }
 
 interface Waiting {
@@ -102,7 +104,13 @@ export class Requests {
     } else {
       withdraw(UNATTENDED)
     }
-    return { request, answer, withdraw }
+    const reword: OpenedRequest['reword'] = (wording) => {
+      const waiting = this.#waiting.get(request.id)
+      if (!waiting) return
+      waiting.request = { ...request, ...wording }
+      this.changed.emit()
+    }
+    return { request, answer, withdraw, reword }
   }
 
   /** The user's answer. It counts only for the plan that the user saw. */

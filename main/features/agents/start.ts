@@ -6,6 +6,7 @@ import type { Agents } from '../../model/run.ts'
 import { Attached } from './attached.ts'
 import { Catalog } from './catalog.ts'
 import { Inboxes } from './inbox.ts'
+import { tellIdleRuns } from './late-answers.ts'
 import type { Run } from './run.ts'
 import { Runs } from './runs.ts'
 import { agentStart } from './start-tool.ts'
@@ -75,6 +76,7 @@ export function startAgents(core: Parts, bridge: Bridge): Agents {
   followKillSwitch()
   findAgents()
   serveAgentsPage(parts, attached)
+  tellIdleRuns(core, store)
 
   catalog.changed.on(offerTools)
   settings.changed.on(findAgents)

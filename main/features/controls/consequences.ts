@@ -22,12 +22,17 @@ type Parts = Needs<
 export function followChanges(core: Parts): void {
   const { settings, grants, requests, clients, policies, killSwitch, processes, tools, notices, host } = core
 
+  let listed = settings.folders
   settings.changed.on(() => {
+    const removed = listed.filter(({ path }) => !settings.folders.some((folder) => folder.path === path))
+    listed = settings.folders
     if (settings.current.strictApprovals)
       grants.revokeAll('Strict approvals', ({ lenient }) => lenient === true)
     grants.revokeAll('its folder leaving the allowlist', ({ scope, clientId }) => {
       const client = clients.get(clientId)
-      return scope.kind === 'folder' && !(client && canBeGranted(scope.path, policies.of(client)))
+      if (scope.kind !== 'folder') return false
+      const hasLostEntry = removed.some(({ path }) => path === scope.path)
+      return hasLostEntry || !(client && canBeGranted(scope.path, policies.of(client)))
     })
   })
 

@@ -6,7 +6,12 @@ import { placeholderOf, usableCredentials } from '../../model/credential.ts'
 
 const MOST_RULES_LISTED = 50
 
-export function statusTool({ grants, requests, health }: Needs<'grants' | 'requests' | 'health'>): Tool {
+export function statusTool({
+  gate,
+  grants,
+  requests,
+  health,
+}: Needs<'gate' | 'grants' | 'requests' | 'health'>): Tool {
   return defineTool({
     name: 'bridge_status',
     description:
@@ -40,6 +45,7 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
         waiting: requests
           .list()
           .flatMap((request) => (request.client?.id === client.id ? [request.wants] : [])),
+        late_answers: gate.lateAnswers.tell(client.id, { again: true }),
         // Titles only: the details can name Drawbridge's own files.
         failing: health.list().flatMap(({ state, title }) => (state === 'failed' ? [title] : [])),
       }
@@ -47,7 +53,7 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
         lines.length > 0 ? [`${title}:`, ...lines.map((line) => `  ${line}`)] : []
       const text = [
         status.strict
-          ? 'Strict approvals are on: writes and commands ask the user, unless a grant or rule covers them.'
+          ? 'Strict approvals are on: writes and commands ask the user, unless a grant or rule covers them. Before you start, ask once for all that the work needs with request_access.'
           : 'Strict approvals are off: writes and confined commands in allowed folders just run.',
         status.access === 'full'
           ? 'You have full access.'
@@ -58,7 +64,9 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
             ]
           : []),
         ...(status.folders.length === 0
-          ? ['No folder is allowed yet. The user can allow one in Drawbridge.']
+          ? [
+              'No folder is allowed yet. The user can allow one in Drawbridge, or you can ask for one with request_access.',
+            ]
           : []),
         ...section(
           'Folders',
@@ -78,6 +86,7 @@ export function statusTool({ grants, requests, health }: Needs<'grants' | 'reque
           status.grants.map(({ allows, expires_at }) => `${allows}, until ${expires_at}`),
         ),
         ...section('Waiting for the user', status.waiting),
+        ...section('Answered after your call stopped waiting', status.late_answers),
         ...section('Not working (the user sees why in Drawbridge)', status.failing),
       ]
       return reply(text.join('\n'), status)

@@ -37,7 +37,7 @@ export function guiTools(
         throw new Failure('denied', `Window ${other.id} is another app's. One call works in one app.`)
     }
     const call = { windowId: id, steps, screenshot }
-    return { kind: 'app', executable, role, call: digest(call), ...call }
+    return { kind: 'app', executable, role, call: digest(call), looksOnly: steps.length === 0, ...call }
   }
 
   async function preview({ executable, windowId, steps, screenshot }: GuiPlan): Promise<Block[]> {
@@ -81,9 +81,15 @@ export function guiTools(
 
   async function list({ client, policy }: RunContext): Promise<CallToolResult> {
     const targets = (await backend.windows()).filter(({ role }) => canBeTarget(role))
+    // A task's minutes with an app begin at its first screenshot or step.
+    const running = grants.of(client.id).filter(({ fromFirstUseMs }) => fromFirstUseMs === undefined)
     const windows = targets.map(({ id, executable, role, title, width, height, isFocused }) => {
       // A title names documents, pages and people: it is for a client that could take a screenshot anyway.
-      const { verdict } = decideApp({ kind: 'app', executable, role, call: '' }, policy, grants.of(client.id))
+      const { verdict } = decideApp(
+        { kind: 'app', executable, role, call: '', looksOnly: true },
+        policy,
+        running,
+      )
       const shown = verdict === 'allow' ? { title: plainText(title, 200) } : {}
       return { window_id: id, app: executable, width, height, focused: isFocused, ...shown }
     })

@@ -1,16 +1,20 @@
-// The window's commands for live and kept tasks.
+// The tool that asks for a task, and the window's commands for live and kept tasks.
 import type { Needs } from '../../core/needs.ts'
 import { canBeGranted } from '../../core/permissions/folder-grant.ts'
-import { describeScope } from '../../core/permissions/permissions.ts'
+import { describeLine } from '../../core/permissions/permissions.ts'
 import { realFolder } from '../../core/settings/folders.ts'
 import { Failure } from '../../model/failure.ts'
 import { titleOfTask } from '../../model/task.ts'
+import { requestAccess } from './request-access.ts'
 
-type Parts = Needs<'view' | 'grants' | 'clients' | 'policies' | 'keptTasks' | 'gate'>
+type Parts = Needs<
+  'paths' | 'places' | 'tools' | 'view' | 'grants' | 'clients' | 'policies' | 'keptTasks' | 'gate'
+>
 
 export function startTasks(core: Parts): void {
   const { view, grants, clients, policies, keptTasks, gate } = core
 
+  core.tools.set('tasks', [requestAccess(core)])
   view.handle('task.end', ({ id }, by) => void grants.revokeAll(by, ({ task }) => task?.id === id))
 
   view.slice(
@@ -22,7 +26,7 @@ export function startTasks(core: Parts): void {
         clientId,
         for: task.for,
         minutes: task.minutes,
-        lines: task.lines.map(({ scope }) => describeScope(scope)),
+        lines: task.lines.map((line) => describeLine(line, core.paths.home)),
       })),
     [keptTasks.changed],
   )

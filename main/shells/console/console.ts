@@ -65,8 +65,10 @@ function readCommands(core: Parts, quit: () => void): void {
   let shown: { request: Request; at: number } | null = null
   const showNext = (): void => {
     const waiting = requests.list()
-    if (shown && waiting.includes(shown.request)) return
-    const [request] = waiting
+    const same = waiting.find(({ id }) => id === shown?.request.id)
+    // A request is shown again when it gains an answer, as it does once its call has stopped waiting.
+    if (same && same.choices.length === shown?.request.choices.length) return
+    const request = same ?? waiting[0]
     if (shown && !request) print('Nothing is waiting.')
     shown = request ? { request, at: performance.now() } : null
     if (request) print(requestText(request, waiting.length))
