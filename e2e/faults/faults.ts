@@ -7,6 +7,7 @@ import { RUNAWAYS } from './runaways.ts'
 import type { Stage } from './stage.ts'
 import type { Traffic } from './traffic.ts'
 import { until } from './until.ts'
+import { WORKERS } from './user.ts'
 
 export interface Scene {
   stage: Stage
@@ -87,9 +88,13 @@ function lasting<Begun>(
 
 async function fillDisk({ stage, traffic }: Scene) {
   stage.disk.fill()
-  // The log has room set aside, which has to be used up first.
+  // The log has room set aside for hundreds of events. Cheap calls use it up far sooner than the traffic would.
+  const isAnswered = async () => !(await stage.call(WORKERS[0], 'job_list', {})).isError
   const isRefused = ({ answer }) => answer.text.includes('audit log cannot be written')
-  await until('a call that cannot be recorded', () => traffic.answered.some(isRefused))
+  await until('a call that cannot be recorded', async () => {
+    for (let count = 0; count < 50; count++) if (!(await isAnswered())) break
+    return traffic.answered.some(isRefused)
+  })
 }
 
 async function lockKeychain({ stage }: Scene) {
