@@ -1,15 +1,33 @@
+import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { defineConfig } from 'vitest/config'
 
-// Each test file has a process of its own, which would compile the same libraries and bundles again.
+// Processes and threads would otherwise compile the same libraries and bundles again and again.
 process.env.NODE_COMPILE_CACHE ??= join(import.meta.dirname, '.cache/compiled')
+
+const ALL = '{main,preload,renderer,native,scripts}/**/*.test.{ts,tsx}'
+
+/** What could leave something behind for the next file: mocks, fake time, the process's own state, servers. */
+const LASTING = /\bvi\.(?!fn\b)|\bprocess\.(?!platform|execPath|pid|cwd|get)|'node:(net|tls|https?2?|dns)\b/
+/** These fixtures end all that they start. */
+const TIDY = /\/(audit|files|gate|hide-patterns|packs|pushes|user-commands)\.fixture/
+
+function canShareProcess(file: string): boolean {
+  const text = readFileSync(join(import.meta.dirname, file), 'utf8')
+  return !LASTING.test(text) && (text.match(/\/[\w-]+\.fixture/g) ?? []).every((name) => TIDY.test(name))
+}
+
+const sharing = globSync(ALL, { cwd: import.meta.dirname }).filter(canShareProcess)
 
 export default defineConfig({
   test: {
-    include: ['{main,preload,renderer,native,scripts}/**/*.test.{ts,tsx}'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },
     maxWorkers: 3,
+    projects: [
+      { extends: true, test: { name: 'alone', include: [ALL], exclude: sharing } },
+      { extends: true, test: { name: 'shared', include: sharing, isolate: false } },
+    ],
   },
 })

@@ -3,5 +3,5 @@ import { defineConfig } from 'vitest/config'
 import config from '../../vitest.config.ts'
 
 export default defineConfig({
-  test: { ...config.test, include: ['e2e/network/*.slow.ts'], testTimeout: 300_000 },
+  test: { ...config.test, projects: undefined, include: ['e2e/network/*.slow.ts'], testTimeout: 300_000 },
 })

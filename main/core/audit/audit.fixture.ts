@@ -5,7 +5,6 @@ import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { PassThrough } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { buildSync } from 'esbuild'
 import { onTestFinished, vi } from 'vitest'
 import { serveAudit } from '../../features/audit/serve.ts'
 import { SteadyClock } from '../../lib/clock/steady-clock.ts'
@@ -41,7 +40,7 @@ function keychainOf(entries: Map<string, string>, isReady: boolean) {
 /** A scratch home folder with a keychain, in which the log can be started again and again. */
 export function scratchHome() {
   const home = mkdtempSync(join(tmpdir(), 'audit-'))
-  const paths = findPaths(home, home)
+  const paths = findPaths(home, process.cwd())
   const entries = new Map<string, string>()
   const quits = []
   const clock = new SteadyClock(paths)
@@ -71,11 +70,8 @@ export function scratchHome() {
     return { recorder: open.log, serve: (whole) => serveAudit(whole, open), core, quit, check }
   }
 
-  /** The log with its window commands, its tool and its real worker. */
+  /** The log with its window commands, its tool and its real worker. Needs the build. */
   async function serve(options = {}) {
-    const outfile = join(paths.dist, 'audit-worker.cjs')
-    const entryPoints = [join(import.meta.dirname, 'audit-worker.entry.ts')]
-    buildSync({ entryPoints, outfile, bundle: true, platform: 'node' })
     const app = await start(options)
     const tools = []
     const settings = { current: settingsSchema.parse({}), changed: new Signal() }

@@ -86,5 +86,5 @@ test('an export that is cancelled or fails leaves no file', async () => {
   await expect(send('audit.export', { format: 'csv', filter: {} })).rejects.toThrow(
     'no such file or directory',
   )
-  expect(readdirSync(home.paths.home).sort()).toEqual(['.drawbridge', 'dist'])
+  expect(readdirSync(home.paths.home).sort()).toEqual(['.drawbridge'])
 })
