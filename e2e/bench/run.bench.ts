@@ -1,0 +1,72 @@
+// `drawbridge run`: its start, a key's echo, and a flood of output.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import nodePty from 'node-pty'
+import { CLI } from '../support/drawbridge.ts'
+import { Tmux } from '../support/tmux.ts'
+import { clocked, interleave, timed } from './support/measure.ts'
+
+const LINE = 'a line of ordinary output, about as long as a compiler or a test runner prints it'
+const FLOOD = `yes ${LINE} | head -c 200000000`
+
+export default async function (stage) {
+  const drawbridge = stage.machine()
+  await drawbridge.start()
+  const options = { cwd: drawbridge.project, env: drawbridge.env }
+  const confined = (...argv) => [CLI, 'run', '--', ...argv]
+  const toEnd = async ([program, ...args]) => {
+    const [code] = await once(spawn(program, args, { ...options, stdio: 'ignore' }), 'exit')
+    if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}`)
+  }
+  for (const argv of [['true'], ['sh', '-c', ':']])
+    await Promise.all([toEnd(confined(...argv)), stage.answer(drawbridge, 'task')])
+  await stage.toTray(drawbridge)
+
+  /** A terminal that draws nothing, so that all of the time is the pseudo-terminal's and the relay's. */
+  const inPty = ([program, ...args]) => nodePty.spawn(program, args, { ...options, encoding: null })
+  const toEndInPty = (argv) => clocked(() => new Promise((ended) => inPty(argv).onExit(ended)))
+
+  const start = await interleave(
+    { node: toEndInPty([process.execPath, '-e', '']), ours: toEndInPty(confined('true')) },
+    { rounds: 30 },
+  )
+  stage.report.add({
+    work: '`drawbridge run -- true`',
+    ours: start.ours,
+    against: ["Node's own start", start.node],
+    atMost: 1,
+  })
+  if (process.env.ONLY_START) return
+
+  const echoing = async (argv) => {
+    const terminal = inPty(argv)
+    stage.atEnd(() => terminal.kill())
+    let onData
+    terminal.onData(() => onData?.())
+    await new Promise((ready) => (onData = ready))
+    return clocked(() => new Promise((echoed) => ((onData = echoed), terminal.write('x'))))
+  }
+  const ECHO = ['sh', '-c', 'stty raw -echo; printf ready; exec cat']
+  const echo = await interleave(
+    { bare: await echoing(ECHO), ours: await echoing(confined(...ECHO)) },
+    { rounds: 600, streak: 20 },
+  )
+  stage.report.add({ work: "A key's echo is delayed by", ours: echo.ours - echo.bare, atMost: 2 })
+
+  using tmux = new Tmux(drawbridge)
+  const inTmux = (command) => () => {
+    tmux.type(`${command}; tmux wait-for -S done`)
+    return timed(async () => tmux.tmux('wait-for', 'done'))
+  }
+  const floods = {
+    'in tmux': { bare: inTmux(FLOOD), ours: inTmux(`drawbridge run -- sh -c '${FLOOD}'`) },
+    'in a terminal that draws nothing': {
+      bare: toEndInPty(['sh', '-c', FLOOD]),
+      ours: toEndInPty(confined('sh', '-c', FLOOD)),
+    },
+  }
+  for (const [where, sides] of Object.entries(floods)) {
+    const { bare, ours } = await interleave(sides, { rounds: 3, warmUp: 0 })
+    stage.report.add({ work: `200 MB of output ${where}`, ours, against: ['bare', bare], atMost: 1.5 })
+  }
+}
