@@ -14,6 +14,7 @@ import { Failure, messageOf } from '../../model/failure.ts'
 import { type CliLink, OWN_FAILURE } from './cli-link.ts'
 import type { RunRequest, UserStreams } from './cli-request.ts'
 import { addedToPath, passedVariables, resolveCommand } from './command.ts'
+import type { RestingClients } from './resting-clients.ts'
 import { Run } from './run.ts'
 import { RunClient, type RunClientParts } from './run-client.ts'
 import { RunTerminal, type TerminalParts } from './run-terminal.ts'
@@ -32,6 +33,7 @@ export interface LaunchParts extends TerminalParts {
   bridge: Bridge
   profiles: AgentProfiles
   runs: Runs
+  resting: RestingClients
 }
 
 /** All that is settled before the command starts. */
@@ -50,7 +52,7 @@ const HELD_NOTE = "its changes to git's config or hooks are held. Review them un
 
 /** Resolves once the run has ended. It throws only what keeps it from being listed. */
 export async function launch(parts: LaunchParts, request: RunRequest, link: CliLink): Promise<void> {
-  const { core, runs } = parts
+  const { core, runs, resting } = parts
   core.killSwitch.assertEnabled()
   core.settings.refresh()
   const command = resolveCommand(request, core.paths)
@@ -61,7 +63,8 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
   runs.assertRoom()
 
   const id = newId('run')
-  const identity = new RunClient(core, { id, name: agent?.needs.title ?? basename(executable), folder })
+  const name = agent?.needs.title ?? basename(executable)
+  const identity = (!agent && resting.take(command)) || new RunClient(core, { id, name, folder })
   const { client } = identity
   let setup: AgentSetup | undefined
   let run: Run | undefined
@@ -79,7 +82,7 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
     const size = link.size ?? DEFAULT_SIZE
     const pty = usesTerminal(streams) ? await openPtyPair(size.cols, size.rows) : null
     const terminal = pty && new RunTerminal(parts, id, pty, size)
-    run = new Run({ id, client: { id, name: client.name }, command: shown, folder, isDetached, terminal })
+    run = new Run({ id, client: { id: client.id, name }, command: shown, folder, isDetached, terminal })
     runs.add(run)
     const stopWatching = watchRun(core, run, grant)
     const prepared = { run, identity, command, streams, programMounts, setup }
@@ -88,7 +91,9 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
     await setup?.finish()
     if (run) recordEnd(core, run, lastWords)
     if (run?.facts.isDetached && !run.exit) link.exit(OWN_FAILURE, { lastWords })
-    await Promise.all([run?.end(lastWords), identity.remove()])
+    // Through Drawbridge's tools a run can leave jobs, tabs and workers, which only the end of its client ends.
+    const mayRest = !agent && run?.hasEndedByItself && !identity.hasConnected
+    await Promise.all([run?.end(lastWords), mayRest ? resting.put(command, identity) : identity.remove()])
   }
 }
 

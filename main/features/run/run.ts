@@ -52,6 +52,10 @@ export class Run {
     return this.endedAt === null
   }
 
+  get hasEndedByItself(): boolean {
+    return this.exit !== null && !this.stoppedBy && !this.#unverified
+  }
+
   view(): TerminalRunView {
     const { id, client, command, folder, isDetached, terminal } = this.facts
     const { startedAt, exit, endedAt, stoppedBy } = this

@@ -15,6 +15,7 @@ import { CliLink, OWN_FAILURE } from './cli-link.ts'
 import { type CliRequest, readRequest, USAGE } from './cli-request.ts'
 import { CannotExecute } from './command.ts'
 import { type LaunchCore, type LaunchParts, launch } from './launch.ts'
+import { RestingClients } from './resting-clients.ts'
 import { IN_TERMINAL, linkFolders } from './run-client.ts'
 import type { TerminalParts } from './run-terminal.ts'
 import { listAsJson, listAsTable, Runs } from './runs.ts'
@@ -30,6 +31,7 @@ export function startRuns(
 ): void {
   const { paths } = core
   const runs = new Runs()
+  const resting = new RestingClients(core)
   const screens: TerminalParts['screens'] = new WorkerLink(join(paths.dist, 'screen-worker.cjs'))
   let system: Descriptors | undefined
 
@@ -38,7 +40,7 @@ export function startRuns(
     const link = await CliLink.open(paths, socket, system)
     try {
       const frame = await link.request
-      if (frame) await obey({ core, bridge, profiles, runs, screens, system }, readRequest(frame), link)
+      if (frame) await obey({ core, bridge, profiles, runs, resting, screens, system }, readRequest(frame), link)
     } catch (error) {
       const { code, message } = toFailure(error)
       const exitCode = error instanceof CannotExecute ? error.exitCode : OWN_FAILURE

@@ -53,7 +53,7 @@ export async function askForTask(
   const stopListening = requests.changed.on(() => {
     if (hasAsked || !requests.list().some((request) => request.client?.id === client.id)) return
     hasAsked = true
-    link.note('waiting for your answer in the Drawbridge window. Ctrl+C cancels.')
+    link.note('waiting for your answer in Drawbridge. Ctrl+C cancels.')
   })
   try {
     return await gate.perform({

@@ -42,7 +42,7 @@ export function watchRun(core: WatchParts, run: Run, grant: Grant): () => void {
     requests.changed.on(() => {
       for (const request of requests.list())
         if (request.client?.id === client.id)
-          sayOnce(`waiting for your answer in the Drawbridge window: it wants to ${request.wants}.`)
+          sayOnce(`waiting for your answer in Drawbridge: it wants to ${request.wants}.`)
     }),
     network.failed.on(({ owner, cause, host, port }) => {
       if (owner === client.id && (cause === 'refused' || cause === 'forbidden'))
