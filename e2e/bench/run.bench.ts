@@ -1,10 +1,12 @@
 // `drawbridge run`: its start, a key's echo, and a flood of output.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import nodePty from 'node-pty'
 import { CLI } from '../support/drawbridge.ts'
 import { Tmux } from '../support/tmux.ts'
 import { clocked, interleave, timed } from './support/measure.ts'
+import { sandboxRuntime } from './support/peers.ts'
 
 const LINE = 'a line of ordinary output, about as long as a compiler or a test runner prints it'
 const FLOOD = `yes ${LINE} | head -c 200000000`
@@ -18,7 +20,11 @@ export default async function (stage) {
     const [code] = await once(spawn(program, args, { ...options, stdio: 'ignore' }), 'exit')
     if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}`)
   }
-  for (const argv of [['true'], ['sh', '-c', ':']])
+  // More programs than are kept warm, so that each turn builds a sandbox.
+  const others = Array.from({ length: 10 }, (_, index) =>
+    drawbridge.write(`true-${index}`, readFileSync('/bin/true'), { mode: 0o755 }),
+  )
+  for (const argv of [['true'], ['sh', '-c', ':'], ...others.map((program) => [program])])
     await Promise.all([toEnd(confined(...argv)), stage.answer(drawbridge, 'task')])
   await stage.toTray(drawbridge)
 
@@ -26,17 +32,21 @@ export default async function (stage) {
   const inPty = ([program, ...args]) => nodePty.spawn(program, args, { ...options, encoding: null })
   const toEndInPty = (argv) => clocked(() => new Promise((ended) => inPty(argv).onExit(ended)))
 
-  const start = await interleave(
-    { node: toEndInPty([process.execPath, '-e', '']), ours: toEndInPty(confined('true')) },
-    { rounds: 30 },
+  const node = toEndInPty([process.execPath, '-e', ''])
+  const srt = toEndInPty([...sandboxRuntime(drawbridge, []), 'true'])
+  const warm = await interleave(
+    { node, ours: toEndInPty(confined('true')), srt },
+    { rounds: 20, streak: 5, slow: 'srt' },
   )
-  stage.report.add({
-    work: '`drawbridge run -- true`',
-    ours: start.ours,
-    against: ["Node's own start", start.node],
-    atMost: 1,
-  })
-  if (process.env.ONLY_START) return
+  const cold = await interleave(
+    { node, ours: (round) => toEndInPty(confined(others[round % others.length]))() },
+    { rounds: 20, warmUp: 2 },
+  )
+  for (const [work, { ours, node, srt }] of Object.entries({
+    '`drawbridge run -- true`': warm,
+    'The same, building its sandbox': cold,
+  }))
+    stage.report.add({ work, ours, against: ["Node's own start", node], atMost: 1, peers: srt && { srt } })
 
   const echoing = async (argv) => {
     const terminal = inPty(argv)

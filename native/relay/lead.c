@@ -19,14 +19,17 @@
 #define INPUT 3
 #define APP 4
 
-static int child_changed[2];
+static int caught[2];
 
-static void note_child(int number) {
+static void catch_signal(int number) {
   int before = errno;
-  if (write(child_changed[1], &number, 1) < 0) errno = before;
+  if (write(caught[1], &(char){number}, 1) < 0) errno = before;
 }
 
 static _Noreturn void become_command(bool is_foreground, const char *more_path, char *file, char *real, char **argv) {
+  signal(SIGINT, SIG_DFL);
+  signal(SIGQUIT, SIG_DFL);
+  signal(SIGTSTP, SIG_DFL);
   setpgid(0, 0);
   if (is_foreground) tcsetpgrp(STDIN_FILENO, getpid());
   signal(SIGTTOU, SIG_DFL);
@@ -61,11 +64,13 @@ static void handle_stop(pid_t command, int number) {
 }
 
 int run_lead(char **words) {
-  if (pipe(child_changed) < 0) return OWN_FAILURE;
-  const int own[] = {APP, child_changed[0], child_changed[1]};
+  if (pipe(caught) < 0) return OWN_FAILURE;
+  const int own[] = {APP, caught[0], caught[1]};
   for (size_t i = 0; i < 3; i++) fcntl(own[i], F_SETFD, FD_CLOEXEC);
-  fcntl(child_changed[1], F_SETFL, O_NONBLOCK);
-  signal(SIGCHLD, note_child);
+  fcntl(caught[1], F_SETFL, O_NONBLOCK);
+  // Until the command has the terminal, the signals of its keys come here.
+  const int numbers[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTSTP};
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) signal(numbers[i], catch_signal);
   signal(SIGTTOU, SIG_IGN);
   pid_t command = fork();
   if (command < 0) return perror("drawbridge"), OWN_FAILURE;
@@ -75,13 +80,14 @@ int run_lead(char **words) {
   if (!isatty(STDIN_FILENO)) close(STDIN_FILENO);
   for (int stream = 1; stream <= INPUT; stream++) close(stream);
 
-  for (struct pollfd watched[] = {{child_changed[0], POLLIN, 0}, {APP, POLLIN, 0}};;) {
+  for (struct pollfd watched[] = {{caught[0], POLLIN, 0}, {APP, POLLIN, 0}};;) {
     char byte;
     int status;
     if (poll(watched, 2, -1) <= 0) continue;
     if (watched[1].revents && read(APP, &byte, 1) == 1) kill(-command, byte);
     else if (watched[1].revents) watched[1].fd = -1;
-    if (!watched[0].revents || read(child_changed[0], &byte, 1) != 1) continue;
+    if (!watched[0].revents || read(caught[0], &byte, 1) != 1) continue;
+    if (byte != SIGCHLD) kill(-command, byte);
     if (waitpid(command, &status, WNOHANG | WUNTRACED) != command) continue;
     if (!WIFSTOPPED(status)) return end_like(status);
     handle_stop(command, WSTOPSIG(status));

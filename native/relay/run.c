@@ -27,7 +27,7 @@ extern char **environ;
 
 static AppLink app;
 static UserTerminal user;
-static bool is_attach, wants_keyboard, is_suspended;
+static bool is_attach, wants_keyboard, is_suspended, awaits_line;
 // The run's terminal, and its pipes by stream.
 static int master = -1, pipes[3] = {-1, -1, -1};
 static int caught[2];
@@ -153,6 +153,7 @@ static void take_streams(Frame frame) {
     // In a pipeline or in the background, the settings of the moment may be another program's.
     if (wants_keyboard && !is_attach) tcsetattr(master, TCSANOW, &user.settings);
     if (wants_keyboard) terminal_take_keyboard(&user);
+    awaits_line = !wants_keyboard && isatty(STDIN_FILENO);
     draw(frame.bytes + count + 1, frame.length - count - 1);
     send_size();
   }
@@ -196,6 +197,15 @@ static void read_keys(void) {
     leave_saying(0, "detached. The run goes on.");
 }
 
+// A program that waits for input before it reads, as Node does, never shows that it wants the keyboard. So a typed
+// line is taken to be the run's, unless another program has set the terminal up for itself.
+static void notice_typing(void) {
+  struct termios now;
+  awaits_line = false;
+  if (!terminal_is_foreground(&user) || tcgetattr(user.descriptor, &now) < 0) return;
+  wants_keyboard |= (now.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO);
+}
+
 static void pass_signal(void) {
   char number;
   if (read(caught[0], &number, 1) != 1) return;
@@ -216,7 +226,7 @@ static _Noreturn void carry(void) {
     struct pollfd watched[] = {
         {app.socket, POLLIN | (app.unsent.length ? POLLOUT : 0), 0},
         {caught[0] ? caught[0] : -1, POLLIN, 0},
-        {user.has_keyboard && keys.length < COPY_BYTES ? user.descriptor : -1, POLLIN, 0},
+        {(user.has_keyboard || awaits_line) && keys.length < COPY_BYTES ? user.descriptor : -1, POLLIN, 0},
         {master, POLLIN | (keys.length ? POLLOUT : 0), 0},
         {pipes[0] >= 0 && !input.length ? STDIN_FILENO : -1, POLLIN, 0},
         {input.length ? pipes[0] : -1, POLLOUT, 0},
@@ -228,7 +238,7 @@ static _Noreturn void carry(void) {
     if (poll(watched, sizeof watched / sizeof *watched, timeout) <= 0) continue;
 
     if (watched[1].revents) pass_signal();
-    if (watched[2].revents) read_keys();
+    if (watched[2].revents) user.has_keyboard ? read_keys() : notice_typing();
     if (watched[3].revents & ~POLLOUT) show_output();
     if (watched[4].revents && is_end(bytes_read(&input, STDIN_FILENO))) close_pipe(0);
     if (watched[5].revents & (POLLERR | POLLHUP)) close_pipe(0);

@@ -57,6 +57,10 @@ export class ScreenLink {
     return this.#last ? (await this.#last).frame : this.#worker.call('frame', this.#id)
   }
 
+  async reportingModes(): Promise<string> {
+    return this.#last ? '' : this.#worker.call('reportingModes', this.#id)
+  }
+
   async close(): Promise<void> {
     this.#last = this.#worker.call('close', this.#id).catch(() => LOST)
     await this.#last

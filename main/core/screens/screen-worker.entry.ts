@@ -27,6 +27,7 @@ const api = {
   mark: (id: string, typed: string): void => screenOf(id).mark(typed),
   searchable: (id: string, sinceMark: boolean): string => screenOf(id).searchable(sinceMark),
   frame: (id: string): Frame => screenOf(id).frame(),
+  reportingModes: (id: string): string => screenOf(id).reportingModes(),
   close(id: string): LastScreen {
     const screen = screenOf(id)
     const last = {

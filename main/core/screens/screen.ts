@@ -13,6 +13,9 @@ const MAX_COUNT = 1000
 const MAX_ROW_CHARS = 2000
 const MAX_FRAME_CHARS = 512 * 1024
 
+/** The cursor's visibility, and how the mouse and the focus are reported. */
+const REPORTING_MODES = [25, 1000, 1002, 1003, 1004, 1006]
+
 export interface Parsed {
   /** What a terminal sends back, such as the cursor's position when a program asks. */
   answer: string
@@ -29,6 +32,7 @@ export interface Rendering {
 export class Screen {
   readonly #terminal: Terminal
   readonly #serializer = new SerializeAddon()
+  readonly #reportingModes = new Map<number, string>()
   #answer = ''
   #mark: { before: EarlierScreen; top: IMarker | undefined; topLine: number; drawn: boolean } | null = null
 
@@ -46,6 +50,16 @@ export class Screen {
     })
     for (const final of COUNTED_SEQUENCES) {
       this.#terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MAX_COUNT)
+    }
+    for (const final of ['h', 'l']) {
+      this.#terminal.parser.registerCsiHandler({ prefix: '?', final }, (modes) => {
+        for (const mode of REPORTING_MODES.filter((each) => modes.includes(each))) {
+          // The mouse's modes replace each other, so their order counts.
+          this.#reportingModes.delete(mode)
+          this.#reportingModes.set(mode, `\x1b[?${mode}${final}`)
+        }
+        return false
+      })
     }
   }
 
@@ -111,6 +125,11 @@ export class Screen {
       (modes.applicationCursorKeysMode ? '\x1b[?1h' : '') +
       (modes.bracketedPasteMode ? '\x1b[?2004h' : '')
     return { drawing, cols, rows }
+  }
+
+  /** What a real terminal needs beside the frame, to take over from this one. */
+  reportingModes(): string {
+    return [...this.#reportingModes.values()].join('')
   }
 
   dispose(): void {

@@ -1,4 +1,5 @@
 // Takes one `drawbridge run` from its request to its end: asks, builds the sandbox, and starts the command there.
+import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
 import { spellCommand } from '../../../preload/spell-command.ts'
 import { cleanText } from '../../core/audit/redact.ts'
@@ -125,6 +126,8 @@ async function execute(parts: LaunchParts, prepared: Prepared, link: CliLink): P
       link.exit(0, { lastWords: link.size ? `detached. \`drawbridge attach ${id}\` joins it.` : '' })
     }
     await run.follow(child)
+    // The keeper may see the latch before main does.
+    if (run.exit?.signal === 'SIGKILL' && existsSync(core.paths.latch)) run.stoppedBy ??= 'the kill switch'
     return child.heldNote?.() ? HELD_NOTE : ''
   } finally {
     wiring.close()

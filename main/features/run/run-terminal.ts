@@ -87,6 +87,12 @@ export class RunTerminal {
     return this.#screen.frame()
   }
 
+  /** Brings a user's terminal of that size to where this one is. */
+  async drawingFor(size: Size | null): Promise<string> {
+    if (size) this.resize(size)
+    return (await this.frame()).drawing + (await this.#screen.reportingModes())
+  }
+
   /** Takes the last output, and closes both descriptors. The screen can still be read. */
   close(): void {
     const wasReading = this.#reader !== null

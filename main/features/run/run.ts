@@ -2,6 +2,7 @@
 import { constants } from 'node:os'
 import type { TerminalRunView } from '../../../preload/contract/run.ts'
 import type { OpenedPort } from '../../core/network/network.ts'
+import { settlesWithin } from '../../core/processes/deadline.ts'
 import type { LimitedChild } from '../../core/processes/sandbox.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { ClientRef } from '../../model/client.ts'
@@ -13,6 +14,7 @@ import type { RunTerminal } from './run-terminal.ts'
 const { SIGCONT, SIGHUP, SIGKILL } = constants.signals
 /** How long a program has to save its work once its terminal has closed. */
 const HANG_UP_MS = 5000
+const LEAVE_MS = 3000
 
 export interface RunFacts {
   id: string
@@ -97,7 +99,7 @@ export class Run {
       const other = this.#link
       other.exit(0, { lastWords: 'the run was attached in another terminal.' })
       // A relay that is suspended cannot answer. It reads nothing either, and leaves when it is continued.
-      if (this.#isSuspended) other.close()
+      if (!(await settlesWithin(LEAVE_MS, other.closed()))) other.close()
       await other.closed()
     }
     if (!this.isRunning) {
@@ -105,7 +107,7 @@ export class Run {
       return this.#tellExit(link, '')
     }
     this.showIn(link)
-    const { drawing } = await terminal.frame()
+    const drawing = await terminal.drawingFor(link.size)
     await link.handOver(new Map([['t', terminal.pty.master]]), drawing)
     this.#signal(constants.signals.SIGWINCH)
   }

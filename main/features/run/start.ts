@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { assertUsersOwn } from '../../core/clients/identify.ts'
 import type { Needs } from '../../core/needs.ts'
+import { settlesWithin } from '../../core/processes/deadline.ts'
 import { type Descriptors, loadDescriptors } from '../../lib/descriptors.ts'
 import { doNothing, logged } from '../../lib/diagnostics.ts'
 import { WorkerLink } from '../../lib/worker-link.ts'
@@ -22,6 +23,7 @@ import { listAsJson, listAsTable, Runs } from './runs.ts'
 import { serveRuns } from './window.ts'
 
 const helloSchema = z.object({ socket: z.string().regex(/^cli-\d{1,10}\.sock$/) })
+const WIND_UP_MS = 5000
 const DISABLED = 'Drawbridge is disabled. Enable it in its window.'
 
 export function startRuns(
@@ -33,6 +35,7 @@ export function startRuns(
   const runs = new Runs()
   const resting = new RestingClients(core)
   const screens: TerminalParts['screens'] = new WorkerLink(join(paths.dist, 'screen-worker.cjs'))
+  const serving = new Set<Promise<void>>()
   let system: Descriptors | undefined
 
   async function serveCommand(socket: string): Promise<void> {
@@ -40,7 +43,8 @@ export function startRuns(
     const link = await CliLink.open(paths, socket, system)
     try {
       const frame = await link.request
-      if (frame) await obey({ core, bridge, profiles, runs, resting, screens, system }, readRequest(frame), link)
+      if (frame)
+        await obey({ core, bridge, profiles, runs, resting, screens, system }, readRequest(frame), link)
     } catch (error) {
       const { code, message } = toFailure(error)
       const exitCode = error instanceof CannotExecute ? error.exitCode : OWN_FAILURE
@@ -55,9 +59,12 @@ export function startRuns(
       onMessage(message) {
         const hello = helloSchema.safeParse(message)
         if (!hello.success) return line.close()
-        serveCommand(hello.data.socket)
-          .catch(logged('Serving `drawbridge run`'))
-          .finally(() => line.close())
+        const served = serveCommand(hello.data.socket).catch(logged('Serving `drawbridge run`'))
+        serving.add(served)
+        void served.then(() => {
+          serving.delete(served)
+          line.close()
+        })
       },
       onClose: doNothing,
     }
@@ -66,9 +73,11 @@ export function startRuns(
   rmSync(linkFolders(paths), { recursive: true, force: true })
   serveRuns(core, runs)
   bridge.serveLines(join(paths.run, 'cli.sock'), accept).catch(logged('Listening for `drawbridge run`'))
-  core.onQuit(() => {
-    for (const run of runs.running()) void run.stop('the quitting of Drawbridge')
-    void screens.close()
+  core.onQuit(async () => {
+    // Quit has ended their tasks already, which stops them. An agent's conversation has yet to be written back.
+    for (const run of runs.running()) run.stoppedBy = 'the quitting of Drawbridge'
+    await settlesWithin(WIND_UP_MS, Promise.all(serving))
+    await screens.close()
   })
 }
 

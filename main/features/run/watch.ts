@@ -1,12 +1,13 @@
 // What happens elsewhere in Drawbridge that ends a run, or that its terminal should hear of.
 import { folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
+import { hasLostAccess } from '../../core/sandboxes/start.ts'
 import type { Grant } from '../../model/grant.ts'
 import { asLocalhost, spellTarget } from '../../model/host-pattern.ts'
 import type { Run } from './run.ts'
 
 export type WatchParts = Needs<
-  'host' | 'settings' | 'killSwitch' | 'clients' | 'grants' | 'requests' | 'network'
+  'host' | 'policies' | 'settings' | 'killSwitch' | 'clients' | 'grants' | 'requests' | 'network'
 >
 
 /** A run that tries host after host must not fill the terminal. */
@@ -25,6 +26,9 @@ export function watchRun(core: WatchParts, run: Run, grant: Grant): () => void {
     else if (folderOf(folder, settings.folders)?.access !== 'write') stop('a change of the allowlist')
     else stop('the end of its task')
   }
+  const current = clients.get(client.id)
+  const held = { folders: current ? core.policies.of(current).folders : [], network: 'hosts' } as const
+  const allowedAtStart = settings.folders
   const said = new Set<string>()
   const sayOnce = (text: string): void => {
     if (said.has(text) || said.size >= MOST_NOTES) return
@@ -38,6 +42,10 @@ export function watchRun(core: WatchParts, run: Run, grant: Grant): () => void {
     clients.connect(client.id),
     killSwitch.changed.on(() => killSwitch.state && stop('the kill switch')),
     grants.ended.on(({ id }) => id === grant.id && stopForGrant()),
+    // Its sandbox is ended anyway. This gives the reason.
+    settings.changed.on(
+      () => hasLostAccess(held, allowedAtStart, settings.folders) && stop('a change of the allowlist'),
+    ),
     clients.narrowed.on(({ id }) => id === client.id && stop('a change of its network')),
     requests.changed.on(() => {
       for (const request of requests.list())
