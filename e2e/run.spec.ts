@@ -1,7 +1,10 @@
 // `drawbridge run`, typed into a real terminal.
+import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { CLI } from './support/drawbridge.ts'
 import { test } from './support/test.ts'
 import { Tmux } from './support/tmux.ts'
 
@@ -23,6 +26,7 @@ test('a command runs in the terminal as it always does, but confined, after one 
     await expect(drawbridge.requests()).toContainText(['~/shop'])
     await expect(drawbridge.requests()).toContainText(['/bin/sh'])
     expect(existsSync(join(drawbridge.project, 'made.txt'))).toBe(false)
+    if (process.env.SHOTS) await drawbridge.page.screenshot({ path: `${process.env.SHOTS}/card.png` })
     await drawbridge.answer('Allow this task')
     expect(await first.ended()).toBe(7)
     expect(terminal.screen()).toMatch(/diary.txt: No such file.*\ntoken:\./)
@@ -71,6 +75,59 @@ test('a command runs in the terminal as it always does, but confined, after one 
     expect(terminal.tmux('display-message', '-p', '#{alternate_on}')).toBe('0\n')
     const device = 'stat -L -c %t:%T /dev/stdin'
     await terminal.run(`test $(${device}) != $(${sh(device)})`).then((code) => expect(code).toBe(0))
+  })
+
+  await test.step('a program whose output is piped still gets what is typed', async () => {
+    const script = `console.log("ready", 1 + 1); process.stdin.once("data", (line) => process.exit(+line))`
+    drawbridge.write('ask.js', script)
+    const asking = terminal.start(`${sh('exec node ask.js')} | cat; (exit \${PIPESTATUS[0]})`)
+    await terminal.shows('ready 2')
+    terminal.type('9')
+    expect(await asking.ended()).toBe(9)
+  })
+
+  await test.step('a connection asks, and the terminal says so', async () => {
+    let requests = 0
+    const server = createServer((_, reply) => reply.end(`${++requests}`))
+      .listen(0, '127.0.0.1')
+      .unref()
+    await once(server, 'listening')
+    const place = `localhost:${server.address().port}`
+    const fetching = terminal.start(sh(`curl -s http://${place}/`))
+    await terminal.shows(`it wants to connect to ${place}`)
+    await drawbridge.answer('Deny')
+    expect(await fetching.ended()).not.toBe(0)
+    await terminal.shows(`refused a connection to ${place}`)
+    expect(requests).toBe(0)
+    server.close()
+  })
+
+  await test.step("it has Drawbridge's tools as itself, and cannot start a run, even from outside", async () => {
+    const message = (id, method, params) => `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`
+    const hello = {
+      protocolVersion: '2025-06-18',
+      capabilities: {},
+      clientInfo: { name: 'Other', version: '1' },
+    }
+    const call = {
+      name: 'shell_exec',
+      arguments: { command: `${CLI} run -- sh -c ': > nested'`, unconfined: true },
+    }
+    drawbridge.write('calls', message(1, 'initialize', hello) + message(2, 'tools/call', call))
+    const calling = terminal.start(
+      sh('(cat calls; until [ -e enough ]; do sleep 0.1; done) | drawbridge connect'),
+    )
+    await expect(drawbridge.requests()).toContainText(['sh wants to'])
+    await drawbridge.open('Clients')
+    await expect(drawbridge.page.getByRole('group', { name: 'sh', exact: true })).toContainText(
+      'Own tools covered',
+    )
+    if (process.env.SHOTS) await drawbridge.page.screenshot({ path: `${process.env.SHOTS}/clients.png` })
+    await drawbridge.answer('Allow once')
+    await terminal.shows('A process that Drawbridge started cannot use it')
+    drawbridge.write('enough', '')
+    await calling.ended()
+    expect(existsSync(join(drawbridge.project, 'nested'))).toBe(false)
   })
 
   await test.step('Ctrl+Z, fg and Ctrl+C', async () => {
@@ -144,5 +201,100 @@ test('a command runs in the terminal as it always does, but confined, after one 
     await terminal.shows('stopped by the kill switch')
     expect(await terminal.run(sh('true'))).toBe(125)
     await terminal.shows('Drawbridge is disabled')
+  })
+})
+
+test('a run is cancelled, denied, suspended, taken over and outlived as people do it', {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
+  test.setTimeout(240_000)
+  await drawbridge.launch()
+  using terminal = new Tmux(drawbridge)
+  const listed = async () => JSON.parse((await drawbridge.cli('ps', '--json')).stdout)
+  const shell = 'env PS1=inside: bash --norc'
+
+  await test.step('Ctrl+C withdraws the request, and Deny runs nothing', async () => {
+    terminal.type('drawbridge run -- touch made')
+    await expect(drawbridge.requests()).toHaveCount(1)
+    terminal.press('C-c')
+    await expect(drawbridge.requests()).toHaveCount(0)
+    const denied = terminal.start('drawbridge run -- touch made')
+    await drawbridge.answer('Deny')
+    expect(await denied.ended()).toBe(125)
+    await terminal.shows('you denied the request')
+    expect(existsSync(join(drawbridge.project, 'made'))).toBe(false)
+    expect((await drawbridge.state()).clients).toEqual([])
+  })
+
+  await test.step('a shell inside has job control of its own', async () => {
+    const inside = terminal.start(`drawbridge run -- ${shell}`)
+    await drawbridge.answer('Allow this task')
+    await terminal.shows('inside:')
+    terminal.type('echo ready $((1+1)) | cat - /dev/tty')
+    await terminal.shows('ready 2')
+    terminal.press('C-z')
+    await terminal.shows(/Stopped .*cat/)
+    terminal.type('kill -9 %1; wait; drawbridge ps; exit 3')
+    expect(await inside.ended()).toBe(3)
+    await terminal.shows('inside a run, only')
+  })
+
+  await test.step('a pager is suspended and comes back', async () => {
+    drawbridge.write('long.txt', Array.from({ length: 200 }, (_, index) => `line ${index}.`).join('\n'))
+    terminal.type('clear; drawbridge run -- env less long.txt')
+    await terminal.shows('line 20.')
+    terminal.press('C-z')
+    await terminal.shows('Stopped')
+    expect(terminal.screen()).not.toContain('line 20.')
+    const pager = terminal.start('fg')
+    await terminal.shows('line 20.')
+    terminal.press('G')
+    await terminal.shows('line 199.')
+    terminal.press('q')
+    expect(await pager.ended()).toBe(0)
+  })
+
+  await test.step('a second attach takes over, with the mouse as the program set it', async () => {
+    await terminal.run(`drawbridge run --detach -- ${shell}`)
+    const [{ id }] = await listed()
+    const first = terminal.start(`drawbridge attach ${id}`)
+    await terminal.shows('inside:')
+    terminal.type(String.raw`printf '\033[?1003;1006h'; echo ready $((1+1))`)
+    await terminal.shows('ready 2')
+    using other = new Tmux(drawbridge)
+    const second = other.start(`drawbridge attach ${id}`)
+    expect(await first.ended()).toBe(0)
+    await other.shows('ready 2')
+    const mouseOf = (one) => one.tmux('display-message', '-p', '#{mouse_all_flag}#{mouse_sgr_flag}').trim()
+    await expect.poll(() => [mouseOf(terminal), mouseOf(other)]).toEqual(['00', '11'])
+    other.type('exit 4')
+    expect(await second.ended()).toBe(4)
+    expect(await terminal.run(`drawbridge attach ${id}`)).toBe(4)
+    await terminal.shows('ready 2')
+  })
+
+  await test.step('revoking its task ends a run, and so does Quit', async () => {
+    const revoked = terminal.start(`drawbridge run -- ${shell}`)
+    await terminal.shows('inside:')
+    for (const { id } of (await drawbridge.state()).grants) await drawbridge.send('grant.revoke', { id })
+    expect(await revoked.ended()).toBe(137)
+    await terminal.shows('stopped by the end of its task')
+    const outlived = terminal.start(`drawbridge run -- ${shell}`)
+    await terminal.shows('inside:')
+    await drawbridge.quit()
+    expect(await outlived.ended()).toBe(137)
+    await terminal.shows('stopped by the quitting of Drawbridge')
+    expect(await listed()).toEqual([])
+  })
+
+  await test.step('it starts the app, which remembers the answer', async () => {
+    const pidFile = join(drawbridge.data, 'run/main.pid')
+    try {
+      terminal.start('drawbridge run -- env echo ready $((1+1))')
+      await terminal.shows(/starting the app\.\nready 2/, { timeout: 90_000 })
+    } finally {
+      process.kill(Number(readFileSync(pidFile, 'utf8')), 'SIGTERM')
+      await expect.poll(() => existsSync(pidFile), { timeout: 30_000 }).toBe(false)
+    }
   })
 })

@@ -54,7 +54,10 @@ export default async function (stage) {
     let onData
     terminal.onData(() => onData?.())
     await new Promise((ready) => (onData = ready))
-    return clocked(() => new Promise((echoed) => ((onData = echoed), terminal.write('x'))))
+    return clocked(() => {
+      terminal.write('x')
+      return new Promise((echoed) => (onData = echoed))
+    })
   }
   const ECHO = ['sh', '-c', 'stty raw -echo; printf ready; exec cat']
   const echo = await interleave(

@@ -1,9 +1,9 @@
 import { symlinkSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { expect, test } from 'vitest'
+import { writeIn } from '../../features/servers/servers.fixture.ts'
 import { createPlaces } from '../confinement/places.ts'
 import { scratchPaths } from '../gate/gate.fixture.ts'
-import { writeIn } from '../servers/servers.fixture.ts'
 import { asSeenInside, filesOfProgram, mountsOfProgram } from './program-mounts.ts'
 
 const ELF = '\x7fELF\0'
