@@ -72,7 +72,7 @@ test('however pieces of sequences are mixed and split, a terminal finds no clipb
     '\x7f',
   ]
   const piece = fc.constantFrom(...pieces, '\xc2\x9d', '\x9d', '\xc2', '\xe0\x82\x9d', '\xc2\x9c', '$q', 'm')
-  const input = Buffer.from([...fc.sample(piece, { seed: 1, numRuns: 50_000 })].join(''), 'latin1')
+  const input = Buffer.from((await fc.sample(piece, { seed: 1, numRuns: 50_000 })).join(''), 'latin1')
   const commandsIn = async (bytes) => {
     const terminal = new xterm.Terminal({ allowProposedApi: true, logLevel: 'off' })
     let count = 0
