@@ -13,6 +13,8 @@ test('a command runs in the terminal as it always does, but confined, after one 
 }) => {
   test.setTimeout(180_000)
   drawbridge.write(join(drawbridge.home, 'diary.txt'), 'dear diary')
+  const credentials = { forge: { hosts: ['forge.test'], allow: 'read' } }
+  drawbridge.writeSettings({ allowlist: { hosts: ['shop.test'] }, credentials })
   await drawbridge.launch()
   using terminal = new Tmux(drawbridge, { env: { SHOP_TOKEN: 'not for the run' } })
   const sh = (script) => `drawbridge run -- sh -c '${script}'`
@@ -25,6 +27,7 @@ test('a command runs in the terminal as it always does, but confined, after one 
     await terminal.shows('waiting for your answer')
     await expect(drawbridge.requests()).toContainText(['~/shop'])
     await expect(drawbridge.requests()).toContainText(['/bin/sh'])
+    await expect(drawbridge.requests()).toContainText([/Hosts.*shop\.test.*Credentials.*forge/])
     expect(existsSync(join(drawbridge.project, 'made.txt'))).toBe(false)
     if (process.env.SHOTS) await drawbridge.page.screenshot({ path: `${process.env.SHOTS}/card.png` })
     await drawbridge.answer('Allow this task')
@@ -293,8 +296,9 @@ test('a run is cancelled, denied, suspended, taken over and outlived as people d
       terminal.start('drawbridge run -- env echo ready $((1+1))')
       await terminal.shows(/starting the app\.\nready 2/, { timeout: 90_000 })
     } finally {
-      process.kill(Number(readFileSync(pidFile, 'utf8')), 'SIGTERM')
-      await expect.poll(() => existsSync(pidFile), { timeout: 30_000 }).toBe(false)
+      const app = Number(readFileSync(pidFile, 'utf8'))
+      process.kill(app, 'SIGTERM')
+      await expect(async () => expect(() => process.kill(app, 0)).toThrow()).toPass({ timeout: 30_000 })
     }
   })
 })

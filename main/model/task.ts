@@ -1,5 +1,6 @@
 // A task is one request for all that a piece of work needs. It becomes ordinary grants that end together.
 import type { GrantScope } from './grant.ts'
+import type { Block } from './request.ts'
 
 export const LONGEST_TASK_MINUTES = 12 * 60
 /** However long its task lasts, an app is held for no longer from its first use. */
@@ -49,6 +50,8 @@ export interface KeptTask {
 export interface TaskForm {
   for: Task['for']
   lines: readonly { text: string; warning?: string; isRequired: boolean }[]
+  /** What holds beside the task, such as the hosts that a run can reach anyway. It is not remembered. */
+  preview: readonly Block[]
   notes: readonly string[]
   minutes: number | null
   /** Null if it has no folder to be kept for. */

@@ -28,7 +28,8 @@ function Clients(): ReactNode {
       <div className="stack">
         <Callout title="A client’s own shell is not covered">
           Drawbridge decides only what passes through it. If a client has a shell or file tools of its own,
-          they run with all your rights, are not logged here, and are not stopped by the kill switch.
+          they run with all your rights, are not logged here, and are not stopped by the kill switch. To cover
+          them, start the client with <code>drawbridge run</code>.
         </Callout>
         <SwitchOffer />
         {clients.map((client) => (

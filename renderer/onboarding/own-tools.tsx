@@ -85,7 +85,7 @@ export function ClientOwnTools({ client }: { client: ClientView }): ReactNode {
         <Badge tone="success" icon={ShieldCheck}>
           Own tools covered
         </Badge>
-        <span className="small muted">All that it runs is in the sandbox, and the kill switch stops it.</span>
+        <span className="small muted">They run in the sandbox, and the kill switch stops them.</span>
       </div>
     )
   }

@@ -2,6 +2,7 @@
 import './tasks.css'
 import { type ReactNode, useEffect, useState } from 'react'
 import { type TaskForm as Form, spellMinutes, titleOfTask } from '../../preload/contract/tasks.ts'
+import { Blocks } from '../components/blocks.tsx'
 import { Select } from '../components/fields.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
@@ -55,6 +56,7 @@ export function TaskForm({ request, onChange }: RequestFormProps): ReactNode {
           </div>
         ))}
       </fieldset>
+      <Blocks blocks={form.preview} />
       {form.notes.map((note) => (
         <Callout key={note} tone="warning">
           <Inert text={note} limit={note.length} />

@@ -163,7 +163,7 @@ export class Approvals {
       wants: planned.summary,
       reason: ask.rule,
       blocks: [...blocksOf(ask), ...blocks],
-      ...(task && taskRequest(task, planned.policy.home)),
+      ...(task && taskRequest(task, planned.policy.home, blocks)),
       choices: ask.offers.map(({ choice, hint, warning, extras }) => ({
         id: choice,
         label: CHOICE_LABELS[choice],

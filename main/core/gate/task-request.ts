@@ -19,8 +19,12 @@ const answerSchema = z.strictObject({
 })
 
 /** The window shows the form. The terminal shows the blocks, and takes the task as it is. */
-export function taskRequest(offer: TaskOffer, home: string): Pick<Request, 'kind' | 'blocks' | 'form'> {
-  const form = formOf(offer, home)
+export function taskRequest(
+  offer: TaskOffer,
+  home: string,
+  preview: readonly Block[],
+): Pick<Request, 'kind' | 'blocks' | 'form'> {
+  const form: TaskForm = { ...formOf(offer, home), preview }
   const facts: [string, string][] = [
     ['purpose' in form.for ? "Purpose, in the client's own words" : 'Program', titleOfTask(form)],
     ['Time', form.minutes === null ? 'Until the run ends' : spellMinutes(form.minutes)],
@@ -29,12 +33,13 @@ export function taskRequest(offer: TaskOffer, home: string): Pick<Request, 'kind
   const blocks: Block[] = [
     { kind: 'facts', rows: facts },
     { kind: 'list', label: 'It may', items: form.lines.map(({ text, warning }) => ({ text, warning })) },
+    ...preview,
     ...form.notes.map((text) => ({ kind: 'warning', text }) as const),
   ]
   return { kind: 'task', blocks, form }
 }
 
-function formOf({ task, entries }: TaskOffer, home: string): TaskForm {
+function formOf({ task, entries }: TaskOffer, home: string): Omit<TaskForm, 'preview'> {
   const isProgram = 'program' in task.for
   const label = isProgram ? 'Remember for this program and folder' : 'Keep for this project'
   return {

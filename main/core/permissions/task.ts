@@ -46,7 +46,7 @@ function decideTask({ task }: TaskAction, policy: Policy, grants: readonly Grant
     verdict: 'ask',
     rule:
       'program' in task.for
-        ? 'It runs in the sandbox, and asks again for anything that is not listed.'
+        ? 'It runs in the sandbox, with all that it starts.'
         : 'One answer covers all of this, so that the work can go on without you.',
     offers: [{ choice: 'task', task, entries, hint: 'The ticked lines, until the task ends.' }],
   }

@@ -4,12 +4,14 @@ import type { Needs } from '../../core/needs.ts'
 import type { Client } from '../../model/client.ts'
 import type { Mount } from '../../model/confinement.ts'
 import type { AgentNeeds, TypedCommand } from '../../model/covered-agent.ts'
+import type { Policy } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import type { Grant } from '../../model/grant.ts'
+import type { Block } from '../../model/request.ts'
 import type { Task } from '../../model/task.ts'
 import type { CliLink } from './cli-link.ts'
 
-export type TaskParts = Needs<'paths' | 'gate' | 'grants' | 'requests'>
+export type TaskParts = Needs<'paths' | 'gate' | 'grants' | 'policies' | 'requests'>
 
 /**
  * It is remembered by the program's path as it was found, so an update behind a link does not ask again.
@@ -43,9 +45,26 @@ export function taskOf(
   }
 }
 
+/** What every client has by the settings, and so a run has beside its task. */
+function standingAccess({ strict, allowlist, credentials }: Policy): Block {
+  const hosts = allowlist.hosts.length > 0 ? `Your allowlist has ${allowlist.hosts.join(', ')}. ` : ''
+  const usable = Object.entries(credentials).flatMap(([name, { allow }]) =>
+    allow ? `${name} (${allow})` : [],
+  )
+  const listed = usable.length > 0 ? `Your settings allow ${usable.join(', ')}. ` : ''
+  const anyOther = 'It asks for any that is not listed here.'
+  return {
+    kind: 'facts',
+    rows: [
+      ['Hosts', strict ? hosts + anyOther : `${hosts}With Strict off, it reaches every public host.`],
+      ['Credentials', listed + anyOther],
+    ],
+  }
+}
+
 /** Gives the grant for the run's folder, once the user's answer or a remembered one has allowed the task. */
 export async function askForTask(
-  { paths, gate, grants, requests }: TaskParts,
+  { paths, gate, grants, policies, requests }: TaskParts,
   { client, task, command, folder }: { client: Client; task: Task; command: string; folder: string },
   link: CliLink,
 ): Promise<Grant> {
@@ -61,6 +80,7 @@ export async function askForTask(
       name: 'run',
       action: { kind: 'task', task },
       summary: `run ${command} in ${abbreviateHome(folder, paths.home)}`,
+      preview: [standingAccess(policies.of(client))],
       signal: link.gone,
       run() {
         const grant = grants.of(client.id).find(({ scope, task }) => task && scope.kind === 'folder')
