@@ -11,6 +11,7 @@ import { KeptTasks } from './clients/kept-tasks.ts'
 import { LentCredentials } from './clients/lent-credentials.ts'
 import { NetworkChoices } from './clients/network-choices.ts'
 import { Connections } from './connections/connections.ts'
+import { Content } from './gate/content.ts'
 import { Gate } from './gate/gate.ts'
 import { Policies } from './gate/policies.ts'
 import { Tools } from './gate/tools.ts'
@@ -85,6 +86,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     keptTasks,
     policies: new Policies({ ...base, settings, clients, places, networkChoices, keptTasks }),
     tools: new Tools(),
+    content: new Content(),
     usage: new Usage(join(paths.data, 'usage.json')),
   }
   opened.onQuit(() => {

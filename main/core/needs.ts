@@ -15,6 +15,7 @@ import type { Authorities } from './confinement/company/authorities.ts'
 import type { HeldChanges } from './confinement/held/held-changes.ts'
 import type { Provisions } from './confinement/provisions.ts'
 import type { Connections } from './connections/connections.ts'
+import type { Content } from './gate/content.ts'
 import type { Gate } from './gate/gate.ts'
 import type { Policies } from './gate/policies.ts'
 import type { Tools } from './gate/tools.ts'
@@ -71,6 +72,7 @@ interface Parts {
   writePeriods: WritePeriods
   heldChanges: HeldChanges
   tools: Tools
+  content: Content
   limiter: Limiter
   chosenLimits: ChosenLimits
   usage: Usage

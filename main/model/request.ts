@@ -54,7 +54,7 @@ export interface Request {
   id: string
   /** Of the plan. An answer must carry it. */
   hash: string
-  kind: 'call' | 'task' | 'pairing' | 'settings' | 'receipt' | 'consent'
+  kind: 'call' | 'task' | 'pairing' | 'settings' | 'receipt' | 'consent' | 'elicitation'
   /** Null when Drawbridge itself asks. */
   client: ClientRef | null
   /** Follows "NAME wants to", as in "run a command in ~/code/shop". A whole sentence when there is no client. */

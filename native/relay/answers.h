@@ -10,5 +10,5 @@ void answer_error(Json id, int code, const char *message);
 // Answers any request while the bridge is away. A call fails with `text`.
 void answer_alone(Json request, const char *text);
 
-// Tells a legacy client, or with a `subscriptions/listen` request that subscription, to list tools again.
-void announce_tools_changed(Json subscription);
+// Tells a legacy client, or with a `subscriptions/listen` request that subscription, to read its lists again.
+void announce_lists_changed(Json subscription);

@@ -63,7 +63,11 @@ void session_from_client(Session *session, Json line) {
   Json id = json_member(line, "id"), method = json_member(line, "method");
   if (!json_is_valid(line))
     return answer_error(id, PARSE_ERROR, "invalid_input: The line is not JSON, or is nested more than 200 deep. Send one JSON-RPC message a line.");
-  if (!method.start && (json_member(line, "result").start || json_member(line, "error").start)) return;
+  // This answers a child server's question, which has ended if the connection has.
+  if (!method.start && (json_member(line, "result").start || json_member(line, "error").start)) {
+    if (session->connected) send_bytes(session, line.start, line.length);
+    return;
+  }
   if (!method.start || (id.start && !json_is_id(id)))
     return answer_error(id, INVALID_REQUEST, "invalid_input: The line is not a JSON-RPC request. Send one object a line, with a method, and a string or number as its id.");
 
@@ -87,15 +91,17 @@ static bool is_repeated_acknowledgement(Session *session, Json line) {
   if (!request) return false;
   bool repeated = request->acknowledged;
   request->acknowledged = true;
-  if (repeated) announce_tools_changed(request->line);
+  if (repeated) announce_lists_changed(request->line);
   return repeated;
 }
 
 void session_from_bridge(Session *session, Json line) {
   Json id = json_member(line, "id");
-  if (json_is(id, REPLAY_ID)) return announce_tools_changed((Json){0});
+  if (json_is(id, REPLAY_ID)) return announce_lists_changed((Json){0});
   if (!id.start && is_repeated_acknowledgement(session, line)) return;
   print_bytes(line.start, line.length);
+  // The bridge's own requests answer nothing, whatever their ids are.
+  if (json_member(line, "method").start) return;
   Request **link = find(session, id);
   if (!*link) return;
   if ((*link)->kind == HANDSHAKE && json_member(line, "error").start) forget(link);

@@ -7,6 +7,17 @@ export type ServerState =
   /** Its request is open, or is next in line. */
   | { kind: 'asking' }
   | { kind: 'denied' | 'needs-secret' | 'stopped' }
+  /** It was stopped for going unused, and starts when a client next uses it. */
+  | { kind: 'idle' }
+  /** `page` is where the browser would go. `problem` is why the last try failed. */
+  | {
+      kind: 'needs-sign-in'
+      page: string
+      scope?: string
+      hasLapsed: boolean
+      isInBrowser: boolean
+      problem?: string
+    }
   /** By the kill switch. */
   | { kind: 'disabled' }
   | { kind: 'restarting'; cause: string; at: number }
@@ -97,6 +108,8 @@ export const serversCommands = {
   'server.remove': command('tightens', byId, { recordedElsewhere: true, actsOnce: true }),
   /** Starts or restarts it, and asks again what was denied. */
   'server.start': command('loosens', byId, { whileDisabled: true }),
+  /** Opens the browser. `page` is the address that the user was shown. */
+  'server.signIn': command('loosens', byId.extend({ page: z.string() }), { actsOnce: true }),
   'server.stop': command('tightens', byId),
   /** Without a value, the server gets the one that is stored. */
   'server.setSecret': command(

@@ -11,6 +11,7 @@ import { Countdown } from '../components/time.tsx'
 import { act } from '../store/commands.ts'
 import { Details } from './details.tsx'
 import { SecretForm } from './secret-form.tsx'
+import { SignIn } from './sign-in.tsx'
 
 const STATES: Record<ServerState['kind'], [Tone, string]> = {
   starting: ['info', 'Starting'],
@@ -18,6 +19,8 @@ const STATES: Record<ServerState['kind'], [Tone, string]> = {
   asking: ['warning', 'Waiting for you'],
   denied: ['neutral', 'Denied'],
   'needs-secret': ['warning', 'Needs a secret'],
+  'needs-sign-in': ['warning', 'Needs a sign-in'],
+  idle: ['neutral', 'Idle, starts on use'],
   stopped: ['neutral', 'Stopped'],
   disabled: ['neutral', 'Off'],
   restarting: ['warning', 'Restarting'],
@@ -77,6 +80,7 @@ export function ServerRow({ server }: { server: ServerView }): ReactNode {
           <Inert text={state.cause} multiline />
         </p>
       )}
+      {state.kind === 'needs-sign-in' && <SignIn id={id} state={state} />}
       {missing.map((secret) => (
         <SecretForm key={secret.name} id={id} secret={secret} />
       ))}
@@ -95,13 +99,13 @@ function Controls({ server: { id, state, heldCount } }: { server: ServerView }):
           Review
         </Button>
       )}
-      {['stopped', 'failed', 'broken'].includes(state.kind) && (
+      {['stopped', 'failed', 'broken', 'idle'].includes(state.kind) && (
         <Button size="small" icon={Play} onClick={start}>
           Start
         </Button>
       )}
       {isAlive && <IconButton icon={RotateCw} label="Restart" onClick={start} />}
-      {(isAlive || state.kind === 'asking') && (
+      {(isAlive || ['asking', 'idle', 'needs-sign-in'].includes(state.kind)) && (
         <Button size="small" icon={CircleStop} onClick={() => act('server.stop', { id })}>
           Stop
         </Button>

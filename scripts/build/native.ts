@@ -13,7 +13,7 @@ export interface NativeTarget {
   isAddon: boolean
 }
 
-const ANSWERS = '.cache/include/relay-answers.h'
+const ANSWERS = '.cache/generated/relay-answers.h'
 
 export const C_FLAGS = [
   '-std=gnu11',

@@ -1,8 +1,9 @@
 // Writes the table that the relay answers from while the bridge is away, by asking the bridge's own server.
 import * as sdk from '@modelcontextprotocol/server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
+import { type ContentMethod, EMPTY_LISTS } from '../../main/core/gate/content.ts'
 import { failed } from '../../main/shells/bridge/child/main-link.ts'
-import { createMcpServer } from '../../main/shells/bridge/child/mcp-server.ts'
+import { type Backend, createMcpServer } from '../../main/shells/bridge/child/mcp-server.ts'
 
 const STATUS: sdk.Tool = {
   name: 'bridge_status',
@@ -10,12 +11,19 @@ const STATUS: sdk.Tool = {
   inputSchema: { type: 'object' },
   annotations: { readOnlyHint: true },
 }
-const TOOLS = { announcesChanges: true, list: async () => [STATUS], call: async () => failed('%s') }
+/** In the order of `LISTS` in native/relay/answers.c. */
+const LISTS = ['tools', 'prompts', 'resources']
+const BACKEND: Backend = {
+  announcesChanges: true,
+  list: async () => [STATUS],
+  call: async () => failed('%s'),
+  serve: async ({ method }) => EMPTY_LISTS[method as ContentMethod] ?? Promise.reject(new Error('%s')),
+}
 
 /** The first answer of a new server, as a line for printf that takes the request's id and then a text. */
 async function ask(method: string, params: Record<string, unknown>): Promise<string> {
   const [client, transport] = sdk.InMemoryTransport.createLinkedPair()
-  serveStdio(() => createMcpServer('unknown', TOOLS), { transport })
+  serveStdio(() => createMcpServer('unknown', BACKEND), { transport })
   const answer = new Promise<object>((resolve) => Object.assign(client, { onmessage: resolve }))
   await client.send({ jsonrpc: '2.0', id: '%.*s', method, params })
   const message = await answer.finally(() => client.close())
@@ -41,15 +49,23 @@ export async function relayAnswers(): Promise<string> {
     await add('initialize', { ...hello, protocolVersion: version }, `.version = "${version}"`)
   await add('initialize', { ...hello, protocolVersion: 'any other' })
   await add('server/discover', modern)
-  await add(
-    'subscriptions/listen',
-    { ...modern, notifications: { toolsListChanged: true } },
-    '.wants_changes = true',
-  )
+  for (let lists = 1; lists < 2 ** LISTS.length; lists++) {
+    const wanted = LISTS.filter((_, index) => lists & (1 << index))
+    const notifications = Object.fromEntries(wanted.map((name) => [`${name}ListChanged`, true]))
+    await add('subscriptions/listen', { ...modern, notifications }, `.lists = ${lists}`)
+  }
   await add('subscriptions/listen', { ...modern, notifications: {} })
-  for (const method of ['ping', 'tools/list', 'tools/call']) {
-    await add(method, { ...modern, name: STATUS.name }, '.modern = true')
-    await add(method, { name: STATUS.name })
+  for (const method of [
+    'ping',
+    'tools/list',
+    'tools/call',
+    'resources/read',
+    'prompts/get',
+    ...Object.keys(EMPTY_LISTS),
+  ]) {
+    const params = { name: STATUS.name, uri: 'drawbridge:' }
+    await add(method, { ...modern, ...params }, '.modern = true')
+    await add(method, params)
   }
   return rows.join('')
 }

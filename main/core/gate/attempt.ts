@@ -15,7 +15,7 @@ export class Cancelled extends Failure {
   }
 }
 
-type Caller = Pick<Call, 'cancelled' | 'lost' | 'progress'>
+type Caller = Pick<Call, 'cancelled' | 'lost' | 'progress' | 'input'>
 
 export class Attempt {
   readonly clientId: string
@@ -43,6 +43,10 @@ export class Attempt {
 
   get signal(): AbortSignal {
     return this.#controller.signal
+  }
+
+  get input(): Call['input'] {
+    return this.#call.input
   }
 
   stop(reason: Failure): void {

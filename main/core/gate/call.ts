@@ -1,4 +1,5 @@
 // A tool call, as the bridge hands it to the gate.
+import type { ClientInput } from '../../model/client-input.ts'
 import type { Progress } from './tool.ts'
 
 export interface Call {
@@ -12,4 +13,5 @@ export interface Call {
    */
   lost: AbortSignal
   progress(update: Progress): void
+  input?: ClientInput
 }

@@ -342,6 +342,7 @@ export class Gate {
       signal: attempt.signal,
       deadline: attempt.deadline,
       progress: (update) => attempt.progress(update),
+      input: attempt.input,
       permit: (action, summary) =>
         this.#decideAlone(attempt, { name: tool, action, summary, run: (allow) => allow }),
       noteOpened: (id) => {

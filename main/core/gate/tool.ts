@@ -3,6 +3,7 @@ import type { CallToolResult, Tool as Listing, ToolAnnotations } from '@modelcon
 import type { z } from 'zod'
 import type { Action } from '../../model/action.ts'
 import type { Client } from '../../model/client.ts'
+import type { ClientInput } from '../../model/client-input.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Allow, Policy } from '../../model/decision.ts'
 import type { Block } from '../../model/request.ts'
@@ -27,6 +28,8 @@ export interface RunContext extends PlanContext {
   /** Clients give up after a minute, so answer by this time (epoch ms), with a handle if need be. */
   deadline: number
   progress(update: Progress): void
+  /** Set if the client takes a child server's questions during this call. */
+  input?: ClientInput
   /** Takes a further action through the gate in mid-call, such as a redirect's target. Throws the refusal. */
   permit(action: Action, summary: string): Promise<Allow>
   /** Names the terminal or run that the call has opened, for which the gate may then grant typing. */

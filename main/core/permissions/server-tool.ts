@@ -4,8 +4,12 @@ import type { Permission } from './permission.ts'
 
 export interface ServerToolAction {
   kind: 'server-tool'
-  /** `<server>__<tool>` */
+  /** `<server>__<tool>`, or a method in the tool's place, as in `<server>__resources/read`. */
   tool: string
+  /** What a grant or a rule for a method allows. */
+  covers?: string
+  /** Why it asks even with Strict off. */
+  asksBecause?: string
 }
 
 declare module '../../model/action.ts' {
@@ -19,24 +23,25 @@ export const serverToolPermission: Permission<'server-tool'> = {
   describeGrant: { 'server-tool': ({ tool }) => `Use ${tool}` },
 }
 
-function decideServerTool({ tool }: ServerToolAction, policy: Policy, grants: readonly Grant[]): Decision {
+function decideServerTool(action: ServerToolAction, policy: Policy, grants: readonly Grant[]): Decision {
+  const { tool, covers = 'This tool, with any arguments', asksBecause } = action
   const entries = [{ list: 'serverTools', value: tool }] as const
   if (policy.allowlist.serverTools.includes(tool))
     return { verdict: 'allow', rule: `tool rule "${tool}"`, entries }
-  if (!policy.strict) return { verdict: 'allow', rule: "a server's tool, with Strict off" }
+  if (!policy.strict && !asksBecause) return { verdict: 'allow', rule: "a server's tool, with Strict off" }
   const grant = grants.find(({ scope }) => scope.kind === 'server-tool' && scope.tool === tool)
   if (grant) return { verdict: 'allow', rule: `grant for ${tool}`, grantId: grant.id }
   return {
     verdict: 'ask',
-    rule: 'Strict approvals are on, and no rule covers this tool.',
+    rule: asksBecause ?? 'Strict approvals are on, and no rule covers this tool.',
     offers: [
       { choice: 'once', hint: 'This call only.' },
       {
         choice: 'minutes',
         grant: { scope: { kind: 'server-tool', tool }, durationMs: SHORT_GRANT_MS },
-        hint: 'This tool, with any arguments.',
+        hint: `${covers}.`,
       },
-      { choice: 'always', entries, hint: 'This tool, with any arguments, for every client.' },
+      { choice: 'always', entries, hint: `${covers}, for every client.` },
     ],
   }
 }

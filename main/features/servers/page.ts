@@ -18,6 +18,7 @@ import { titleOf } from './receipts/receipts.ts'
 import type { Subject } from './receipts/records.ts'
 import type { Server, ServerParts } from './server.ts'
 import type { Servers } from './servers.ts'
+import { SIGN_IN_SECRET } from './sign-in/sign-in.ts'
 
 type Parts = ServerParts & Needs<'view' | 'settings'> & { allowances: Allowances }
 
@@ -155,12 +156,15 @@ function storedSecretsOf({ records, secrets }: Parts, servers: Servers): StoredS
   return records.all().flatMap(([id, record]) => {
     const { entry, launch } = servers.find(id)?.inspection ?? {}
     const wanted = entry && launch ? secrets.list(entry, launch) : []
-    return record.secrets.map(({ name }) => ({
+    return record.secrets.map(({ name, isWithheld }) => ({
       id,
       name,
       server: record.name,
       workspace: record.workspace,
-      isInUse: wanted.some((each) => each.name === name && each.isSet),
+      isInUse:
+        name === SIGN_IN_SECRET
+          ? launch?.transport === 'http' && !isWithheld
+          : wanted.some((each) => each.name === name && each.isSet),
     }))
   })
 }

@@ -1,7 +1,6 @@
 // One declared server through its life: checked, asked about, started, and restarted with backoff.
 
 import { setTimeout } from 'node:timers/promises'
-import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { ServerState } from '../../../preload/contract/servers.ts'
 import type { Needs } from '../../core/needs.ts'
 import { Backoff } from '../../lib/backoff.ts'
@@ -9,14 +8,19 @@ import { doNothing, expected } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure, messageOf, toFailure } from '../../model/failure.ts'
 import type { ChildTool } from './child-tool.ts'
+import { type Catalog, hasContent, NO_CATALOG } from './content/catalog.ts'
+import { Subscriptions } from './content/subscriptions.ts'
 import type { Declared } from './declarations/declaration.ts'
 import type { Sources } from './declarations/sources.ts'
 import type { Inspection, Inspector } from './receipts/inspection.ts'
 import { type Receipts, titleOf } from './receipts/receipts.ts'
 import type { Records } from './receipts/records.ts'
 import type { ToolPins } from './receipts/tool-pins.ts'
-import type { CallContext, Connection } from './running/connection.ts'
+import type { Connection } from './running/connection.ts'
+import { IdleTimer } from './running/idle-timer.ts'
 import { ServerLog } from './running/log.ts'
+import type { Fields, Method, SignInOrder } from './running/messages.ts'
+import { type CallContext, SILENCE_MS } from './running/open-request.ts'
 import type { Secrets } from './running/secrets.ts'
 import { runSession, type SessionCore } from './running/session.ts'
 
@@ -24,6 +28,11 @@ export const BACKOFF_MS = [500, 1000, 2000, 5000, 15_000, 60_000]
 /** A server that ran this long starts its backoff afresh. */
 const STABLE_MS = 60_000
 const SETTLE_MS = 200
+const IDLE_AFTER_MS = 30 * 60_000
+/** Not every server announces a change of its resources, so a list of this age is read again when a client asks. */
+const CATALOG_AGES_MS = 30_000
+/** In these states a server keeps what it offers, because it is expected back. */
+const PAUSES: readonly ServerState['kind'][] = ['starting', 'restarting', 'disabled', 'idle', 'needs-sign-in']
 
 export interface ServerParts extends SessionCore, Needs<'keychain'> {
   sources: Sources
@@ -51,12 +60,17 @@ export class Server {
   /** What clients may call. Its pinned tools stand in while it starts, and a call then waits. */
   offered: readonly ChildTool[] = []
   held: readonly ChildTool[] = []
+  catalog: Catalog = NO_CATALOG
+  readonly subscriptions = new Subscriptions((method, uri) => this.#follow(method, uri))
   revision = 0
   readonly #parts: ServerParts
   #life = new AbortController()
   #review = new AbortController()
   #ended: Promise<void> = Promise.resolve()
   #connection: Connection | null = null
+  readonly #idle = new IdleTimer()
+  #catalogAt = 0
+  #signInOrder: SignInOrder | null = null
 
   constructor(entry: Declared, parts: ServerParts) {
     this.entry = entry
@@ -83,32 +97,76 @@ export class Server {
     return this.#ended
   }
 
-  /** @param isPlanned Whether the server and its tool are still what the call was decided for. */
-  async call(
-    tool: string,
-    input: Record<string, unknown>,
+  /**
+   * An idle server starts for it, through the receipt check like any other start.
+   * @param isPlanned Whether the server and its tool are still what the request was decided for.
+   */
+  async request(
+    method: Method,
+    params: Fields,
     isPlanned: () => boolean,
     context: CallContext,
-  ): Promise<CallToolResult> {
+  ): Promise<Fields> {
+    const release = this.#idle.use()
+    try {
+      if (this.state.kind === 'idle') this.start()
+      const connection = this.#connection ?? (await this.#awaitConnection(context))
+      const { name } = this.entry
+      if (!isPlanned())
+        throw new Failure(
+          'conflict',
+          `The server ${name} has changed since this call was made. List the tools again.`,
+        )
+      return await connection.request(method, params, context).catch((error: unknown) => {
+        const { code, message } = toFailure(error)
+        throw new Failure(code, `${name}: ${this.log.redact(message)}`)
+      })
+    } finally {
+      release()
+    }
+  }
+
+  refreshCatalog(): void {
+    if (!this.catalog.hasResources || Date.now() - this.#catalogAt < CATALOG_AGES_MS) return
+    this.#catalogAt = Date.now()
+    this.#connection?.relistCatalog()
+  }
+
+  /** Opens the browser, and starts the server once the user has signed in. A second click replaces the first. */
+  signIn(): void {
+    const { state } = this
+    const order = this.#signInOrder
+    if (state.kind !== 'needs-sign-in' || !order) return
+    const waiting = { ...state, problem: undefined, isInBrowser: true }
+    void this.stop(waiting)
+    const { signal } = this.#life
+    this.#parts.signIns.signIn(this.entry, order, signal).then(
+      () => signal.aborted || this.start(),
+      (error) =>
+        signal.aborted ||
+        this.#enter({ ...waiting, problem: this.log.redact(messageOf(error)), isInBrowser: false }),
+    )
+  }
+
+  async #awaitConnection(context: CallContext): Promise<Connection> {
     const isComing = (): boolean =>
       !this.#connection && ['starting', 'running', 'restarting'].includes(this.state.kind)
     while (isComing() && Date.now() < context.deadline && !context.signal.aborted)
       await this.#nextChange(context)
-    const { name } = this.entry
-    if (!this.#connection)
-      throw new Failure(
-        'unavailable',
-        `The server ${name} is not running. The user can see why in Drawbridge.`,
-      )
-    if (!isPlanned())
-      throw new Failure(
-        'conflict',
-        `The server ${name} has changed since this call was made. List the tools again.`,
-      )
-    return this.#connection.call(tool, input, context).catch((error: unknown) => {
-      const { code, message } = toFailure(error)
-      throw new Failure(code, `${name}: ${this.log.redact(message)}`)
-    })
+    if (this.#connection) return this.#connection
+    const advice =
+      this.state.kind === 'needs-sign-in'
+        ? 'needs the user to sign in, on the Servers page of Drawbridge.'
+        : 'is not running. The user can see why in Drawbridge.'
+    throw new Failure('unavailable', `The server ${this.entry.name} ${advice}`)
+  }
+
+  /** A server that is not running has no subscription to end. */
+  async #follow(method: Method, uri: string): Promise<unknown> {
+    if (method === 'resources/unsubscribe' && !this.#connection) return undefined
+    const { signal } = new AbortController()
+    const context = { client: null, signal, deadline: Date.now() + SILENCE_MS, progress: doNothing }
+    return this.request(method, { uri }, () => true, context)
   }
 
   async #live(signal: AbortSignal): Promise<void> {
@@ -136,9 +194,21 @@ export class Server {
       return { kind: 'parked' }
     }
     const startedAt = Date.now()
-    const onTools = (tools: ChildTool[], connection: Connection): void => this.#take(tools, connection)
-    const cause = await runSession(this.#parts, { inspection, delivery, log: this.log, signal, onTools })
-    if (cause === null) return { kind: 'outdated' }
+    const ended = await runSession(this.#parts, {
+      inspection,
+      delivery,
+      log: this.log,
+      signal,
+      onTools: (tools, connection) => this.#take(tools, connection),
+      onCatalog: (catalog) => this.#takeCatalog(catalog),
+      onUpdated: (uri) => this.subscriptions.announce(uri),
+    })
+    if (ended === null) return { kind: 'outdated' }
+    const { cause, signIn } = ended
+    if (signIn) {
+      if (!signal.aborted) this.#waitForSignIn(signIn)
+      return { kind: 'parked' }
+    }
     return {
       kind: 'exited',
       cause,
@@ -185,18 +255,50 @@ export class Server {
       return
     }
     this.offered = listed.filter((tool) => !this.held.includes(tool))
-    // Its processes take a moment longer to go, and a call meanwhile waits for the next start.
-    if (this.#connection !== connection)
-      void connection.ended.then(() => {
-        if (this.#connection === connection) this.#connection = null
-      })
-    this.#connection = connection
+    if (this.#connection !== connection) this.#connect(connection)
     this.state = { kind: 'running' }
     this.#announce()
     if (this.held.length === 0 || !mayAsk) return
     toolPins
       .review(this.entry, this.held, signal)
       .then(() => signal.aborted || this.#take(listed, connection, false), doNothing)
+  }
+
+  #connect(connection: Connection): void {
+    this.#connection = connection
+    // Its processes take a moment longer to go, and a call meanwhile waits for the next start.
+    void connection.ended.then(() => {
+      if (this.#connection === connection) this.#connection = null
+    })
+    this.#idle.watch(
+      this.entry.declaration.idleTimeoutMs ?? IDLE_AFTER_MS,
+      // A review of held tools would end unanswered with the server.
+      () => !this.subscriptions.isEmpty || this.held.length > 0,
+      () => void this.stop({ kind: 'idle' }),
+    )
+    this.subscriptions.repeat()
+  }
+
+  #takeCatalog(catalog: Catalog): void {
+    if (hasContent(catalog)) this.#parts.toolPins.name(this.entry)
+    this.catalog = catalog
+    this.#catalogAt = Date.now()
+    this.#announce()
+  }
+
+  #waitForSignIn(order: SignInOrder): void {
+    const { notices, paths } = this.#parts
+    const { page, scope, hasLapsed } = order.need
+    this.#signInOrder = order
+    this.#enter({ kind: 'needs-sign-in', page, scope, hasLapsed, isInBrowser: false })
+    if (!hasLapsed) return
+    const title = `Your sign-in to the server ${titleOf(this.entry, paths.home)} has lapsed`
+    notices.show({
+      id: `${this.entry.id} sign-in`,
+      tone: 'warning',
+      title,
+      lines: ['Renew it on the Servers page.'],
+    })
   }
 
   #fail(cause: string, delay: number | undefined): void {
@@ -218,7 +320,12 @@ export class Server {
     this.#review.abort()
     this.#connection = null
     this.held = []
-    if (!['starting', 'restarting', 'disabled'].includes(state.kind)) this.offered = []
+    this.#idle.cancel()
+    if (this.state.kind === 'needs-sign-in') this.#parts.notices.dismiss(`${this.entry.id} sign-in`)
+    if (!PAUSES.includes(state.kind)) {
+      this.offered = []
+      this.catalog = NO_CATALOG
+    }
     this.state = state
     this.#announce()
   }

@@ -20,6 +20,7 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
   const file = { strictApprovals: false, ...SHOP, ...settings }
   const keychain = {
     secrets: new Set(stored.values()),
+    conceal: (secret) => keychain.secrets.add(secret) && (() => keychain.secrets.delete(secret)),
     get: async (name) => stored.get(name) ?? null,
     set: async (name, value) => void (stored.set(name, value) && keychain.secrets.add(value)),
     delete: async (name) => void stored.delete(name),

@@ -4,12 +4,14 @@ import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
+import { hasContent } from './content/catalog.ts'
+import type { ServerOffer } from './content/hosted-content.ts'
 import type { Declared } from './declarations/declaration.ts'
 import { foldersOf, isWithin } from './running/server-access.ts'
 import { Server, type ServerParts } from './server.ts'
 import { toolsOf } from './tools.ts'
 
-type Parts = ServerParts & Needs<'settings' | 'places' | 'tools' | 'clients' | 'policies'>
+type Parts = ServerParts & Needs<'settings' | 'places' | 'tools' | 'content' | 'clients' | 'policies'>
 
 interface Hosted {
   server: Server
@@ -17,6 +19,8 @@ interface Hosted {
   basis: unknown
   /** What the gate last got from it. */
   published: unknown
+  /** What clients were last told of. */
+  publishedContent: unknown
 }
 
 export class Servers {
@@ -65,7 +69,7 @@ export class Servers {
 
   /** Call when a client's access may have changed. */
   reconsiderOffers(): void {
-    const servers = this.all().filter(({ offered }) => offered.length > 0)
+    const servers = this.all().filter(({ offered, catalog }) => offered.length > 0 || hasContent(catalog))
     const clients = servers.length > 0 ? this.#parts.clients.list() : []
     const audience = JSON.stringify(
       servers.map((server) =>
@@ -73,7 +77,20 @@ export class Servers {
       ),
     )
     if (audience !== this.#audience && servers.length > 0) this.#parts.tools.changed.emit()
+    if (audience !== this.#audience && servers.some(({ catalog }) => hasContent(catalog)))
+      this.#parts.content.changed.emit()
     this.#audience = audience
+  }
+
+  /** The servers whose resources and prompts the client may use. */
+  offersTo(clientId: string): ServerOffer[] {
+    const client = this.#parts.clients.get(clientId)
+    return this.all().flatMap((server) => {
+      const { catalog, entry } = server
+      const { prefix } = this.#parts.records.of(entry)
+      const isOffered = client && prefix && hasContent(catalog) && this.#isOffered(server, client)
+      return isOffered ? [{ server, prefix, catalog }] : []
+    })
   }
 
   /** A sandbox is built once, so a change to its folders takes a restart. */
@@ -83,10 +100,16 @@ export class Servers {
   }
 
   #host(entry: Declared): Hosted {
-    const hosted: Hosted = { server: new Server(entry, this.#parts), basis: null, published: null }
+    const hosted: Hosted = {
+      server: new Server(entry, this.#parts),
+      basis: null,
+      published: null,
+      publishedContent: null,
+    }
     this.#hosted.set(entry.id, hosted)
     hosted.server.changed.on(() => {
       this.#publish(hosted)
+      this.#publishContent(hosted)
       this.changed.emit()
     })
     return hosted
@@ -105,6 +128,14 @@ export class Servers {
     hosted.published = offer
     const offeredTo = (client: Client): boolean => this.#isOffered(server, client)
     this.#parts.tools.set(server.entry.id, prefix ? toolsOf(server, prefix, offeredTo) : [])
+  }
+
+  #publishContent(hosted: Hosted): void {
+    const { catalog, inspection } = hosted.server
+    const offer = hasContent(catalog) ? [catalog, inspection?.reach.needs] : null
+    if (isDeepStrictEqual(offer, hosted.publishedContent)) return
+    hosted.publishedContent = offer
+    this.#parts.content.changed.emit()
   }
 
   #isOffered({ inspection }: Server, client: Client): boolean {

@@ -1,4 +1,6 @@
+import { join } from 'node:path'
 import type { Needs } from '../../core/needs.ts'
+import { HostedContent } from './content/hosted-content.ts'
 import { Sources } from './declarations/sources.ts'
 import { servePage } from './page.ts'
 import { Allowances } from './receipts/allowances.ts'
@@ -8,7 +10,10 @@ import { Receipts } from './receipts/receipts.ts'
 import { Records } from './receipts/records.ts'
 import { ToolPins } from './receipts/tool-pins.ts'
 import { Secrets } from './running/secrets.ts'
+import { ServerThread } from './running/server-thread.ts'
 import { Servers } from './servers.ts'
+import { serveSignIn } from './sign-in/commands.ts'
+import { SignIns } from './sign-in/sign-ins.ts'
 
 type Parts = Needs<
   | 'paths'
@@ -29,6 +34,7 @@ type Parts = Needs<
   | 'processes'
   | 'network'
   | 'tools'
+  | 'content'
   | 'onQuit'
   | 'gate'
 >
@@ -41,6 +47,7 @@ export function startServers(core: Parts): void {
   const inspector = new Inspector(core, sources)
   const allowances = new Allowances({ ...core, records })
   const isDeclared = (id: string): boolean => sources.list().some((entry) => entry.id === id)
+  const thread = new ServerThread(join(core.paths.dist, 'server-thread.cjs'))
   const parts = {
     ...core,
     sources,
@@ -50,9 +57,14 @@ export function startServers(core: Parts): void {
     receipts: new Receipts({ ...core, records, questions, inspector, allowances }),
     toolPins: new ToolPins({ ...core, records, questions, allowances, isDeclared }),
     secrets: new Secrets(core, records),
+    thread,
+    signIns: new SignIns({ ...core, records, thread }),
   }
   const servers = new Servers(parts)
+  const content = new HostedContent(core, (clientId) => servers.offersTo(clientId))
+  core.content.source = (request) => content.serve(request)
   servePage(parts, servers)
+  serveSignIn(core, servers)
 
   const subscriptions = [
     sources.changed.on(() => servers.reconcile()),

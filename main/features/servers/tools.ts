@@ -1,4 +1,5 @@
 // A server's tools as the gate's own, named <server>__<tool>.
+import type { CallToolResult } from '@modelcontextprotocol/server'
 import { z } from 'zod'
 import { defineTool, type Tool } from '../../core/gate/tool.ts'
 import type { ServerToolAction } from '../../core/permissions/server-tool.ts'
@@ -56,11 +57,21 @@ export function toolsOf(server: Server, prefix: string, offeredTo: (client: Clie
       ],
       isOutdated: (plan) => plan.version !== version(),
       run: (plan, context) =>
-        server.call(tool.name, plan.arguments, () => plan.version === version(), context),
+        server.request(
+          'tools/call',
+          { name: tool.name, arguments: plan.arguments },
+          () => plan.version === version(),
+          context,
+        ) as Promise<CallToolResult>,
     })
   })
 }
 
+/** A definition can be long, and each call needs its digest several times. */
+const digests = new WeakMap<ChildTool, string>()
+
 function versionOf({ offered, inspection }: Server, { name }: ChildTool): string {
-  return digest([inspection?.content.digest, offered.find((tool) => tool.name === name)]).slice(0, 32)
+  const tool = offered.find((each) => each.name === name)
+  if (tool && !digests.has(tool)) digests.set(tool, digest(tool).slice(0, 16))
+  return `${inspection?.content.digest.slice(0, 16)}${tool ? digests.get(tool) : ''}`
 }

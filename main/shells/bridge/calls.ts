@@ -1,6 +1,7 @@
 // The tool calls that one bridge child has in flight.
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { Gate } from '../../core/gate/gate.ts'
+import type { ClientInput } from '../../model/client-input.ts'
 import type { Send, Sent } from './messages.ts'
 
 /** A call whose answer was lost can still be cancelled for this long. */
@@ -25,7 +26,11 @@ export class Calls {
   }
 
   /** Null when nobody waits for the result any more. */
-  async run(call: Sent<'call'>, caller: Promise<string>): Promise<CallToolResult | null> {
+  async run(
+    call: Sent<'call'>,
+    caller: Promise<string>,
+    input?: ClientInput,
+  ): Promise<CallToolResult | null> {
     const { id, connection } = call
     const cancelled = new AbortController()
     const lost = new AbortController()
@@ -38,6 +43,7 @@ export class Calls {
         arguments: call.arguments,
         cancelled: cancelled.signal,
         lost: lost.signal,
+        input,
         progress: (update) => call.wantsProgress && this.#send({ type: 'progress', id, update }),
       })
       if (lost.signal.aborted) return null

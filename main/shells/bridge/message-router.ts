@@ -3,6 +3,8 @@ import type { Needs } from '../../core/needs.ts'
 import type { AcceptLines, Bearer, HttpOptions, Identify, PlainResponse } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
 import { Calls } from './calls.ts'
+import { ClientQuestions } from './client-questions.ts'
+import { ContentRequests } from './content-requests.ts'
 import { LineClient } from './line-client.ts'
 import type { Listeners } from './listeners.ts'
 import type { FromChild, Send, Sent } from './messages.ts'
@@ -17,16 +19,20 @@ export class MessageRouter {
   readonly #listeners: Listeners<Service>
   readonly #send: Send
   readonly #calls: Calls
+  readonly #requests: ContentRequests
+  readonly #questions: ClientQuestions
   readonly #connections = new Map<number, SocketClient | LineClient | TokenClient>()
   readonly #forwarded = new Map<number, AbortController>()
   #ended = false
 
-  constructor(core: Needs<'clients' | 'gate'>, listeners: Listeners<Service>, send: Send) {
+  constructor(core: Needs<'clients' | 'gate' | 'content'>, listeners: Listeners<Service>, send: Send) {
     this.#core = core
     this.#listeners = listeners
     // The next child counts its ids from 1 again, and must not hear this one's answers.
     this.#send = (message) => this.#ended || send(message)
     this.#calls = new Calls(core.gate, this.#send)
+    this.#requests = new ContentRequests(core.content, this.#send)
+    this.#questions = new ClientQuestions(this.#send)
   }
 
   /** Gives the answer, if the message is a question. */
@@ -34,9 +40,19 @@ export class MessageRouter {
     const client = 'connection' in message ? this.#connections.get(message.connection) : undefined
     switch (message.type) {
       case 'call':
-        return this.#calls.run(message, this.#clientId(message.connection))
+        return this.#calls.run(message, this.#clientId(message.connection), this.#questions.inputFor(message))
+      case 'request':
+        return this.#requests.run(
+          message,
+          this.#clientId(message.connection),
+          this.#questions.inputFor(message),
+        )
+      case 'answered':
+        this.#questions.settle(message)
+        break
       case 'cancel':
         this.#calls.cancel(message.id)
+        this.#requests.cancel(message.id)
         break
       case 'lose':
         this.#calls.lose(message.id)
@@ -90,6 +106,8 @@ export class MessageRouter {
   end(): void {
     this.#ended = true
     this.#calls.loseAll()
+    this.#requests.cancelAll()
+    this.#questions.end()
     for (const gone of this.#forwarded.values()) gone.abort()
     for (const connection of this.#connections.keys()) this.#forget(connection)
   }

@@ -1,14 +1,20 @@
 // The channel between main and the bridge child. The child can report who is calling and pass on
 // what they ask. It has no message that approves or loosens anything, and never names a client.
 import { z } from 'zod'
+import { CONTENT_METHODS } from '../../core/gate/content.ts'
 import type { Progress } from '../../core/gate/tool.ts'
 import { plainRequestSchema } from '../../model/bridge.ts'
+import { INPUT_KINDS, type InputRequests } from '../../model/client-input.ts'
 
+/** Deeper values could exhaust main's stack. */
+export const MOST_DEPTH = 200
 export const MOST_NAME_LENGTH = 100
 export const MOST_LOG_LENGTH = 65_536
 
 const id = z.int()
 const connection = z.int()
+/** The kinds of question that the client takes from a child server. */
+const accepts = z.array(z.enum(INPUT_KINDS)).max(INPUT_KINDS.length).optional()
 
 const fromChildSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('pong') }),
@@ -38,6 +44,22 @@ const fromChildSchema = z.discriminatedUnion('type', [
     wantsProgress: z.boolean(),
     /** No `passedOn` will follow, because it does no harm to run the call again. */
     isHarmless: z.boolean(),
+    accepts,
+  }),
+  // A subscription is a request too, and lasts until it is cancelled.
+  z.strictObject({
+    type: z.literal('request'),
+    id,
+    connection,
+    method: z.enum(CONTENT_METHODS),
+    params: z.unknown(),
+    accepts,
+  }),
+  // What a client says to a child server's question. It goes to that server, and decides nothing.
+  z.strictObject({
+    type: z.literal('answered'),
+    question: id,
+    responses: z.record(z.string(), z.unknown()).nullable(),
   }),
   z.strictObject({ type: z.literal('cancel'), id }),
   z.strictObject({ type: z.literal('lose'), id }),
@@ -90,6 +112,10 @@ export type ToChild =
   | { type: 'send'; connection: number; line: string }
   | { type: 'close'; connection: number }
   | { type: 'toolsChanged' }
+  | { type: 'contentChanged' }
+  | { type: 'updated'; id: number }
+  | { type: 'ask'; id: number; question: number; requests: InputRequests }
+  | { type: 'withdraw'; id: number; question: number }
   | { type: 'progress'; id: number; update: Progress }
 
 export type Send = (message: ToChild) => void

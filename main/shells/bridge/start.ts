@@ -11,7 +11,17 @@ import { keepRunFiles } from './run-files.ts'
 import { Supervisor } from './supervisor.ts'
 
 type Parts = Needs<
-  'paths' | 'host' | 'health' | 'watches' | 'audit' | 'killSwitch' | 'clients' | 'tools' | 'gate' | 'onQuit'
+  | 'paths'
+  | 'host'
+  | 'health'
+  | 'watches'
+  | 'audit'
+  | 'killSwitch'
+  | 'clients'
+  | 'tools'
+  | 'content'
+  | 'gate'
+  | 'onQuit'
 >
 
 /** Resolves once clients can connect, or once a health check says why they cannot. */
@@ -35,6 +45,7 @@ export async function startBridge(core: Parts): Promise<Bridge> {
     if (supervisor.isFailing) failing.resolve()
   })
   core.tools.changed.on(() => send({ type: 'toolsChanged' }))
+  core.content.changed.on(() => send({ type: 'contentChanged' }))
   core.clients.removed.on(({ id }) => router?.cut(({ clientId }) => clientId === id))
   core.killSwitch.changed.on(() => core.killSwitch.state && router?.cutStreams())
   core.host.resumed.on(() => supervisor.probe())

@@ -21,13 +21,29 @@ export interface StdioDeclaration {
   /** The allowed folders that a user's server is narrowed to. Null for all of them. */
   folders: string[] | null
   startTimeoutMs: number
+  /** How long it may go unused before it is stopped. With 0, it never is. */
+  idleTimeoutMs?: number
+}
+
+/** Without any of these, Drawbridge registers itself with the server. */
+export interface OAuthOptions {
+  clientId?: string
+  clientSecret?: string
+  clientMetadataUrl?: string
+  callbackPort?: number
+  scope?: string
 }
 
 export interface HttpDeclaration {
   transport: 'http'
   url: string
   headers: Variables
+  /** It speaks the old SSE transport. */
+  isSse?: true
+  /** False if Drawbridge must not sign in to it. */
+  oauth?: OAuthOptions | false
   startTimeoutMs: number
+  idleTimeoutMs?: number
 }
 
 export type Declaration = StdioDeclaration | HttpDeclaration
@@ -57,6 +73,14 @@ const named = (pattern: RegExp): z.ZodType<Variables | null | undefined> =>
     )
     .nullish()
 
+const oauthSchema = z.object({
+  clientId: text.optional(),
+  clientSecret: text.optional(),
+  clientMetadataUrl: text.optional(),
+  callbackPort: z.int('must be a port from 1024 to 65535').min(1024).max(65_535).optional(),
+  scope: text.optional(),
+})
+
 const entrySchema = z.object(
   {
     type: text.nullish(),
@@ -77,6 +101,13 @@ const entrySchema = z.object(
       .nullish(),
     folders: z.array(text, 'must be a list of paths').nullish(),
     startTimeoutMs: z.int('must be a whole number from 100 to 600000').min(100).max(600_000).nullish(),
+    idleTimeoutMs: z.int('must be a whole number from 0 to 86400000').min(0).max(86_400_000).nullish(),
+    oauth: z
+      .union(
+        [z.boolean(), oauthSchema],
+        'must be false, or settings such as {"clientId": "…", "callbackPort": 8123}',
+      )
+      .nullish(),
   },
   'must be an object with "command" or "url"',
 )
@@ -96,8 +127,10 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
   const values = (variables: Variables): Variables =>
     Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, translate(value)]))
   const startTimeoutMs = entry.startTimeoutMs ?? START_TIMEOUT_MS
+  const idle = typeof entry.idleTimeoutMs === 'number' && { idleTimeoutMs: entry.idleTimeoutMs }
 
-  const isHttp = transportOf(entry) === 'http'
+  const transport = transportOf(entry)
+  const isHttp = transport !== 'stdio'
   const hosts = Array.isArray(entry.network) ? readHosts(entry.network) : null
   if ((hosts || entry.network === false) && (isHttp || entry.confined === false))
     throw broken(
@@ -110,7 +143,11 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
       transport: 'http',
       url: translate(entry.url.trim()),
       headers: values(entry.headers ?? {}),
+      ...(transport === 'sse' && { isSse: true }),
+      ...(entry.oauth === false && { oauth: false }),
+      ...(entry.oauth && entry.oauth !== true && { oauth: mapOAuthTexts(entry.oauth, translate) }),
       startTimeoutMs,
+      ...idle,
     }
   }
   const [command, ...leading] = [entry.command ?? []].flat().map(translate)
@@ -127,6 +164,17 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
     ...(hosts?.length && { hosts }),
     folders: entry.folders ?? null,
     startTimeoutMs,
+    ...idle,
+  }
+}
+
+/** Changes the two options that may hold variables and secrets. */
+export function mapOAuthTexts(oauth: OAuthOptions, change: (text: string) => string): OAuthOptions {
+  const { clientId, clientSecret } = oauth
+  return {
+    ...oauth,
+    ...(clientId && { clientId: change(clientId) }),
+    ...(clientSecret && { clientSecret: change(clientSecret) }),
   }
 }
 
@@ -139,13 +187,19 @@ function readHosts(typed: readonly string[]): string[] {
   return [...new Set(patterns)].sort()
 }
 
-function transportOf({ type, transport, command, url }: z.infer<typeof entrySchema>): 'stdio' | 'http' {
+function transportOf({
+  type,
+  transport,
+  command,
+  url,
+}: z.infer<typeof entrySchema>): 'stdio' | 'http' | 'sse' {
   const given = (type ?? transport)?.trim().toLowerCase()
   if (!given && command && url) throw broken('It has both a "command" and a "url". Keep one, or set "type".')
   if (!given) return url ? 'http' : 'stdio'
   if (given === 'stdio' || given === 'local') return 'stdio'
   if (/^(remote|(streamable[-_]?)?http)$/.test(given)) return 'http'
-  throw broken(`The transport "${given}" is not supported. Use "stdio", or "http" for Streamable HTTP.`)
+  if (given === 'sse') return 'sse'
+  throw broken(`The transport "${given}" is not supported. Use "stdio", "http" or "sse".`)
 }
 
 export function broken(cause: string): Failure {

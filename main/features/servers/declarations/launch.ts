@@ -11,7 +11,13 @@ import {
   type Variables,
 } from '../../../core/programs/files.ts'
 import { realFolder } from '../../../core/settings/folders.ts'
-import { broken, type Declared, type HttpDeclaration, type StdioDeclaration } from './declaration.ts'
+import {
+  broken,
+  type Declared,
+  type HttpDeclaration,
+  mapOAuthTexts,
+  type StdioDeclaration,
+} from './declaration.ts'
 import { expandEnvironment, fillSecrets, secretsIn } from './variables.ts'
 
 /** `command` and `cwd` are absolute, and `env` includes the env file's. */
@@ -29,6 +35,7 @@ export function resolveLaunch(entry: Declared, environment: Readonly<Variables>,
       ...declaration,
       url: expand(declaration.url),
       headers: expandAll(declaration.headers),
+      ...(declaration.oauth && { oauth: mapOAuthTexts(declaration.oauth, expand) }),
     })
 
   if (workspace && !declaration.confined)
@@ -78,17 +85,24 @@ function checkHttp(launch: HttpDeclaration): HttpDeclaration {
   const url = URL.parse(fillSecrets(launch.url, () => 'secret'))
   if (!url || !/^https?:$/.test(url.protocol)) throw broken('"url" must start with http:// or https://.')
   if (url.username || url.password) throw broken('"url" holds a password. Put it in "headers".')
-  if ([launch.url, ...Object.values(launch.headers)].flatMap(secretsIn).some(({ isFile }) => isFile))
+  if (
+    textsOf(launch)
+      .flatMap(secretsIn)
+      .some(({ isFile }) => isFile)
+  )
     throw broken(`An HTTP server cannot read a file. Use \${secret:NAME}.`)
   return launch
+}
+
+function textsOf({ url, headers, oauth }: HttpDeclaration): string[] {
+  const { clientId = '', clientSecret = '' } = oauth || {}
+  return [url, ...Object.values(headers), clientId, clientSecret]
 }
 
 /** Each secret that it needs, with the most exposed way in which it is passed. */
 export function secretsOf(launch: ServerLaunch): Map<string, SecretUse> {
   const isHttp = launch.transport === 'http'
-  const texts = isHttp
-    ? [launch.url, ...Object.values(launch.headers)]
-    : [...launch.args, ...Object.values(launch.env)]
+  const texts = isHttp ? textsOf(launch) : [...launch.args, ...Object.values(launch.env)]
   const uses = new Map<string, SecretUse>()
   for (const { name, isFile } of texts.flatMap(secretsIn)) {
     if (!isFile) uses.set(name, isHttp ? 'request' : 'environment')

@@ -15,7 +15,7 @@ import { CommandFileFinder } from '../../../core/programs/follow.ts'
 import { SCRIPT_ENDINGS } from '../../../core/programs/known-programs.ts'
 import { type Reference, References, tooInvolved } from '../../../core/programs/references.ts'
 import { digest } from '../../../lib/digest.ts'
-import type { Declared } from '../declarations/declaration.ts'
+import type { Declared, HttpDeclaration } from '../declarations/declaration.ts'
 import { resolveLaunch, type ServerLaunch } from '../declarations/launch.ts'
 import type { Sources } from '../declarations/sources.ts'
 import { reachOf, type ServerAccess } from '../running/server-access.ts'
@@ -196,7 +196,12 @@ function termsOf(
     values.flatMap((value) => (typeof value === 'string' ? [`${label}: ${JSON.stringify(value)}`] : []))
   const shared = [...quoted('Git remote', [identity?.remote]), `Start deadline: ${launch.startTimeoutMs} ms`]
   if (declaration.transport === 'http')
-    return [...quoted('Address', [declaration.url]), ...hashed('Header', declaration.headers), ...shared]
+    return [
+      ...quoted('Address', [declaration.url]),
+      ...hashed('Header', declaration.headers),
+      ...describeOAuth(declaration),
+      ...shared,
+    ]
   if (launch.transport === 'http') return shared
   return [
     ...quoted('Executable', [launch.command]),
@@ -209,4 +214,10 @@ function termsOf(
     ...quoted('Only host', launch.hosts ?? []),
     ...shared,
   ]
+}
+
+function describeOAuth({ oauth }: HttpDeclaration): string[] {
+  const { clientSecret, ...shown } = oauth || {}
+  const lines = Object.entries(shown).map(([name, value]) => `Sign-in ${name}: ${JSON.stringify(value)}`)
+  return clientSecret ? [...lines, `Sign-in clientSecret: ${sha256Of(clientSecret)}`] : lines
 }

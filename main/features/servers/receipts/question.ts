@@ -22,7 +22,7 @@ export function describeServer(inspection: Inspection, before: Content | null, h
 
   const rows: Row[] =
     launch.transport === 'http'
-      ? [['Transport', 'Streamable HTTP']]
+      ? [['Transport', launch.isSse ? 'SSE' : 'Streamable HTTP']]
       : [
           ['Transport', 'stdio'],
           ['Executable', content.pins[0]?.real ?? launch.command],

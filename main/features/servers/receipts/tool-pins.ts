@@ -31,7 +31,7 @@ export class ToolPins {
   findHeld(origin: Origin, listed: readonly ChildTool[]): ChildTool[] {
     const { records } = this.#parts
     if (listed.length > 0 && records.of(origin).tools.length === 0) this.#pin(origin, listed, 'first sight')
-    if (listed.length > 0 && records.of(origin).prefix === null) this.#name(origin)
+    if (listed.length > 0) this.name(origin)
     const pinned = new Set(records.of(origin).tools.map(digest))
     return listed.filter((tool) => !pinned.has(digest(tool)))
   }
@@ -72,9 +72,10 @@ export class ToolPins {
     records.loosen(origin, { tools: [...others, ...tools].slice(-MOST_PINS) })
   }
 
-  /** A name passes to another server only once its holder is gone and nothing is allowed under it. */
-  #name(origin: Origin): void {
+  /** Gives the server its prefix, if it has none. A name passes to another server only once its holder is gone and nothing is allowed under it. */
+  name(origin: Origin): void {
     const { records, allowances, isDeclared } = this.#parts
+    if (records.of(origin).prefix !== null) return
     const isAllowed = (prefix: string): boolean => Object.values(allowances.under(prefix)).flat().length > 0
     const holdersOf = (prefix: string): ReturnType<Records['all']> =>
       records.all().filter(([, record]) => record.prefix === prefix)

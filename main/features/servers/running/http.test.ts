@@ -45,7 +45,7 @@ async function legacyServer() {
   return { ...listening, sessions }
 }
 
-test("a workspace's HTTP server is not contacted before Trust, and is let go by the kill switch", async () => {
+test("a workspace's HTTP server is not contacted before Trust, is let go by the kill switch, and gets a new session when it forgets one", async () => {
   const { seen, url, sessions } = await legacyServer()
   const world = startWorld()
   world.declare({ kid: { type: 'http', url, headers: { Authorization: 'Bearer ${TOKEN}' } } })
@@ -64,8 +64,9 @@ test("a workspace's HTTP server is not contacted before Trust, and is let go by 
   expect(await world.use('kid__hello')).toBe('hi')
 
   sessions.clear()
-  expect(await world.use('kid__hello')).toMatch(/^unavailable/)
-  await expect.poll(() => world.use('kid__hello')).toBe('hi')
+  const starts = world.starts()
+  expect(await Promise.all([world.use('kid__hello'), world.use('kid__hello')])).toEqual(['hi', 'hi'])
+  expect([sessions.size, world.starts()]).toEqual([1, starts])
 })
 
 test('an address without secrets waits for Trust too, and its redirect to another origin is not followed', async () => {

@@ -7,7 +7,7 @@ import type { Needs } from '../../../core/needs.ts'
 import type { Variables } from '../../../core/programs/files.ts'
 import type { Mount } from '../../../model/confinement.ts'
 import { Failure } from '../../../model/failure.ts'
-import type { Origin } from '../declarations/declaration.ts'
+import { mapOAuthTexts, type Origin } from '../declarations/declaration.ts'
 import { type ServerLaunch, secretsOf } from '../declarations/launch.ts'
 import { fillSecrets } from '../declarations/variables.ts'
 import type { Records, ServerRecord, Subject } from '../receipts/records.ts'
@@ -98,7 +98,12 @@ export class Secrets {
     return {
       launch:
         launch.transport === 'http'
-          ? { ...launch, url: fill(launch.url), headers: fillAll(launch.headers) }
+          ? {
+              ...launch,
+              url: fill(launch.url),
+              headers: fillAll(launch.headers),
+              oauth: launch.oauth && mapOAuthTexts(launch.oauth, fill),
+            }
           : { ...launch, args: launch.args.map(fill), env: fillAll(launch.env) },
       mounts: [...mounts.values()],
       started: () => void (isMounted && discard()),

@@ -6,10 +6,11 @@ import { expandHome, folderOf } from '../../../core/host/paths.ts'
 import type { Needs } from '../../../core/needs.ts'
 import { OwnCode, type OwnCodeContext } from '../../../core/programs/own-code.ts'
 import type { Reference } from '../../../core/programs/references.ts'
+import { realFolder } from '../../../core/settings/folders.ts'
 import { type Client, hasNetwork } from '../../../model/client.ts'
 import type { Confinement, Folder, Mount } from '../../../model/confinement.ts'
 import { broken, type Declared } from '../declarations/declaration.ts'
-import type { StdioLaunch } from '../declarations/launch.ts'
+import type { ServerLaunch, StdioLaunch } from '../declarations/launch.ts'
 
 export interface ServerAccess {
   /** Null for an HTTP server and for an unconfined one. */
@@ -72,6 +73,17 @@ export function reachOf(
     },
     reads: [...extra, ...single].sort(),
   }
+}
+
+/**
+ * The folders that a server is told are its roots. Servers put roots in the place of the folders in their
+ * arguments, so one that the user has narrowed that way gets none.
+ */
+export function rootsOf(entry: Declared, launch: ServerLaunch, core: OwnCodeContext): string[] {
+  if (launch.transport === 'http' || !launch.confined) return []
+  const isFolder = (word: string): boolean => word !== '' && realFolder(resolve(launch.cwd, word)) !== null
+  const namesFolder = launch.args.some((arg) => isFolder(arg.replace(/^--?[\w-]+=/, '')))
+  return namesFolder ? [] : foldersOf(entry, core).map(({ path }) => path)
 }
 
 /** A server's tools would otherwise be a way around the client's own limits. */

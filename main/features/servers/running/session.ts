@@ -1,18 +1,24 @@
 // One life of a server that has been admitted: its process, if it has one, and its connection.
 import type { Socket } from 'node:net'
-import { join } from 'node:path'
 import type { Needs } from '../../../core/needs.ts'
 import { settlesWithin } from '../../../core/processes/deadline.ts'
 import { doubtsAbout } from '../../../core/processes/doubts.ts'
 import type { SpawnOrder } from '../../../core/processes/processes.ts'
 import type { LimitedChild } from '../../../core/processes/sandbox.ts'
+import type { OwnCodeContext } from '../../../core/programs/own-code.ts'
 import type { ChildTool } from '../child-tool.ts'
+import type { Catalog } from '../content/catalog.ts'
+import { answerServer, type InputParts } from '../input/answer-server.ts'
 import type { Inspection } from '../receipts/inspection.ts'
 import { titleOf } from '../receipts/receipts.ts'
+import type { SignIns } from '../sign-in/sign-ins.ts'
 import { Connection } from './connection.ts'
 import { limitToHosts } from './hosts.ts'
 import type { ServerLog } from './log.ts'
+import type { HttpTarget, SignInOrder } from './messages.ts'
 import type { Delivery } from './secrets.ts'
+import { rootsOf } from './server-access.ts'
+import type { ServerThread } from './server-thread.ts'
 
 /** How long a server has to end by itself once it is stopped. */
 const GOODBYE_MS = 500
@@ -22,7 +28,15 @@ const NOTHING = { argv: ['/bin/sh', '-c', ':'], env: {}, stdio: ['ignore', 'igno
 
 export type SessionCore = Needs<
   'paths' | 'host' | 'audit' | 'gate' | 'processes' | 'killSwitch' | 'notices' | 'network'
->
+> &
+  OwnCodeContext &
+  InputParts & { thread: ServerThread; signIns: SignIns }
+
+export interface SessionEnd {
+  cause: string
+  /** Set if it ended because the server wants the user to sign in. */
+  signIn?: SignInOrder
+}
 
 export interface Session {
   inspection: Inspection
@@ -31,10 +45,12 @@ export interface Session {
   signal: AbortSignal
   /** Called when it is ready, and again whenever its list changes. */
   onTools(tools: ChildTool[], connection: Connection): void
+  onCatalog?(catalog: Catalog): void
+  onUpdated?(uri: string): void
 }
 
-/** Resolves with the cause once nothing of it is left. Null if what was inspected has changed since. */
-export async function runSession(core: SessionCore, session: Session): Promise<string | null> {
+/** Resolves once nothing of it is left. Null if what was inspected has changed since. */
+export async function runSession(core: SessionCore, session: Session): Promise<SessionEnd | null> {
   const { inspection, delivery, signal } = session
   const { entry, content } = inspection
   const hosts = delivery.launch.transport === 'stdio' ? delivery.launch.hosts : undefined
@@ -97,17 +113,15 @@ async function serveSession(
   core: SessionCore,
   session: Session,
   child: LimitedChild | null,
-): Promise<string> {
-  const { delivery, log, signal, onTools } = session
+): Promise<SessionEnd> {
+  const { inspection, delivery, log, signal, onTools, onCatalog, onUpdated } = session
+  const { entry } = inspection
   const { launch } = delivery
-  const company = launch.transport === 'http' ? await core.processes.companyNetwork() : {}
+  const http = await httpTargetOf(core, session)
   const [input, output, errors] = (child?.pipes ?? []) as Socket[]
   const connection: Connection = new Connection(
-    join(core.paths.dist, 'server-thread.cjs'),
-    {
-      version: core.host.version,
-      http: launch.transport === 'http' ? { url: launch.url, headers: launch.headers, company } : null,
-    },
+    core.thread,
+    { version: core.host.version, roots: rootsOf(entry, inspection.launch, core), http },
     input && output ? { input, output } : null,
     {
       onLog: (text) => log.add(text),
@@ -115,6 +129,12 @@ async function serveSession(
         clearTimeout(deadline)
         if (!signal.aborted) onTools(tools, connection)
       },
+      onCatalog: (catalog) => signal.aborted || onCatalog?.(catalog),
+      onUpdated: (uri) => signal.aborted || onUpdated?.(uri),
+      onAsk: (requests, caller, withdrawn) =>
+        answerServer({ parts: core, server: entry, signal: withdrawn }, requests, caller),
+      onRenewed: async (signIn) =>
+        void (http && (await core.signIns.storeRefreshed(entry, http.url, signIn))),
     },
   )
   const deadline = setTimeout(
@@ -137,9 +157,24 @@ async function serveSession(
   }
   if (signal.aborted) void stop()
   signal.addEventListener('abort', stop)
-  const cause = await connection.ended
+  const { cause, need } = await connection.ended
   signal.removeEventListener('abort', stop)
   clearTimeout(deadline)
   errors?.destroy()
-  return log.redact(cause)
+  const signIn =
+    need && http?.oauth ? { url: http.url, company: http.company, oauth: http.oauth, need } : undefined
+  return { cause: log.redact(cause), signIn }
+}
+
+async function httpTargetOf(
+  core: SessionCore,
+  { inspection, delivery }: Session,
+): Promise<HttpTarget | null> {
+  const { launch } = delivery
+  if (launch.transport !== 'http') return null
+  const { url, headers, isSse = false } = launch
+  const hasToken = Object.keys(headers).some((name) => name.toLowerCase() === 'authorization')
+  const oauth = !hasToken && (launch.oauth ?? {})
+  const signIn = oauth ? await core.signIns.load(inspection.entry, url) : null
+  return { url, headers, isSse, company: await core.processes.companyNetwork(), oauth, signIn }
 }

@@ -22,12 +22,18 @@ export class Child {
   readonly #listeners = new Map<number, Promise<Listening | null>>()
 
   constructor(main: MainLink, { version, peerAddon }: Extract<ToChild, { type: 'start' }>) {
-    this.#context = { main, version, connections: new Connections(), toolsChanged: new Signal() }
+    this.#context = {
+      main,
+      version,
+      connections: new Connections(),
+      toolsChanged: new Signal(),
+      contentChanged: new Signal(),
+    }
     this.#peerOf = loadPeerOf(peerAddon)
   }
 
   obey(order: ToChild): void {
-    const { main, connections, toolsChanged } = this.#context
+    const { main, connections, toolsChanged, contentChanged } = this.#context
     switch (order.type) {
       case 'progress':
         main.showProgress(order.id, order.update)
@@ -37,6 +43,18 @@ export class Child {
         break
       case 'toolsChanged':
         toolsChanged.emit()
+        break
+      case 'contentChanged':
+        contentChanged.emit()
+        break
+      case 'updated':
+        main.showUpdate(order.id)
+        break
+      case 'ask':
+        main.input.ask(order)
+        break
+      case 'withdraw':
+        main.input.withdraw(order)
         break
       case 'listen':
         this.#listeners.set(order.listener, this.#listen(order.listener, order.address))

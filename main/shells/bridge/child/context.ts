@@ -8,4 +8,6 @@ export interface Context {
   connections: Connections
   version: string
   toolsChanged: Signal
+  /** The lists of resources and prompts. */
+  contentChanged: Signal
 }

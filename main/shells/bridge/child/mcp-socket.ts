@@ -28,8 +28,8 @@ function claimedName(message: JSONRPCMessage): string | undefined {
 }
 
 export function serveMcpSocket(socket: Socket, connection: number, context: Context): void {
-  const { main, version, toolsChanged } = context
-  const calls = new SocketCalls(context, connection, { write, whenFlushed })
+  const { main, version, toolsChanged, contentChanged } = context
+  const calls = new SocketCalls(context, connection, { write, whenFlushed, announceUpdate })
   let server: Server | undefined
   let isModern = false
   let name: string | undefined
@@ -40,6 +40,9 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
   }
   function whenFlushed(then: () => void): void {
     setImmediate(() => (socket.writable && socket.writableLength > 0 ? socket.write('', then) : then()))
+  }
+  function announceUpdate(uri: string): void {
+    server?.sendResourceUpdated({ uri }).catch(expected('The client has gone'))
   }
   const transport: Transport = {
     start: () => Promise.resolve(),
@@ -74,7 +77,7 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
     }
     const cancelled = cancelledBy(message)
     if (cancelled !== undefined) calls.cancel(cancelled)
-    transport.onmessage?.(message)
+    if (!calls.overhear(message)) transport.onmessage?.(message)
   }
 
   serveStdio(
@@ -89,10 +92,15 @@ export function serveMcpSocket(socket: Socket, connection: number, context: Cont
     calls.forgetList()
     server?.sendToolListChanged().catch(expected('The client has gone'))
   })
+  const unsubscribeContent = contentChanged.on(() => {
+    server?.sendResourceListChanged().catch(expected('The client has gone'))
+    server?.sendPromptListChanged().catch(expected('The client has gone'))
+  })
   socket.on('data', splitLines({ onLine, onTooLong: (head, tail) => write(refuseTooLong(head, tail)) }))
   socket.on('drain', () => socket.resume())
   socket.on('close', () => {
     unsubscribe()
+    unsubscribeContent()
     calls.cancelAll()
     transport.onclose?.()
   })

@@ -1,17 +1,22 @@
-// The tool calls of one connection on a Unix socket.
+// The requests of one connection on a Unix socket.
 import {
-  type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
+  isInputRequiredResult,
+  type JSONRPCMessage,
   PROTOCOL_VERSION_META_KEY,
   type RequestId,
   SERVER_INFO_META_KEY,
   type Server,
+  type ServerContext,
 } from '@modelcontextprotocol/server'
 import { z } from 'zod'
 import type { Progress } from '../../../core/gate/tool.ts'
+import { ClientContent, listenedTo } from './client-content.ts'
 import type { Context } from './context.ts'
-import { failed, type PendingAnswer, type ToolCall } from './main-link.ts'
-import { resultFor, SERVER_NAME, type Tools } from './mcp-server.ts'
+import { acceptedBy, type InputRoute, type LegacyRoute } from './input-relay.ts'
+import { type CallAnswer, failed, type PendingAnswer, type ToolCall } from './main-link.ts'
+import { type Backend, modernRoute, resultFor, SERVER_NAME } from './mcp-server.ts'
+import { SentRequests } from './sent-requests.ts'
 
 const MOST_CALLS = 1024
 
@@ -27,7 +32,7 @@ const plainCallSchema = z.strictObject({
       .object({
         progressToken: idSchema.optional(),
         [PROTOCOL_VERSION_META_KEY]: z.string().optional(),
-        [CLIENT_CAPABILITIES_META_KEY]: z.object({}).optional(),
+        [CLIENT_CAPABILITIES_META_KEY]: z.looseObject({}).optional(),
       })
       .optional(),
   }),
@@ -37,9 +42,10 @@ export interface SocketOutput {
   write(message: unknown): void
   /** Calls back once all that is written in this turn has left the process, or never will. */
   whenFlushed(then: () => void): void
+  announceUpdate(uri: string): void
 }
 
-export class SocketCalls implements Tools {
+export class SocketCalls implements Backend {
   readonly announcesChanges = true
   readonly #context: Context
   readonly #connection: number
@@ -48,6 +54,13 @@ export class SocketCalls implements Tools {
   readonly #direct = new Map<RequestId, number>()
   /** The read-only tools of the latest list. */
   #harmless = new Set<string>()
+  readonly #owner: string
+  readonly #content: ClientContent
+  readonly #sent = new SentRequests()
+  /** The resources of each `subscriptions/listen` that is open. */
+  readonly #listens = new Map<RequestId, string[]>()
+  /** Null for a modern client, which says in each request what it takes. */
+  #legacyRoute: LegacyRoute | null = null
   #running = 0
   /** Whether the SDK has let a request through, which settles the connection's era. */
   #isSettled = false
@@ -56,9 +69,30 @@ export class SocketCalls implements Tools {
     this.#context = context
     this.#connection = connection
     this.#outlet = outlet
+    this.#owner = `socket ${connection}`
+    this.#content = new ClientContent(context.main, outlet.announceUpdate)
   }
 
-  list: Tools['list'] = async () => {
+  serve: Backend['serve'] = (call) => this.#content.serve(this.#connection, call)
+
+  routeOf = (request: ServerContext['mcpReq']): InputRoute =>
+    this.#legacyRoute ?? modernRoute(this.#owner, request)
+
+  /** Notes what the SDK keeps to itself. True if the message answers a child server's question. */
+  overhear(message: JSONRPCMessage): boolean {
+    if ('method' in message && message.method === 'initialize') {
+      const send = this.#sent.sender(this.#owner, this.#outlet.write)
+      this.#legacyRoute = { accepts: acceptedBy(message.params?.capabilities), send }
+    }
+    const listen = this.#legacyRoute ? undefined : listenedTo(message)
+    if (listen && this.#listens.size < MOST_CALLS) {
+      this.#listens.set(listen.id, listen.uris)
+      this.#content.listen(this.#connection, listen.uris)
+    }
+    return this.#sent.take(this.#owner, message)
+  }
+
+  list: Backend['list'] = async () => {
     this.#isSettled = true
     const tools = await this.#context.main.list(this.#connection)
     this.#harmless = new Set(tools.filter((tool) => tool.annotations?.readOnlyHint).map(({ name }) => name))
@@ -69,7 +103,7 @@ export class SocketCalls implements Tools {
     this.#harmless.clear()
   }
 
-  call: Tools['call'] = (call, { signal }) => {
+  call: Backend['call'] = (call, { signal }) => {
     this.#isSettled = true
     const { id, answer } = this.#start(call)
     signal.addEventListener('abort', () => this.#context.main.tell({ type: 'cancel', id }))
@@ -99,6 +133,10 @@ export class SocketCalls implements Tools {
       name,
       arguments: input,
       onProgress: progressToken === undefined ? undefined : onProgress,
+      input: this.#legacyRoute ?? {
+        accepts: acceptedBy(meta[CLIENT_CAPABILITIES_META_KEY]),
+        owner: this.#owner,
+      },
     })
     this.#direct.set(id, asked.id)
     void asked.answer.then((answer) => {
@@ -110,6 +148,7 @@ export class SocketCalls implements Tools {
   }
 
   cancel(requestId: RequestId): void {
+    if (this.#listens.delete(requestId)) this.#content.keepOnly([...this.#listens.values()].flat())
     const id = this.#direct.get(requestId)
     this.#direct.delete(requestId)
     if (id !== undefined) this.#context.main.tell({ type: 'cancel', id })
@@ -117,9 +156,11 @@ export class SocketCalls implements Tools {
 
   cancelAll(): void {
     for (const requestId of this.#direct.keys()) this.cancel(requestId)
+    this.#content.keepOnly()
+    this.#context.main.input.abandon(this.#owner)
   }
 
-  #start(call: ToolCall): PendingAnswer<CallToolResult | null> {
+  #start(call: ToolCall): PendingAnswer<CallAnswer | null> {
     if (this.#running >= MOST_CALLS) {
       const text = `unavailable: ${MOST_CALLS} calls are running. Wait for some to end.`
       return { id: 0, answer: Promise.resolve(failed(text)) }
@@ -134,11 +175,11 @@ export class SocketCalls implements Tools {
     return { id, answer: answer.finally(end) }
   }
 
-  #stamp(result: CallToolResult): object {
+  #stamp(result: CallAnswer): object {
     const serverInfo = { name: SERVER_NAME, version: this.#context.version }
     return {
       ...result,
-      resultType: 'complete',
+      resultType: isInputRequiredResult(result) ? 'input_required' : 'complete',
       _meta: { [SERVER_INFO_META_KEY]: serverInfo, ...result._meta },
     }
   }

@@ -6,9 +6,8 @@
 // not come back after a moment is cancelled, and a later repeat is told of that once, and does not run.
 
 import { hash } from 'node:crypto'
-import type { CallToolResult } from '@modelcontextprotocol/server'
 import { doNothing } from '../../../lib/diagnostics.ts'
-import { failed, type MainLink, type ToolCall } from '../child/main-link.ts'
+import { type CallAnswer, failed, type MainLink, type ToolCall } from '../child/main-link.ts'
 import type { Exchange } from './exchange.ts'
 
 const RESEND_MS = 1500
@@ -21,12 +20,12 @@ const INTERRUPTED = failed(
 /** What a broken call has left for its repeat. With no result, the repeat goes to the gate. */
 interface BrokenCall {
   key: string
-  result?: CallToolResult
+  result?: CallAnswer
   timer?: NodeJS.Timeout
 }
 
 export interface HttpCall {
-  answer: Promise<CallToolResult | null>
+  answer: Promise<CallAnswer | null>
   cancel(): void
 }
 
@@ -74,13 +73,13 @@ export class HttpCalls {
     return { answer, cancel }
   }
 
-  #keep(brokenCall: BrokenCall, result: CallToolResult | undefined): void {
+  #keep(brokenCall: BrokenCall, result: CallAnswer | undefined): void {
     clearTimeout(brokenCall.timer)
     brokenCall.result = result
     brokenCall.timer = setTimeout(() => this.#brokenCalls.delete(brokenCall), KEPT_MS)
   }
 
-  #take(key: string): CallToolResult | undefined {
+  #take(key: string): CallAnswer | undefined {
     const brokenCall = this.#brokenCalls.values().find((brokenCall) => brokenCall.key === key)
     if (!brokenCall) return undefined
     clearTimeout(brokenCall.timer)

@@ -9,11 +9,13 @@ import {
   PARSE_ERROR,
   type Server,
 } from '@modelcontextprotocol/server'
+import { doNothing } from '../../../lib/diagnostics.ts'
 import { MOST_MESSAGE_BYTES } from '../../../lib/lines.ts'
 import type { PlainResponse } from '../../../model/bridge.ts'
+import { ClientContent, listenedTo } from '../child/client-content.ts'
 import type { Context } from '../child/context.ts'
 import { isTooDeep } from '../child/main-link.ts'
-import { createMcpServer } from '../child/mcp-server.ts'
+import { createMcpServer, modernRoute } from '../child/mcp-server.ts'
 import { whyTooCostly } from '../child/message-size.ts'
 import { refusal, TOO_LONG } from '../child/read-message.ts'
 import type { Exchange } from './exchange.ts'
@@ -50,14 +52,8 @@ export class McpEndpoint {
     this.#context = context
     this.#calls = new HttpCalls(context.main)
     this.#legacy = new LegacySessions(context, this.#calls)
-    const handler = (responseMode: 'auto' | 'json'): McpHttpHandler =>
-      createMcpHandler(({ requestInfo }) => this.#modernServer(requestInfo), {
-        legacy: 'reject',
-        responseMode,
-        logger: {},
-      })
-    this.#modern = { auto: handler('auto'), json: handler('json') }
-    this.close = context.toolsChanged.on(() => this.#modern.auto.notify.toolsChanged())
+    this.#modern = { auto: this.#modernHandler('auto'), json: this.#modernHandler('json') }
+    this.close = this.#announceChanges(this.#modern.auto)
   }
 
   /** Resolves to the answer, or to nothing if it has been given. */
@@ -97,10 +93,43 @@ export class McpEndpoint {
     const fetch = async (request: Request): Promise<Response> => {
       if (await isLegacyRequest(request, parsedBody)) return this.#legacy.post(exchange, request, parsedBody)
       this.#exchanges.set(request, exchange)
-      return this.#modern[exchange.streaming ? 'auto' : 'json'].fetch(request, { parsedBody })
+      return this.#handlerFor(exchange, parsedBody).fetch(request, { parsedBody })
     }
     await toNodeHandler({ fetch })(exchange.request, exchange.response, parsedBody)
     return undefined
+  }
+
+  /** A stream that follows resources gets a handler of its own, so that it hears only the updates that it was allowed. */
+  #handlerFor(exchange: Exchange, message: unknown): McpHttpHandler {
+    if (!exchange.streaming) return this.#modern.json
+    const listen = listenedTo(message)
+    if (!listen || exchange.response.closed) return this.#modern.auto
+    const handler = this.#modernHandler('auto')
+    const content = new ClientContent(this.#context.main, (uri) => handler.notify.resourceUpdated(uri))
+    const stopAnnouncing = this.#announceChanges(handler)
+    content.listen(exchange.connection, listen.uris)
+    exchange.response.on('close', () => {
+      stopAnnouncing()
+      content.keepOnly()
+    })
+    return handler
+  }
+
+  #modernHandler(responseMode: 'auto' | 'json'): McpHttpHandler {
+    const options = { legacy: 'reject', responseMode, logger: {} } as const
+    return createMcpHandler(({ requestInfo }) => this.#modernServer(requestInfo), options)
+  }
+
+  #announceChanges({ notify }: McpHttpHandler): () => void {
+    const stopTools = this.#context.toolsChanged.on(() => notify.toolsChanged())
+    const stopContent = this.#context.contentChanged.on(() => {
+      notify.resourcesChanged()
+      notify.promptsChanged()
+    })
+    return () => {
+      stopTools()
+      stopContent()
+    }
   }
 
   #modernServer(request: Request | undefined): Server {
@@ -110,6 +139,8 @@ export class McpEndpoint {
       announcesChanges: exchange.streaming,
       list: () => this.#context.main.list(exchange.connection).then(withoutHeaderMirrors),
       call: (call) => this.#calls.start(exchange, call, true).answer,
+      serve: (call) => new ClientContent(this.#context.main, doNothing).serve(exchange.connection, call),
+      routeOf: (mcpReq) => modernRoute(`client ${exchange.clientId}`, mcpReq),
     })
   }
 }

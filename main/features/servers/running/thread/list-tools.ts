@@ -1,6 +1,7 @@
 // Reads every page of a server's tools. A faulty tool is named, and does not hide the others.
 import { ToolSchema } from '@modelcontextprotocol/sdk/types.js'
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv'
+import { isDeeperThan } from '../../../../lib/depth.ts'
 import { messageOf } from '../../../../model/failure.ts'
 import { type ChildTool, childToolSchema } from '../../child-tool.ts'
 import type { Peer } from './peer.ts'
@@ -13,7 +14,7 @@ export async function listTools(peer: Peer, complain: (text: string) => void): P
   const tools = new Map<string, ChildTool>()
   const validator = new AjvJsonSchemaValidator()
   let [count, bytes] = [0, 0]
-  for (let cursor: unknown, isLast = !peer.hasTools; !isLast; ) {
+  for (let cursor: unknown, isLast = !peer.capabilities.tools; !isLast; ) {
     const page = await peer.request('tools/list', cursor ? { cursor } : {}, { timeout: 600_000 })
     if (!Array.isArray(page.tools)) throw new Error('Its answer to tools/list has no list of tools.')
     // An empty page counts too, or a cursor could go round for ever.
@@ -45,14 +46,9 @@ export async function listTools(peer: Peer, complain: (text: string) => void): P
 
 /** A client rejects the whole list over one tool that it cannot parse. */
 function faultOf(raw: unknown): string | null {
-  if (isTooDeep(raw)) return `it is nested over ${MOST_DEPTH} levels deep`
+  if (isDeeperThan(MOST_DEPTH, raw)) return `it is nested over ${MOST_DEPTH} levels deep`
   const { data, error } = ToolSchema.safeParse(raw)
   const issue = (error ?? childToolSchema.safeParse(raw).error)?.issues[0]
   if (issue) return `${issue.path.join('.')}: ${issue.message}`
   return data?.execution?.taskSupport === 'required' ? 'it runs only as an MCP task' : null
-}
-
-export function isTooDeep(value: unknown, room = MOST_DEPTH): boolean {
-  if (value === null || typeof value !== 'object') return false
-  return room === 0 || Object.values(value).some((item) => isTooDeep(item, room - 1))
 }

@@ -4,8 +4,8 @@ import { setTimeout } from 'node:timers/promises'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js'
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js'
 import { splitLines } from '../../../../lib/lines.ts'
-import type { Rpc } from '../../../../lib/rpc.ts'
-import { type MainApi, MOST_MESSAGE_BYTES } from '../messages.ts'
+import { MOST_MESSAGE_BYTES } from '../messages.ts'
+import type { MainEnd } from './main-end.ts'
 
 /** More lines than this in one read is a flood, which then gets a tenth of this thread's time. */
 const BUSY_LINES = 100
@@ -13,12 +13,15 @@ const BUSY_LINES = 100
 export class PipeTransport implements Transport {
   onmessage?: Transport['onmessage']
   onclose?: () => void
-  readonly #main: Rpc<MainApi>
+  readonly #main: MainEnd
+  readonly #intercept: (message: JSONRPCMessage) => boolean
   readonly #split: (chunk: Buffer) => void
   readonly #lines: string[] = []
   #unsent = ''
 
-  constructor(main: Rpc<MainApi>) {
+  /** @param intercept Sees each message first. The SDK gets those for which it returns false. */
+  constructor(main: MainEnd, intercept: (message: JSONRPCMessage) => boolean) {
+    this.#intercept = intercept
     this.#main = main
     this.#split = splitLines(
       {
@@ -52,8 +55,8 @@ export class PipeTransport implements Transport {
     let stray = ''
     for (const line of lines) {
       const message = parse(line)
-      if (message) this.onmessage?.(message)
-      else stray += `${line.slice(0, 500)}\n`
+      if (!message) stray += `${line.slice(0, 500)}\n`
+      else if (!this.#intercept(message)) this.onmessage?.(message)
       // The SDK handles a notification a moment later, and would drop the progress before a result.
       if (message) await null
     }

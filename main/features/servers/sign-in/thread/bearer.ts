@@ -1,0 +1,116 @@
+// Adds the sign-in's token to a server's requests, and refreshes the token when the server refuses it.
+import {
+  discoverOAuthServerInfo,
+  extractWWWAuthenticateParams,
+  refreshAuthorization,
+} from '@modelcontextprotocol/sdk/client/auth.js'
+import {
+  OAuthError,
+  ServerError,
+  TemporarilyUnavailableError,
+  TooManyRequestsError,
+} from '@modelcontextprotocol/sdk/server/auth/errors.js'
+import type { OAuthMetadata } from '@modelcontextprotocol/sdk/shared/auth.js'
+import { logged } from '../../../../lib/diagnostics.ts'
+import { messageOf } from '../../../../model/failure.ts'
+import type { HttpTarget } from '../../running/messages.ts'
+import type { MainEnd } from '../../running/thread/main-end.ts'
+import type { Fetch } from '../../running/thread/web.ts'
+import { pageOf, type SignIn, whyUnsafe } from '../sign-in.ts'
+import { assertSafe, guardedFetch } from './guarded-fetch.ts'
+
+/** These say nothing about the refresh token, so the sign-in is kept for the next try. */
+const PASSING_ERRORS = [ServerError, TemporarilyUnavailableError, TooManyRequestsError]
+
+export class Bearer {
+  readonly #target: HttpTarget
+  readonly #send: Fetch
+  readonly #main: MainEnd
+  #signIn: SignIn | null
+  /** Refresh tokens work once, so the requests that are refused together share one refresh. */
+  #refreshing: Promise<void> | null = null
+
+  constructor(target: HttpTarget, send: Fetch, main: MainEnd) {
+    this.#target = target
+    this.#send = send
+    this.#main = main
+    this.#signIn = target.signIn
+  }
+
+  readonly fetch: Fetch = async (url, init) => {
+    const used = this.#signIn
+    let response = await this.#sendWithToken(url, init)
+    if (response.status === 401 && used) {
+      if (this.#signIn === used) {
+        this.#refreshing ??= this.#refresh(used).finally(() => {
+          this.#refreshing = null
+        })
+        await this.#refreshing
+      }
+      if (this.#signIn !== used) {
+        await response.body?.cancel()
+        response = await this.#sendWithToken(url, init)
+      }
+    }
+    if (response.status === 401) await this.#askToSignIn(response)
+    return response
+  }
+
+  /** A server that echoes its request would otherwise hand the token to a client. */
+  redact<Value>(value: Value): Value {
+    const accessToken = this.#signIn?.accessToken
+    if (!accessToken || !JSON.stringify(value).includes(accessToken)) return value
+    const hide = (_key: string, item: unknown): unknown =>
+      typeof item === 'string' ? item.replaceAll(accessToken, '[secret]') : item
+    return JSON.parse(JSON.stringify(value, hide))
+  }
+
+  #sendWithToken(url: string | URL, init?: RequestInit): Promise<Response> {
+    const headers = new Headers(init?.headers)
+    if (this.#signIn && new URL(url).origin === new URL(this.#target.url).origin)
+      headers.set('authorization', `Bearer ${this.#signIn.accessToken}`)
+    return this.#send(url, { ...init, headers })
+  }
+
+  /** Leaves the sign-in as it is if it has lapsed. */
+  async #refresh(signIn: SignIn): Promise<void> {
+    const { refreshToken, tokenEndpoint, authMethods, client, resource } = signIn
+    if (!refreshToken) return
+    const metadata = { token_endpoint: tokenEndpoint, token_endpoint_auth_methods_supported: authMethods }
+    try {
+      const tokens = await refreshAuthorization(tokenEndpoint, {
+        metadata: metadata as OAuthMetadata,
+        clientInformation: client,
+        refreshToken,
+        resource,
+        fetchFn: guardedFetch(this.#send, this.#target.url),
+      })
+      this.#signIn = { ...signIn, accessToken: tokens.access_token, refreshToken: tokens.refresh_token }
+    } catch (error) {
+      if (error instanceof OAuthError && !PASSING_ERRORS.some((kind) => error instanceof kind)) return
+      throw new Error(`Its sign-in could not be refreshed: ${messageOf(error).slice(0, 500)}`)
+    }
+    await this.#main.call('renewed', this.#signIn).catch(logged("Storing a server's refreshed sign-in"))
+  }
+
+  /** Ends the link with what the user needs to sign in. A server without OAuth is left to its 401. */
+  async #askToSignIn(refusal: Response): Promise<void> {
+    const { url, oauth } = this.#target
+    const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal)
+    // The token would cross the network in the clear.
+    if (whyUnsafe(url, url)) return
+    const fetchFn = guardedFetch(this.#send, url)
+    const discovery = await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn })
+    const metadata = discovery.authorizationServerMetadata
+    if (!metadata) return
+    for (const address of [metadata.authorization_endpoint, metadata.token_endpoint]) assertSafe(address, url)
+    const ownScope = oauth ? oauth.scope : undefined
+    const hasLapsed = this.#signIn !== null
+    this.#main.notify('end', hasLapsed ? 'Its sign-in has lapsed.' : 'It needs you to sign in.', {
+      page: pageOf(metadata.authorization_endpoint),
+      scope: ownScope || scope || discovery.resourceMetadata?.scopes_supported?.join(' '),
+      hasLapsed,
+      discovery,
+    })
+  }
+}
