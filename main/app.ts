@@ -15,6 +15,7 @@ import { startProcesses } from './core/sandboxes/start.ts'
 import { publishJsonSchema } from './core/settings/json-schema.ts'
 import { startAgents } from './features/agents/start.ts'
 import { serveAudit } from './features/audit/serve.ts'
+import { startAway } from './features/away/start.ts'
 import { startBrowser } from './features/browser/start.ts'
 import { startCommands } from './features/commands/start.ts'
 import { serveAllowlist } from './features/controls/allowlist.ts'
@@ -83,6 +84,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
 
   tools.set('status', [statusTool(core)])
   startTasks(core)
+  startAway(core)
   startLimits(core)
   startNetwork(core)
   startCredentials(core)

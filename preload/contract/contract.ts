@@ -3,6 +3,7 @@ import type { z } from 'zod'
 import { type ActivityState, activityCommands } from './activity.ts'
 import { type AgentsState, agentsCommands } from './agents.ts'
 import { type AuditState, auditCommands } from './audit.ts'
+import { type AwayState, awayCommands } from './away.ts'
 import { browserCommands } from './browser.ts'
 import { type CheckpointsState, checkpointsCommands } from './checkpoints.ts'
 import { confinementCommands } from './confinement.ts'
@@ -24,6 +25,7 @@ export type State = ControlState &
   ActivityState &
   AgentsState &
   AuditState &
+  AwayState &
   CheckpointsState &
   HeldState &
   CredentialsState &
@@ -41,6 +43,7 @@ export const commands = {
   ...activityCommands,
   ...agentsCommands,
   ...auditCommands,
+  ...awayCommands,
   ...browserCommands,
   ...checkpointsCommands,
   ...confinementCommands,

@@ -85,8 +85,8 @@ export function TaskRow({
 
 function statusOf({ exit, endedAt, stoppedBy, unverified }: TaskView): [Tone, string] {
   if (unverified) return ['warning', 'Stop not verified']
-  if (endedAt === null || !exit) return ['success', exit ? 'Running in the background' : 'Running']
+  if (endedAt === null) return ['success', exit ? 'Running in the background' : 'Running']
   if (stoppedBy) return ['neutral', `Stopped by ${stoppedBy === 'the user' ? 'you' : stoppedBy}`]
-  if (exit.code === 0) return ['neutral', 'Finished']
+  if (!exit || exit.code === 0) return ['neutral', 'Finished']
   return ['failure', exit.signal ? `Killed by ${exit.signal}` : `Exit code ${exit.code}`]
 }

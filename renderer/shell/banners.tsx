@@ -2,6 +2,7 @@
 import { X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Check, Notice } from '../../preload/contract/control.ts'
+import { AwayCard } from '../away/away-card.tsx'
 import { Button, IconButton } from '../components/button.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
@@ -48,13 +49,15 @@ export function Banners(): ReactNode {
   const checks = useApp(({ checks }) =>
     ['failed', 'warning'].flatMap((state) => checks.filter((check) => check.state === state)),
   )
-  const any = disabled !== null || checks.length + notices.length > 0
+  const wasAway = useApp((state) => state.away.events.length > 0)
+  const any = disabled !== null || wasAway || checks.length + notices.length > 0
   return (
     <section className="banners" aria-label="Notices" aria-live="polite" tabIndex={any ? 0 : undefined}>
       {disabled && <StopReport disabled={disabled} />}
       {checks.map((check) => (
         <CheckBanner key={check.id} check={check} />
       ))}
+      <AwayCard />
       {notices.map((notice) => (
         <NoticeBanner key={notice.id} notice={notice} />
       ))}

@@ -28,6 +28,11 @@ export class Notices {
     this.changed.emit()
   }
 
+  /** Only a notification, for something that the window shows in a place of its own. */
+  announce({ tone, title, lines = [] }: Pick<NoticeDraft, 'tone' | 'title' | 'lines'>): void {
+    this.shown.emit({ id: newId('notice'), tone, title, lines, at: Date.now() })
+  }
+
   async act(id: string): Promise<void> {
     const run = this.#notices.get(id)?.run
     if (!run) throw new Failure('not_found', 'That notice is gone.')

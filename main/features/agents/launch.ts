@@ -32,6 +32,7 @@ type Parts = Needs<
   | 'connections'
   | 'paths'
   | 'host'
+  | 'work'
   | 'watches'
   | 'keychain'
   | 'audit'

@@ -13,6 +13,7 @@ import type { Catalog } from './catalog.ts'
 import { describeSender } from './labels.ts'
 import { type LaunchedAgent, type LaunchParts, launch } from './launch.ts'
 import type { Run, RunExecution } from './run.ts'
+import { countRunAsWork } from './run-work.ts'
 import { type ScopeLimit, scopeFor } from './scope.ts'
 import type { RunStore } from './store.ts'
 import { addWorktree } from './worktree.ts'
@@ -151,7 +152,7 @@ export class Runs {
     record.setup = { kind: 'confined', scope, deadline }
     const execution = run.begin()
     execution.defer(() => this.#afterEnd(run, lead))
-    execution.defer(core.host.keepAwake())
+    countRunAsWork(core.work, run, execution)
     this.#watchClock(run, execution, deadline)
 
     const start = async (): Promise<void> => {

@@ -8,6 +8,7 @@ import { Catalog } from './catalog.ts'
 import { Inboxes } from './inbox.ts'
 import { tellIdleRuns } from './late-answers.ts'
 import type { Run } from './run.ts'
+import { BY_CRASH, BY_QUIT, workEndOf } from './run-work.ts'
 import { Runs } from './runs.ts'
 import { agentStart } from './start-tool.ts'
 import { RunStore } from './store.ts'
@@ -19,6 +20,7 @@ type Parts = Needs<
   | 'connections'
   | 'paths'
   | 'host'
+  | 'work'
   | 'view'
   | 'notices'
   | 'watches'
@@ -72,7 +74,10 @@ export function startAgents(core: Parts, bridge: Bridge): Agents {
     for (const run of store.list()) run.end('stopped by the kill switch')
   }
 
-  for (const run of confined()) run.end('Drawbridge ended unexpectedly')
+  for (const run of confined().filter(({ isLive }) => isLive)) {
+    run.end(BY_CRASH)
+    core.work.report(workEndOf(run))
+  }
   followKillSwitch()
   findAgents()
   serveAgentsPage(parts, attached)
@@ -94,7 +99,7 @@ export function startAgents(core: Parts, bridge: Bridge): Agents {
     }
   })
   core.onQuit(() => {
-    for (const run of confined()) run.end('Drawbridge quit')
+    for (const run of confined()) run.end(BY_QUIT)
     store.save()
   })
   return { beforeStart: (hook) => void runs.hooks.push(hook) }

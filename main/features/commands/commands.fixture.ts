@@ -1,5 +1,6 @@
 // The tools on real keepers, without the gate, for a client with full access. Run the build first.
 
+import { Work } from '../../core/away/work.ts'
 import { RunningCommands } from '../../core/connections/running-commands.ts'
 import { realProcesses } from '../../core/processes/processes.fixture.ts'
 import { Grants } from '../../core/requests/grants.ts'
@@ -11,8 +12,19 @@ export function realCommands(options = {}) {
   const folder = machine.folder('shop')
   const tools = new Map()
   const atQuit = []
+  const awake = { count: 0, ends: [] }
+  const work = new Work({
+    keepAwake() {
+      awake.count++
+      return () => awake.count--
+    },
+  })
+  work.ended.on((end) => awake.ends.push(end))
   startCommands({
     ...machine,
+    work,
+    keychain: { secrets: new Set() },
+    clients: { get: (id) => ({ id }) },
     grants: new Grants(machine.audit),
     connections: { commands: new RunningCommands(() => false) },
     killSwitch: { state: null, changed: new Signal() },
@@ -46,9 +58,10 @@ export function realCommands(options = {}) {
     ...machine,
     folder: folder.path,
     call,
+    awake,
     async close() {
+      for (const task of atQuit.splice(0)) task()
       await machine.close()
-      for (const task of atQuit) task()
     },
   }
 }

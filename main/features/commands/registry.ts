@@ -14,6 +14,8 @@ export interface Limits {
 export class Registry<T extends Task> {
   /** Fires when the list that the user sees has changed. */
   readonly changed = new Signal()
+  readonly listed = new Signal<T>()
+  readonly forgotten = new Signal<T>()
   readonly #noun: string
   readonly #limits: Limits
   readonly #listed = new Map<string, T>()
@@ -48,12 +50,17 @@ export class Registry<T extends Task> {
   list(task: T): void {
     if (this.#listed.has(task.id)) return
     this.#listed.set(task.id, task)
+    this.listed.emit(task)
     const update = (): void => {
       if (!task.running) this.#prune(task)
       this.changed.emit()
     }
     task.stateChanged.on(update)
     update()
+  }
+
+  has(task: T): boolean {
+    return this.#listed.has(task.id)
   }
 
   /** Oldest first. */
@@ -85,6 +92,7 @@ export class Registry<T extends Task> {
 
   forget(task: T): void {
     if (this.#listed.delete(task.id)) this.changed.emit()
+    this.forgotten.emit(task)
     task.dispose()
   }
 

@@ -2,7 +2,9 @@ import { join } from 'node:path'
 import type { Needs } from '../../core/needs.ts'
 import { serveActivity } from './activity.ts'
 import { jobRead } from './jobs/job-read.ts'
+import { JobStore } from './jobs/job-store.ts'
 import { jobKill, jobList, jobStart } from './jobs/job-tools.ts'
+import { countJobsAsWork } from './jobs/job-work.ts'
 import { Jobs } from './jobs/jobs.ts'
 import { shellExec } from './jobs/shell-exec.ts'
 import { SpoolDisk } from './output/spool-disk.ts'
@@ -16,6 +18,10 @@ import { withImpliedCode } from './unconfined-preview.ts'
 
 type Parts = Needs<
   | 'paths'
+  | 'clock'
+  | 'keychain'
+  | 'work'
+  | 'clients'
   | 'view'
   | 'audit'
   | 'killSwitch'
@@ -33,7 +39,10 @@ export function startCommands(core: Parts): void {
   const { paths, places, processes, killSwitch } = core
   const patterns = new Patterns(join(paths.dist, 'pattern-worker.cjs'))
   const spawner = followingConnections(processes, core.connections.commands)
-  const jobs = new Jobs(spawner, new SpoolDisk(paths.data))
+  const disk = new SpoolDisk(paths.data)
+  const jobs = new Jobs(spawner, disk)
+  new JobStore(core, jobs, disk)
+  countJobsAsWork(core, jobs)
   const terminals = new Terminals(spawner, join(paths.dist, 'screen-worker.cjs'))
 
   core.tools.set('commands', [

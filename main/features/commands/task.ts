@@ -21,13 +21,16 @@ export interface TaskLaunch {
   confinement: Confinement | null
 }
 
+/** The part of a launch that is shown. */
+export type TaskOrigin = Omit<TaskLaunch, 'plan'> & { plan: Pick<CommandPlan, 'command' | 'cwd'> }
+
 export abstract class Task {
   readonly id: string
   readonly client: ClientRef
   readonly command: string
   readonly cwd: string
   readonly confinement: Confinement | null
-  readonly startedAt = Date.now()
+  startedAt = Date.now()
   /** Fires on output, and when the state changes. */
   readonly changed = new Signal()
   /** Fires when something in `view()` changes. */
@@ -38,7 +41,7 @@ export abstract class Task {
   protected child: (LimitedChild & CommandChild) | null = null
   #hasOutlastedKill = false
 
-  constructor(id: string, { client, plan, confinement }: TaskLaunch) {
+  constructor(id: string, { client, plan, confinement }: TaskOrigin) {
     this.id = id
     this.client = { id: client.id, name: client.name }
     this.command = shorten(plan.command, SHOWN_COMMAND_CHARS)

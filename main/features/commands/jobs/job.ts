@@ -1,11 +1,11 @@
 // A command without a terminal, and its output.
 
 import { newId } from '../../../lib/ids.ts'
-import { Spool } from '../output/spool.ts'
+import { type Output, Spool } from '../output/spool.ts'
 import type { SpoolDisk } from '../output/spool-disk.ts'
 import { feed, spawnShell, UNATTENDED_ENV } from '../shell.ts'
 import type { Spawner } from '../spawner.ts'
-import { Task, type TaskLaunch } from '../task.ts'
+import { Task, type TaskLaunch, type TaskOrigin } from '../task.ts'
 
 /** How long a job has to clean up after SIGTERM. */
 const GRACE_MS = 1000
@@ -14,15 +14,16 @@ export type OutputListener = (descriptor: 1 | 2, bytes: Uint8Array) => void
 
 export class Job extends Task {
   /** Stdout and stderr, in the order of their arrival. */
-  readonly output: Spool
+  output: Output
+  readonly spool: Spool
   /** Hears the two apart, while the call that started the job waits for it. */
   onOutput: OutputListener | null = null
   /** False for a command whose reply told everything: only the user has a use for it then. */
   handedOut = true
 
-  constructor(launch: TaskLaunch, disk: SpoolDisk) {
-    super(newId('job'), launch)
-    this.output = new Spool(disk)
+  constructor(origin: TaskOrigin, disk: SpoolDisk, id = newId('job')) {
+    super(id, origin)
+    this.output = this.spool = new Spool(disk)
   }
 
   async start(processes: Spawner, launch: TaskLaunch, onEnd: () => void): Promise<void> {
@@ -31,7 +32,7 @@ export class Job extends Task {
       env: UNATTENDED_ENV,
       stdio: [stdin ? 'pipe' : 'ignore', 'pipe', 'pipe'],
       onOutput: (descriptor, bytes) => {
-        this.output.append(bytes)
+        this.spool.append(bytes)
         this.onOutput?.(descriptor, bytes)
         this.changed.emit()
       },
@@ -63,6 +64,6 @@ export class Job extends Task {
   }
 
   override dispose(): void {
-    this.output.dispose()
+    this.spool.dispose()
   }
 }

@@ -15,7 +15,7 @@ export class Jobs extends Registry<Job> {
     this.#processes = processes
     this.#disk = disk
     disk.crowded.on(() => {
-      for (const job of this.finished()) if (disk.full && job.output.onDisk) this.forget(job)
+      for (const job of this.finished()) if (disk.full && job.spool.onDisk) this.forget(job)
     })
   }
 

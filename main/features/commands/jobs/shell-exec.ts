@@ -72,7 +72,11 @@ export function shellExec(jobs: Jobs, places: Places): Tool {
 
       const { stdout, stderr, omitted } = excerpt.render()
       job.handedOut = job.running || omitted > 0
-      if (job.handedOut) jobs.list(job)
+      if (job.handedOut) {
+        jobs.list(job)
+        // It may have been listed before, and must be saved now that the client gets its id.
+        job.changed.emit()
+      }
       const handle = job.handedOut && { job_id: job.id, cursor: job.output.length }
       context.noteOutcome({ ...job.status(), ...(handle && { job_id: job.id }) })
       return result(

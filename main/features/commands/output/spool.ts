@@ -6,6 +6,9 @@ import { doNothing } from '../../../lib/diagnostics.ts'
 import type { SpoolDisk } from './spool-disk.ts'
 import { Tail } from './tail.ts'
 
+/** What a job printed, as its readers see it. */
+export type Output = Pick<Spool, 'length' | 'read'>
+
 export class Spool {
   /** How many bytes were printed, kept or not. */
   length = 0

@@ -1,5 +1,6 @@
 import type { ScreenApi } from '../../../core/screens/screen-worker.entry.ts'
 import { WorkerLink } from '../../../lib/worker-link.ts'
+import { Failure } from '../../../model/failure.ts'
 import { type Limits, Registry } from '../registry.ts'
 import type { Spawner } from '../spawner.ts'
 import { Terminal, type TerminalLaunch } from './terminal.ts'
@@ -29,6 +30,13 @@ export class Terminals extends Registry<Terminal> {
     if (terminal.closed) throw this.missing(id)
     terminal.assertClientHasIt()
     return terminal
+  }
+
+  override missing(id: string): Failure {
+    return new Failure(
+      'not_found',
+      `${super.missing(id).message} A restart of Drawbridge ends every terminal.`,
+    )
   }
 
   close(): void {
