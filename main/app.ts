@@ -29,6 +29,7 @@ import { startGitBroker } from './features/git-broker/start.ts'
 import { startLimits } from './features/limits/start.ts'
 import { startNetwork } from './features/network/start.ts'
 import { startOnboarding } from './features/onboarding/start.ts'
+import { startPhone } from './features/phone/start.ts'
 import { startRemote } from './features/remote/start.ts'
 import { serveHeldChanges } from './features/review/held.ts'
 import { startCheckpoints } from './features/review/start.ts'
@@ -84,7 +85,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
 
   tools.set('status', [statusTool(core)])
   startTasks(core)
-  startAway(core)
+  const absence = startAway(core)
   startLimits(core)
   startNetwork(core)
   startCredentials(core)
@@ -95,7 +96,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   serveAudit(core, auditLog)
   const bridge = await startBridge(core)
   followDataFolder(core)
-  await startRemote(core, bridge)
+  startPhone(core, await startRemote(core, bridge), absence)
   startCheckpoints(core, startAgents(core, bridge))
   startRuns(core, bridge)
   serveHeldChanges(core)

@@ -6,9 +6,10 @@ import { context } from 'esbuild'
 import { createServer } from 'vite'
 import { bundleOptions } from './build/bundles.ts'
 import { buildNative } from './build/native.ts'
+import { buildPhonePage } from './build/phone-page.ts'
 import { buildExtension } from './extension.ts'
 
-await Promise.all([buildNative(), buildExtension()])
+await Promise.all([buildNative(), buildExtension(), buildPhonePage()])
 const server = await (await createServer()).listen()
 let app: ChildProcess | undefined
 

@@ -86,6 +86,17 @@ export interface Bridge {
   serveHttp(options: HttpOptions): Promise<HttpService>
 }
 
+/** The public address, for a feature that serves pages of its own there. */
+export interface PublicSite {
+  /** Null while there is none. */
+  origin(): string | null
+  /** Whether the origin was a quick tunnel's that has closed. Such an address never comes back. */
+  isGoneForGood(origin: string): boolean
+  onChange(listener: () => void): void
+  /** Answers a path of one segment and all below it, at whichever origin a request came to. */
+  serve(path: string, handle: HttpOptions['handle']): void
+}
+
 export const MOST_PLAIN_BODY_BYTES = 64 * 1024
 
 export const plainRequestSchema = z.strictObject({

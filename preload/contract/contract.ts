@@ -14,6 +14,7 @@ import { type HeldState, heldCommands } from './held.ts'
 import { type LimitsState, limitsCommands } from './limits.ts'
 import { type NetworkState, networkCommands } from './network.ts'
 import { type OnboardingState, onboardingCommands } from './onboarding.ts'
+import { type PhonesState, phonesCommands } from './phones.ts'
 import { type RemoteState, remoteCommands } from './remote.ts'
 import { type TerminalRunsState, terminalRunCommands } from './run.ts'
 import { type SelfTestState, selfTestCommands } from './self-test.ts'
@@ -32,6 +33,7 @@ export type State = ControlState &
   LimitsState &
   NetworkState &
   OnboardingState &
+  PhonesState &
   RemoteState &
   TerminalRunsState &
   SelfTestState &
@@ -53,6 +55,7 @@ export const commands = {
   ...limitsCommands,
   ...networkCommands,
   ...onboardingCommands,
+  ...phonesCommands,
   ...remoteCommands,
   ...terminalRunCommands,
   ...selfTestCommands,

@@ -23,7 +23,7 @@ const VALUE = String.raw`(?:\$?'[^'\n]{1,8192}|\\?"${DOUBLE_QUOTED}|${BARE})`
 
 const VENDOR_TOKENS = [
   // Drawbridge keeps only hashes of its own tokens, so after a restart it cannot know them by value.
-  String.raw`db[abcrs]_[\w-]{40}`,
+  String.raw`db[abcprs]_[\w-]{40}`,
   String.raw`gh[pousr]_\w{20}`,
   String.raw`github_pat_\w{20}`,
   String.raw`gl(?:pat|rt|dt|ptt)-[\w-]{16}`,

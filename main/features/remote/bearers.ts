@@ -4,10 +4,10 @@ import type { BearerView, IssuedToken } from '../../../preload/contract/remote.t
 import type { SealedFile } from '../../core/keychain/seals.ts'
 import type { Needs } from '../../core/needs.ts'
 import { newId } from '../../lib/ids.ts'
+import { hashOf, newSecret } from '../../lib/secrets.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Bearer } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
-import { hashOf, newSecret } from './secrets.ts'
 
 type Parts = Needs<'seals' | 'keychain' | 'clients' | 'audit'>
 

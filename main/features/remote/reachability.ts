@@ -1,6 +1,7 @@
 // Makes the port, the tunnel and the public address follow the settings and the kill switch.
 
 import type { Needs } from '../../core/needs.ts'
+import type { PublicSite } from '../../model/bridge.ts'
 import type { Check } from '../../model/health.ts'
 import type { Listener } from './listener.ts'
 import type { SignIns } from './sign-ins.ts'
@@ -21,7 +22,11 @@ type Parts = Needs<
   | 'onQuit'
 >
 
-export async function keepReachable(core: Parts, listener: Listener, signIns: SignIns): Promise<void> {
+export async function keepReachable(
+  core: Parts,
+  listener: Listener,
+  signIns: SignIns,
+): Promise<Omit<PublicSite, 'serve'>> {
   const { settings, killSwitch, view, audit } = core
   const tunnel = new Tunnel(core.processes)
   const token = new TunnelToken(core)
@@ -118,6 +123,16 @@ export async function keepReachable(core: Parts, listener: Listener, signIns: Si
   })
   await followSettings()
   report()
+
+  const origin = (): string | null => URL.parse(mcpUrl() ?? '')?.origin ?? null
+  return {
+    origin,
+    isGoneForGood: (earlier) => isQuickAddress(earlier) && earlier !== URL.parse(publicUrl() ?? '')?.origin,
+    onChange(hear) {
+      // At Quit nobody would see what follows from it. The next start finds the address gone.
+      for (const signal of [tunnel.changed, settings.changed]) signal.on(() => isQuitting || hear())
+    },
+  }
 }
 
 function mcpAt(publicUrl: string): string {

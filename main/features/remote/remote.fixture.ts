@@ -2,9 +2,9 @@
 import { hash, randomBytes } from 'node:crypto'
 import { expect, onTestFinished } from 'vitest'
 import { startGate } from '../../core/gate/gate.fixture.ts'
+import { deriveWith } from '../../lib/secrets.ts'
 import { Documents } from './oauth/documents.ts'
 import { createAuthorizationServer } from './oauth/server.ts'
-import { deriveWith } from './secrets.ts'
 import { SignIns } from './sign-ins.ts'
 
 export const ORIGIN = 'https://bridge.example'

@@ -4,9 +4,9 @@ import { z } from 'zod'
 import type { SignInView } from '../../../preload/contract/remote.ts'
 import type { SealedFile } from '../../core/keychain/seals.ts'
 import type { Needs } from '../../core/needs.ts'
+import { type Derive, hashOf, newSecret } from '../../lib/secrets.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Bearer } from '../../model/bridge.ts'
-import { type Derive, hashOf, newSecret } from './secrets.ts'
 
 export const ACCESS_LASTS_MS = 30 * 60_000
 export const UNUSED_LASTS_MS = 90 * 86_400_000

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto'
 import type { Needs } from '../../core/needs.ts'
 import { ENDED_BY_KILL_SWITCH } from '../../core/requests/kill-switch.ts'
-import type { Bridge } from '../../model/bridge.ts'
+import { deriveWith } from '../../lib/secrets.ts'
+import type { Bridge, HttpOptions, PublicSite } from '../../model/bridge.ts'
 import { Bearers } from './bearers.ts'
 import { Listener } from './listener.ts'
 import { PATHS } from './oauth/protocol.ts'
 import type { AuthorizationServer } from './oauth/server.ts'
 import { keepReachable } from './reachability.ts'
-import { deriveWith } from './secrets.ts'
 import { SignIns } from './sign-ins.ts'
 
 type Parts = Needs<
@@ -31,7 +31,7 @@ type Parts = Needs<
 >
 
 /** Resolves once the port is open, if the settings ask for one, or once a health check says why it is not. */
-export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
+export async function startRemote(core: Parts, bridge: Bridge): Promise<PublicSite> {
   const { view, killSwitch } = core
   const bearers = new Bearers(core)
   const signIns = new SignIns(core)
@@ -60,10 +60,14 @@ export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
     return loading
   }
 
+  const pages = new Map<string, HttpOptions['handle']>()
   const listener = new Listener(bridge, {
     credentialPaths: [PATHS.token, PATHS.revoke],
     verify: async (token, resource) => signIns.verify(token, resource) ?? bearers.verify(token),
-    handle: async (request, gone) => (await server()).handle(request, gone),
+    async handle(request, gone) {
+      const page = pages.get(`/${new URL(request.url).pathname.split('/')[1]}`)
+      return page ? page(request, gone) : (await server()).handle(request, gone)
+    },
   })
   core.network.reservePort(() => listener.port)
   for (const { ended } of [bearers, signIns]) ended.on((tokenId) => listener.cut(tokenId))
@@ -87,5 +91,6 @@ export async function startRemote(core: Parts, bridge: Bridge): Promise<void> {
   view.handle('remote.issueToken', ({ name }, by) => bearers.issue(name, by))
   view.handle('remote.rotateToken', ({ clientId }, by) => bearers.rotate(clientId, by))
   view.handle('remote.showSignIn', async ({ code }) => (await server()).consents.call(code))
-  await keepReachable(core, listener, signIns)
+  const site = await keepReachable(core, listener, signIns)
+  return { ...site, serve: (path, handle) => void pages.set(path, handle) }
 }

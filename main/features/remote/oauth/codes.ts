@@ -1,7 +1,7 @@
 // Authorization codes. The client comes to exist when its code is used, so an abandoned sign-in leaves nothing.
 import type { ConsentAnswer } from '../../../../preload/contract/remote.ts'
 import type { Needs } from '../../../core/needs.ts'
-import { hashOf, newSecret } from '../secrets.ts'
+import { hashOf, newSecret } from '../../../lib/secrets.ts'
 import type { SignIns, Tokens } from '../sign-ins.ts'
 import type { Authorization } from './authorization.ts'
 import { assertResource, OAuthError, optional, required } from './protocol.ts'

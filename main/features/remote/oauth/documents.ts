@@ -3,10 +3,16 @@
 import { isIP } from 'node:net'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
+import {
+  createDownload,
+  type Download,
+  proxyFor,
+  type Resolve,
+  resolveInDns,
+} from '../../../core/network/download.ts'
 import { Upstreams } from '../../../core/network/proxy/upstream.ts'
 import { classifyAddress } from '../../../lib/addresses.ts'
 import { messageOf } from '../../../model/failure.ts'
-import { createDownload, type Download, proxyFor, type Resolve, resolveInDns } from './download.ts'
 import { OAuthError } from './protocol.ts'
 import { claimedName, type Registration } from './registrations.ts'
 import { KNOWN_HOSTS } from './target.ts'

@@ -2,7 +2,7 @@
 // stranger can neither fill a store nor push a real client out of one.
 import { randomBytes } from 'node:crypto'
 import { z } from 'zod'
-import { type Derive, hashOf } from '../secrets.ts'
+import { type Derive, hashOf } from '../../../lib/secrets.ts'
 import { OAuthError } from './protocol.ts'
 import { faultOfRedirect } from './redirects.ts'
 

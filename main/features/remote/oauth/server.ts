@@ -1,9 +1,9 @@
 // The authorization server. Its issuer is the origin that a request came to: the public one, or loopback.
 
 import type { Needs } from '../../../core/needs.ts'
+import type { Derive } from '../../../lib/secrets.ts'
 import type { PlainRequest, PlainResponse } from '../../../model/bridge.ts'
 import { Failure } from '../../../model/failure.ts'
-import type { Derive } from '../secrets.ts'
 import type { SignIns } from '../sign-ins.ts'
 import { authorize, authorizeStatus } from './authorize-endpoint.ts'
 import { Codes } from './codes.ts'

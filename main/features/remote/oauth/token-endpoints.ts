@@ -1,6 +1,7 @@
 // What a client asks by itself: tokens for a code or a refresh token, and revocation.
+
+import type { Derive } from '../../../lib/secrets.ts'
 import type { PlainRequest, PlainResponse } from '../../../model/bridge.ts'
-import type { Derive } from '../secrets.ts'
 import { ACCESS_LASTS_MS, type SignIns, type Tokens } from '../sign-ins.ts'
 import type { Codes } from './codes.ts'
 import { isDocumentId } from './documents.ts'

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { getCACertificates, setDefaultCACertificates } from 'node:tls'
 import { beforeAll, expect, onTestFinished, test } from 'vitest'
-import { SITE, startCompany } from '../../../core/confinement/company/company.fixture.ts'
+import { SITE, startCompany } from '../confinement/company/company.fixture.ts'
 import { createDownload, MOST_DOCUMENT_BYTES } from './download.ts'
 
 let port

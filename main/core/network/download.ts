@@ -1,16 +1,37 @@
+// Drawbridge's own HTTPS requests, to addresses that somebody else chose and that the caller has checked.
 import { Resolver } from 'node:dns/promises'
 import { once } from 'node:events'
 import type { IncomingMessage } from 'node:http'
-import { get } from 'node:https'
+import { request as send } from 'node:https'
 import { isIP } from 'node:net'
 import { connect, createSecureContext, getCACertificates, type SecureContext } from 'node:tls'
-import { tunnelThrough, type Upstream, Upstreams } from '../../../core/network/proxy/upstream.ts'
-import { allAuthorities } from '../../../lib/company-network.ts'
-import { expected } from '../../../lib/diagnostics.ts'
+import { allAuthorities } from '../../lib/company-network.ts'
+import { expected } from '../../lib/diagnostics.ts'
+import { tunnelThrough, type Upstream, Upstreams } from './proxy/upstream.ts'
 
 export const MOST_DOCUMENT_BYTES = 16 * 1024
 
-export type Download = (url: URL, addresses: readonly string[], signal: AbortSignal) => Promise<string>
+/** With this, the request is a POST. */
+interface Posted {
+  headers: Record<string, string>
+  body: Uint8Array
+}
+
+export type Download = (
+  url: URL,
+  addresses: readonly string[],
+  signal: AbortSignal,
+  posted?: Posted,
+) => Promise<string>
+
+export class StatusError extends Error {
+  readonly status: number
+
+  constructor(status: number) {
+    super(`its server answered ${status}`)
+    this.status = status
+  }
+}
 
 /** The company's proxy for that address, if there is one. */
 export function proxyFor(url: URL, upstreams: Upstreams): Upstream | null {
@@ -21,11 +42,15 @@ export function proxyFor(url: URL, upstreams: Upstreams): Upstream | null {
 export function createDownload(company: Readonly<Record<string, string>>): Download {
   const upstreams = new Upstreams(company)
   let trusted: SecureContext | undefined
-  return (url, addresses, signal) => {
+  return (url, addresses, signal, posted) => {
     trusted ??= createSecureContext({
       ca: [...new Set([...getCACertificates(), ...allAuthorities(company)])],
     })
-    return download(url, addresses, signal, { proxy: proxyFor(url, upstreams), secureContext: trusted })
+    return download(url, addresses, signal, {
+      proxy: proxyFor(url, upstreams),
+      secureContext: trusted,
+      posted,
+    })
   }
 }
 
@@ -37,7 +62,7 @@ async function download(
   url: URL,
   addresses: readonly string[],
   signal: AbortSignal,
-  { proxy, secureContext }: { proxy: Upstream | null; secureContext: SecureContext },
+  { proxy, secureContext, posted }: { proxy: Upstream | null; secureContext: SecureContext; posted?: Posted },
 ): Promise<string> {
   const pinned = addresses.map((address) => ({ address, family: isIP(address) }))
   const host = url.hostname.replace(/^\[|\]$/g, '')
@@ -51,17 +76,19 @@ async function download(
     autoSelectFamily: true,
     servername: isIP(host) ? '' : host,
   }
-  const request = get(url, {
+  const request = send(url, {
+    method: posted ? 'POST' : 'GET',
     signal,
     defaultPort: 443,
-    headers: { accept: 'application/json', 'user-agent': 'Drawbridge' },
+    headers: { accept: 'application/json', 'user-agent': 'Drawbridge', ...posted?.headers },
     createConnection: () =>
       connect({ ...options, lookup: (_name, _options, done) => process.nextTick(done, null, pinned) }),
-  })
+  }).end(posted?.body)
   try {
     const [response] = (await once(request, 'response')) as [IncomingMessage]
     request.on('error', expected('From here on, the response reports a failure'))
-    if (response.statusCode !== 200) throw new Error(`its server answered ${response.statusCode}`)
+    const { statusCode = 0 } = response
+    if (posted ? statusCode >= 300 : statusCode !== 200) throw new StatusError(statusCode)
     const chunks: Buffer[] = []
     let size = 0
     for await (const chunk of response) {
