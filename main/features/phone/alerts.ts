@@ -13,15 +13,19 @@ export function startAlerts(
   push: (title: string) => void,
 ): void {
   const titles = new Set<string>()
-  const untold = new Set<string>()
+  const due = new Set<string>()
+  /** The requests that the last message counted. */
+  let told = new Set<string>()
   let pause: NodeJS.Timeout | undefined
 
   function flush(): void {
     if (pause) return
-    const { count } = requests
-    if (requests.list().some(({ id }) => untold.has(id)))
-      titles.add(count > 1 ? `${count} requests are waiting` : 'A request is waiting')
-    untold.clear()
+    const waiting = requests.list()
+    if (waiting.some(({ id }) => due.has(id) && !told.has(id))) {
+      titles.add(waiting.length > 1 ? `${waiting.length} requests are waiting` : 'A request is waiting')
+      told = new Set(waiting.map(({ id }) => id))
+    }
+    due.clear()
     if (titles.size === 0) return
     push([...titles].join('. '))
     titles.clear()
@@ -33,7 +37,7 @@ export function startAlerts(
 
   requests.opened.on(({ id }) => {
     const tell = (): void => {
-      untold.add(id)
+      due.add(id)
       flush()
     }
     setTimeout(tell, absence.isAway() ? 0 : DESK_FIRST_MS).unref()
