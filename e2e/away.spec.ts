@@ -123,7 +123,6 @@ test('work goes on while the user is away, and a phone answers for them', async 
     await test.step('a signed answer runs its command once, and does nothing when altered or replayed', async () => {
       const [wanted, other] = [await ask('wanted'), await ask('swapped')]
       await picture(phone.page, 'phone')
-      await picture(desk, 'phones')
       const answer = await signAndHold('wanted')
       const { credential } = answer
       const forged = {
@@ -179,7 +178,8 @@ test('work goes on while the user is away, and a phone answers for them', async 
       await expect(notices.getByRole('listitem').first()).toHaveText(
         /A job has failed.*sh slow\.sh.*exit code 3/,
       )
-      await expect(notices).toContainText('You chose Allow once on a phone')
+      await expect(notices).toContainText(/You chose Allow once on a phone.*echo wanted/)
+      await desk.getByRole('list', { name: 'Phones' }).scrollIntoViewIfNeeded()
       await picture(desk, 'return')
     })
 
@@ -227,7 +227,7 @@ test(
     expect(text).toMatch(/^halfway\n\[Stopped by an unexpected end of Drawbridge/)
     const notices = drawbridge.page.getByRole('region', { name: 'Notices' })
     await expect(notices).toContainText('A job was interrupted')
-    await notices.getByRole('button', { name: 'See the jobs' }).click()
+    await notices.getByRole('button', { name: 'See the output' }).click()
     await expect(drawbridge.page.getByRole('log')).toHaveText('halfway')
     await drawbridge.page.screenshot({ path: testInfo.outputPath('restart.png') })
   },

@@ -3,7 +3,8 @@ import { z } from 'zod'
 
 export const awayEventSchema = z.object({
   at: z.number(),
-  kind: z.enum(['job', 'run', 'request', 'kill']),
+  /** The page of the window that has more about it. */
+  page: z.enum(['activity', 'agents', 'audit']),
   isBad: z.boolean(),
   /** Drawbridge's own words, which name no client, command or path, and so may be sent in a push message. */
   title: z.string(),

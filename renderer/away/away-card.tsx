@@ -11,7 +11,13 @@ import { navigate } from '../store/route.ts'
 import { useApp } from '../store/state.ts'
 import styles from './away.module.css'
 
-const FIRST_EVENTS = 5
+const FIRST_EVENTS = 4
+const PAGE_BUTTONS = {
+  activity: 'See the output',
+  agents: 'See the runs',
+  audit: 'See the log',
+  checkpoints: 'See what changed',
+}
 
 function WhatWaits(): ReactNode {
   const requests = useApp((state) => state.requests.length)
@@ -34,11 +40,7 @@ export function AwayCard(): ReactNode {
   if (events.length === 0) return null
   const badFirst = events.toSorted((a, b) => Number(b.isBad) - Number(a.isBad))
   const shown = showsAll ? badFirst : badFirst.slice(0, FIRST_EVENTS)
-  const goTo = (page: string, label: string): ReactNode => (
-    <Button size="small" onClick={() => navigate(page)}>
-      {label}
-    </Button>
-  )
+  const pages = [...new Set(badFirst.map(({ page }) => page)), 'checkpoints' as const]
   return (
     <Callout
       tone={events.some(({ isBad }) => isBad) ? 'warning' : 'info'}
@@ -61,9 +63,11 @@ export function AwayCard(): ReactNode {
             Show {events.length - shown.length} more
           </Button>
         )}
-        {events.some(({ kind }) => kind === 'job') && goTo('activity', 'See the jobs')}
-        {events.some(({ kind }) => kind === 'run') && goTo('agents', 'See the runs')}
-        {goTo('checkpoints', 'See what changed')}
+        {pages.map((page) => (
+          <Button key={page} size="small" onClick={() => navigate(page)}>
+            {PAGE_BUTTONS[page]}
+          </Button>
+        ))}
       </div>
     </Callout>
   )

@@ -7,6 +7,8 @@ export const LONG_WORK_MS = 60_000
 
 export interface WorkEnd {
   kind: 'job' | 'run'
+  /** The page of the window that shows it. */
+  page: 'activity' | 'agents'
   /** Whose it was, by name. */
   owner: string
   /** The command, or the run's title. */

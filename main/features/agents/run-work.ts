@@ -28,5 +28,5 @@ export function countRunAsWork(work: Work, run: Run, execution: RunExecution): v
 
 export function workEndOf({ record: { agent, title, ended } }: Run): WorkEnd {
   const result = ended?.why === BY_CRASH ? 'interrupted' : ended?.failed ? 'failed' : 'finished'
-  return { kind: 'run', owner: agent, label: title, result, how: `Ended: ${ended?.why}.` }
+  return { kind: 'run', page: 'agents', owner: agent, label: title, result, how: `Ended: ${ended?.why}.` }
 }

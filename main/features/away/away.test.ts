@@ -9,7 +9,14 @@ import { LOOK_EVERY_MS, startAway } from './start.ts'
 beforeEach(() => void vi.useFakeTimers())
 afterEach(() => void vi.useRealTimers())
 
-const END = { kind: 'job', owner: 'Editor', label: 'npm test', result: 'finished', how: 'Exit code 0.' }
+const END = {
+  kind: 'job',
+  page: 'activity',
+  owner: 'Editor',
+  label: 'npm test',
+  result: 'finished',
+  how: 'Exit code 0.',
+}
 
 function start(paths = scratchPaths()) {
   const desk = { inputAt: Date.now(), isLocked: false }

@@ -8,7 +8,7 @@ import type { Needs } from '../../core/needs.ts'
 import { LAPSED } from '../../core/requests/requests.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Absence, AwayEvent } from '../../model/away.ts'
-import { CHOICE_LABELS, ON_PHONE, sentenceOf } from '../../model/request.ts'
+import { CHOICE_LABELS, ON_PHONE, type Request, sentenceOf } from '../../model/request.ts'
 import { AwayCard } from './card.ts'
 import { Presence } from './presence.ts'
 
@@ -92,7 +92,7 @@ export function startAway(core: Parts): Absence {
   })
 
   requests.ended.on(({ request, answer: { by, choice } }) => {
-    const about = { kind: 'request', detail: `${sentenceOf(request)}.` } as const
+    const about = { page: 'audit', detail: describeRequest(request) } as const
     if (by === LAPSED) note(eventOf({ ...about, isBad: true, title: 'A request lapsed unanswered' }))
     if (by.startsWith(ON_PHONE))
       card.add([eventOf({ ...about, isBad: false, title: `You chose ${CHOICE_LABELS[choice]} on a phone` })])
@@ -104,7 +104,7 @@ export function startAway(core: Parts): Absence {
     wasDisabled = killSwitch.state !== null
     if (by.startsWith(ON_PHONE))
       card.add([
-        eventOf({ kind: 'kill', isBad: true, title: 'Drawbridge was disabled', detail: `By ${by}.` }),
+        eventOf({ page: 'audit', isBad: true, title: 'Drawbridge was disabled', detail: `By ${by}.` }),
       ])
   })
 
@@ -114,9 +114,15 @@ export function startAway(core: Parts): Absence {
   return { isAway: () => presence.isAway, onMissed: (listener) => void missed.on(listener) }
 }
 
-function describeEnd({ kind, owner, label, result, how }: WorkEnd): Omit<AwayEvent, 'at'> {
+/** With its command, by which the user can check what a phone has signed. */
+function describeRequest(request: Request): string {
+  const code = request.blocks.find((block) => block.kind === 'code')
+  return code ? `${sentenceOf(request)}: ${code.text}` : `${sentenceOf(request)}.`
+}
+
+function describeEnd({ kind, page, owner, label, result, how }: WorkEnd): Omit<AwayEvent, 'at'> {
   return {
-    kind,
+    page,
     isBad: result !== 'finished',
     title: `A ${kind} ${RESULTS[result]}`,
     detail: `${label} (${owner}): ${how}`,

@@ -5,9 +5,10 @@ import { hasLostAccess } from '../../core/sandboxes/start.ts'
 import type { Grant } from '../../model/grant.ts'
 import { asLocalhost, spellTarget } from '../../model/host-pattern.ts'
 import type { Run } from './run.ts'
+import { workEndOf } from './run-work.ts'
 
 export type WatchParts = Needs<
-  'host' | 'policies' | 'settings' | 'killSwitch' | 'clients' | 'grants' | 'requests' | 'network'
+  'work' | 'policies' | 'settings' | 'killSwitch' | 'clients' | 'grants' | 'requests' | 'network'
 >
 
 /** A run that tries host after host must not fill the terminal. */
@@ -37,8 +38,9 @@ export function watchRun(core: WatchParts, run: Run, grant: Grant): () => void {
   }
 
   if (!grants.isLive(grant.id)) stopForGrant()
+  const endWork = core.work.begin()
   const undo = [
-    core.host.keepAwake(),
+    () => endWork(workEndOf(run)),
     clients.connect(client.id),
     killSwitch.changed.on(() => killSwitch.state && stop('the kill switch')),
     grants.ended.on(({ id }) => id === grant.id && stopForGrant()),

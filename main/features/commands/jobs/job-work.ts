@@ -21,6 +21,7 @@ export function workEndOf(job: Job): WorkEnd {
   const { client, command, exit, stoppedBy } = job.view()
   return {
     kind: 'job',
+    page: 'activity',
     owner: client.name,
     label: command,
     result: exit?.code === 0 && !stoppedBy ? 'finished' : 'failed',
