@@ -46,8 +46,8 @@ test('work goes on while the user is away, and a phone answers for them', async 
     )
 
   /** Opens a request. Running its command adds the word to the file `ran`. */
-  async function ask(word: string, more = {}) {
-    const result = mcp.call('shell_exec', { command: `echo ${word} >> ran`, ...more })
+  async function ask(word: string, more = {}, options = {}) {
+    const result = mcp.call('shell_exec', { command: `echo ${word} >> ran`, ...more }, options)
     result.catch(() => {})
     await expect(cardOf(word)).toBeVisible()
     const { id, hash } = (await drawbridge.state()).requests.find(({ blocks }) =>
@@ -132,7 +132,12 @@ test('work goes on while the user is away, and a phone answers for them', async 
           signature: `${credential.response.signature.slice(0, -6)}AAAAAA`,
         },
       }
-      for (const change of [{ id: other.id, hash: other.hash }, { hash: other.hash }, { credential: forged }])
+      for (const change of [
+        { id: other.id, hash: other.hash },
+        { hash: other.hash },
+        { choice: 'job' },
+        { credential: forged },
+      ])
         expect(await phone.post('allow', { ...answer, ...change })).toContain('answer was refused')
       expect(await phone.post('allow', { ...answer, choice: 'always' })).toMatch(/^400/)
       expect(existsSync(ran)).toBe(false)
@@ -147,6 +152,16 @@ test('work goes on while the user is away, and a phone answers for them', async 
       await clickArmed(cardOf('wanted').getByRole('button', { name: 'Allow once' }))
       await again.result
       await cardOf('swapped').getByRole('button', { name: 'Deny' }).click()
+    })
+
+    await test.step('a command whose call has stopped waiting can be run as a job', async () => {
+      const giveUp = new AbortController()
+      await ask('afterwards', {}, { signal: giveUp.signal })
+      giveUp.abort()
+      await expect(cardOf('afterwards')).toContainText('Nobody is waiting')
+      await picture(phone.page, 'late')
+      await clickArmed(button('Run now as a job'))
+      await expect.poll(() => readFileSync(ran, 'utf8')).toContain('afterwards')
     })
 
     await test.step('an answer does nothing once it has expired, without unlocking, or after allowing is turned off', async () => {
@@ -204,7 +219,7 @@ test('work goes on while the user is away, and a phone answers for them', async 
       await expect(phone.page.getByRole('alert')).toContainText('This passkey is not paired')
       expect(await phone.post('allow', held, session)).toMatch(/^401/)
       await expect(drawbridge.requests('revoked')).toBeVisible()
-      expect(readFileSync(ran, 'utf8')).toBe('wanted\nwanted\n')
+      expect(readFileSync(ran, 'utf8')).toBe('wanted\nwanted\nafterwards\n')
     })
   } finally {
     await phone.close()

@@ -1,6 +1,9 @@
 // What happened while the user was away, as the card shows it and as it is stored.
 import { z } from 'zod'
 
+/** The start of `by` for whatever the user does on a phone. The phone's name follows. */
+export const ON_PHONE = 'the user, on the phone'
+
 export const awayEventSchema = z.object({
   at: z.number(),
   /** The page of the window that has more about it. */

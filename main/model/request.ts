@@ -83,9 +83,6 @@ export interface Answer {
   form?: unknown
 }
 
-/** The start of `by` for whatever the user does on a phone. The phone's name follows. */
-export const ON_PHONE = 'the user, on the phone'
-
 export function sentenceOf({ client, wants }: Request): string {
   return client ? `${client.name} wants to ${wants}` : wants
 }

@@ -1,6 +1,6 @@
 // Paired phones, as the window shows them, and what the phone's own page is sent.
 import { z } from 'zod'
-import type { Block } from '../../main/model/request.ts'
+import type { Block, Choice } from '../../main/model/request.ts'
 import { command, query } from './command.ts'
 
 export interface PhoneView {
@@ -37,8 +37,10 @@ export interface RequestOnPhone {
   sentence: string
   reason: string
   lapsesAt: number | null
-  /** What "Allow once" covers. Null if only the desk can allow this request. */
-  allows: { hint: string; warning?: string } | null
+  /** Changes when the body does, as when its call stops waiting. The page fetches the body apart. */
+  bodyDigest: string
+  /** The answers beside Deny that a phone can give. Empty if only the desk can allow this request. */
+  choices: readonly Omit<Choice, 'extras'>[]
 }
 
 export interface PhonePageState {
@@ -48,6 +50,7 @@ export interface PhonePageState {
   mayAllow: boolean
   /** The endpoint to which push messages go. */
   pushEndpoint: string | null
+  pushProblem: string | null
   /** The public key under which the browser subscribes to push messages. */
   pushKey: string
   isDisabled: boolean

@@ -101,6 +101,7 @@ export function Home(): ReactNode {
         <RequestCard key={request.id} request={request} mayAllow={state.mayAllow} />
       ))}
       <Notifications pushKey={state.pushKey} pushEndpoint={state.pushEndpoint} />
+      <Problem text={state.pushProblem} />
       <KillSwitch />
       <p className="small muted">
         Paired as <Inert text={state.name} />.

@@ -5,12 +5,14 @@ import { Blocks } from '../components/blocks.tsx'
 import { Button } from '../components/button.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Card } from '../components/layout.tsx'
-import { Callout } from '../components/states.tsx'
 import { Countdown } from '../components/time.tsx'
 import { useArmed } from '../requests/arming.ts'
 import { useTask } from '../store/commands.ts'
 import { call } from './api.ts'
 import { Problem } from './problem.tsx'
+
+const ONLY_AT_DESK = 'Only the desk can allow this request.'
+const ALLOWING_IS_OFF = 'Allowing is off for this phone. You can turn it on at your desk.'
 
 export function RequestCard({
   request,
@@ -19,25 +21,22 @@ export function RequestCard({
   request: RequestOnPhone
   mayAllow: boolean
 }): ReactNode {
-  const { id, hash, sentence, reason, lapsesAt, allows } = request
+  const { id, hash, sentence, reason, lapsesAt, bodyDigest } = request
+  const choices = mayAllow ? request.choices : []
   const [blocks, setBlocks] = useState<RequestBody | null>(null)
   const answers = useRef<HTMLDivElement>(null)
-  const isArmed = useArmed(answers, `${id} ${blocks !== null} ${allows?.hint}`)
+  const isArmed = useArmed(answers, `${id} ${blocks?.length} ${choices.length}`)
   const loading = useTask()
   const answering = useTask()
   const load = (): unknown => loading.run(async () => setBlocks(await call('request', { id, hash })))
-  useEffect(() => void load(), [])
+  useEffect(() => void load(), [bodyDigest])
 
-  async function allow(): Promise<void> {
-    const answer = { id, hash, choice: 'once' }
+  async function allow(choice: string): Promise<void> {
+    const answer = { id, hash, choice }
     const credential = await startAuthentication({ optionsJSON: await call('allow/options', answer) })
     await call('allow', { ...answer, credential })
   }
 
-  const whyNot = allows
-    ? 'Allowing is off for this phone. You can turn it on at your desk.'
-    : 'Only the desk can allow this request.'
-  const offer = mayAllow ? allows : null
   return (
     <article aria-label="Request">
       <Card padded>
@@ -54,27 +53,28 @@ export function RequestCard({
         </p>
         {blocks && <Blocks blocks={blocks} />}
         {loading.error && <Button onClick={load}>Load what it asks for</Button>}
-        {offer?.warning && (
-          <Callout tone="warning">
-            <Inert text={offer.warning} />
-          </Callout>
+        {choices.length === 0 && (
+          <p className="small muted">{request.choices.length === 0 ? ONLY_AT_DESK : ALLOWING_IS_OFF}</p>
         )}
-        <p className="small muted">
-          <Inert text={offer ? `Allow once: ${offer.hint}` : whyNot} />
-        </p>
+        {choices.map(({ id, label, hint, warning = '' }) => (
+          <p key={id} className="small muted">
+            {label}: <Inert text={`${hint} ${warning}`} />
+          </p>
+        ))}
         <div className="answers" ref={answers}>
           <Button disabled={answering.busy} onClick={() => answering.run(() => call('deny', { id, hash }))}>
             Deny
           </Button>
-          {offer && (
+          {choices.map(({ id: choice, label }) => (
             <Button
+              key={choice}
               variant="primary"
               disabled={!blocks || !isArmed || answering.busy}
-              onClick={() => answering.run(allow)}
+              onClick={() => answering.run(() => allow(choice))}
             >
-              Allow once
+              {label}
             </Button>
-          )}
+          ))}
         </div>
         <Problem text={answering.error ?? loading.error} />
       </Card>

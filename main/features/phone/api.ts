@@ -7,8 +7,9 @@ import { digest } from '../../lib/digest.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import { waitFor } from '../../lib/waiting.ts'
+import { ON_PHONE } from '../../model/away.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
-import { ON_PHONE, type Request, sentenceOf } from '../../model/request.ts'
+import { type Request, sentenceOf } from '../../model/request.ts'
 import type { PairingCode } from './pairing-code.ts'
 import { credentialSchema, Passkeys } from './passkeys.ts'
 import { type Phone, type Phones, subscriptionSchema } from './phones.ts'
@@ -35,8 +36,13 @@ const pairingSchema = codeSchema.extend({
   credential: credentialSchema,
 })
 const requestSchema = z.object({ id: z.string(), hash: z.string() })
-const answerSchema = requestSchema.extend({ choice: z.literal('once') })
+/** Both allow one action, once. No answer of a phone adds a rule. */
+const choiceSchema = z.enum(['once', 'job'])
+const answerSchema = requestSchema.extend({ choice: choiceSchema })
 type PhoneAnswer = z.infer<typeof answerSchema>
+
+/** A body can hold megabytes of diffs, and the state is worked out at every change. */
+const bodyDigests = new WeakMap<RequestBody, string>()
 
 export function createApi(core: ApiCore, phones: Phones, pairingCode: PairingCode, pusher: Pusher): Api {
   const { requests, killSwitch, userCommands, gate } = core
@@ -80,11 +86,12 @@ export function createApi(core: ApiCore, phones: Phones, pairingCode: PairingCod
     return { token }
   }
 
-  function stateOf({ name, mayAllow, subscription }: Phone): PhonePageState {
+  function stateOf({ id, name, mayAllow, subscription }: Phone): PhonePageState {
     const state = {
       name,
       mayAllow,
       pushEndpoint: subscription?.endpoint ?? null,
+      pushProblem: phones.pushProblemOf(id),
       pushKey: pusher.publicKey,
       isDisabled: killSwitch.state !== null,
       requests: requests.list().map(present),
@@ -113,7 +120,8 @@ export function createApi(core: ApiCore, phones: Phones, pairingCode: PairingCod
   function assertMayAllow(phone: Phone, answer: PhoneAnswer): void {
     if (!phone.mayAllow)
       throw new Failure('denied', 'Allowing is off for this phone. Turn it on at your desk.')
-    if (!present(waiting(answer)).allows) throw new Failure('denied', 'Only the desk can allow this request.')
+    if (!present(waiting(answer)).choices.some(({ id }) => id === answer.choice))
+      throw new Failure('denied', 'Only the desk can allow this request.')
   }
 
   async function allow({ input, phone }: ApiCall): Promise<unknown> {
@@ -146,8 +154,7 @@ export function createApi(core: ApiCore, phones: Phones, pairingCode: PairingCod
       effect: 'loosens',
       run: () => phones.update(id, { subscription }),
     })
-    const problem = await pusher.send(phone(), 'Notifications are on')
-    if (problem) throw new Failure('unavailable', problem)
+    await pusher.send(phone(), 'Notifications are on')
   }
 
   return new Map(
@@ -182,10 +189,13 @@ export function createApi(core: ApiCore, phones: Phones, pairingCode: PairingCod
 }
 
 function present(request: Request): RequestOnPhone {
-  const { id, hash, reason, lapsesAt, choices, mayPhoneAllow } = request
-  const once = mayPhoneAllow ? choices.find((choice) => choice.id === 'once') : undefined
-  const allows = once ? { hint: once.hint, warning: once.warning } : null
-  return { id, hash, sentence: sentenceOf(request), reason, lapsesAt, allows }
+  const { id, hash, reason, lapsesAt, blocks, mayPhoneAllow } = request
+  const choices = request.choices
+    .filter((choice) => mayPhoneAllow && choiceSchema.safeParse(choice.id).success)
+    .map(({ id, label, hint, warning }) => ({ id, label, hint, warning }))
+  const bodyDigest = bodyDigests.get(blocks) ?? digest(blocks)
+  bodyDigests.set(blocks, bodyDigest)
+  return { id, hash, sentence: sentenceOf(request), reason, lapsesAt, bodyDigest, choices }
 }
 
 function subjectOf(phone: Phone, { id, hash, choice }: PhoneAnswer): string[] {

@@ -52,7 +52,7 @@ export class Phones {
     return this.#phones.map(({ id, name, origin, pairedAt, mayAllow, subscription }) => ({
       ...{ id, name, origin, pairedAt, mayAllow },
       hasPush: subscription !== null,
-      pushProblem: this.#pushProblems.get(id) ?? null,
+      pushProblem: this.pushProblemOf(id),
     }))
   }
 
@@ -99,8 +99,12 @@ export class Phones {
     this.#storeOrWarn(this.#phones.filter((phone) => phone.id !== id))
   }
 
+  pushProblemOf(id: string): string | null {
+    return this.#pushProblems.get(id) ?? null
+  }
+
   notePushProblem(id: string, problem: string | null): void {
-    if (problem === (this.#pushProblems.get(id) ?? null)) return
+    if (problem === this.pushProblemOf(id)) return
     this.#pushProblems.set(id, problem)
     this.changed.emit()
   }

@@ -49,11 +49,11 @@ export class Pusher {
   }
 
   /**
-   * Gives the reason if the push service did not take the message.
+   * A failure is noted with the phone, for the window and the phone's page to show.
    * @param title Drawbridge's own words only. It shows on a locked screen, so it names no command or client.
    */
-  async send({ id, origin, subscription }: Phone, title: string): Promise<string | null> {
-    if (!subscription) return null
+  async send({ id, origin, subscription }: Phone, title: string): Promise<void> {
+    if (!subscription) return
     let problem: string | null = null
     try {
       await this.#post(subscription, origin, title)
@@ -64,7 +64,6 @@ export class Pusher {
         this.#phones.tighten(id, { subscription: null })
     }
     this.#phones.notePushProblem(id, problem)
-    return problem
   }
 
   async #post(subscription: Subscription, origin: string, title: string): Promise<void> {

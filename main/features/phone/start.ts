@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import type { Needs } from '../../core/needs.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import type { Absence } from '../../model/away.ts'
-import type { PlainResponse, PublicSite } from '../../model/bridge.ts'
+import type { PlainRequest, PlainResponse, PublicSite } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
 import { startAlerts } from './alerts.ts'
 import type { ApiCore } from './api.ts'
@@ -16,11 +16,7 @@ import type { Serve } from './server.ts'
 type Parts = ApiCore &
   Needs<'paths' | 'view' | 'notices' | 'keychain' | 'seals' | 'settings' | 'processes' | 'onQuit'>
 
-const NOT_SERVED: PlainResponse = {
-  status: 404,
-  headers: { 'content-type': 'text/plain; charset=utf-8' },
-  body: 'No phone is paired at this address. Add one in Drawbridge, on the Clients page.',
-}
+const NOT_PAIRED = 'No phone is paired at this address. Add one in Drawbridge, on the Clients page.'
 
 export function startPhone(core: Parts, site: PublicSite, absence: Absence): void {
   const { view } = core
@@ -74,7 +70,7 @@ export function startPhone(core: Parts, site: PublicSite, absence: Absence): voi
   site.serve('/phone', async (request, gone) => {
     const { origin } = new URL(request.url)
     const isExpected = pairingCode.isOpen || phones.list().some((phone) => phone.origin === origin)
-    if (origin !== site.origin() || !isExpected) return NOT_SERVED
+    if (origin !== site.origin() || !isExpected) return notServed(request)
     loading ??= load()
     return (await loading).serve(request, gone)
   })
@@ -116,4 +112,13 @@ export function startPhone(core: Parts, site: PublicSite, absence: Absence): voi
     summary: `Revoked the phone ${phones.get(id).name}`,
     run: () => phones.remove(id),
   }))
+}
+
+/** A POST comes from a page that is still open, and anything else from a person. */
+function notServed({ method }: PlainRequest): PlainResponse {
+  const [type, body] =
+    method === 'POST'
+      ? ['application/json', JSON.stringify({ message: NOT_PAIRED })]
+      : ['text/plain', NOT_PAIRED]
+  return { status: 404, headers: { 'content-type': type }, body }
 }
