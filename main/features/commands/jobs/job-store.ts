@@ -1,5 +1,5 @@
 // Keeps jobs' ends and output across restarts, in one folder for each job.
-import { readdirSync, readFileSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, statfsSync } from 'node:fs'
 import { join } from 'node:path'
 import { cleanText } from '../../../core/audit/redact.ts'
 import { makePrivateFolder } from '../../../core/host/paths.ts'
@@ -17,6 +17,8 @@ import type { Jobs } from './jobs.ts'
 export const SAVE_EVERY_MS = 2000
 const KEPT_FOR_MS = 7 * 24 * 3_600_000
 const MOST_BYTES = 256 * 1024 * 1024
+/** The last of the disk is for the audit log, without which nothing runs. */
+const LEAST_FREE_BYTES = 32 * 1024 * 1024
 const RECORD = 'job.json'
 
 type Parts = Needs<'paths' | 'clock' | 'keychain' | 'work' | 'onQuit'>
@@ -59,13 +61,15 @@ export class JobStore {
     this.#cancelSave(job)
     if (this.#isClosed || !this.#jobs.has(job)) return
     try {
+      const { bavail, bsize } = statfsSync(this.#parts.paths.data)
+      const hasRoom = bavail * bsize >= LEAST_FREE_BYTES
+      if (!hasRoom && !this.#saved.has(job)) return
       const folder = join(this.#folder, job.id)
       if (!this.#saved.has(job)) makePrivateFolder(folder)
       const output = this.#saved.get(job) ?? new SavedOutput(folder)
       this.#saved.set(job, output)
-      // The record first, so that on a nearly full disk the end is kept and the output is cut.
       this.#writeRecord(job, change)
-      if (output !== job.output) output.catchUp(job.output)
+      if (hasRoom) output.catchUp(job.output)
     } catch (error) {
       logError('Saving a job', error)
     }
