@@ -27,7 +27,7 @@ const WIND_UP_MS = 5000
 const DISABLED = 'Drawbridge is disabled. Enable it in its window.'
 
 export function startRuns(
-  core: LaunchCore & Needs<'view' | 'onQuit'>,
+  core: LaunchCore & Needs<'host' | 'view' | 'onQuit'>,
   bridge: Bridge,
   profiles: AgentProfiles = { find: async () => null },
 ): void {
