@@ -231,6 +231,14 @@ test('when its port refuses the password, a run says so everywhere and goes on o
   expect((await runs.get(run_id)).channel).toBe('acp')
   await expect(drawbridge.page.getByText(`Authentication failed for mine ${run_id}`)).toBeVisible()
   await expect.poll(() => JSON.stringify(drawbridge.events())).toContain('Authentication failed')
+
+  await test.step('a command of its own that fails is shown whole, with its exit code', async () => {
+    const failing = `echo ${'word '.repeat(200)}; exit 3`
+    await runs.tell(run_id, model.script(bash(failing)))
+    expect(await runs.entries(run_id)).toContainEqual(
+      expect.objectContaining({ command: failing, status: 'failed', ending: 'exit code 3' }),
+    )
+  })
 })
 
 test("the user's own server is attached, found again, never confused with another, and restarted protected", {

@@ -107,6 +107,14 @@ test('the Audit log page shows what clients did, as they do it', async ({ drawbr
     expect(readFileSync(filePath, 'utf8')).toMatch(/^version,id,at.*echo first/s)
   })
 
+  await test.step("a job's row shows its exit, and the chart counts the rows that a search finds", async () => {
+    await mcp.ok('job_start', { command: 'exit 7', cwd })
+    await expect(rows.first()).toContainText(/exit 7.*job_start.*Exit 7/)
+    await page.getByLabel('Search the log').fill('refused')
+    await expect(rows).toHaveText([/Refused$/, /settings\.json.*Refused$/])
+    await expect(page.getByRole('figure')).toContainText(/^2 rows.*Denied 2/)
+  })
+
   await test.step('Overview charts the recent activity', async () => {
     await drawbridge.open('Overview')
     await expect(page.getByRole('region', { name: 'Recent activity' })).toContainText(/Denied [1-9]/)
@@ -121,7 +129,7 @@ test('nothing acts unrecorded, and the record holds no secret', async ({ drawbri
     const command = `export TOKEN=hunterone; : curl -H 'Authorization: Bearer huntertwo' https://me:hunterthree@a.test`
     await mcp.ok('shell_exec', { command, cwd })
     expect((await mcp.call('audit_tail')).text).toContain('TOKEN=[redacted]')
-    for (const name of ['audit.db', 'audit.db-wal', 'audit-index-1.db']) {
+    for (const name of ['audit.db', 'audit.db-wal', 'audit-index-2.db']) {
       expect(readFileSync(join(drawbridge.data, name), 'latin1')).not.toContain('hunter')
     }
   })

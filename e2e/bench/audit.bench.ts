@@ -66,6 +66,7 @@ function fill(drawbridge, count) {
                 callId: id + 1,
                 outcome: 'ok',
                 durationMs: 3,
+                detail: call.tool === 'fs_edit' ? { paths: [call.detail.plan.touches[0].path] } : {},
               },
             ]
       const at = Math.floor(startedAt - 30 * DAY * (1 - id / count))
@@ -93,6 +94,7 @@ const QUESTIONS = {
   'search: common words that never meet': ['audit.rows', { text: 'cargo edit' }],
   chart: ['audit.timeline', { clientId: CLIENTS[0].id }],
   'summary: one client, 24 hours': ['audit.digest', { clientId: CLIENTS[0].id, since: startedAt - DAY }],
+  'summary: all clients, 24 hours': ['audit.digest', { since: startedAt - DAY }],
 }
 
 function openPage(page) {
@@ -159,6 +161,7 @@ const AWKWARD = [
   ' --a',
   'set ',
   'mysql ',
+  'echo a|login ',
   'cookie:a',
   ' -u a',
   '-----BEGIN ',
@@ -242,7 +245,7 @@ export default async function (stage) {
     ({ drawbridge }) =>
       statSync(join(drawbridge.data, file)).size / 1e6
   add('size of the log', both(sizeOf('audit.db')), 'MB')
-  add('size of the index', both(sizeOf('audit-index-1.db')), 'MB')
+  add('size of the index', both(sizeOf('audit-index-2.db')), 'MB')
   add(
     "main's memory",
     both(({ drawbridge }) => megabytes(drawbridge.pid, 'VmRSS')),

@@ -19,6 +19,8 @@ export interface Descriptors {
   parentOf(pid: number): number
   /** Those that are alive. It fails if the process table cannot be read. */
   descendantsOf(pid: number): { pid: number; name: string }[] | number
+  /** Of a terminal: 0 with echo on, 1 for whole lines with echo off, 2 for single keys with echo off. */
+  inputModeOf(terminal: number): number
   /** Ends this process without waiting for its threads. */
   exit(code: number): never
 }

@@ -73,7 +73,11 @@ export const entrySchema = z.object({
   from: senderSchema.optional(),
   /** Of a tool. */
   title: z.string().optional(),
+  /** Of a tool that runs a command. */
+  command: z.string().optional(),
   status: z.enum(['pending', 'done', 'failed']).optional(),
+  /** How a tool failed, as in "exit code 3". */
+  ending: z.string().optional(),
   at: z.number(),
   /** The transcript's revision when the entry was made, and when it last changed. */
   order: z.int(),

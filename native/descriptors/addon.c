@@ -1,5 +1,5 @@
 // What main needs of the kernel and Node does not offer: pipes, socket pairs, passing descriptors,
-// the process table, and _exit. A call that fails gives a negative errno. Typed in main/lib/descriptors.ts.
+// the process table, a terminal's mode, and _exit. A call that fails gives a negative errno. Typed in main/lib/descriptors.ts.
 #include "passing.h"
 #include "process-table.h"
 #include <errno.h>
@@ -7,6 +7,7 @@
 #include <node_api.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <termios.h>
 #include <unistd.h>
 
 #define ARGUMENTS(count)                                                                                     \
@@ -126,6 +127,13 @@ static napi_value descendants_of(napi_env env, napi_callback_info info) {
   return list;
 }
 
+static napi_value input_mode_of(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  struct termios settings;
+  if (tcgetattr(int_of(env, args[0]), &settings) < 0) return number(env, -errno);
+  return number(env, settings.c_lflag & ECHO ? 0 : settings.c_lflag & ICANON ? 1 : 2);
+}
+
 static napi_value exit_at_once(napi_env env, napi_callback_info info) {
   ARGUMENTS(1);
   _exit(int_of(env, args[0]));
@@ -141,6 +149,7 @@ NAPI_MODULE_INIT() {
       {.utf8name = "receive", .method = receive_descriptor},
       {.utf8name = "parentOf", .method = parent_of},
       {.utf8name = "descendantsOf", .method = descendants_of},
+      {.utf8name = "inputModeOf", .method = input_mode_of},
       {.utf8name = "exit", .method = exit_at_once},
   };
   napi_define_properties(env, exports, sizeof functions / sizeof *functions, functions);

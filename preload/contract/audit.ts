@@ -18,7 +18,16 @@ const filterSchema = z.strictObject({
 })
 export type AuditFilter = z.infer<typeof filterSchema>
 
-/** An event. A call and its result are one row. */
+export const DECISION_LABELS = { allow: 'Allowed', ask: 'Asked', deny: 'Denied' }
+
+type StatusOfCall = 'Done' | 'Started' | 'Failed' | `Exit ${number}` | 'Killed' | 'Stopped' | 'No result'
+type StatusOfRequest =
+  'Asked' | 'Unanswered' | 'Cancelled' | 'Refused' | 'Not run' | 'Allowed' | 'Accepted' | 'Declined'
+type StatusOfControl =
+  'Grant' | 'Pairing' | 'Consent' | 'Receipt' | 'Settings' | 'Kill switch' | 'You' | 'System' | 'Altered'
+export type Status = StatusOfCall | StatusOfRequest | StatusOfControl
+
+/** A call with all its events, from its request to its exit, or an event that is no call. */
 export interface AuditRow {
   id: number
   at: number
@@ -27,10 +36,12 @@ export interface AuditRow {
   client: { id: string; name: string } | null
   tool: string | null
   summary: string
-  /** The start of the plan's command. */
+  /** The start of the plan's command, or of what was typed. */
   command: string | null
+  /** Null for what is no call. `ask` is a call whose request got no answer. */
   decision: NonNullable<AuditFilter['decision']> | null
   decidedBy: string | null
+  status: Status
   /** Null for a call that has no result: it is running, or the app ended first. */
   outcome: string | null
   exitCode: number | null
@@ -40,6 +51,8 @@ export interface AuditRow {
 export interface AuditRecord extends AuditRow {
   detail: Record<string, unknown> | null
   result: { id: number; summary: string; detail: Record<string, unknown> | null } | null
+  /** Oldest first. `note` says who decided, or how it ended. */
+  events: { id: number; at: number; kind: string; note: string }[]
   isSigned: boolean
 }
 
@@ -70,11 +83,16 @@ export interface Facets {
 }
 
 export interface DigestSection {
+  /** How many rows the list shows for this section. */
+  rows: number
   /** Distinct files, commands, sites or refusals, the latest first. `id` is the latest row for each. */
   items: { text: string; times: number; id: number }[]
-  /** Older rows were left out. */
+  /** Older items were left out. */
   isPartial: boolean
 }
+
+export const FIRST_DIGEST_ITEMS = 50
+export const MOST_DIGEST_ITEMS = 1000
 
 export type Digest = Record<'change' | 'command' | 'site' | 'refusal', DigestSection>
 
@@ -88,6 +106,13 @@ export interface Verdict {
 }
 
 export type ExportFormat = 'jsonl' | 'csv'
+
+export interface Exported {
+  path: string
+  events: number
+  /** Null for the whole log, which is exported without the index that makes rows of events. */
+  rows: number | null
+}
 
 export interface AuditState {
   /** The newest event's id. */
@@ -109,18 +134,18 @@ export const auditCommands = {
     filtered.extend({ before: z.int().optional(), limit: z.int().min(1).max(500).default(100) }),
   ),
   'audit.record': query<AuditRecord>()('reads', z.strictObject({ id: z.int() })),
-  /** Counts by every part of the filter but its text. */
   'audit.timeline': query<Timeline>()('reads', filtered),
   'audit.facets': query<Facets>()('reads', nothing),
-  'audit.digest': query<Digest>()('reads', filtered),
+  'audit.digest': query<Digest>()(
+    'reads',
+    filtered.extend({ limit: z.int().min(1).max(MOST_DIGEST_ITEMS).default(FIRST_DIGEST_ITEMS) }),
+  ),
   /** Without `again`, a recent verdict stands if no other program has written to the store. */
   'audit.verify': command('reads', z.strictObject({ again: z.boolean() })),
   /** Asks where to save. Null if the user cancels. */
-  'audit.export': query<{ path: string; events: number } | null>()(
-    'reads',
-    filtered.extend({ format: z.enum(['jsonl', 'csv']) }),
-    { actsOnce: true },
-  ),
+  'audit.export': query<Exported | null>()('reads', filtered.extend({ format: z.enum(['jsonl', 'csv']) }), {
+    actsOnce: true,
+  }),
   'audit.cancelExport': command('reads', nothing),
   /** Sets an altered log aside, and starts a new one. */
   'audit.startAfresh': command('loosens', nothing, {

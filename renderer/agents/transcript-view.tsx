@@ -64,7 +64,7 @@ export function TranscriptView({ run }: { run: RunView }): ReactNode {
 }
 
 const EntryView = memo(function EntryView({ entry }: { entry: Entry }): ReactNode {
-  const { kind, text, title, status, from } = entry
+  const { kind, text, title, command, status, ending, from } = entry
   const body = <Inert text={text.trim()} multiline mono={kind === 'tool'} limit={LONGEST} />
   if (kind === 'warning') return <Callout tone="warning">{body}</Callout>
   if (kind === 'note') return <p className={`${styles.note} small muted`}>{body}</p>
@@ -88,8 +88,18 @@ const EntryView = memo(function EntryView({ entry }: { entry: Entry }): ReactNod
     <details className={styles.step} data-status={status}>
       <summary className="small muted">
         {Icon && <Icon role="img" aria-label={words} />}
-        <Inert text={kind === 'thought' ? 'Thinking' : (title ?? 'Tool')} mono={kind === 'tool'} truncate />
+        {ending && <span className={styles.ending}>{ending}</span>}
+        <Inert
+          text={kind === 'thought' ? 'Thinking' : (command ?? title ?? 'Tool')}
+          mono={kind === 'tool'}
+          truncate
+        />
       </summary>
+      {kind === 'tool' && (
+        <div className="small muted">
+          <Inert text={command ?? title ?? ''} multiline mono limit={LONGEST} />
+        </div>
+      )}
       <div className="small">{text ? body : 'No output.'}</div>
     </details>
   )

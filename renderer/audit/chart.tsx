@@ -1,11 +1,10 @@
 // Rows over time, stacked by decision.
 import { type ReactNode, useState } from 'react'
-import type { AuditFilter, Bar, Timeline } from '../../preload/contract/audit.ts'
+import { type AuditFilter, type Bar, DECISION_LABELS, type Timeline } from '../../preload/contract/audit.ts'
 import { plural } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
 import { useQuery } from '../store/commands.ts'
 import styles from './chart.module.css'
-import { DECISION_LABELS } from './labels.tsx'
 import { useHead } from './use-head.ts'
 
 const SERIES = Object.entries({ ...DECISION_LABELS, other: 'Other' }) as [
@@ -23,8 +22,7 @@ function labelOf({ since }: Bar, step: Timeline['step']): string {
 }
 
 export function Chart({ filter, onPick }: { filter: AuditFilter; onPick(bar: Bar): void }): ReactNode {
-  const { text, ...counted } = filter
-  const { value, error } = useQuery('audit.timeline', { filter: counted }, useHead(1000))
+  const { value, error } = useQuery('audit.timeline', { filter }, useHead(1000))
   const [pointedAt, setPointedAt] = useState<number | null>(null)
   const { bars, step } = value ?? { bars: [], step: 'day' }
   const pointed = bars.find((bar) => bar.since === pointedAt)
@@ -41,8 +39,8 @@ export function Chart({ filter, onPick }: { filter: AuditFilter; onPick(bar: Bar
             <Inert text={error} />
           ) : (
             <>
-              <strong>{plural(sum(totalOf), 'event')}</strong>
-              {pointed ? `, ${labelOf(pointed, step)}` : ` by ${step}${text ? ', before the search' : ''}`}
+              <strong>{plural(sum(totalOf), 'row')}</strong>
+              {pointed ? `, ${labelOf(pointed, step)}` : ` by ${step}`}
             </>
           )}
         </span>

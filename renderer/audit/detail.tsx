@@ -1,7 +1,7 @@
-// One event in full: who asked, what decided, the plan, the outcome, and for a change to files its diff and Undo.
+// One row in full: who asked, what decided, the plan, the outcome, and for a change to files its diff and Undo.
 import { Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { AuditRecord } from '../../preload/contract/audit.ts'
+import { type AuditRecord, DECISION_LABELS } from '../../preload/contract/audit.ts'
 import { Button } from '../components/button.tsx'
 import { Code, Diff } from '../components/code.tsx'
 import { Dialog } from '../components/dialog.tsx'
@@ -11,7 +11,7 @@ import { Facts } from '../components/layout.tsx'
 import { Callout, ErrorState, Loading } from '../components/states.tsx'
 import { send, useQuery, useTask } from '../store/commands.ts'
 import { toast } from '../store/toasts.ts'
-import { DECISION_LABELS, StatusBadge } from './labels.tsx'
+import { formatWhen, StatusBadge } from './labels.tsx'
 import { useHead } from './use-head.ts'
 
 function Change({ id }: { id: string }): ReactNode {
@@ -74,9 +74,13 @@ function factsOf(record: AuditRecord): [string, ReactNode][] {
   return facts.filter(([, value]) => value)
 }
 
+function historyOf({ events }: AuditRecord): string {
+  return events.map(({ id, at, kind, note }) => `${id}  ${formatWhen(at)}  ${kind}  ${note}`).join('\n')
+}
+
 function Body({ record }: { record: AuditRecord }): ReactNode {
   const { plan, ...rest } = record.detail ?? {}
-  const command = (plan as { command?: unknown } | undefined)?.command
+  const command = (plan as { command?: unknown } | undefined)?.command ?? record.command
   const changeId = record.result?.detail?.change_id
   return (
     <>
@@ -89,6 +93,7 @@ function Body({ record }: { record: AuditRecord }): ReactNode {
       <Json label="Plan" value={plan} />
       <Json label="Detail" value={rest} />
       <Json label="Result" value={record.result?.detail} />
+      {record.events.length > 1 && <Code label="Events" text={historyOf(record)} maxHeight={220} />}
     </>
   )
 }

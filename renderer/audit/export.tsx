@@ -39,7 +39,8 @@ export function ExportButton({ filter }: { filter: AuditFilter }): ReactNode {
       },
     )
     if (!saved) return
-    toast(`Exported ${plural(saved.events, 'event')} to ${saved.path}`)
+    const source = saved.rows === null ? 'the whole log' : plural(saved.rows, 'row')
+    toast(`Exported ${plural(saved.events, 'event')}, from ${source}, to ${saved.path}`)
     setOpen(false)
   }
 

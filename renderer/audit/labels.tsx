@@ -1,8 +1,7 @@
 // The words, icons and colours for what an event is and how it ended.
 import { Ban, FilePen, FileText, Globe, type LucideIcon, Shield, SquareTerminal, Wrench } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { AuditRow, Category } from '../../preload/contract/audit.ts'
-import { plainText } from '../../preload/visible-text.ts'
+import type { AuditRow, Category, Status } from '../../preload/contract/audit.ts'
 import { Badge, type Tone } from '../components/badge.tsx'
 
 export const CATEGORY_LABELS: Record<Category, { label: string; icon: LucideIcon }> = {
@@ -15,39 +14,30 @@ export const CATEGORY_LABELS: Record<Category, { label: string; icon: LucideIcon
   control: { label: 'Requests and controls', icon: Shield },
 }
 
-export const DECISION_LABELS = { allow: 'Allowed', ask: 'Asked', deny: 'Denied' }
-
-const KINDS: Record<string, [string, Tone]> = {
-  request: ['Asked', 'warning'],
-  grant: ['Grant', 'info'],
-  pairing: ['Pairing', 'info'],
-  consent: ['Consent', 'info'],
-  receipt: ['Receipt', 'info'],
-  settings: ['Settings', 'info'],
-  kill: ['Kill switch', 'failure'],
-  enable: ['Kill switch', 'info'],
-  user: ['You', 'info'],
-  system: ['System', 'neutral'],
-  break: ['Altered', 'failure'],
+const TONES: Partial<Record<Status, Tone>> = {
+  Done: 'success',
+  Failed: 'failure',
+  Killed: 'failure',
+  Altered: 'failure',
+  Asked: 'warning',
+  Started: 'info',
+  Allowed: 'info',
+  Accepted: 'info',
+  Grant: 'info',
+  Pairing: 'info',
+  Consent: 'info',
+  Receipt: 'info',
+  Settings: 'info',
+  You: 'info',
 }
 
-function statusOf({ kind, decision, outcome, exitCode }: AuditRow): [string, Tone] {
-  if (kind === 'refusal')
-    return outcome === 'approval_pending' ? ['Waiting', 'warning'] : ['Refused', 'neutral']
-  if (kind === 'answer')
-    return [decision ? DECISION_LABELS[decision] : 'Unanswered', decision === 'allow' ? 'info' : 'neutral']
-  if (kind !== 'call' && kind !== 'result') {
-    return outcome === 'error' ? ['Failed', 'failure'] : (KINDS[kind] ?? [plainText(String(kind)), 'neutral'])
-  }
-  if (outcome === null) return ['No result', 'neutral']
-  if (exitCode) return [`Exit ${exitCode}`, 'failure']
-  if (outcome === 'ok') return ['Done', 'success']
-  return outcome === 'cancelled' || outcome === 'disabled' ? ['Stopped', 'neutral'] : ['Failed', 'failure']
+function toneOf({ status, kind }: AuditRow): Tone {
+  if (status === 'Kill switch') return kind === 'kill' ? 'failure' : 'info'
+  return status.startsWith('Exit') ? 'failure' : (TONES[status] ?? 'neutral')
 }
 
 export function StatusBadge({ row }: { row: AuditRow }): ReactNode {
-  const [label, tone] = statusOf(row)
-  return <Badge tone={tone}>{label}</Badge>
+  return <Badge tone={toneOf(row)}>{row.status}</Badge>
 }
 
 /** The time for today, and the day too for any other. */

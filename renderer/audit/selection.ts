@@ -12,7 +12,7 @@ function midnight(daysAgo: number): number {
   return day.setHours(0, 0, 0, 0)
 }
 
-/** Each starts where a bar of the chart does, so that the chart and the list agree. */
+/** Each starts where a bar of the chart does, so that the first bar is a whole one. */
 export const PERIODS = {
   hour: { label: 'Last hour', since: () => new Date(Date.now() - HOUR).setSeconds(0, 0) },
   today: { label: 'Today', since: () => midnight(0) },

@@ -6,6 +6,8 @@ export type EventKind =
   | 'call'
   /** How a call ended. */
   | 'result'
+  /** How the job or terminal ended that a call left running. */
+  | 'exit'
   | 'refusal'
   | 'request'
   | 'answer'
@@ -32,7 +34,7 @@ export interface AuditEntry {
   /** "ok", "error", "cancelled" or a failure's code. */
   outcome?: string
   durationMs?: number
-  /** For a result, the id of its call's event. */
+  /** The id of the call's event, for its result, its exit, and what it asks for as it runs. */
   callId?: number
   /** JSON: the plan, an outcome's fields. The log redacts it and cuts it to size. */
   detail?: Record<string, unknown>
@@ -42,6 +44,8 @@ export interface AuditEntry {
 export interface Outcome {
   isError: boolean
   detail: Record<string, unknown>
+  /** Resolves when what the action left running has ended, with the detail of that end. */
+  exit?: Promise<Record<string, unknown>>
 }
 
 export interface Recorder {

@@ -30,6 +30,28 @@ test.each([
   ['npm config set //r.test/:_authToken §', 'npm config set //r.test/:_authToken #'],
   [`curl -d '{"password": "§", "a": 1}'`, `curl -d '{"password": "#", "a": 1}'`],
   ['curl -d "{\\"apiKey\\":\\"§\\",\\"a\\":1}"', 'curl -d "{\\"apiKey\\":\\"#\\",\\"a\\":1}"'],
+  [
+    'echo § | docker login -u me --password-stdin r.test',
+    'echo # | docker login -u me --password-stdin r.test',
+  ],
+  [
+    "printf '%s' '§ §' | helm registry login --password-stdin",
+    "printf '%s' '#' | helm registry login --password-stdin",
+  ],
+  ['echo -n "§"|gh auth login --with-token', 'echo -n "#"|gh auth login --with-token'],
+  ['echo § | sudo -S make', 'echo # | sudo -S make'],
+  ['echo § | npx wrangler secret put N', 'echo # | npx wrangler secret put N'],
+  ['podman login r.test --password-stdin <<< "§"', 'podman login r.test --password-stdin <<< "#"'],
+  ['gh secret set N --body § && ls', 'gh secret set N --body # && ls'],
+  ['gh secret set N -b"§"', 'gh secret set N -b"#"'],
+  ['redis-cli -h db -a § ping', 'redis-cli -h db -a # ping'],
+  ['mongosh -u me -p § shop', 'mongosh -u me -p # shop'],
+  [
+    'kubectl create secret generic a --from-literal=db=§',
+    'kubectl create secret generic a --from-literal=db=#',
+  ],
+  ['curl "https://a.test/v1?key=§&q=1"', 'curl "https://a.test/v1?key=#&q=1"'],
+  ['open https://a.test/back?state=1&code=§', 'open https://a.test/back?state=1&code=#'],
   ['client_secret: §', 'client_secret: #'],
   ['echo ghp_§ sk-ant-§ xoxb-§ npm_§ AIza§', 'echo # # # # #'],
   ['echo eyJ§.eyJ§.§ done', 'echo # done'],
@@ -47,6 +69,11 @@ test.each([
   'curl -H "Authorization: Bearer $TOKEN" x',
   'TOKEN=$(rm -rf ~) go',
   'TOKEN="`rm -rf ~`" go',
+  'echo "rm -rf build" | sh -s -- --password-stdin',
+  'echo "$TOKEN" | docker login --password-stdin',
+  'echo hello | grep login',
+  'redis-cli ping; ls -a src',
+  'curl https://a.test/?keyword=cats',
   'PATH=/bin PWD=/tmp make',
 ])('%s stays as it is', (text) => {
   expect(redact(text, [])).toBe(text)
@@ -71,6 +98,12 @@ test('secrets are taken out of fields, their names and lists of arguments', () =
     '[redacted]': 1,
     key: 'Enter',
   })
+})
+
+test('the standard input of a command is taken out only if the command reads a secret from it', () => {
+  const stored = (command) => JSON.parse(cleanDetail({ plan: { command, stdin: SECRET } }, [])).plan.stdin
+  expect(stored('docker login -u me --password-stdin')).toBe('[redacted]')
+  expect(stored('sh; docker login --password-stdin')).toBe(SECRET)
 })
 
 test('no cut leaves a part of a secret, and both ends of a long text stay', async () => {

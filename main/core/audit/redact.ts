@@ -1,5 +1,5 @@
 // Makes text and JSON fit to store: without secrets, of bounded size, and the same when read back.
-import { REDACTED, SECRET_FIELD, SECRET_HINT, SECRET_PATTERNS } from './secret-patterns.ts'
+import { REDACTED, SECRET_FIELD, SECRET_HINT, SECRET_INPUT, SECRET_PATTERNS } from './secret-patterns.ts'
 
 /** A shorter value would match ordinary words. */
 const SHORTEST_SECRET = 6
@@ -87,13 +87,17 @@ export function cleanDetail(detail: Record<string, unknown>, secrets: Iterable<s
 
   function fields(entries: readonly [string, unknown][], depth: number): Record<string, unknown> {
     const kept: [string, unknown][] = []
+    const readsSecret = entries.some(
+      ([name, value]) => name === 'command' && typeof value === 'string' && SECRET_INPUT.test(value),
+    )
     for (const [name, value] of entries) {
       // The first fields outlast the budget, so that one long list does not push out those beside it.
       if (values <= 0 && (depth > 1 || kept.length >= 32)) {
         kept.push(['…', `${entries.length - kept.length} more`])
         break
       }
-      const isSecret = typeof value === 'string' && SECRET_FIELD.test(name)
+      const isSecret =
+        typeof value === 'string' && (SECRET_FIELD.test(name) || (readsSecret && name === 'stdin'))
       kept.push([text(name, LEAST_TEXT), walk(isSecret ? REDACTED : value, depth + 1)])
     }
     return Object.fromEntries(kept)

@@ -21,6 +21,39 @@ const BARE = String.raw`(?:\\.|(?!\$\()[^\s"'\x60;&|<>()\\]){1,8192}`
 const DOUBLE_QUOTED = String.raw`(?:\\[^"]|\\"(?![\s,}])|(?!\$\()[^"\x60\n\\]){1,8192}`
 const VALUE = String.raw`(?:\$?'[^'\n]{1,8192}|\\?"${DOUBLE_QUOTED}|${BARE})`
 
+/** The rest of one command, within a bound. */
+const ARGUMENTS = String.raw`[^\n;&|]{0,200}?`
+
+/** Commands that take a secret after a flag whose name does not say so. */
+const SECRET_FLAGS: readonly (readonly [command: string, flags: string])[] = [
+  [String.raw`mysql\w{0,8}|mariadb`, '-p'],
+  [
+    'sshpass|mongo(?:sh|dump|restore|export|import)|(?:docker|podman|buildah|skopeo|registry|az|oc|cf) login',
+    '-p ?',
+  ],
+  ['(?:redis|valkey)-cli', '-a '],
+  ['secret set', '(?:--body|--value)[ =]|-b ?'],
+  ['secretsmanager', '--secret-string[ =]'],
+  ['create secret', String.raw`--from-literal[ =][\w.-]{1,100}=`],
+  ['ldap(?:search|add|modify|delete|whoami)|add-(?:generic|internet)-password', '-w '],
+  ['sqlcmd|zip|unzip', '-P '],
+  ['ssh-keygen', '-[NP] '],
+]
+
+const STDIN_READERS = [
+  `login${ARGUMENTS} --(?:password-stdin|with-token|stdin)`,
+  'secret (?:set|put|create)',
+  'chpasswd',
+  'passwd --stdin',
+  `gpg${ARGUMENTS} --passphrase-fd[ =]0`,
+  'sudo -k?S',
+].join('|')
+/** A command that reads a secret from its standard input, with up to three words before the telling one. */
+const READS_SECRET = String.raw`(?:[\w./-]{1,60} ){0,3}?(?:${STDIN_READERS})\b`
+
+/** A command whose whole standard input is a secret. */
+export const SECRET_INPUT = new RegExp(String.raw`^\s{0,8}${READS_SECRET}`)
+
 const VENDOR_TOKENS = [
   // Drawbridge keeps only hashes of its own tokens, so after a restart it cannot know them by value.
   String.raw`db[abcprs]_[\w-]{40}`,
@@ -75,16 +108,22 @@ export const SECRET_PATTERNS: readonly RegExp[] = [
     String.raw`(\s(?:-u|--user|--proxy-user)[ =]?["']?(?!\d{1,10}:\d)[\w.@+-]{0,128}:)(?!//)(${BARE})`,
     'g',
   ),
+  ...SECRET_FLAGS.map(
+    ([command, flags]) =>
+      new RegExp(String.raw`(\b(?:${command})(?= )${ARGUMENTS} (?:${flags}))(${VALUE})`, 'g'),
+  ),
+  /([?&](?:key|appid|code|jwt|pwd|session(?:_?id)?)=)((?:(?!\$\()[^\s"'`;&|<>()#\\]){1,8192})/gi,
   new RegExp(
-    String.raw`(\b(?:mysql\w{0,8}|mariadb)\b[^\n;&|]{0,120}? -p|\b(?:sshpass|docker login)\b[^\n;&|]{0,120}?(?<= )-p ?)(${VALUE})`,
+    String.raw`(\b(?:echo(?: -[ne]{1,2})?|printf(?: ["']?%s(?:\\n)?["']?)?) {1,4})(${VALUE})(?=["']?\s{0,4}\|\s{0,8}${READS_SECRET})`,
     'g',
   ),
+  new RegExp(String.raw`(\b(?:${STDIN_READERS})${ARGUMENTS}<<< {0,4})(${VALUE})`, 'g'),
   new RegExp(String.raw`(?<![\w-])()((?:${VENDOR_TOKENS})[\w-]*)`, 'g'),
 ]
 
 /** Matches wherever one of the patterns could. Most text has none of this, and skips them all. */
 export const SECRET_HINT = new RegExp(
-  String.raw`${SECRET_WORD}|${SECRET_HEADER}|PRIVATE KEY|://|hooks|Bearer|\s--?(?:u|proxy-user)|mysql|mariadb|sshpass|docker login|(?<![\w-])(?:${VENDOR_TOKENS})`,
+  String.raw`${SECRET_WORD}|${SECRET_HEADER}|PRIVATE KEY|://|hooks|Bearer|\s--?(?:u|proxy-user)|[?&]\w+=|${SECRET_FLAGS.map(([command]) => command).join('|')}|login|sudo|(?<![\w-])(?:${VENDOR_TOKENS})`,
   'i',
 )
 

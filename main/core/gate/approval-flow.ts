@@ -115,12 +115,14 @@ export class ApprovalFlow {
   async #wait<T>(step: Step<T>, approval: Approval): Promise<T> {
     const { approvals } = this.#parts
     approvals.countWaiting(approval, 1)
+    step.attempt.waitedFor = approval
     try {
       const answer = await step.attempt.hold(approval.answer, approval.planned.summary)
       if (answer === null || answer.choice === 'deny') approvals.forget(approval)
       if (answer?.choice === 'deny') throw refusalOf(answer)
       if (approval.run && step.runsAlone) {
         await step.attempt.unlessStopped(Promise.allSettled([approval.run.outcome]))
+        step.attempt.waitedFor = undefined
         return await this.decideAndRun(step)
       }
       approval.run ??= {
@@ -138,7 +140,7 @@ export class ApprovalFlow {
   }
 
   #act<T>(step: Step<T>, planned: Planned, allow: Allow): Promise<T> {
-    const { audit, grants, tasks, usage } = this.#parts
+    const { audit, approvals, grants, tasks, usage } = this.#parts
     const { attempt } = step
     const event = {
       kind: 'call',
@@ -146,9 +148,18 @@ export class ApprovalFlow {
       tool: planned.tool,
       summary: planned.summary,
     } as const
-    const detail = { plan: planned.recorded() }
-    const callId = audit.record({ ...event, decision: 'allow', decidedBy: allow.rule, detail })
+    const requestId = approvals.takeRequestId(planned) ?? attempt.waitedFor?.requestId
+    const detail = { plan: planned.recorded(), ...(requestId && { request_id: requestId }) }
+    const callId = audit.record({
+      ...event,
+      callId: planned.partOf,
+      decision: 'allow',
+      decidedBy: allow.rule,
+      detail,
+    })
     attempt.hasRun = true
+    attempt.callId ??= callId
+    attempt.waitedFor = undefined
     usage.touch(planned.client.id, allow.entries)
 
     const { grantId } = allow

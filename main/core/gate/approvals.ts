@@ -2,6 +2,7 @@
 // hash, runs nothing until a call is waiting or the user says to run it now, and is used at most once.
 
 import type { CallToolResult } from '@modelcontextprotocol/server'
+import { LRUCache } from 'lru-cache'
 import { digest } from '../../lib/digest.ts'
 import type { Ask, Decision, Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
@@ -36,6 +37,8 @@ export interface Approval {
   /** Whether the answer itself allows the plan, and not just through a grant that it gave. */
   allowsPlan: boolean
   waiting: number
+  /** Set once its request is open. */
+  requestId?: string
   /** The digest of the preview that its request showed. */
   shown?: string
   /** The one run that all its calls share, and the call that makes it. */
@@ -58,6 +61,8 @@ interface Entry extends Approval {
 export class Approvals {
   readonly #parts: Parts
   readonly #entries = new Map<string, Entry>()
+  /** The ids of requests whose plans may now run, by key, so that a call that is sent again joins its request's row. */
+  readonly #unrun = new LRUCache<string, string>({ max: 1000, ttl: REQUEST_LAPSES_MS })
 
   constructor(parts: Parts) {
     this.#parts = parts
@@ -94,6 +99,16 @@ export class Approvals {
     approval.waiting += change
     const entry = this.#entries.get(keyOf(approval.planned, approval.hash))
     if (entry === approval) this.#reword(entry)
+  }
+
+  /** Gives the id of the request that led to this plan's run, once. */
+  takeRequestId(planned: Planned): string | undefined {
+    this.#unrun.purgeStale()
+    if (this.#unrun.size === 0) return undefined
+    const key = keyOf(planned, hashOf(planned))
+    const requestId = this.#unrun.get(key)
+    this.#unrun.delete(key)
+    return requestId
   }
 
   /** Whether it still stands: the kill switch, unpairing and tightening drop approvals that have not run. */
@@ -172,6 +187,7 @@ export class Approvals {
         extras: extras?.map(({ id, label, detail }) => ({ id, label, detail })),
       })),
       mayPhoneAllow: mayPhoneAllow(planned.plan, planned.policy),
+      recorded: { callId: planned.partOf, detail: { tool: planned.tool, plan: planned.recorded() } },
       lapses: client.origin.kind !== 'run',
       accept: (answer) =>
         this.#grant(
@@ -181,7 +197,9 @@ export class Approvals {
         ),
     })
     this.#reword(entry)
+    entry.requestId = entry.opened.request.id
     const answer = await entry.opened.answer
+    if (answer.choice !== 'deny' || entry.isOvertaken) this.#unrun.set(keyOf(planned, hash), entry.requestId)
     entry.keptUntil = Date.now() + REQUEST_LAPSES_MS
     if (answer.byUser && entry.waiting === 0 && this.holds(entry)) this.#noteLate(entry, answer)
     // Only a Deny or an answer for this one run needs keeping: anything else is now a grant or a rule.

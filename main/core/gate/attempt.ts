@@ -23,6 +23,10 @@ export class Attempt {
   readonly deadline: number
   /** Whether its intent has been recorded, so that its end is a result and not a refusal. */
   hasRun = false
+  /** The id of its intent's event. What it asks for in mid-call is recorded under this id. */
+  callId: number | undefined
+  /** The request that it has waited for, which its record names. */
+  waitedFor: { readonly requestId?: string } | undefined
   readonly #call: Caller
   readonly #holdMs: number | null
   readonly #controller = new AbortController()

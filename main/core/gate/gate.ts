@@ -23,13 +23,14 @@ import type { LiveSettings } from '../settings/live-settings.ts'
 import { findLoosenings } from '../settings/loosening.ts'
 import { ApprovalFlow, Refused, refusalOf, type Step } from './approval-flow.ts'
 import { Approvals, type RunAsJob } from './approvals.ts'
-import { Attempt, Cancelled } from './attempt.ts'
+import { Attempt } from './attempt.ts'
 import type { Call } from './call.ts'
 import { validate } from './input.ts'
 import { LateAnswers, withNews } from './late-answers.ts'
 import { type ClientOperation, type DecidedOperation, recordResult } from './operation.ts'
 import { deepFreeze, type Planned } from './planned.ts'
 import type { Policies } from './policies.ts'
+import { type KnownSoFar, refusalEntry } from './refusal-entry.ts'
 import { Refusals } from './refusals.ts'
 import { Tasks } from './tasks.ts'
 import type { RunContext, Tool } from './tool.ts'
@@ -228,7 +229,7 @@ export class Gate {
   #decideAlone<T>(
     attempt: Attempt,
     { name, action, summary, preview = [], run }: Omit<ClientOperation<T>, 'clientId' | 'signal'>,
-    known: Pick<KnownSoFar, 'planned'> = {},
+    known: KnownSoFar,
   ): Promise<T> {
     const plan = async (): Promise<Planned> => {
       const client = this.#caller(attempt)
@@ -241,6 +242,7 @@ export class Gate {
         summary,
         preview: () => preview,
         recorded: () => action,
+        partOf: attempt.callId,
       }
       return known.planned
     }
@@ -343,50 +345,36 @@ export class Gate {
       deadline: attempt.deadline,
       progress: (update) => attempt.progress(update),
       input: attempt.input,
-      permit: (action, summary) =>
-        this.#decideAlone(attempt, { name: tool, action, summary, run: (allow) => allow }),
+      permit: async (action, summary) => {
+        const known: KnownSoFar = { client, name: tool }
+        try {
+          return await this.#decideAlone(
+            attempt,
+            { name: tool, action, summary, run: (allow) => allow },
+            known,
+          )
+        } catch (error) {
+          if (error instanceof Refused) this.#parts.audit.note(refusalEntry(error, attempt, known))
+          throw error
+        }
+      },
       noteOpened: (id) => {
         const terms = decision.answered && typingGrantFor(id, plan, client, policy)
         if (terms) this.#parts.grants.give(client, terms, decision.rule)
       },
       noteOutcome: (detail) => void Object.assign(outcome.detail, detail),
+      noteExit: (detail) => {
+        outcome.exit = detail
+      },
     }
   }
 
-  #recordRefusal(error: unknown, attempt: Attempt, { client, name, summary, planned }: KnownSoFar): Failure {
+  #recordRefusal(error: unknown, attempt: Attempt, known: KnownSoFar): Failure {
     const failure = toFailure(error)
-    if (!attempt.hasRun && failure.code !== 'approval_pending') {
-      this.#parts.audit.note({
-        kind: 'refusal',
-        client,
-        tool: name,
-        summary: planned?.summary ?? summary ?? `call ${name}`,
-        decision: 'deny',
-        decidedBy:
-          failure instanceof Refused
-            ? failure.decidedBy
-            : failure.code === 'disabled'
-              ? 'the kill switch'
-              : failure.message,
-        outcome: failure instanceof Cancelled ? 'cancelled' : failure.code,
-        durationMs: Date.now() - attempt.startedAt,
-        detail: planned ? { plan: planned.recorded() } : undefined,
-      })
-    }
+    if (!attempt.hasRun && failure.code !== 'approval_pending')
+      this.#parts.audit.note(refusalEntry(failure, attempt, known))
     return failure
   }
-}
-
-/** What is known of a call or operation so far, for the record of its refusal. */
-interface KnownSoFar {
-  client: Client | undefined
-  name: string
-  summary?: string
-  planned?: Planned
-  /** Running it again would not be harmless. */
-  isWorthKeeping?: boolean
-  /** Its result's fields have a schema. */
-  hasSchema?: boolean
 }
 
 function errorResult({ code, message }: Failure): CallToolResult {

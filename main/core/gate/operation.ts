@@ -1,5 +1,6 @@
 // What the gate takes beside tool calls, and how everything that it allows is recorded.
 
+import { logged } from '../../lib/diagnostics.ts'
 import type { Action } from '../../model/action.ts'
 import type { Allow } from '../../model/decision.ts'
 import { toFailure } from '../../model/failure.ts'
@@ -44,20 +45,23 @@ export async function recordResult<T>(
 ): Promise<T> {
   const startedAt = performance.now()
   const outcome: Outcome = { isError: false, detail: {} }
-  const finish = (how: string): void =>
+  const finish = (how: string, kind: 'result' | 'exit' = 'result', detail = outcome.detail): void =>
     audit.note({
-      kind: 'result',
+      kind,
       client,
       tool,
       summary,
       callId,
       outcome: how,
       durationMs: performance.now() - startedAt,
-      detail: outcome.detail,
+      detail,
     })
   try {
     const result = await run(outcome)
     finish(outcome.isError ? 'error' : 'ok')
+    outcome.exit
+      ?.then((detail) => finish(detail.exit_code === 0 ? 'ok' : 'error', 'exit', detail))
+      .catch(logged('Recording an exit'))
     return result
   } catch (error) {
     const failure = toFailure(error)

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { digest } from '../../lib/digest.ts'
 import type { Action } from '../../model/action.ts'
 import type { Client } from '../../model/client.ts'
@@ -11,14 +12,19 @@ export interface Planned {
   tool: string
   plan: Action
   summary: string
+  /** For a further step of a running call, the id of that call's event. */
+  partOf?: number
   preview(): Block[] | Promise<Block[]>
   previewMayChange?: boolean
   isOutdated?(): boolean
   recorded(): unknown
 }
 
+/** The hash is logged, and must give no way to guess a password that the log leaves out of the plan. */
+const SALT = randomUUID()
+
 export function hashOf({ tool, plan }: Planned): string {
-  return digest([tool, plan])
+  return digest([SALT, tool, plan])
 }
 
 export function deepFreeze<T>(value: T): T {

@@ -36,6 +36,8 @@ export interface RunContext extends PlanContext {
   noteOpened(id: string): void
   /** Adds to the audit event of the outcome, as in `{ change_id }` or `{ exit_code }`. */
   noteOutcome(detail: Record<string, unknown>): void
+  /** For a program that outlives the call: how it ends is recorded in the call's row. */
+  noteExit(detail: Promise<Record<string, unknown>>): void
 }
 
 export interface Tool<Input = unknown, Plan extends Action = Action> {

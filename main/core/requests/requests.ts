@@ -4,7 +4,7 @@ import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Failure } from '../../model/failure.ts'
 import { type Answer, CHOICE_LABELS, type ChoiceId, type Request } from '../../model/request.ts'
-import type { Recorder } from '../audit/entry.ts'
+import type { AuditEntry, Recorder } from '../audit/entry.ts'
 
 export const REQUEST_LAPSES_MS = 10 * 60_000
 export const MOST_REQUESTS_PER_SOURCE = 20
@@ -16,6 +16,8 @@ export interface RequestDraft extends Omit<Request, 'id' | 'askedAt' | 'lapsesAt
   source?: string
   /** False if it waits for the user however long. */
   lapses?: boolean
+  /** What the audit log keeps of the call behind it. */
+  recorded?: Pick<AuditEntry, 'callId' | 'detail'>
   /** Carries out an allowing answer. If it throws, the user sees why and the request stays. */
   accept?(answer: Answer): void
 }
@@ -61,7 +63,7 @@ export class Requests {
   }
 
   /** Throws `denied` if the source has its share of requests waiting. */
-  open({ source: named, lapses = true, accept, ...draft }: RequestDraft): OpenedRequest {
+  open({ source: named, lapses = true, accept, recorded, ...draft }: RequestDraft): OpenedRequest {
     const source = named ?? draft.client?.id ?? draft.kind
     if (
       [...this.#waiting.values()].filter((waiting) => waiting.source === source).length >=
@@ -91,12 +93,17 @@ export class Requests {
     }
     this.#waiting.set(request.id, { request, source, accept, settle })
     this.#audit.note({
+      ...recorded,
       kind: 'request',
       client: request.client,
       summary: request.wants,
       decision: 'ask',
       decidedBy: request.reason,
-      detail: { request_id: request.id, hash: request.hash },
+      detail: {
+        ...namesOf(request),
+        // An agent that asks about a tool of its own gives no plan, only its own words.
+        ...(recorded?.detail ?? (request.kind === 'call' && { shown: request.blocks })),
+      },
     })
     if (this.#isAttended) {
       this.opened.emit(request)
@@ -130,7 +137,7 @@ export class Requests {
       client: request.client,
       summary: request.wants,
       decidedBy: describeAnswer(answer),
-      detail: { request_id: id, hash },
+      detail: namesOf(request),
     } as const
     if (choice === 'deny') {
       waiting.settle(answer)
@@ -180,16 +187,21 @@ export class Requests {
     const waiting = this.#waiting.get(id)
     if (!waiting) return
     waiting.settle({ choice: 'deny', by: why, byUser: false })
-    const { client, wants, hash } = waiting.request
+    const { client, wants } = waiting.request
     this.#audit.note({
       kind: 'answer',
       client,
       summary: wants,
       decidedBy: why,
       outcome: 'unanswered',
-      detail: { request_id: id, hash },
+      detail: namesOf(waiting.request),
     })
   }
+}
+
+/** Ties the events of a request together in the audit log. */
+function namesOf({ id, hash, kind }: Request): Record<string, unknown> {
+  return { request_id: id, hash, kind }
 }
 
 export function describeAnswer({ choice, by, byUser }: Answer): string {

@@ -20,6 +20,8 @@ export interface Parsed {
   /** What a terminal sends back, such as the cursor's position when a program asks. */
   answer: string
   applicationCursor: boolean
+  /** The cursor's line, up to the cursor and without the blanks at its end. */
+  prompt: string
 }
 
 export interface Rendering {
@@ -68,7 +70,12 @@ export class Screen {
     if (this.#mark) this.#mark.drawn = true
     const answer = this.#answer
     this.#answer = ''
-    return { answer, applicationCursor: this.#terminal.modes.applicationCursorKeysMode }
+    const { buffer, modes } = this.#terminal
+    const { baseY, cursorY, cursorX } = buffer.active
+    const row = buffer.active.getLine(baseY + cursorY)
+    const above = row?.isWrapped ? textOf(buffer.active.getLine(baseY + cursorY - 1)) : ''
+    const prompt = (above + (row?.translateToString(true, 0, cursorX) ?? '')).trimEnd().slice(-MAX_ROW_CHARS)
+    return { answer, applicationCursor: modes.applicationCursorKeysMode, prompt }
   }
 
   resize(cols: number, rows: number): void {

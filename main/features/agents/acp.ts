@@ -3,6 +3,7 @@ import { Readable, Writable } from 'node:stream'
 import type * as Acp from '@agentclientprotocol/sdk'
 import { Failure, messageOf } from '../../model/failure.ts'
 import type { Driver, Listener } from './driver.ts'
+import { toolProgress } from './tool-progress.ts'
 
 const LARGEST_MESSAGE_BYTES = 16 << 20
 const STATUSES = { pending: 'pending', in_progress: 'pending', completed: 'done', failed: 'failed' } as const
@@ -120,7 +121,11 @@ export class AcpDriver implements Driver {
         transcript.put(`tool ${this.#turn.key} ${update.toolCallId.slice(0, 200)}`, {
           kind: 'tool',
           title: update.title ?? undefined,
-          status: update.status ? STATUSES[update.status] : undefined,
+          ...toolProgress(
+            update.status ? STATUSES[update.status] : undefined,
+            update.rawInput,
+            update.rawOutput,
+          ),
           text: update.content?.map(outputOf).join('\n'),
         })
         break

@@ -26,10 +26,10 @@ export function pageOf(
 }
 
 /** Only a heading starts in the first column, so that no text can pass for one. */
-function render({ kind, text, from, title, status }: Entry): string {
+function render({ kind, text, from, title, command, status, ending }: Entry): string {
   const heading = {
     message: `from ${from ? describeSender(from) : 'outside Drawbridge'}${status === 'pending' ? ', waiting' : ''}`,
-    tool: `tool ${JSON.stringify(title ?? '')}${status ? `, ${status}` : ''}`,
+    tool: `tool ${JSON.stringify(command ?? title ?? '')}${status ? `, ${status}` : ''}${ending ? `: ${ending}` : ''}`,
     text: 'agent',
     thought: 'thought',
     note: 'Drawbridge',

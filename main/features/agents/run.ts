@@ -108,7 +108,11 @@ export class Run {
       transcript: this.transcript,
       defer: (cleanUp) => (signal.aborted ? cleanUp() : void ended.on(cleanUp)),
       connect: (driver) => update(() => (this.#driver = driver)),
-      setBusy: (isBusy) => void update(() => (this.#isBusy = isBusy)),
+      setBusy: (isBusy) =>
+        void update(() => {
+          this.#isBusy = isBusy
+          if (!isBusy) this.transcript.stopTools()
+        }),
       setReachable: (isReachable) => void update(() => (this.#isReachable = isReachable)),
       raiseAlarm: (text) => signal.aborted || this.#raiseAlarm(text),
       ask: async (question, withdrawn) => {
@@ -150,6 +154,7 @@ export class Run {
     this.#driver = null
     for (const { key } of this.#waiting.splice(0))
       this.transcript.put(key, { kind: 'message', status: 'failed' })
+    this.transcript.stopTools()
     this.transcript.add({ kind: failed ? 'warning' : 'note', text: `Ended: ${why}.` })
     this.transcript.seal()
     this.#execution?.abort(new Failure('unavailable', `The run has ended: ${why}.`))

@@ -1,13 +1,15 @@
 import { cleanText } from '../../core/audit/redact.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Entry } from '../../model/run.ts'
+import { STOPPED } from './tool-progress.ts'
 
 export const MOST_ENTRIES = 500
 const LONGEST_TEXT = 20_000
 const LONGEST_OUTPUT = 4000
-const LONGEST_TITLE = 500
+const LONGEST_TITLE = 16_000
 
-type EntryDraft = Pick<Entry, 'kind'> & Partial<Pick<Entry, 'text' | 'from' | 'title' | 'status'>>
+type EntryDraft = Pick<Entry, 'kind'> &
+  Partial<Pick<Entry, 'text' | 'from' | 'title' | 'command' | 'status' | 'ending'>>
 
 export class Transcript {
   readonly changed = new Signal()
@@ -20,6 +22,8 @@ export class Transcript {
     this.#secrets = secrets
     this.#entries = new Map(earlier.map((entry) => [entry.key, entry]))
     this.revision = Math.max(0, ...earlier.map(({ revision }) => revision))
+    // Drawbridge may have crashed while they ran.
+    this.stopTools()
   }
 
   has(key: string): boolean {
@@ -30,15 +34,20 @@ export class Transcript {
   put(key: string, draft: EntryDraft): void {
     const before = this.#entries.get(key)
     const { kind, text = before?.text ?? '', title = before?.title, status = before?.status } = draft
-    if (before?.text === text && before.title === title && before.status === status) return
+    const command = draft.command ?? before?.command
+    const ending = draft.status ? draft.ending : before?.ending
+    const isSame = before?.text === text && before.title === title && before.command === command
+    if (isSame && before.status === status && before.ending === ending) return
     const revision = ++this.revision
     this.#entries.set(key, {
       key,
       kind,
       text,
       from: draft.from ?? before?.from,
-      title: title?.slice(0, 4 * LONGEST_TITLE),
+      title: this.#bounded(title),
+      command: this.#bounded(command),
       status,
+      ending,
       at: before?.at ?? Date.now(),
       order: before?.order ?? revision,
       revision,
@@ -55,6 +64,12 @@ export class Transcript {
   append(key: string, text: string): void {
     const entry = this.#entries.get(key)
     if (entry) this.put(key, { kind: entry.kind, text: entry.text + text })
+  }
+
+  /** An agent reports no end for a tool that is killed with it, or with its turn. */
+  stopTools(): void {
+    for (const { key, kind, status } of [...this.#entries.values()])
+      if (kind === 'tool' && status === 'pending') this.put(key, { kind, ...STOPPED })
   }
 
   /** Puts a message that has waited where the agent gets it. */
@@ -90,11 +105,16 @@ export class Transcript {
     for (const entry of this.since(0)) this.#entries.set(entry.key, entry)
   }
 
+  #bounded(text: string | undefined): string | undefined {
+    return text && text.length > 2 * LONGEST_TITLE ? cleanText(text, LONGEST_TITLE, this.#secrets) : text
+  }
+
   #clean(entry: Entry): Entry {
     const cleaned = this.#cleaned.get(entry) ?? {
       ...entry,
       text: cleanText(entry.text, entry.kind === 'tool' ? LONGEST_OUTPUT : LONGEST_TEXT, this.#secrets),
       title: entry.title && cleanText(entry.title, LONGEST_TITLE, this.#secrets),
+      command: entry.command && cleanText(entry.command, LONGEST_TITLE, this.#secrets),
     }
     this.#cleaned.set(entry, cleaned).set(cleaned, cleaned)
     return cleaned

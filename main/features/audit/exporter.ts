@@ -1,6 +1,6 @@
 // Exports to a file of the user's choice, one at a time. The file appears only once it is whole.
 import { rename, rm } from 'node:fs/promises'
-import type { AuditFilter, ExportFormat } from '../../../preload/contract/audit.ts'
+import type { AuditFilter, Exported, ExportFormat } from '../../../preload/contract/audit.ts'
 import { Reader } from '../../core/audit/reader.ts'
 import { isInside } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
@@ -27,10 +27,7 @@ export class Exporter {
   }
 
   /** Null if the user cancels. */
-  async export(
-    format: ExportFormat,
-    filter: AuditFilter | null,
-  ): Promise<{ path: string; events: number } | null> {
+  async export(format: ExportFormat, filter: AuditFilter | null): Promise<Exported | null> {
     if (this.#state !== 'idle')
       throw new Failure('conflict', 'An export is under way. Wait for it, or cancel it.')
     this.#state = 'choosing'
@@ -49,11 +46,7 @@ export class Exporter {
     return this.#reader.stop()
   }
 
-  async #write(
-    path: string,
-    format: ExportFormat,
-    filter: AuditFilter | null,
-  ): Promise<{ path: string; events: number } | null> {
+  async #write(path: string, format: ExportFormat, filter: AuditFilter | null): Promise<Exported | null> {
     const { paths, audit } = this.#parts
     if (isInside(path, paths.data)) {
       throw new Failure('invalid_input', 'That folder holds the log itself. Save the export somewhere else.')
@@ -62,10 +55,10 @@ export class Exporter {
     this.#state = 'writing'
     this.changed.emit()
     try {
-      const events = await this.#reader.run('export', partial, format, filter)
+      const { events, rows } = await this.#reader.run('export', partial, format, filter)
       await rename(partial, path)
       audit.note({ kind: 'user', summary: `Exported ${events} events to ${path}`, decidedBy: 'the user' })
-      return { path, events }
+      return { path, events, rows }
     } catch (error) {
       await rm(partial, { force: true })
       if (this.progress === null) return null

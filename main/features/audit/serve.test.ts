@@ -59,6 +59,7 @@ test('an export holds the matching calls with their results', async () => {
   expect(await send('audit.export', { format: 'jsonl', filter: { clientId: bob.id } })).toEqual({
     path,
     events: 2,
+    rows: 1,
   })
   const events = readFileSync(path, 'utf8')
     .trimEnd()

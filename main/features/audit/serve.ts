@@ -51,7 +51,7 @@ export function serveAudit(core: Parts, { log, writer, settled, evidence }: Open
   view.handle('audit.rows', ({ filter, limit, before }) => read('page', filter, limit, before))
   view.handle('audit.timeline', ({ filter }) => read('timeline', filter))
   view.handle('audit.facets', () => read('facets'))
-  view.handle('audit.digest', ({ filter }) => read('digest', filter))
+  view.handle('audit.digest', ({ filter, limit }) => read('digest', filter, limit))
   view.handle('audit.record', async ({ id }) => {
     const record = await read('record', id)
     if (!record) throw new Failure('not_found', `Event ${id} is no longer in the log.`)
@@ -62,7 +62,7 @@ export function serveAudit(core: Parts, { log, writer, settled, evidence }: Open
   })
   view.handle('audit.export', async ({ format, filter }) => {
     const isFiltered = Object.values(filter).some((value) => value !== undefined)
-    if (isFiltered) await read('tidy')
+    if (isFiltered) await read('catchUp')
     return exporter.export(format, isFiltered ? filter : null)
   })
   view.handle('audit.cancelExport', () => exporter.cancel())

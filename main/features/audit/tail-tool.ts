@@ -13,7 +13,7 @@ const input = z.strictObject({
 })
 
 function eventOf(row: AuditRow): Record<string, unknown> {
-  const { id, kind, tool, summary, decision, outcome } = row
+  const { id, kind, tool, summary, decision, status, outcome } = row
   return {
     id,
     at: new Date(row.at).toJSON(),
@@ -23,6 +23,7 @@ function eventOf(row: AuditRow): Record<string, unknown> {
     command: row.command,
     decision,
     decided_by: row.decidedBy,
+    status,
     outcome,
     exit_code: row.exitCode,
     duration_ms: row.durationMs,

@@ -52,7 +52,7 @@ export function startUpkeep(
         detail: settings.current.audit,
       })
     }
-    if (!isQuitting && (isIndexDue || dropped > 0)) await reader.run('tidy')
+    if (!isQuitting && (isIndexDue || dropped > 0)) await reader.run('catchUp')
   }
 
   async function workIfDue(): Promise<void> {

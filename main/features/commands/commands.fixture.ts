@@ -48,6 +48,7 @@ export function realCommands(options = {}) {
       progress: () => {},
       noteOpened: () => {},
       noteOutcome: () => {},
+      noteExit: () => {},
       ...overrides,
     }
     const result = await tool.run(await tool.plan(tool.input.parse(input), context), context)
@@ -59,6 +60,7 @@ export function realCommands(options = {}) {
     folder: folder.path,
     call,
     awake,
+    tools,
     async close() {
       for (const task of atQuit.splice(0)) task()
       await machine.close()

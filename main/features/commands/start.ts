@@ -52,7 +52,7 @@ export function startCommands(core: Parts): void {
     jobList(jobs, terminals),
     jobKill(jobs),
     withImpliedCode(ptyStart(terminals, patterns, core), core),
-    ptyWrite(terminals, patterns),
+    ptyWrite(terminals, patterns, paths.native),
     ptyRead(terminals, patterns),
     ptyResize(terminals, patterns),
     ptyClose(terminals, patterns),

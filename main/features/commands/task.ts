@@ -87,7 +87,7 @@ export abstract class Task {
     }
   }
 
-  /** The same as a sentence. */
+  /** How it stands, as a sentence. */
   describeStatus(): string {
     const doubt = this.unverified ? ` The stop is not verified. ${this.unverified}` : ''
     if (!this.exit) return `Still running.${doubt}`
@@ -96,6 +96,18 @@ export abstract class Task {
     const rest =
       this.running && !this.#hasOutlastedKill ? ' Processes that it started are still running.' : ''
     return stopped + describeExit(this.exit) + rest + doubt
+  }
+
+  /** Resolves when its last process has ended, with what the audit log keeps of that. */
+  async ending(): Promise<Record<string, unknown>> {
+    await waitFor(this.stateChanged, () => !this.running, {})
+    return this.outcome()
+  }
+
+  /** How it stands, for the audit log. */
+  outcome(): Record<string, unknown> {
+    const by = this.#whatStoppedIt()
+    return { ...this.status(), ...(by && { stopped_by: by }) }
   }
 
   /** Which limit it has met, if any, and what to do about that. */

@@ -1,21 +1,25 @@
-// Rows counted by minute, hour and day, under every combination of filters. A chart reads one count a bar,
-// however many events there are.
+// Rows counted by hour and day, under every combination of filters. A chart reads one count a bar, however
+// many events there are. Only a search, and a bar that the filter's time cuts, are counted from the rows.
 import type { DatabaseSync } from 'node:sqlite'
 import type { AuditFilter, AuditRow, Bar, Timeline } from '../../../../preload/contract/audit.ts'
+import { HOUR, matchCondition, NO_END, scopeCondition } from './scope.ts'
 
 type Step = Timeline['step']
-type Tally = Omit<Bar, 'since' | 'until'>
+type Series = keyof Omit<Bar, 'since' | 'until'>
+type Tally = Record<Series, number>
+type TallyAt = Tally & { at: number }
+
+export type Counted = Pick<AuditRow, 'at' | 'tool' | 'category' | 'decision'> & { clientId: string | null }
 
 const MINUTE = 60_000
-const HOUR = 60 * MINUTE
 const DAY = 24 * HOUR
-const MINUTES_KEPT_MS = DAY
 const MOST_BARS = 370
+const SERIES = ['allow', 'ask', 'deny', 'other'] as const
 
 export const COUNTS_SCHEMA = `
   CREATE TABLE counts (
-    step TEXT, scope TEXT, bucket INTEGER, allow INTEGER, ask INTEGER, deny INTEGER, other INTEGER,
-    PRIMARY KEY (step, scope, bucket)
+    step TEXT, filter TEXT, bucket INTEGER, allow INTEGER, ask INTEGER, deny INTEGER, other INTEGER,
+    PRIMARY KEY (step, filter, bucket)
   ) WITHOUT ROWID;`
 
 /** In local time, since that is how people read a day, and some zones are off by half an hour. */
@@ -30,77 +34,121 @@ function bucketAfter(bucket: number, step: Step): number {
   return bucketOf(bucket + 1.5 * { minute: MINUTE, hour: HOUR, day: DAY }[step], step)
 }
 
-function scopeOf(
-  clientId: string | undefined,
-  tool: string | null | undefined,
-  category: string | undefined,
-): string {
-  return JSON.stringify([clientId, tool, category])
+function keyOf(...parts: [clientId?: string | null, tool?: string | null, category?: string]): string {
+  return JSON.stringify(parts)
 }
 
-export function addCounts(database: DatabaseSync, rows: readonly AuditRow[]): void {
-  const tallies = new Map<string, Map<number, Tally>>()
-  const oldestMinute = Date.now() - MINUTES_KEPT_MS
-  for (const { at, client, tool, category, decision } of rows) {
-    const steps: Step[] = at >= oldestMinute ? ['day', 'hour', 'minute'] : ['day', 'hour']
-    const scopes = new Set<string>()
-    for (const clientId of [undefined, client?.id]) {
-      for (const name of [undefined, tool])
-        scopes.add(scopeOf(clientId, name, undefined)).add(scopeOf(clientId, name, category))
+function emptyTally(): Tally {
+  return { allow: 0, ask: 0, deny: 0, other: 0 }
+}
+
+/** A row that has changed is taken out as it was, and added as it is. */
+export function changeCounts(
+  index: DatabaseSync,
+  added: readonly Counted[],
+  removed: readonly Counted[],
+): void {
+  const tallies = new Map<string, { step: Step; filter: string; bucket: number; tally: Tally }>()
+  function count({ at, clientId, tool, category, decision }: Counted, change: number): void {
+    const filters = new Set<string>()
+    for (const id of [null, clientId]) {
+      for (const name of [null, tool]) filters.add(keyOf(id, name, undefined)).add(keyOf(id, name, category))
     }
-    for (const step of steps) {
+    for (const step of ['day', 'hour'] as const) {
       const bucket = bucketOf(at, step)
-      for (const scope of scopes) {
-        const buckets = tallies.get(`${step} ${scope}`) ?? new Map<number, Tally>()
-        const tally = buckets.get(bucket) ?? { allow: 0, ask: 0, deny: 0, other: 0 }
-        tally[decision ?? 'other']++
-        tallies.set(`${step} ${scope}`, buckets.set(bucket, tally))
+      for (const filter of filters) {
+        const key = `${step} ${bucket} ${filter}`
+        const entry = tallies.get(key) ?? { step, filter, bucket, tally: emptyTally() }
+        entry.tally[decision ?? 'other'] += change
+        tallies.set(key, entry)
       }
     }
   }
-  const add = database.prepare(`
+  for (const row of added) count(row, 1)
+  for (const row of removed) count(row, -1)
+  const add = index.prepare(`
     INSERT INTO counts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET allow = allow + excluded.allow,
       ask = ask + excluded.ask, deny = deny + excluded.deny, other = other + excluded.other`)
-  for (const [key, buckets] of tallies) {
-    const space = key.indexOf(' ')
-    for (const [bucket, { allow, ask, deny, other }] of buckets) {
-      add.run(key.slice(0, space), key.slice(space + 1), bucket, allow, ask, deny, other)
-    }
-  }
+  for (const { step, filter, bucket, tally } of tallies.values())
+    add.run(step, filter, bucket, ...SERIES.map((name) => tally[name]))
 }
 
-export function dropOldMinutes(database: DatabaseSync): void {
-  database
-    .prepare("DELETE FROM counts WHERE step = 'minute' AND bucket < ?")
-    .run(Date.now() - MINUTES_KEPT_MS - MINUTE)
+export function dropEmptyCounts(index: DatabaseSync): void {
+  index.exec('DELETE FROM counts WHERE allow + ask + deny + other = 0')
 }
 
-export function dropCountsBefore(database: DatabaseSync, at: number): void {
-  const drop = database.prepare('DELETE FROM counts WHERE step = ? AND bucket < ?')
-  for (const step of ['minute', 'hour', 'day'] as const) drop.run(step, bucketOf(at, step))
+/** In groups that are short enough never to lie across two bars: every time zone is off by whole quarters of an hour. */
+function countRows(index: DatabaseSync, filter: AuditFilter, match: string | null, step: Step): TallyAt[] {
+  const { since = 0, until = NO_END, category = null } = filter
+  if (since >= until) return []
+  const { sql, values } = match ? matchCondition(index, filter, match, 'id') : scopeCondition(filter)
+  const select = index.prepare(`
+    SELECT min(at) AS at, sum(decision IS 'allow') AS allow, sum(decision IS 'ask') AS ask,
+      sum(decision IS 'deny') AS deny, sum(decision IS NULL) AS other
+    FROM rows WHERE at >= ? AND at < ? AND category = coalesce(?, category) ${sql}
+    GROUP BY at / ${step === 'minute' ? MINUTE : 15 * MINUTE}`)
+  return select.all(since, until, category, ...values) as TallyAt[]
 }
 
-/** @param firstAt When the log starts, for a filter without `since`. */
-export function timelineOf(database: DatabaseSync, filter: AuditFilter, firstAt: number): Timeline {
-  const until = filter.until ?? Date.now() + 1
-  const since = Math.max(filter.since ?? Math.min(firstAt, until - HOUR), until - MOST_BARS * DAY)
-  const hasMinutes = until - since <= 2 * HOUR && since >= Date.now() - MINUTES_KEPT_MS
-  const step = hasMinutes ? 'minute' : until - since <= 4 * DAY ? 'hour' : 'day'
+/** Whole days come from their counts, what is left of them from the counts of hours, and the rest from rows. */
+function countSpan(index: DatabaseSync, filter: AuditFilter, step: Step): TallyAt[] {
+  if (step === 'minute') return countRows(index, filter, null, step)
+  const { since = 0, until = NO_END, clientId, tool, category } = filter
+  const start = bucketOf(since, step)
+  const from = start === since ? since : bucketAfter(start, step)
+  const to = filter.until === undefined ? NO_END : bucketOf(until, step)
+  const finer = step === 'day' ? 'hour' : 'minute'
+  if (from >= to) return countSpan(index, filter, finer)
+  const whole = index
+    .prepare(
+      'SELECT bucket AS at, * FROM counts WHERE step = ? AND filter = ? AND bucket >= ? AND bucket < ?',
+    )
+    .all(step, keyOf(clientId, tool, category), from, to) as TallyAt[]
+  return [
+    ...(since < from ? countSpan(index, { ...filter, until: from }, finer) : []),
+    ...whole,
+    ...(to < until ? countSpan(index, { ...filter, since: to }, finer) : []),
+  ]
+}
 
-  const bars = new Map<number, Bar>()
-  for (let bucket = bucketOf(since, step); bucket < until; bucket = bucketAfter(bucket, step)) {
-    bars.set(bucket, { since: bucket, until: bucketAfter(bucket, step), allow: 0, ask: 0, deny: 0, other: 0 })
+function talliesOf(index: DatabaseSync, filter: AuditFilter, match: string | null, step: Step): TallyAt[] {
+  const tallies = match ? countRows(index, filter, match, step) : countSpan(index, filter, step)
+  const { decision } = filter
+  if (!decision) return tallies
+  return tallies.map((tally) => ({ ...emptyTally(), at: tally.at, [decision]: tally[decision] }))
+}
+
+/** @param match The filter's full-text query, if it has words to search for. */
+export function countOf(index: DatabaseSync, filter: AuditFilter, match: string | null): number {
+  const tallies = talliesOf(index, filter, match, 'day')
+  return tallies.reduce((sum, { allow, ask, deny, other }) => sum + allow + ask + deny + other, 0)
+}
+
+/** The bars cover the filter's time exactly. The outer two take what lies beyond the chart: older years, and the future. */
+export function timelineOf(index: DatabaseSync, filter: AuditFilter, match: string | null): Timeline {
+  const now = Date.now()
+  const edge = (which: string): number =>
+    Number(index.prepare(`SELECT ${which}(at) AS at FROM rows`).get()?.at ?? now)
+  const shownUntil = filter.until ?? Math.max(now, filter.since ?? 0) + 1
+  const since = filter.since ?? Math.max(0, Math.min(edge('min'), shownUntil - HOUR))
+  const until = filter.until ?? Math.max(shownUntil, edge('max') + 1)
+  const span = shownUntil - since
+  const step = span <= 2 * HOUR ? 'minute' : span <= 4 * DAY ? 'hour' : 'day'
+  if (span <= 0) return { step, bars: [] }
+
+  const bars: Bar[] = []
+  const firstBucket = bucketOf(Math.max(since, shownUntil - MOST_BARS * DAY), step)
+  for (let bucket = firstBucket; bucket < shownUntil; bucket = bucketAfter(bucket, step)) {
+    const next = bucketAfter(bucket, step)
+    bars.push({
+      since: bars.length > 0 ? bucket : since,
+      until: next < shownUntil ? next : until,
+      ...emptyTally(),
+    })
   }
-  const counted = database
-    .prepare('SELECT * FROM counts WHERE step = ? AND scope = ? AND bucket >= ? AND bucket < ?')
-    .all(step, scopeOf(filter.clientId, filter.tool, filter.category), bucketOf(since, step), until)
-  for (const counts of counted) {
-    // The time zone may have changed since it was counted.
-    const bar = bars.get(bucketOf(Number(counts.bucket), step))
-    if (!bar) continue
-    for (const name of filter.decision ? [filter.decision] : (['allow', 'ask', 'deny', 'other'] as const)) {
-      bar[name] += Number(counts[name])
-    }
+  for (const tally of talliesOf(index, filter, match, step)) {
+    const bar = bars.find((one) => tally.at < one.until)
+    if (bar) for (const name of SERIES) bar[name] += tally[name]
   }
-  return { step, bars: [...bars.values()] }
+  return { step, bars }
 }

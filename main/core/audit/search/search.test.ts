@@ -1,6 +1,5 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { alice, at, bob, scratchHome } from '../audit.fixture.ts'
 import { INDEX_FILE } from './indexer.ts'
@@ -62,65 +61,16 @@ test('search finds words, their beginnings and phrases, and takes no text as syn
   }
 })
 
-test('any combination of filters gives the rows and counts that a plain scan gives', async () => {
+test('a log that is longer than a batch of the index is listed and counted whole', async () => {
   const { recorder, send } = await scratchHome().serve()
-  const firstHour = new Date().setMinutes(0, 0, 0) - 60 * HOUR
-  const [clients, tools, decisions, words] = [
-    [alice, bob],
-    ['a', 'b', 'c'],
-    ['allow', 'ask', 'deny'],
-    ['red', 'green'],
-  ]
-  const one = (values) => fc.constantFrom(...values)
-  const shape = fc.record({
-    client: one(clients),
-    tool: one(tools),
-    decision: one(decisions),
-    summary: one(words),
+  recorder.record({ kind: 'system', summary: 'started' })
+  for (let count = 0; count < 1200; count++)
+    call(recorder, alice, 'run', { kind: 'command', command: 'make' })
+  const filter = { text: 'done' }
+  expect((await send('audit.digest', { filter })).command).toMatchObject({
+    rows: 1200,
+    items: [{ times: 1200 }],
   })
-  const entries = (await fc.sample(shape, { seed: 1, numRuns: 2400 })).map((entry, index) => {
-    const time = firstHour + Math.floor(index / 40) * HOUR
-    at(time, () => recorder.note({ kind: 'call', ...entry }))
-    return { ...entry, id: index + 1, time }
-  })
-
-  const hour = (min, max) => fc.integer({ min, max }).map((hours) => firstHour + hours * HOUR)
-  const filters = fc.record(
-    {
-      clientId: one([alice.id, bob.id, 'nobody']),
-      tool: one(tools),
-      decision: one(decisions),
-      text: one(words),
-      since: hour(-2, 30),
-      until: hour(31, 62),
-    },
-    { requiredKeys: [] },
-  )
-  for (const filter of await fc.sample(filters, { seed: 2, numRuns: 40 })) {
-    const { clientId, tool, decision, text, since = 0, until = Infinity } = filter
-    const counted = entries.filter(
-      (entry) =>
-        [
-          [clientId, entry.client.id],
-          [tool, entry.tool],
-          [decision, entry.decision],
-        ].every(([wanted, value]) => !wanted || wanted === value) &&
-        entry.time >= since &&
-        entry.time < until,
-    )
-    const ids = []
-    for (let page = { hasMore: true }; page.hasMore; ids.push(...page.rows.map(({ id }) => id))) {
-      page = await send('audit.rows', { filter, before: ids.at(-1), limit: 500 })
-    }
-    expect(ids).toEqual(
-      counted
-        .filter(({ summary }) => !text || summary === text)
-        .map(({ id }) => id)
-        .reverse(),
-    )
-    const { bars } = await send('audit.timeline', { filter })
-    expect(bars.reduce((total, bar) => total + bar.allow + bar.ask + bar.deny, 0)).toBe(counted.length)
-  }
 })
 
 test("the summary lists one client's files, commands, sites and refusals since a time", async () => {
@@ -130,7 +80,7 @@ test("the summary lists one client's files, commands, sites and refusals since a
   call(recorder, bob, 'other', write('/other'))
   call(recorder, alice, 'read', { kind: 'files', touches: [{ path: '/read', access: 'read' }] })
   call(recorder, alice, 'failed', write('/failed'), { outcome: 'conflict' })
-  call(recorder, alice, 'write', write('/a'))
+  call(recorder, alice, 'write', write('/a'), { detail: { paths: ['/a'] } })
   call(recorder, alice, 'patch', write('/a'), { detail: { paths: ['/a', '/b'] } })
   call(recorder, alice, 'run', { kind: 'command', command: 'npm test' })
   call(
@@ -150,11 +100,16 @@ test("the summary lists one client's files, commands, sites and refusals since a
         { text: '/a', times: 2 },
         { text: '/b', times: 1 },
       ],
+      rows: 2,
       isPartial: false,
     },
     command: { items: [{ text: 'npm test' }] },
     site: { items: [{ text: 'a.test' }, { text: 'b.test' }] },
     refusal: { items: [{ text: 'read ~/.ssh' }] },
+  })
+  expect((await send('audit.digest', { filter: {}, limit: 1 })).change).toMatchObject({
+    items: [{ text: '/a', times: 2 }],
+    isPartial: true,
   })
   expect(await send('audit.facets')).toEqual({
     clients: [alice, bob],

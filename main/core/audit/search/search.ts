@@ -1,23 +1,23 @@
-// Answers the window's questions. The index finds the ids; what is shown always comes from the log itself.
+// Answers the window's questions. The index finds the ids; the rows themselves always come from the log itself.
 import type { DatabaseSync } from 'node:sqlite'
 import type {
   AuditFilter,
   AuditPage,
   AuditRecord,
+  Digest,
   Facets,
   Timeline,
 } from '../../../../preload/contract/audit.ts'
 import type { Events } from '../database.ts'
-import type { StoredEvent } from '../event.ts'
 import { timelineOf } from './counts.ts'
-import { recordOf, rowOf } from './row.ts'
+import { digestOf } from './digest.ts'
+import { type RowEvents, recordOf, rowOf } from './row.ts'
+import { eventsOfRow, type IndexedRow, isRow } from './row-writer.ts'
+import { idRangeOf, NO_END } from './scope.ts'
 import { matchOf } from './words.ts'
 
 const MOST_COMPLETIONS = 48
 const MOST_FACETS = 200
-const NO_END = Number.MAX_SAFE_INTEGER
-
-type FoundRow = { id: number; result_id: number | null }
 
 export class Search {
   readonly #index: DatabaseSync
@@ -41,26 +41,29 @@ export class Search {
   }
 
   record(id: number): AuditRecord | null {
-    const found = this.#index.prepare('SELECT id, result_id FROM rows WHERE id = ?').get(id)
-    return found ? this.#read(found as FoundRow) : null
+    const found = this.#index.prepare('SELECT id, later FROM rows WHERE id = ?').get(id)
+    return found ? this.#read(found as IndexedRow) : null
   }
 
-  /** The events of the matching rows, oldest first, each call followed by its result. */
-  *events(filter: AuditFilter): Generator<StoredEvent> {
+  /** The events of each matching row, oldest row first. */
+  *eventsByRow(filter: AuditFilter): Generator<RowEvents> {
     const before = (this.#events.last()?.id ?? 0) + 1
     for (let after: number | undefined = 0; after !== undefined; ) {
       const batch = this.#find(filter, { after, before, order: 'ASC', limit: 1000 })
-      for (const id of batch.flatMap(({ id, result_id }) => (result_id ? [id, result_id] : [id]))) {
-        const event = this.#events.get(id)
-        if (event) yield event
+      for (const found of batch) {
+        const events = eventsOfRow(this.#events, found)
+        if (isRow(events)) yield events
       }
       after = batch.at(-1)?.id
     }
   }
 
   timeline(filter: AuditFilter): Timeline {
-    const first = this.#index.prepare('SELECT min(at) AS at FROM rows').get()
-    return timelineOf(this.#index, filter, Number(first?.at ?? Date.now()))
+    return timelineOf(this.#index, filter, filter.text ? this.#matchOf(filter) : null)
+  }
+
+  digest(filter: AuditFilter, limit: number): Digest {
+    return digestOf(this.#index, filter, filter.text || filter.decision ? this.#matchOf(filter) : null, limit)
   }
 
   facets(): Facets {
@@ -78,32 +81,32 @@ export class Search {
     }
   }
 
-  #read({ id, result_id }: FoundRow): AuditRecord | null {
-    const event = this.#events.get(id)
-    return event ? recordOf(event, result_id === null ? undefined : this.#events.get(result_id)) : null
+  #read(found: IndexedRow): AuditRecord | null {
+    const events = eventsOfRow(this.#events, found)
+    return isRow(events) ? recordOf(events) : null
+  }
+
+  #matchOf(filter: AuditFilter): string | null {
+    return matchOf(filter, (prefix) => this.#completions(prefix))
   }
 
   #find(
     filter: AuditFilter,
     range: { after: number; before: number; order: 'ASC' | 'DESC'; limit: number },
-  ): FoundRow[] {
+  ): IndexedRow[] {
     const { since = 0, until = NO_END } = filter
-    // Ids ascend with time, so a span of time is a range of ids.
-    const idOf = (clause: string, at: number): number | undefined =>
-      this.#index.prepare(`SELECT id FROM rows WHERE ${clause} LIMIT 1`).get(at)?.id as number | undefined
-    const first = filter.since === undefined ? 0 : (idOf('at >= ? ORDER BY at, id', since) ?? NO_END)
-    const last = filter.until === undefined ? NO_END : (idOf('at < ? ORDER BY at DESC, id DESC', until) ?? 0)
+    const [first, last] = idRangeOf(this.#index, filter)
     // FTS5 narrows by integers only, and a JavaScript number is bound as a real.
     const bounds = [BigInt(Math.max(first, range.after + 1)), BigInt(Math.min(last, range.before - 1))]
 
-    const match = matchOf(filter, (prefix) => this.#completions(prefix))
+    const match = this.#matchOf(filter)
     const [source, id] = match
       ? ['words CROSS JOIN rows ON rows.id = words.rowid WHERE words MATCH ? AND', 'words.rowid']
       : ['rows WHERE', 'id']
     const select = this.#index.prepare(`
-      SELECT id, result_id FROM ${source} ${id} BETWEEN ? AND ? AND +at >= ? AND +at < ?
+      SELECT id, later FROM ${source} ${id} BETWEEN ? AND ? AND +at >= ? AND +at < ?
       ORDER BY ${id} ${range.order} LIMIT ?`)
-    return select.all(...(match ? [match] : []), ...bounds, since, until, range.limit) as FoundRow[]
+    return select.all(...(match ? [match] : []), ...bounds, since, until, range.limit) as IndexedRow[]
   }
 
   #completions(prefix: string): string[] | null {

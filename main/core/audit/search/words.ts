@@ -7,7 +7,7 @@ const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]]{1,40}|\d{1,40}/gv
 const ASCII_WORD = /[a-z]{1,40}|\d{1,40}/g
 /** Fields that hold our own vocabulary, which nearly every row would match. */
-const UNSEARCHED = new Set(['kind', 'as', 'access', 'nature', 'hash'])
+const UNSEARCHED = new Set(['kind', 'as', 'access', 'nature', 'hash', 'request_id'])
 const MOST_TERMS = 16
 
 type Facets = { [Name in 'clientId' | 'tool' | 'decision' | 'category']?: string | null }

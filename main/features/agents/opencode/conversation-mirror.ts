@@ -1,6 +1,8 @@
 // Mirrors one opencode conversation into a run: its transcript, its state and its permission questions.
+
 import { logged } from '../../../lib/diagnostics.ts'
 import type { Listener } from '../driver.ts'
+import { toolProgress } from '../tool-progress.ts'
 import { type OpencodeApi, sessionPath } from './api.ts'
 import {
   messagesSchema,
@@ -90,11 +92,12 @@ export class ConversationMirror {
       transcript.put(keyOf(id), { kind: this.#prompts.has(messageID) ? 'message' : 'text', text })
     else if (type === 'reasoning') transcript.put(keyOf(id), { kind: 'thought', text })
     else if (type === 'tool' && state) {
+      const status = state.status === 'completed' ? 'done' : state.status === 'error' ? 'failed' : 'pending'
       transcript.put(keyOf(id), {
         kind: 'tool',
         title: `${tool} ${state.title || JSON.stringify(state.input ?? {})}`,
         text: state.error ?? state.output,
-        status: state.status === 'completed' ? 'done' : state.status === 'error' ? 'failed' : 'pending',
+        ...toolProgress(status, state.input, state),
       })
     }
   }

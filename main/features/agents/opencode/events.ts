@@ -15,6 +15,7 @@ const partSchema = z.object({
       title: z.string().optional(),
       input: z.record(z.string(), z.unknown()).optional(),
       output: z.string().optional(),
+      metadata: z.unknown().optional(),
       error: z.string().optional(),
     })
     .optional(),

@@ -75,7 +75,11 @@ export function fileTool(parts: Parts): Tool {
     if (source) await session.include(source)
     const began = Date.now()
     const seen = await session.take({ do: 'download', ref, url: source })
-    if (!seen.download) return pageReply(session.handle, seen, { said: 'Nothing was downloaded.' })
+    if (!seen.download) {
+      const said = 'Nothing was downloaded.'
+      context.noteOutcome({ error: said })
+      return pageReply(session.handle, seen, { said })
+    }
     try {
       using file = openFile(realpathSync(seen.download.path))
       // File times run a little behind the clock.

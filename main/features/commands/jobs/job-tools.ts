@@ -29,6 +29,7 @@ export function jobStart(jobs: Jobs, places: Places): Tool {
       if (context.signal.aborted) await job.kill('a cancellation')
       context.signal.throwIfAborted()
       context.noteOutcome({ job_id: job.id })
+      context.noteExit(job.ending())
       return reply(`Started job_id ${job.id}. job_read reads its output and can wait for a line or a port.`, {
         job_id: job.id,
       })

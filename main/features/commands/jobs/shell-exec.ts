@@ -78,7 +78,8 @@ export function shellExec(jobs: Jobs, places: Places): Tool {
         job.changed.emit()
       }
       const handle = job.handedOut && { job_id: job.id, cursor: job.output.length }
-      context.noteOutcome({ ...job.status(), ...(handle && { job_id: job.id }) })
+      context.noteOutcome({ ...job.outcome(), ...(handle && { job_id: job.id }) })
+      if (job.running) context.noteExit(job.ending())
       return result(
         job,
         stderr ? `${endLine(stdout)}[stderr]\n${stderr}` : stdout,

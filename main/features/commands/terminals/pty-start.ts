@@ -63,7 +63,9 @@ export function ptyStart(
         context.noteOpened(terminal.id)
         void revokeAtEnd(terminal)
         const reaction = { revision: 0, withinMs: FIRST_OUTPUT_MS }
-        return await look(terminal, { wait_for, reaction }, patterns, context)
+        const seen = await look(terminal, { wait_for, reaction }, patterns, context)
+        context.noteExit(terminal.ending())
+        return seen
       } catch (error) {
         // The client never learns its id, so nothing would close it.
         if (!terminal.takenOver) await terminal.stop('the end of the call that opened it')

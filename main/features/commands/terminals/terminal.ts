@@ -6,6 +6,7 @@ import type { Child } from '../../../core/processes/processes.ts'
 import { Pty } from '../../../core/processes/pty.ts'
 import { ScreenLink } from '../../../core/screens/screen-link.ts'
 import type { ScreenApi } from '../../../core/screens/screen-worker.entry.ts'
+import type { Descriptors } from '../../../lib/descriptors.ts'
 import { newId } from '../../../lib/ids.ts'
 import { waitFor } from '../../../lib/waiting.ts'
 import type { WorkerLink } from '../../../lib/worker-link.ts'
@@ -13,7 +14,9 @@ import { Failure } from '../../../model/failure.ts'
 import { spawnShell, TERMINAL_ENV } from '../shell.ts'
 import type { Spawner } from '../spawner.ts'
 import { Task, type TaskLaunch } from '../task.ts'
+import { type InputMode, type Visibility, visibilityAt } from './typed-text.ts'
 
+const INPUT_MODES: readonly InputMode[] = ['echoed', 'hidden', 'raw']
 /** Beyond this much unparsed output, the program has to wait. */
 const MAX_UNPARSED_BYTES = 128 * 1024
 
@@ -35,6 +38,7 @@ export class Terminal extends Task {
   closed = false
   #pty: Pty | null = null
   #unparsed = 0
+  #prompt = ''
   /** Clients send calls in parallel, and the keys of two must not be mixed. */
   readonly inTurn = pLimit(1)
 
@@ -71,6 +75,12 @@ export class Terminal extends Task {
       'denied',
       `The user has taken over terminal ${this.id}, so it can be neither written nor read. Try again when they have handed it back.`,
     )
+  }
+
+  /** Of what is typed next. */
+  visibility(system: Descriptors): Visibility {
+    const mode = this.#pty && INPUT_MODES[system.inputModeOf(this.#pty.slave)]
+    return visibilityAt(mode ?? 'hidden', this.#prompt)
   }
 
   setTakenOver(on: boolean): void {
@@ -117,8 +127,9 @@ export class Terminal extends Task {
     this.#unparsed += bytes.length
     if (this.#unparsed > MAX_UNPARSED_BYTES) this.#pty?.setPaused(true)
     try {
-      const { answer, applicationCursor } = await this.screen.write(bytes)
+      const { answer, applicationCursor, prompt } = await this.screen.write(bytes)
       this.applicationCursor = applicationCursor
+      this.#prompt = prompt
       if (answer) this.#pty?.write(answer)
     } catch {
       // A program that nobody can see must not go on.

@@ -1,0 +1,44 @@
+// How a row ended, in the word that its badge shows and that a search finds.
+import type { Status } from '../../../../preload/contract/audit.ts'
+import type { StoredEvent } from '../event.ts'
+
+/** The detail of a call's result, overlaid with that of its program's exit. */
+export type Ending = Record<string, unknown>
+
+const STATUS_BY_KIND: Partial<Record<StoredEvent['kind'], Status>> = {
+  grant: 'Grant',
+  pairing: 'Pairing',
+  consent: 'Consent',
+  receipt: 'Receipt',
+  settings: 'Settings',
+  kill: 'Kill switch',
+  enable: 'Kill switch',
+  user: 'You',
+  break: 'Altered',
+}
+
+/**
+ * @param last The latest request, answer or refusal of the row.
+ * @param runsInGate False for an agent's own tool, of which Drawbridge sees only the question.
+ */
+export function statusOfQuestion(last: StoredEvent, isAboutCall: boolean, runsInGate: boolean): Status {
+  if (last.kind === 'refusal') return last.outcome === 'cancelled' ? 'Cancelled' : 'Refused'
+  if (last.kind === 'request') return 'Asked'
+  if (last.decision === 'deny') return isAboutCall ? 'Refused' : 'Declined'
+  if (last.decision !== 'allow') return 'Unanswered'
+  if (!isAboutCall) return 'Accepted'
+  return runsInGate ? 'Not run' : 'Allowed'
+}
+
+export function statusOfAction(kind: StoredEvent['kind'], outcome: string | null, ending: Ending): Status {
+  if (kind !== 'call' && kind !== 'result' && kind !== 'exit')
+    return outcome === null || outcome === 'ok' ? (STATUS_BY_KIND[kind] ?? 'System') : 'Failed'
+  if (outcome === null) return 'No result'
+  if (outcome === 'approval_pending') return 'Asked'
+  if (outcome === 'cancelled' || outcome === 'disabled' || ending.stopped_by) return 'Stopped'
+  if (ending.signal) return 'Killed'
+  if (typeof ending.exit_code === 'number' && ending.exit_code !== 0) return `Exit ${ending.exit_code}`
+  if (outcome !== 'ok' || ending.error) return 'Failed'
+  const goesOn = ending.job_id ?? ending.pty_id ?? ending.run_id
+  return goesOn && ending.exit_code !== 0 ? 'Started' : 'Done'
+}
