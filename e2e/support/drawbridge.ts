@@ -1,7 +1,15 @@
 // One user's machine: a scratch home with a project in it, and the real app on top.
 import { execFile } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -25,6 +33,8 @@ export class Drawbridge {
   env: Record<string, string>
   /** What `launch` starts: Electron, or a script that ends by running it. */
   executable = ELECTRON
+  /** The self-test's result that `start` puts into a home that has none. */
+  selfTest: string | null = null
   app: ElectronApplication
   page: Page
   /** What the app has printed. */
@@ -51,6 +61,8 @@ export class Drawbridge {
       ...settings,
       allowlist: { folders: [{ path: this.project, access: 'write' }], ...allowlist },
     })
+    const result = join(this.data, 'self-test.json')
+    if (this.selfTest && !existsSync(result)) this.write(result, this.selfTest, { mode: 0o600 })
     await this.launch()
     return this.pair()
   }

@@ -2,8 +2,9 @@
 import { test as base } from '@playwright/test'
 import { type Desktop, startDesktop } from './desktop.ts'
 import { Drawbridge } from './drawbridge.ts'
+import { passedSelfTest } from './self-test-result.ts'
 
-export const test = base.extend<{ drawbridge: Drawbridge }, { desktop: Desktop }>({
+export const test = base.extend<{ drawbridge: Drawbridge }, { desktop: Desktop; selfTest: string | null }>({
   desktop: [
     async ({}, use) => {
       const desktop = await startDesktop()
@@ -12,8 +13,10 @@ export const test = base.extend<{ drawbridge: Drawbridge }, { desktop: Desktop }
     },
     { scope: 'worker' },
   ],
-  drawbridge: async ({ desktop }, use, testInfo) => {
+  selfTest: [async ({ desktop }, use) => use(await passedSelfTest(desktop.env)), { scope: 'worker' }],
+  drawbridge: async ({ desktop, selfTest }, use, testInfo) => {
     const drawbridge = new Drawbridge(desktop.env)
+    drawbridge.selfTest = selfTest
     await use(drawbridge)
     if (testInfo.status !== testInfo.expectedStatus) {
       console.log(drawbridge.log.replace(/^.*(dbus|gpu|Debugger|inspector).*\n/gim, '').slice(-4000))

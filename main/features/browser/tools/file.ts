@@ -3,7 +3,6 @@
 import { realpathSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/server'
-import { lookup } from 'mime-types'
 import { z } from 'zod'
 import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { sizeInWords } from '../../../core/files/limits.ts'
@@ -57,6 +56,8 @@ export function fileTool(parts: Parts): Tool {
   ): Promise<CallToolResult> {
     const bytes = await readUpload(path)
     const name = basename(path)
+    // Its table is large, and most runs of the app upload nothing.
+    const { lookup } = await import('mime-types')
     const seen = await session.take({ do: 'upload', ref, name, type: lookup(name) || '' }, { bytes })
     return pageReply(session.handle, seen, { said: `Gave the page ${name} (${sizeInWords(bytes.length)}).` })
   }
