@@ -9,7 +9,7 @@ import type { AuditEntry, Recorder } from '../audit/entry.ts'
 export const REQUEST_LAPSES_MS = 10 * 60_000
 export const MOST_REQUESTS_PER_SOURCE = 20
 export const LAPSED = 'the request lapsed after 10 minutes without an answer'
-const UNATTENDED = 'nobody can answer: Drawbridge has no window and no terminal'
+export const UNATTENDED = 'nobody can answer: Drawbridge has no window and no terminal'
 
 export interface RequestDraft extends Omit<Request, 'id' | 'askedAt' | 'lapsesAt'> {
   /** Whose share of the queue it uses. By default, its client's. */

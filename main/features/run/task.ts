@@ -1,6 +1,7 @@
 // A run's one request: the task that it asks for, and the wait for the user's answer.
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
+import { UNATTENDED } from '../../core/requests/requests.ts'
 import type { Client } from '../../model/client.ts'
 import type { Mount } from '../../model/confinement.ts'
 import type { AgentNeeds, TypedCommand } from '../../model/covered-agent.ts'
@@ -90,7 +91,12 @@ export async function askForTask(
     })
   } catch (error) {
     // The gate words a denial for an agent.
-    if (hasAsked && toFailure(error).message.startsWith('The user denied'))
+    const { message } = toFailure(error)
+    if (message.includes(UNATTENDED)) {
+      const advice = `End it with \`kill ${process.pid}\`, start \`drawbridge\` in another terminal, and answer there.`
+      throw new Failure('denied', `this run needs your approval, but ${UNATTENDED}. ${advice}`)
+    }
+    if (hasAsked && message.startsWith('The user denied'))
       throw new Failure('denied', 'you denied the request, so nothing was run.')
     throw error
   } finally {
