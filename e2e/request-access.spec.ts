@@ -66,7 +66,7 @@ test('a client works on one answer to its task, and a command that is answered l
   await test.step('a command whose call has gone runs as a job, once, and the client is told', async () => {
     const input = { cwd, command: 'echo ran >>runs; sleep 600' }
     const giveUp = new AbortController()
-    const call = mcp.client.callTool({ name: 'shell_exec', arguments: input }, { signal: giveUp.signal })
+    const call = mcp.call('shell_exec', input, { signal: giveUp.signal })
     await expect(button('Allow this repository')).toBeVisible()
     giveUp.abort()
     await expect(call).rejects.toThrow()

@@ -153,6 +153,10 @@ test('a folder whose guards lie above it stands for the folder above, and a link
     expect((await allow({ folder })).lines[0].text).toBe(`Write and run confined commands in ${granted}`)
 })
 
+test('the client is told when there is no remote to push to', async () => {
+  expect((await start().allow({ folder: 'notes', git: ['push'] })).text).toContain('covers no fetch or push')
+})
+
 test('bad input names its cause and asks nobody', async () => {
   const { ask, requests, paths } = start()
   mkdirSync(join(paths.home, '.ssh'))

@@ -15,6 +15,7 @@ const LONGEST_TEXT = 300
 /** A longer card would be allowed unread. */
 const MOST_LINES = 30
 const OPEN_NETWORK = "This client's network is open, so it reaches any host with or without this task."
+const NO_REMOTE = 'The folder has no remote on a server, so this task covers no fetch or push.'
 
 // The limits are refinements, which add nothing to the size of the tool list.
 const text = z
@@ -62,10 +63,15 @@ export function requestAccess({ grants, places }: Needs<'grants' | 'places'>): T
     const lines = [...new Map(all.map((line) => [digest(line), line])).values()]
     if (lines.length > MOST_LINES)
       throw new Failure('too_large', `A task has at most ${MOST_LINES} lines. Ask for what this work needs.`)
+    const wantsRemotes = input.git?.some((entry) => entry !== 'sign')
+    const notes = [
+      ...(hosts.length > 0 && policy.connections === 'open' ? [OPEN_NETWORK] : []),
+      ...(wantsRemotes && !lines.some(({ scope }) => scope.kind === 'repositories') ? [NO_REMOTE] : []),
+    ]
     return {
       for: { purpose: input.purpose.trim() },
       lines,
-      ...(hosts.length > 0 && policy.connections === 'open' && { notes: [OPEN_NETWORK] }),
+      notes,
       minutes: Math.round(input.minutes ?? USUAL_MINUTES),
     }
   }
@@ -79,7 +85,7 @@ export function requestAccess({ grants, places }: Needs<'grants' | 'places'>): T
     plan(input, context) {
       const task = taskOf(input, context)
       if (task.lines.length > 0) return { kind: 'task', task }
-      if (task.notes) return { kind: 'own' }
+      if (task.notes?.includes(OPEN_NETWORK)) return { kind: 'own' }
       throw new Failure('invalid_input', 'Name something to ask for, such as a folder or hosts.')
     },
     summary: () => 'start a task',
@@ -94,6 +100,7 @@ export function requestAccess({ grants, places }: Needs<'grants' | 'places'>): T
       const fields = {
         granted: plan.task.lines.filter(isGiven).map(describe),
         not_granted: plan.task.lines.filter((line) => !isGiven(line)).map(describe),
+        notes: plan.task.notes ?? [],
         expires_at: new Date(Math.max(...given.map(({ expiresAt }) => expiresAt))).toISOString(),
       }
       const list = (title: string, lines: string[]): string[] =>
@@ -101,6 +108,7 @@ export function requestAccess({ grants, places }: Needs<'grants' | 'places'>): T
       const lines = [
         ...list(`The user allowed this task until ${fields.expires_at}:`, fields.granted),
         ...list('The user left these out. Do without them, or ask the user why:', fields.not_granted),
+        ...fields.notes,
       ]
       return reply(lines.join('\n'), fields)
     },
