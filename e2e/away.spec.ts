@@ -3,9 +3,30 @@ import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { makeCertificate, scanQrCode, startPhone, startPushService, startTlsProxy } from './fixtures/phone.ts'
 import { launchWithHttp } from './fixtures/remote.ts'
+import { installStandIn } from './fixtures/stand-in-tunnel.ts'
 import { clickArmed } from './support/click-armed.ts'
 import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
+import { Tmux } from './support/tmux.ts'
+
+/** What Electron tells main about the desk and the time, and what main has asked of it. */
+function machineOf(drawbridge) {
+  const setLocked = (isLocked: boolean) =>
+    drawbridge.app.evaluate(({ powerMonitor }, isLocked) => {
+      powerMonitor.getSystemIdleState = () => (isLocked ? 'locked' : 'active')
+      powerMonitor.getSystemIdleTime = () => 0
+    }, isLocked)
+  const letMinutesPass = (minutes: number) =>
+    drawbridge.app.evaluate((_, ms) => {
+      const { now } = Date
+      Date.now = () => now() + ms
+    }, minutes * 60_000)
+  const isKeptAwake = () =>
+    drawbridge.app.evaluate(({ powerSaveBlocker }) =>
+      [...Array(50).keys()].some((id) => powerSaveBlocker.isStarted(id)),
+    )
+  return { setLocked, letMinutesPass, isKeptAwake }
+}
 
 test('work goes on while the user is away, and a phone answers for them', async ({
   drawbridge,
@@ -23,27 +44,14 @@ test('work goes on while the user is away, and a phone answers for them', async 
     },
   })
   const mcp = await drawbridge.pair()
-  const phone = await startPhone(drawbridge.home, origin, pushService)
+  const phone = await startPhone(drawbridge.home, origin, proxy, pushService)
   const desk = drawbridge.page
   const button = (name: string) => phone.page.getByRole('button', { name, exact: true })
   const cardOf = (hasText: string) => phone.page.getByRole('article').filter({ hasText })
   const picture = (page, name: string) => page.screenshot({ path: testInfo.outputPath(`${name}.png`) })
   const ran = join(drawbridge.project, 'ran')
 
-  const setLocked = (isLocked: boolean) =>
-    drawbridge.app.evaluate(({ powerMonitor }, isLocked) => {
-      powerMonitor.getSystemIdleState = () => (isLocked ? 'locked' : 'active')
-      powerMonitor.getSystemIdleTime = () => 0
-    }, isLocked)
-  const letMinutesPass = (minutes: number) =>
-    drawbridge.app.evaluate((_, ms) => {
-      const { now } = Date
-      Date.now = () => now() + ms
-    }, minutes * 60_000)
-  const isKeptAwake = () =>
-    drawbridge.app.evaluate(({ powerSaveBlocker }) =>
-      [...Array(50).keys()].some((id) => powerSaveBlocker.isStarted(id)),
-    )
+  const { setLocked, letMinutesPass, isKeptAwake } = machineOf(drawbridge)
 
   /** Opens a request. Running its command adds the word to the file `ran`. */
   async function ask(word: string, more = {}, options = {}) {
@@ -247,3 +255,60 @@ test(
     await drawbridge.page.screenshot({ path: testInfo.outputPath('restart.png') })
   },
 )
+
+test('a run in the terminal keeps the machine awake, and its failure is told', { tag: '@slow' }, async ({
+  drawbridge,
+}) => {
+  const { setLocked, letMinutesPass, isKeptAwake } = machineOf(drawbridge)
+  await drawbridge.launch()
+  await setLocked(false)
+  using terminal = new Tmux(drawbridge)
+  const run = terminal.start("drawbridge run -- sh -c 'until [ -e done ]; do sleep 0.1; done; exit 4'")
+  await drawbridge.answer('Allow this task')
+  await expect.poll(isKeptAwake).toBe(true)
+  await letMinutesPass(1)
+  drawbridge.write('done', '')
+  expect(await run.ended()).toBe(4)
+  await expect(drawbridge.page.getByRole('region', { name: 'Notices' })).toContainText(
+    /A run has failed.*Exit code 4/,
+  )
+  expect(await isKeptAwake()).toBe(false)
+})
+
+test('a pairing ends with the quick tunnel, and the phone is told', { tag: '@slow' }, async ({
+  drawbridge,
+}) => {
+  installStandIn(drawbridge)
+  const certificate = makeCertificate(drawbridge.home)
+  const port = await freePort()
+  const [proxy, pushService] = [await startTlsProxy(certificate, port), await startPushService(certificate)]
+  drawbridge.env.NODE_EXTRA_CA_CERTS = certificate.file
+  await launchWithHttp(drawbridge, { http: { port, tunnel: 'quick' } })
+  await expect.poll(async () => (await drawbridge.state()).remotePublicUrl).not.toBeNull()
+  const { url } = await drawbridge.send('phone.beginPairing')
+  const phone = await startPhone(drawbridge.home, new URL(url).origin, proxy, pushService)
+  const tap = (name: string) => phone.page.getByRole('button', { name }).click()
+  try {
+    await phone.page.goto(url)
+    await tap('Pair this phone')
+    await tap('Turn on notifications')
+    await expect(phone.page.getByRole('alert')).toContainText('allowlist.hosts does not name 127.0.0.1')
+    expect(pushService.messages).toEqual([])
+    await drawbridge.send('settings.set', {
+      path: ['allowlist', 'hosts'],
+      value: [`127.0.0.1:${pushService.port}`],
+    })
+
+    await tap('Disable everything')
+    await tap('Disable now')
+    await expect
+      .poll(phone.notifications)
+      .toEqual([expect.stringMatching(/disabled.*ends this phone’s pairing/)])
+    await expect(drawbridge.page.getByText('Pair My phone again')).toBeVisible()
+    expect((await drawbridge.state()).phones).toEqual([])
+  } finally {
+    await phone.close()
+    proxy.close()
+    pushService.close()
+  }
+})

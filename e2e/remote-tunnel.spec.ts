@@ -5,27 +5,12 @@ import { join } from 'node:path'
 import { getCACertificates, setDefaultCACertificates } from 'node:tls'
 import { expect } from '@playwright/test'
 import { launchChromium, launchWithHttp, oauthClient, onPath, statusWith } from './fixtures/remote.ts'
-import { processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
-import { ROOT } from './support/drawbridge.ts'
+import { scanForSecrets } from './fixtures/secret-scan.ts'
+import { installStandIn } from './fixtures/stand-in-tunnel.ts'
 import { freePort } from './support/free-port.ts'
 import { test } from './support/test.ts'
 
 const TOKEN = Buffer.from('{"a":"account","t":"tunnel","s":"a secret for the stand-in"}').toString('base64')
-
-/** First on the login shell's PATH, so that a real cloudflared is never the one that starts. */
-function installStandIn(drawbridge) {
-  const script = `#!/bin/sh\nexec '${process.execPath}' '${join(ROOT, 'e2e/fixtures/cloudflared.mjs')}' "$@"\n`
-  drawbridge.write(join(drawbridge.home, 'bin/cloudflared'), script, { mode: 0o755 })
-  drawbridge.write(join(drawbridge.home, '.profile'), 'export PATH="$HOME/bin:$PATH"\n')
-  const file = drawbridge.write(join(drawbridge.home, 'tunnel-runs'), '')
-  const runs = () =>
-    readFileSync(file, 'utf8')
-      .split('\n')
-      .filter(Boolean)
-      .map((line) => JSON.parse(line))
-  const alive = () => processesUnder(drawbridge.pid).filter(({ argv }) => argv.includes('cloudflared.mjs'))
-  return { runs, alive }
-}
 
 /** A fetch that goes to the local port whatever the address, as a tunnel would pass the request on. */
 function throughTunnel(local, types = new Set()) {
