@@ -11,21 +11,14 @@ const SUITE = join(ROOT, 'node_modules/@modelcontextprotocol/conformance/dist/in
 
 /** What does not apply, and why. A pattern matches `scenario:check`. */
 const NOT_APPLICABLE = {
-  'Drawbridge serves tools, and declares no resources, prompts or completions': [
-    /^(resources|prompts)-/,
-    /^completion-complete:/,
-    /^sep-2164-resource-not-found:/,
-    /^caching:sep-2549-(resources|prompts)-/,
-    /^server-stateless:sep-2575-server-sends-prompts-list-changed/,
-  ],
-  'It declares no logging: the record of a call is the audit log': [
+  'Drawbridge declares no logging: the record of a call is the audit log': [
     /^logging-set-level:/,
     /^tools-call-with-logging:/,
   ],
-  'It asks the user in its own window, and never asks a client for input, sampling or roots': [
-    /^tools-call-(elicitation|sampling):/,
-    /^elicitation-/,
-    /^input-required-result-(?!unsupported-methods:)/,
+  "It answers a server's request for roots itself, and never asks a client for them": [
+    /^input-required-result-(basic-list-roots|multiple-input-requests):/,
+  ],
+  'It needs no capability of a client: a question that the client cannot take goes to the window': [
     /^server-stateless:sep-2575-(server-rejects-undeclared-capability|missing-capability-http-400)/,
   ],
   'It never closes a stream in mid-call to have it resumed: a broken call is sent again': [
@@ -66,13 +59,18 @@ test('every server scenario of the MCP conformance suite passes, or is listed as
   drawbridge,
 }) => {
   const server = { command: process.execPath, args: [join(ROOT, 'e2e/fixtures/conformance-server.ts')] }
-  const url = await launchWithHttp(drawbridge, { strictApprovals: false, mcpServers: { c: server } })
+  const url = await launchWithHttp(drawbridge, {
+    strictApprovals: false,
+    mcpServers: { c: server },
+    allowlist: { serverTools: ['c__sampling/createMessage'] },
+  })
   const { token } = await drawbridge.send('remote.issueToken', { name: 'Conformance' })
   const proxy = await startConformanceProxy({ port: Number(new URL(url).port), token, prefix: 'c__' })
   const mcp = await drawbridge.pair()
   await expect
     .poll(async () => (await mcp.client.listTools()).tools.map(({ name }) => name))
     .toContain('c__spare_0')
+  await expect.poll(async () => (await mcp.client.listPrompts()).prompts).not.toEqual([])
   const passed = new Set()
 
   for (const revision of ['2025-11-25', '2026-07-28']) {

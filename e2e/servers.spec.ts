@@ -149,6 +149,16 @@ test('server-everything and server-filesystem work through the gate, the log and
     )
     expect(updates.slice(0, 2)).toEqual([1, 2])
   })
+  await test.step("a question that the client cannot take is asked in the window, under the server's name", async () => {
+    const call = mcp.call('everything__trigger-elicitation-request')
+    const request = drawbridge.requests('The server “everything” has a question for you')
+    await expect(request.getByRole('button', { name: 'Send' })).toBeDisabled()
+    await request.getByLabel('String', { exact: true }).fill('Ada Lovelace')
+    await request.getByRole('checkbox', { name: 'Piano' }).check()
+    await page.screenshot({ path: '/work/wt/scratch/servers/ask.png' })
+    await drawbridge.answer('Send')
+    expect((await call).text).toMatch(/Ada Lovelace.*"Guitar",\s*"Piano"/s)
+  })
   await test.step('the file server works in the allowed folder, and sees nothing else of home', async () => {
     expect((await mcp.call('files__read_text_file', { path: note })).text).toBe('from the shop')
     await mcp.ok('files__write_file', { path: note, content: 'changed' })

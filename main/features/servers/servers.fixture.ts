@@ -73,6 +73,15 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
       ).length,
     names: (clientId = 'client') => core.gate.list(clientId).map(({ name }) => name),
     use: (tool, args = {}) => core.call('client', tool, args).text,
+    /** A request for a resource, a prompt or a completion. */
+    serve: (method, params = {}, more = {}) =>
+      core.content.serve({
+        clientId: 'client',
+        method,
+        params,
+        signal: new AbortController().signal,
+        ...more,
+      }),
     async send(name, input) {
       const reply = await core.userCommands.dispatch(name, input)
       if (!reply.ok) throw new Error(reply.message)
@@ -82,7 +91,7 @@ export function startWorld({ settings = {}, stored = new Map(), ...options } = {
       await quit()
       whileClosed()
       const key = hasKey ? { bytes: Buffer.alloc(32, 1), isNew: false } : null
-      return startWorld({ paths: core.paths, file: null, key, stored })
+      return startWorld({ paths: core.paths, file: null, key, stored, host: options.host })
     },
   }
 }

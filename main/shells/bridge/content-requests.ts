@@ -26,7 +26,7 @@ export class ContentRequests {
       isSubscribed = method === 'resources/subscribe'
       return result
     } finally {
-      if (!isSubscribed) this.#open.delete(id)
+      if (!isSubscribed) this.cancel(id)
     }
   }
 

@@ -96,14 +96,20 @@ export class HostedContent {
     const { server, catalog } = use.offer
     if (!catalog.hasSubscriptions)
       throw new Failure('invalid_input', `The server ${server.entry.name} does not announce changes.`)
-    const unpaired = new AbortController()
     await this.#perform(request, use, (isPlanned) => {
       if (!isPlanned()) throw new Failure('conflict', 'The server has changed. Subscribe again.')
-      const ended = AbortSignal.any([signal, unpaired.signal])
+      signal.throwIfAborted()
+      const declared = server.inspection?.content.declarationDigest
       const announce = (): void => {
-        if (!this.#parts.clients.get(clientId)) unpaired.abort()
-        else if (isPlanned()) onUpdate()
+        const isSame = server.inspection?.content.declarationDigest === declared
+        if (isSame && this.#isOffered(server, clientId)) onUpdate()
       }
+      const unpaired = new AbortController()
+      const ended = AbortSignal.any([signal, unpaired.signal])
+      ended.addEventListener(
+        'abort',
+        this.#parts.clients.removed.on(({ id }) => id === clientId && unpaired.abort()),
+      )
       return server.subscriptions.add(String(use.params.uri), announce, ended)
     })
     return {}
@@ -127,14 +133,17 @@ export class HostedContent {
     return this.#forward(request, 'completion/complete', use)
   }
 
+  #isOffered(server: Server, clientId: string): boolean {
+    return this.#offersTo(clientId).some((offer) => offer.server === server)
+  }
+
   #perform<T>(request: ContentRequest, use: Use, run: (isPlanned: () => boolean) => Promise<T>): Promise<T> {
     const { clientId, method, signal } = request
     const { server, prefix } = use.offer
     const action = actionOf(use)
     // The answer may come long after the question, when the server or the client's access is another.
     const isPlanned = (): boolean =>
-      server.inspection?.content.digest === action.version &&
-      this.#offersTo(clientId).some((offer) => offer.server === server)
+      server.inspection?.content.digest === action.version && this.#isOffered(server, clientId)
     return this.#parts.gate.perform({
       clientId,
       name: `${prefix}__${method}`,

@@ -50,6 +50,8 @@ export class SignIns {
   /** Opens the browser, and resolves once the sign-in is stored. `signal` closes the port and drops the answer. */
   async signIn(server: Origin, order: SignInOrder, signal: AbortSignal): Promise<void> {
     const { id, thread, close } = this.#parts.thread.link({ onDeath: doNothing })
+    // A second try may want the same port at once.
+    signal.addEventListener('abort', close)
     const waiting = new AbortController()
     const lapse = async (): Promise<never> => {
       await setTimeout(BROWSER_WAIT_MS, undefined, { signal: AbortSignal.any([signal, waiting.signal]) })

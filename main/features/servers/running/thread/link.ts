@@ -62,7 +62,7 @@ export class Link implements LinkApi {
         onNotification: (method, params) => this.#hear(method, params),
         // The old transport's session ends with its stream.
         onError: (error) => (error instanceof SseError ? this.#end(error) : http && this.probe()),
-        ask: (requests, id, signal) => questions.ask(requests, id, signal),
+        ask: (requests, id, signal) => questions.ask(this.#redact(requests), id, signal),
       },
     }
     this.#peer = connect(this.#options)
@@ -92,7 +92,7 @@ export class Link implements LinkApi {
       replyWithError,
     )
     this.#requests.delete(id)
-    this.#main.notify('reply', id, this.#bearer?.redact(reply) ?? reply)
+    this.#main.notify('reply', id, this.#redact(reply))
   }
 
   cancel(id: number): void {
@@ -135,6 +135,10 @@ export class Link implements LinkApi {
     this.#peer.then((peer) => peer.close()).catch(expected('It never connected'))
     void this.#options.pipes.close()
     this.#web.close()
+  }
+
+  #redact<Value>(value: Value): Value {
+    return this.#bearer ? this.#bearer.redact(value) : value
   }
 
   #end(error: unknown): void {
@@ -181,7 +185,7 @@ export class Link implements LinkApi {
       const found = await this.#inSession((peer) =>
         read(peer, (text) => complaints.push(`Drawbridge: ${text}\n`)),
       )
-      const listed = this.#bearer?.redact(found) ?? found
+      const listed = this.#redact(found)
       const listing = JSON.stringify([listed, complaints])
       if (listing !== last) {
         last = listing
@@ -205,7 +209,7 @@ export class Link implements LinkApi {
   #passProgress(id: number, { progress, total, message }: Progress): void {
     if (!this.#updates.take(String(id))) return
     const update = { progress, total, message: message?.slice(0, 2000) }
-    this.#main.notify('progress', id, this.#bearer?.redact(update) ?? update)
+    this.#main.notify('progress', id, this.#redact(update))
   }
 
   /** Takes the progress and the answers of the calls that main wrote to the pipe itself. */

@@ -52,7 +52,9 @@ export class Bearer {
         response = await this.#sendWithToken(url, init)
       }
     }
-    if (response.status === 401) await this.#askToSignIn(response)
+    // A server may refuse only its optional stream of notifications, which is opened after the handshake.
+    const isOptional = init?.method === 'GET' && new Headers(init.headers).has('mcp-protocol-version')
+    if (response.status === 401 && !isOptional) await this.#askToSignIn(response)
     return response
   }
 
