@@ -35,7 +35,6 @@ test('one Drawbridge signs in to another, across an expiry, a restart and a laps
           shell.openExternal = async (address) => resolve(address)
         })
       })
-      await drawbridge.page.screenshot({ path: '/work/wt/scratch/servers/sign-in.png' })
       await row().getByRole('button', { name: 'Sign in' }).click()
       const tab = await browser.newPage()
       await tab.goto(await drawbridge.app.evaluate(() => globalThis.opened))

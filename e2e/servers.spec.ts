@@ -155,7 +155,6 @@ test('server-everything and server-filesystem work through the gate, the log and
     await expect(request.getByRole('button', { name: 'Send' })).toBeDisabled()
     await request.getByLabel('String', { exact: true }).fill('Ada Lovelace')
     await request.getByRole('checkbox', { name: 'Piano' }).check()
-    await page.screenshot({ path: '/work/wt/scratch/servers/ask.png' })
     await drawbridge.answer('Send')
     expect((await call).text).toMatch(/Ada Lovelace.*"Guitar",\s*"Piano"/s)
   })

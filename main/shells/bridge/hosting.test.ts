@@ -129,10 +129,8 @@ test("server-everything's whole protocol works for clients of both eras, through
   await sessions[0].call('all__toggle-subscriber-updates')
   await expect.poll(() => sessions.map(({ updated }) => updated[0])).toEqual(sessions.map(() => DOCUMENT))
   expect(outsiders.flatMap(({ updated }) => updated)).toEqual([])
-})
 
-test('only the client that was asked can go on with a call that waits for its answer', async () => {
-  const { world, overHttp } = await startHosting()
+  // Only the client that was asked can go on with a call that waits for its answer, and only once.
   world.pair('other')
   const [asked, other] = await Promise.all([
     connect('modern', overHttp()),
