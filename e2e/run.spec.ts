@@ -29,7 +29,6 @@ test('a command runs in the terminal as it always does, but confined, after one 
     await expect(drawbridge.requests()).toContainText(['/bin/sh'])
     await expect(drawbridge.requests()).toContainText([/Hosts.*shop\.test.*Credentials.*forge/])
     expect(existsSync(join(drawbridge.project, 'made.txt'))).toBe(false)
-    if (process.env.SHOTS) await drawbridge.page.screenshot({ path: `${process.env.SHOTS}/card.png` })
     await drawbridge.answer('Allow this task')
     expect(await first.ended()).toBe(7)
     expect(terminal.screen()).toMatch(/diary.txt: No such file.*\ntoken:\./)
@@ -125,7 +124,6 @@ test('a command runs in the terminal as it always does, but confined, after one 
     await expect(drawbridge.page.getByRole('group', { name: 'sh', exact: true })).toContainText(
       'Own tools covered',
     )
-    if (process.env.SHOTS) await drawbridge.page.screenshot({ path: `${process.env.SHOTS}/clients.png` })
     await drawbridge.answer('Allow once')
     await terminal.shows('A process that Drawbridge started cannot use it')
     drawbridge.write('enough', '')

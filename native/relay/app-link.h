@@ -20,6 +20,7 @@ enum frame_kind {
   FRAME_NOTE = 'n',       // A line for standard error.
   FRAME_STREAMS = 's',    // A letter for each attached descriptor (t, or 0, 1 or 2 for a pipe), NUL, the screen.
   FRAME_DRAW = 'd',       // The last screen of a run that has ended.
+  FRAME_STARTED = 'S',    // The command is running.
   FRAME_STOPPED = 'T',    // The command was suspended.
   FRAME_WANTS_KEYS = 'K', // The command has begun to use its terminal.
   FRAME_EXIT = 'x',       // An exit code, a signal or 0, and a last line for standard error.

@@ -28,6 +28,8 @@ extern char **environ;
 static AppLink app;
 static UserTerminal user;
 static bool is_attach, wants_keyboard, is_suspended, awaits_line;
+// Building a large folder's sandbox takes a while. Until then the keyboard stays as it is, so that Ctrl+C cancels.
+static bool has_started;
 // The run's terminal, and its pipes by stream.
 static int master = -1, pipes[3] = {-1, -1, -1};
 static int caught[2];
@@ -63,6 +65,10 @@ static void send_copy(void) {
   copied_at = now_ms();
 }
 
+static void take_keyboard_if_wanted(void) {
+  if (has_started && wants_keyboard && master >= 0) terminal_take_keyboard(&user);
+}
+
 // False if the run has printed nothing more.
 static bool show_output(void) {
   static char bytes[64 * 1024];
@@ -71,6 +77,8 @@ static bool show_output(void) {
   // A terminal gives 4 KB at a time. After a short read the rest is not waited for, since that would delay an echo.
   while ((length = read(master, bytes + filled, sizeof bytes - filled)) > 0)
     if ((filled += length) == sizeof bytes || length < 1024) break;
+  // Its first output may be quicker than the app's word of its start, and may hold a query.
+  if (filled && !has_started) has_started = true, take_keyboard_if_wanted();
   terminal_show(&user, bytes, filled, &shown);
   if (shown.length > COPY_BYTES) bytes_drop(&shown, shown.length - COPY_BYTES);
   if (!filled && is_end(length)) close(master), master = -1;
@@ -130,7 +138,7 @@ static void suspend(void) {
   kill(target, SIGTSTP);
   sigaction(SIGTSTP, &before, NULL);
   is_suspended = true;
-  if (wants_keyboard) terminal_take_keyboard(&user);
+  take_keyboard_if_wanted();
   link_send(&app, FRAME_SIGNAL, &(char){SIGCONT}, 1);
 }
 
@@ -152,7 +160,7 @@ static void take_streams(Frame frame) {
   if (master >= 0) {
     // In a pipeline or in the background, the settings of the moment may be another program's.
     if (wants_keyboard && !is_attach) tcsetattr(master, TCSANOW, &user.settings);
-    if (wants_keyboard) terminal_take_keyboard(&user);
+    take_keyboard_if_wanted();
     awaits_line = !wants_keyboard && isatty(STDIN_FILENO);
     draw(frame.bytes + count + 1, frame.length - count - 1);
     send_size();
@@ -171,6 +179,9 @@ static void obey(Frame frame) {
     return take_streams(frame);
   case FRAME_DRAW:
     return draw(frame.bytes, frame.length);
+  case FRAME_STARTED:
+    has_started = true;
+    return;
   case FRAME_STOPPED:
     return suspend();
   case FRAME_WANTS_KEYS:
@@ -210,13 +221,13 @@ static void pass_signal(void) {
   char number;
   if (read(caught[0], &number, 1) != 1) return;
   if (number == SIGWINCH) send_size();
-  else if (is_attach && number != SIGTSTP) leave(128 + number, number, "", 0);
+  else if (is_attach ? number != SIGTSTP : !has_started && number == SIGINT) leave(128 + number, number, "", 0);
   else link_send(&app, FRAME_SIGNAL, &number, 1);
 }
 
 static _Noreturn void carry(void) {
   for (;;) {
-    if (wants_keyboard && master >= 0) terminal_take_keyboard(&user);
+    take_keyboard_if_wanted();
     if (is_suspended && user.has_keyboard) is_suspended = false, terminal_resume(&user), send_size();
     if (shown.length && !app.unsent.length && now_ms() - copied_at >= COPY_EVERY_MS) send_copy();
     if (keys.length && master >= 0) bytes_send(&keys, master);
@@ -233,7 +244,7 @@ static _Noreturn void carry(void) {
         {outputs[1].length ? STDOUT_FILENO : pipes[1], outputs[1].length ? POLLOUT : POLLIN, 0},
         {outputs[2].length ? STDERR_FILENO : pipes[2], outputs[2].length ? POLLOUT : POLLIN, 0},
     };
-    bool awaits_foreground = wants_keyboard && master >= 0 && !user.has_keyboard;
+    bool awaits_foreground = has_started && wants_keyboard && master >= 0 && !user.has_keyboard;
     int timeout = shown.length ? COPY_EVERY_MS : awaits_foreground ? FOREGROUND_CHECK_MS : -1;
     if (poll(watched, sizeof watched / sizeof *watched, timeout) <= 0) continue;
 
@@ -271,7 +282,7 @@ int run_in_app(int count, char **words) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   if (getenv("DRAWBRIDGE_RUN")) give_up("this is inside a run already. Type the command without `drawbridge run`.");
   bool is_run = !strcmp(words[1], "run");
-  is_attach = !strcmp(words[1], "attach");
+  has_started = is_attach = !strcmp(words[1], "attach");
   if (!strcmp(words[1], "ps") && !is_app_running() && (count == 2 || (count == 3 && !strcmp(words[2], "--json"))))
     return puts(count == 2 ? "No runs." : "[]") < 0;
   char *folder = getcwd(NULL, 0), *self = realpath(words[0], NULL), *launcher = NULL, letters[5] = "", number[16];

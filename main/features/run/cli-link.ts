@@ -86,8 +86,8 @@ export class CliLink {
     this.#send('d', drawing)
   }
 
-  /** Passes on what the run's first process reports: a suspension, or a first use of the terminal. */
-  tell(kind: 'T' | 'K'): void {
+  /** The command has started, has been suspended, or has begun to use its terminal. */
+  tell(kind: 'S' | 'T' | 'K'): void {
     this.#send(kind, '')
   }
 

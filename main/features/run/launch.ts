@@ -99,10 +99,13 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
 }
 
 /** The program alone is followed. Otherwise `cat ~/notes` would bring that file into the sandbox. */
-async function mountsFor({ executable, folder }: TypedCommand, core: LaunchCore): Promise<Mount[]> {
+async function mountsFor({ executable, folder, env }: TypedCommand, core: LaunchCore): Promise<Mount[]> {
   const writable = [...core.settings.folders, { path: folder, access: 'write', hide: [] } as const]
-  const files = filesOfProgram([executable], await core.processes.environment(), writable)
-  return mountsOfProgram(files, [], core)
+  const base = await core.processes.environment()
+  const path = [...addedToPath(env, base), base.PATH].join(':')
+  const files = filesOfProgram([executable], { ...base, PATH: path }, writable)
+  // The folder may not be on the allowlist yet, and a project around the program must not be laid over it.
+  return mountsOfProgram(files, [{ source: folder, target: folder, access: 'write' }], core)
 }
 
 /** Resolves once the command has ended, with what the user should still be told. */

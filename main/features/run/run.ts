@@ -115,6 +115,7 @@ export class Run {
   /** Resolves once the command has exited, and whatever it left behind has been ended. */
   async follow(child: LimitedChild): Promise<void> {
     this.#child = child
+    this.#link?.tell('S')
     child.pipes[4]?.on('data', (reports: Buffer) => this.#hear(reports))
     for (const number of this.#earlySignals.splice(0)) this.#signal(number)
     if (this.stoppedBy) void child.kill()
@@ -178,6 +179,7 @@ export class Run {
     if (!this.isRunning) return
     this.facts.terminal?.startReading()
     if (!this.facts.isDetached) {
+      if (!this.#child) void this.stop('the closing of its terminal')
       this.#signal(SIGHUP)
       this.#hangingUp = setTimeout(() => void this.stop('the closing of its terminal'), HANG_UP_MS)
     }
