@@ -101,7 +101,7 @@ test('an address that is no MCP endpoint is reported by what it answered', async
 
 test('a server that speaks only the 2026 protocol works, over HTTP and over stdio', async () => {
   const make = () => withHello(new ModernServer({ name: 'modern', version: '1' }))
-  const { url } = await listen(toNodeHandler(createMcpHandler(make, { legacy: 'reject' })))
+  const { url, seen } = await listen(toNodeHandler(createMcpHandler(make, { legacy: 'reject' })))
   const script = `${import.meta.dirname}/../../../../e2e/fixtures/modern-server.mjs`
   const world = startWorld({
     settings: { mcpServers: { web: { url }, kid: { command: 'node', args: [script] } } },
@@ -109,4 +109,9 @@ test('a server that speaks only the 2026 protocol works, over HTTP and over stdi
   await Promise.all([world.until('running'), world.until('running', 'web')])
   expect([await world.use('web__hello'), await world.use('kid__hello')]).toEqual(['hi', 'hi'])
   expect(world.starts()).toBe(2)
+
+  // The thread lives on for the other server, so it is the link that must close these.
+  await world.send('server.stop', { id: world.server('web').id })
+  await expect.poll(() => seen.open).toBe(0)
+  expect(await world.use('kid__hello')).toBe('hi')
 })

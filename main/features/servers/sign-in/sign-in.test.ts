@@ -81,15 +81,30 @@ test("a sign-in outlasts a token's expiry and a restart, stays out of sight, and
   expect(world.stored.size).toBe(0)
 })
 
-test('a sign-in is sent only to the address for which it was made', async () => {
+test('an app that the user has registered signs in, and only to the address for which it did', async () => {
   const site = await startGuardedServer()
   // The address changes while the declaration stays, so the secrets are not withheld.
-  const { world, signIn } = startWith({ url: `${site.origin}/\${secret:team}/mcp` })
+  const oauth = {
+    clientId: 'app',
+    clientSecret: '${secret:team}',
+    callbackPort: await freePort(),
+    scope: 'read',
+  }
+  const { world, signIn } = startWith({ url: `${site.origin}/\${secret:team}/mcp`, oauth })
   const moveTo = (value) =>
     world.send('server.setSecret', { id: world.server().id, name: 'team', value, mayEnterEnvironment: false })
   await world.until('needs-secret')
   await moveTo('first')
   await signIn()
+  const sentTo = (path) => site.seen.find(({ pathname }) => pathname === path)
+  expect([sentTo('/register'), sentTo('/token').headers.authorization]).toEqual([
+    undefined,
+    `Basic ${btoa('app:first')}`,
+  ])
+  expect(Object.fromEntries(sentTo('/authorize').query)).toMatchObject({
+    scope: 'read',
+    redirect_uri: `http://127.0.0.1:${oauth.callbackPort}/callback`,
+  })
   await moveTo('second')
   await world.until('needs-sign-in')
   const sent = site.seen.filter(({ pathname }) => pathname === '/second/mcp')
