@@ -2,14 +2,19 @@ const MB = 1024 * 1024
 
 export const LIMITS = {
   fileBytes: 20 * MB,
-  /** How much new content one pass over a folder may store. */
+  ignoredFileBytes: 2 * MB,
+  /** An ignored folder that holds more than either of these is left out whole. */
+  ignoredEntries: 2000,
+  ignoredBytes: 50 * MB,
+  /** How much new content one pass over a folder may store. It is also the largest file that an undo keeps. */
   scanBytes: 1024 * MB,
-  entries: 250_000,
-  /** The largest .git that is kept. Git packs its loose objects long before there are this many. */
-  historyBytes: 256 * MB,
-  historyEntries: 20_000,
-  storeBytes: 2048 * MB,
-  checkpoints: 200,
+  /** The same for what is in git's folders, where one pack can hold all of a history. */
+  gitBytes: 2048 * MB,
+  entries: 400_000,
+  watches: 50_000,
+  storeBytes: 4096 * MB,
+  /** Of one project. */
+  steps: 5000,
   ageMs: 14 * 86_400_000,
   /** File systems round their times, so a file changed this recently may change again and look the same. */
   settleMs: 2500,

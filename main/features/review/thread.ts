@@ -1,16 +1,16 @@
-// Main's way to the checkpoints' worker. It is no process, so the kill switch leaves it running.
+// Main's way to the timeline's worker. It is no process, so the kill switch leaves it running.
 
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import type { Paths } from '../../core/host/paths.ts'
 import { WorkerLink } from '../../lib/worker-link.ts'
 import { Failure } from '../../model/failure.ts'
-import type { Checkpoints } from './checkpoints.ts'
+import type { Timeline } from './timeline.ts'
 
 /** A client can write ignore rules, and thousands of them over a large tree take long. */
 const GIVE_UP_MINUTES = 3
 
-type Method = keyof Checkpoints
+type Method = keyof Timeline
 
 export interface ThreadApi {
   run(method: Method, parameters: unknown[]): unknown
@@ -22,7 +22,7 @@ export class Thread {
   #isClosed = false
 
   constructor(paths: Paths) {
-    this.#link = new WorkerLink(join(paths.dist, 'checkpoints.cjs'), {
+    this.#link = new WorkerLink(join(paths.dist, 'timeline.cjs'), {
       workerData: paths,
       timeLimit: {
         ms: GIVE_UP_MINUTES * 60_000,
@@ -34,11 +34,11 @@ export class Thread {
   /** One call at a time, so that giving up on one costs no other. */
   call<Name extends Method>(
     method: Name,
-    ...parameters: Parameters<Checkpoints[Name]>
-  ): Promise<ReturnType<Checkpoints[Name]>> {
+    ...parameters: Parameters<Timeline[Name]>
+  ): Promise<ReturnType<Timeline[Name]>> {
     return this.#queue(() => {
       if (this.#isClosed) throw new Failure('unavailable', 'Drawbridge quit.')
-      return this.#link.call('run', method, parameters) as Promise<ReturnType<Checkpoints[Name]>>
+      return this.#link.call('run', method, parameters) as Promise<ReturnType<Timeline[Name]>>
     })
   }
 

@@ -1,16 +1,16 @@
 import { workerData } from 'node:worker_threads'
 import { serve } from '../../lib/worker-link.ts'
 import { toFailure } from '../../model/failure.ts'
-import { Checkpoints } from './checkpoints.ts'
+import { Timeline } from './timeline.ts'
 import type { ThreadApi } from './thread.ts'
 
-let checkpoints: Checkpoints | undefined
+let timeline: Timeline | undefined
 
 serve<ThreadApi>({
   run(method, parameters) {
     try {
-      checkpoints ??= new Checkpoints(workerData)
-      return Reflect.apply(checkpoints[method], checkpoints, parameters)
+      timeline ??= new Timeline(workerData)
+      return Reflect.apply(timeline[method], timeline, parameters)
     } catch (error) {
       throw toFailure(error)
     }

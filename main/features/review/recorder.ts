@@ -1,0 +1,95 @@
+// Brings a project's stored tree up to date, and records what changed as steps.
+import { LRUCache } from 'lru-cache'
+import type { Attribution } from '../../../preload/contract/timeline.ts'
+import { type Change, changesBetween } from './changes.ts'
+import type { Privacy } from './scan/coverage.ts'
+import { Follower } from './scan/follower.ts'
+import { Scan, type ScanParts } from './scan/scan.ts'
+import type { Records, StoredStep } from './store/records.ts'
+
+/** What main knows at the time of a call. */
+export interface Situation {
+  folder: string
+  /** The project's inotify queue, if it has one. */
+  queue: number | null
+  privacy: Privacy
+  /** Whom the changes since the last pass belong to. Each takes its `paths`, and the last takes the rest. */
+  authors: (Attribution & { paths?: readonly string[] })[]
+  now: number
+}
+
+export type NewStep = Omit<StoredStep, 'id' | 'before' | 'after' | 'at'>
+
+export class Recorder {
+  readonly #parts: ScanParts & { records: Records }
+  /** By folder. `terms` is what its last pass left out, and is empty if the next must look at everything. */
+  readonly #following = new Map<string, { follower: Follower | null; terms: string }>()
+  readonly #changes = new LRUCache<number, readonly Change[]>({
+    maxSize: 200_000,
+    sizeCalculation: (changes) => changes.length + 1,
+  })
+
+  constructor(parts: ScanParts & { records: Records }) {
+    this.#parts = parts
+  }
+
+  /** Whether an empty queue proves that nothing has changed since the last pass. */
+  hearsAll(folder: string): boolean {
+    const following = this.#following.get(folder)
+    return !!following?.terms && following.follower?.hearsAll === true
+  }
+
+  /** Call it after a rollback, which has lost the changes that the queues reported. */
+  distrust(): void {
+    for (const following of this.#following.values()) following.terms = ''
+    this.#changes.clear()
+  }
+
+  forget(folder: string): void {
+    this.#following.delete(folder)
+  }
+
+  /** @param keepsWhole If given, the pass looks at everything, and copies these files however large. */
+  pass({ folder, queue, privacy, now }: Situation, keepsWhole?: ReadonlySet<string>): { before: string; after: string } {
+    const { objects, records, addon, limits } = this.#parts
+    const following = this.#following.get(folder) ?? {
+      follower: queue === null ? null : new Follower(addon, queue, folder, limits.watches),
+      terms: '',
+    }
+    this.#following.set(folder, following)
+    const { follower } = following
+    const earlier = records.project(folder)?.tree
+    const terms = JSON.stringify(privacy)
+    const reported = follower?.take() ?? null
+    const suspects = earlier && terms === following.terms && !keepsWhole ? reported : null
+    const found = new Scan(this.#parts, { root: folder, earlier, privacy, follower, suspects, keepsWhole }).run()
+    following.terms = found ? terms : ''
+    const after = found ?? objects.putTree([])
+    if (after !== earlier || !suspects) records.setTree(folder, after, now)
+    return { before: earlier ?? after, after }
+  }
+
+  /** Gives the ids of the steps. An author who changed nothing gets none. */
+  record({ folder, authors, now }: Situation, trees: { before: string; after: string }, first?: NewStep): number[] {
+    if (trees.before === trees.after) return []
+    const steps: NewStep[] = first
+      ? [first, ...authors.slice(-1).map((rest) => ({ ...rest, share: first.share && { ...first.share, isRest: true } }))]
+      : authors.map(({ paths, ...author }) => {
+          const taken = authors.flatMap((each) => each.paths ?? [])
+          return { ...author, share: paths ? { paths } : taken.length > 0 ? { paths: taken, isRest: true } : undefined }
+        })
+    return steps.flatMap((step) => {
+      const changes = changesBetween(this.#parts.objects, trees.before, trees.after, step.share)
+      if (changes.length === 0) return []
+      const id = this.#parts.records.addStep(folder, { ...step, ...trees, at: now })
+      this.#changes.set(id, changes)
+      return id
+    })
+  }
+
+  changesOf({ id, before, after, share }: StoredStep): readonly Change[] {
+    const changes = this.#changes.get(id) ?? changesBetween(this.#parts.objects, before, after, share)
+    this.#changes.set(id, changes)
+    return changes
+  }
+}
