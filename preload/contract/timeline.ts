@@ -33,14 +33,15 @@ export type Author = 'client' | 'user' | 'unknown'
 /**
  * How a step's author is known.
  * - `edit`: a file tool wrote these paths.
- * - `command`: they changed while the client waited for a command or a server's tool.
+ * - `command`: they changed while the client waited for a command.
+ * - `server`: they changed while it waited for a child server's tool, which may not write at all.
  * - `job` and `run`: only something in the background was alive. A terminal counts as a job.
  * - `several`: calls of several clients were running.
  * - `gap`: Drawbridge could not follow the folder while a client could write there.
  * - `idle`: no client could write.
  * - `undo`: Drawbridge made them, on the user's order.
  */
-export type Basis = 'edit' | 'command' | 'job' | 'run' | 'several' | 'gap' | 'idle' | 'undo'
+export type Basis = 'edit' | 'command' | 'server' | 'job' | 'run' | 'several' | 'gap' | 'idle' | 'undo'
 
 export interface Attribution {
   author: Author
@@ -103,6 +104,7 @@ export interface LeftOut {
 
 /** The lists may be shorter than the counts. */
 export interface Review {
+  scope: Scope
   /** The newest first, whatever the scope. */
   steps: Step[]
   groups: Group[]
@@ -137,7 +139,7 @@ export interface Project {
 export interface LastingAct {
   id: number
   at: number
-  kind: 'push' | 'request' | 'browser' | 'server' | 'unconfined' | 'desktop'
+  kind: 'push' | 'request' | 'browser' | 'unconfined' | 'desktop'
   who: string
   summary: string
   /** The commits of a push. */

@@ -12,7 +12,7 @@ import { RelativeTime } from '../components/time.tsx'
 import { useArmed } from '../requests/arming.ts'
 import { act, useQuery } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
-import { StatusBadge } from './change-list.tsx'
+import { StatusBadge } from './words.tsx'
 
 export function HeldChanges(): ReactNode {
   const revision = useApp((state) => state.held?.revision)

@@ -7,5 +7,6 @@ export const page: Page = {
   icon: FileDiff,
   order: 75,
   component: lazy(() => import('./changes.tsx')),
-  count: (state) => state.held?.count ?? 0,
+  count: ({ held, timeline }) =>
+    timeline.projects.reduce((sum, { unreviewed }) => sum + unreviewed, timeline.lastingCount + (held?.count ?? 0)),
 }

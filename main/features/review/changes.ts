@@ -91,12 +91,14 @@ function withMoves(changes: Change[]): Change[] {
   return found.filter(({ path }) => ![path, ...foldersAbove(path)].some((each) => targets.has(each)))
 }
 
-function belongsTo(share: Share | undefined): (change: Change) => boolean {
-  if (!share) return () => true
-  const paths = new Set(share.paths)
-  const above = new Set(share.paths.flatMap(foldersAbove))
-  return ({ path }) => {
-    const isBelow = !share.isExact && foldersAbove(path).some((folder) => paths.has(folder))
-    return (paths.has(path) || above.has(path) || isBelow) !== (share.isRest === true)
+function belongsTo({ paths, except = [], isExact }: Share = {}): (change: Change) => boolean {
+  /** The folders above a named path count with it, since they were made or emptied for it. */
+  const among = (named: readonly string[]): ((path: string) => boolean) => {
+    const [own, above] = [new Set(named), new Set(named.flatMap(foldersAbove))]
+    return (path) =>
+      own.has(path) || above.has(path) || (!isExact && foldersAbove(path).some((folder) => own.has(folder)))
   }
+  const isOwn = paths ? among(paths) : () => true
+  const isOthers = except.length > 0 ? among(except) : () => false
+  return ({ path }) => isOwn(path) && !isOthers(path)
 }

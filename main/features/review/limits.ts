@@ -1,5 +1,7 @@
 const MB = 1024 * 1024
 
+export const STORE_NAME = 'checkpoints.db'
+
 export const LIMITS = {
   fileBytes: 20 * MB,
   ignoredFileBytes: 2 * MB,

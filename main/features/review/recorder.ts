@@ -14,11 +14,12 @@ export interface Situation {
   queue: number | null
   privacy: Privacy
   /** Whom the changes since the last pass belong to. Each takes its `paths`, and the last takes the rest. */
-  authors: (Attribution & { paths?: readonly string[] })[]
+  authors: (Attribution & { paths?: readonly string[] | undefined })[]
   now: number
 }
 
-export type NewStep = Omit<StoredStep, 'id' | 'before' | 'after' | 'at'>
+type Trees = Pick<StoredStep, 'before' | 'after'>
+type NewStep = Omit<StoredStep, 'id' | 'before' | 'after' | 'at'>
 
 export class Recorder {
   readonly #parts: ScanParts & { records: Records }
@@ -50,7 +51,7 @@ export class Recorder {
   }
 
   /** @param keepsWhole If given, the pass looks at everything, and copies these files however large. */
-  pass({ folder, queue, privacy, now }: Situation, keepsWhole?: ReadonlySet<string>): { before: string; after: string } {
+  pass({ folder, queue, privacy, now }: Situation, keepsWhole?: ReadonlySet<string>): Trees {
     const { objects, records, addon, limits } = this.#parts
     const following = this.#following.get(folder) ?? {
       follower: queue === null ? null : new Follower(addon, queue, folder, limits.watches),
@@ -70,21 +71,19 @@ export class Recorder {
   }
 
   /** Gives the ids of the steps. An author who changed nothing gets none. */
-  record({ folder, authors, now }: Situation, trees: { before: string; after: string }, first?: NewStep): number[] {
-    if (trees.before === trees.after) return []
-    const steps: NewStep[] = first
-      ? [first, ...authors.slice(-1).map((rest) => ({ ...rest, share: first.share && { ...first.share, isRest: true } }))]
-      : authors.map(({ paths, ...author }) => {
-          const taken = authors.flatMap((each) => each.paths ?? [])
-          return { ...author, share: paths ? { paths } : taken.length > 0 ? { paths: taken, isRest: true } : undefined }
-        })
-    return steps.flatMap((step) => {
-      const changes = changesBetween(this.#parts.objects, trees.before, trees.after, step.share)
-      if (changes.length === 0) return []
-      const id = this.#parts.records.addStep(folder, { ...step, ...trees, at: now })
-      this.#changes.set(id, changes)
-      return id
+  record(situation: Situation, trees: Trees): number[] {
+    return situation.authors.flatMap(({ paths, ...author }, index, all) => {
+      const except = all.slice(0, index).flatMap((each) => each.paths ?? [])
+      return this.addStep(situation, trees, { ...author, share: { paths, except } }) ?? []
     })
+  }
+
+  addStep({ folder, now }: Situation, trees: Trees, step: NewStep): number | undefined {
+    const changes = changesBetween(this.#parts.objects, trees.before, trees.after, step.share)
+    if (changes.length === 0) return undefined
+    const id = this.#parts.records.addStep(folder, { ...step, ...trees, at: now })
+    this.#changes.set(id, changes)
+    return id
   }
 
   changesOf({ id, before, after, share }: StoredStep): readonly Change[] {

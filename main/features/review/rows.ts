@@ -11,6 +11,7 @@ import {
 } from '../../../preload/contract/timeline.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from '../../core/confinement/known-paths.ts'
 import type { Change } from './changes.ts'
+import { describeRepository } from './git/describe.ts'
 import { isGitFolder } from './git/state.ts'
 import { Draft } from './store/draft.ts'
 import { contentOf, type Entry, foldersAbove, isSame } from './store/entry.ts'
@@ -35,7 +36,7 @@ function statusOf(before: unknown, after: unknown): Status {
   return before ? (after ? 'changed' : 'deleted') : 'added'
 }
 
-export function toReview(objects: Objects, tree: string, work: Work): Omit<Review, 'hasLostSteps'> {
+export function toReview(objects: Objects, tree: string, work: Work): Omit<Review, 'scope' | 'hasLostSteps'> {
   const all = [...work.histories.values()]
   const isLeftOut = ({ changes }: History): boolean => changes[0].change.kind === 'left-out'
   const byGroup = Map.groupBy(all.filter((each) => !isLeftOut(each)), ({ group }) => group)
@@ -90,7 +91,9 @@ function rowsOf(objects: Objects, tree: string, work: Work, histories: GroupHist
     if (kind === 'repository') {
       const news = changes.flatMap(({ change }) => (change.kind === 'repository' ? change.news : []))
       const [was, is] = [isGitFolder(objects, first), isGitFolder(objects, last)]
-      if (!was && !is) return []
+      const [undone, current] = [reversal.draft.commit(path), present.commit(path)]
+      const isIdle = was && is && !conflict && describeRepository(objects, undone, current).notes.length === 0
+      if (isIdle || (!was && !is)) return []
       const notes = [...new Set(news.flatMap((each) => each.notes))].slice(-MOST_NOTES)
       return [{ ...row, status: statusOf(was, is), notes, commits: news.reverse().flatMap((each) => each.commits) }]
     }

@@ -1,111 +1,132 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Checkpoint, Restored } from '../../../preload/contract/checkpoints.ts'
+import type { TimelineState } from '../../../preload/contract/timeline.ts'
+import { cleanText } from '../../core/audit/redact.ts'
 import { fixedPaths } from '../../core/confinement/places.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
-import type { Change } from '../../core/window/view.ts'
 import { logged } from '../../lib/diagnostics.ts'
-import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
-import type { Agents } from '../../model/run.ts'
-import { type CheckpointContext, type RestoreOrder, STORE_NAME } from './checkpoints.ts'
-import { takeInTime } from './taking.ts'
+import { messageOf } from '../../model/failure.ts'
+import { WAIT_MS } from './followed-project.ts'
+import { lastingIn } from './lasting.ts'
+import { STORE_NAME } from './limits.ts'
+import { Projects } from './projects.ts'
+import { loadListingAddon } from './scan/listing.ts'
 import { Thread } from './thread.ts'
+import { serveChangesPage } from './window.ts'
 
 type Parts = Needs<
-  'paths' | 'clock' | 'view' | 'notices' | 'audit' | 'settings' | 'grants' | 'clients' | 'onQuit'
+  | 'paths'
+  | 'clock'
+  | 'view'
+  | 'notices'
+  | 'audit'
+  | 'keychain'
+  | 'settings'
+  | 'grants'
+  | 'clients'
+  | 'writers'
+  | 'gate'
+  | 'onQuit'
 >
 
-const TIDY_AFTER_MS = 60_000
+/** The page asks for its review again at each revision, and that must not hold up a client's quick edits. */
+const ANNOUNCE_AFTER_MS = 250
+const PRUNE_AFTER_MS = 60_000
+const LONGEST_SUMMARY = 300
 
-export function startCheckpoints(core: Parts, agents: Agents): void {
-  const { clients, grants, paths, settings, view, clock } = core
+export async function startTimeline(core: Parts): Promise<void> {
+  const { paths, settings, view, clock, notices, audit } = core
   const thread = new Thread(paths)
   const changed = new Signal()
-  const taking = new Set<Checkpoint>()
-  /** By the id of the grant or the run. A resumed run keeps its first. */
-  const inUse = new Map<string, string>()
-  let revision = 0
+  const { own, credentials } = fixedPaths(paths)
+  let state: Omit<TimelineState['timeline'], 'taking'> = { revision: 0, projects: [], lastingCount: 0 }
+  let announcing: NodeJS.Timeout | undefined
+  let pruning: NodeJS.Timeout | undefined
 
-  function announce(): void {
-    revision++
+  async function announce(): Promise<void> {
+    clearTimeout(announcing)
+    announcing = undefined
+    state = { ...(await thread.call('overview')), revision: state.revision + 1 }
+    changed.emit()
+    pruning ??= setTimeout(() => {
+      pruning = undefined
+      const inUse = projects.all.map(({ folder }) => folder)
+      thread.call('prune', inUse, clock.earliest()).catch(logged('Pruning the timeline'))
+    }, PRUNE_AFTER_MS).unref()
+  }
+
+  function announceSoon(): void {
+    announcing ??= setTimeout(() => announce().catch(logged('Reading the timeline')), ANNOUNCE_AFTER_MS).unref()
+  }
+
+  function tell(folder: string, tone: 'warning' | 'failure', title: string, lines: string[]): void {
+    const summary = title.replace('FOLDER', () => abbreviateHome(folder, paths.home))
+    notices.show({ id: `checkpoint ${folder}`, tone, title: summary, lines })
+    audit.note({ kind: 'system', summary, outcome: 'error', detail: { folder, error: lines[0] } })
     changed.emit()
   }
 
-  function situation(): CheckpointContext {
-    const { own, credentials } = fixedPaths(paths)
-    return {
-      privacy: { platform: core.paths.platform, paths: [...own, ...credentials], folders: settings.folders },
-      inUse: [...inUse.values()],
-      time: { earliest: clock.earliest(), latest: clock.latest() },
-    }
-  }
+  const projects: Projects = new Projects({
+    ...core,
+    thread,
+    addon: loadListingAddon(paths.native),
+    circumstances: () => ({
+      privacy: { platform: paths.platform, paths: [...own, ...credentials], folders: settings.folders },
+      now: clock.latest(),
+    }),
+    onCaughtUp(folder, { steps, finished }) {
+      if (steps.length > 0 || finished) announceSoon()
+      changed.emit()
+      if (finished)
+        tell(folder, 'warning', 'An undo in FOLDER was cut short, and has now been finished', [
+          `It was: ${finished}.`,
+          'Files that changed meanwhile were left alone. You can take it back under Changes.',
+        ])
+    },
+    onLate: (folder) =>
+      tell(folder, 'warning', 'The checkpoint of FOLDER is late', [
+        `After ${WAIT_MS / 1000} s, the client went ahead without it.`,
+        'What it changes before the checkpoint is complete may not show under Changes, and cannot be undone.',
+      ]),
+    onFailure: (folder, error) =>
+      tell(folder, 'failure', 'There is no checkpoint of FOLDER', [
+        messageOf(error),
+        'Clients go ahead without one, so what their commands change there may be lost for good.',
+      ]),
+  })
 
-  async function take(about: Checkpoint): Promise<void> {
-    taking.add(about)
+  core.writers.listen((writer) => projects.begin(writer))
+  // The first copy of a large folder takes a while, so it starts before the first call.
+  core.grants.given.on(({ scope }) => {
+    if (scope.kind !== 'folder') return
+    for (const project of projects.around({ kind: 'job', paths: [scope.path] })) project.prepare()
     changed.emit()
-    try {
-      await thread.call('take', about, situation())
-    } finally {
-      taking.delete(about)
-      announce()
-    }
-  }
-
-  function takeFor(holder: string, terms: Pick<Checkpoint, 'folder' | 'cause' | 'client'>): Promise<void> {
-    const about = { ...terms, id: newId('checkpoint'), at: clock.latest(), isLate: false }
-    if (!inUse.has(holder)) inUse.set(holder, about.id)
-    const markLate = (id: string): Promise<void> => thread.call('markLate', id).then(announce)
-    return takeInTime({ ...core, take, markLate }, about)
-  }
-
-  async function planRestore(order: RestoreOrder): Promise<Change<Restored>> {
-    const { folder, cause } = await thread.call('about', order.id)
-    const target = abbreviateHome(join(folder, order.path ?? ''), paths.home)
-    const summary =
-      cause === 'restore' ? `Undo a restore of ${target}` : `Restore ${target} from a checkpoint`
-    return {
-      summary,
-      detail: { ...order, folder },
-      async run(outcome) {
-        const restored = await thread.call('restore', order, situation()).finally(announce)
-        outcome.isError = restored.problemCount > 0
-        outcome.detail = { ...restored }
-        return restored
-      },
-    }
-  }
-
-  grants.given.on(({ id, clientId, scope }) => {
-    if (scope.kind !== 'folder' || inUse.has(id)) return
-    const client = clients.get(clientId)?.name ?? clientId
-    grants.beforeUse(id, takeFor(id, { folder: scope.path, cause: 'grant', client }))
   })
-  agents.beforeStart(({ client, folder }) =>
-    takeFor(client.id, { folder, cause: 'run', client: client.name }),
-  )
-  grants.ended.on(({ id }) => inUse.delete(id))
-  clients.removed.on(({ id }) => inUse.delete(id))
-
-  view.slice('checkpoints', () => ({ revision, taking: [...taking].map(({ folder }) => folder) }), [changed])
-  view.handle('checkpoints.list', () => thread.call('list'))
-  view.handle('checkpoints.review', ({ id }) => thread.call('review', id, situation()))
-  view.handle('checkpoints.diff', ({ path, before, after }) => thread.call('diff', path, before, after))
-  view.plan('checkpoints.restore', planRestore)
-  view.plan('checkpoints.delete', async ({ id }) => {
-    const about = await thread.call('about', id)
-    const summary = `Delete a checkpoint of ${abbreviateHome(about.folder, paths.home)}`
-    return { summary, detail: { ...about }, run: () => thread.call('delete', id).finally(announce) }
+  core.gate.acting.on(({ client, tool, plan, summary }) => {
+    const lasting = lastingIn(tool, plan)
+    if (!lasting) return
+    const clean = (text: string): string => cleanText(text, LONGEST_SUMMARY, core.keychain.secrets)
+    const act = { kind: lasting.kind, lines: lasting.lines.map(clean), who: client.name, summary: clean(summary) }
+    thread.call('addAct', { ...act, at: clock.latest() }).then(announceSoon, logged('Listing a lasting act'))
   })
 
-  // The age limit also holds for someone who has stopped taking checkpoints.
-  const tidying = setTimeout(() => {
-    if (existsSync(join(paths.data, STORE_NAME)))
-      thread.call('prune', [...inUse.values()], clock.earliest()).catch(logged('Pruning checkpoints'))
-  }, TIDY_AFTER_MS).unref()
-  core.onQuit(() => {
-    clearTimeout(tidying)
+  const taking = (): string[] => projects.all.filter((each) => each.isBusy && !each.isReady).map(({ folder }) => folder)
+  view.slice('timeline', () => ({ ...state, taking: taking() }), [changed])
+  serveChangesPage({ ...core, thread, projects, announce })
+  core.onQuit(async () => {
+    for (const timer of [announcing, pruning]) clearTimeout(timer)
+    await projects.close()
     thread.close()
   })
+
+  if (!existsSync(join(paths.data, STORE_NAME))) return
+  try {
+    for (const folder of await thread.call('interrupted')) projects.of(folder, true).prepare()
+    announceSoon()
+  } catch (error) {
+    // The first client that wants to write brings the banner.
+    logged('Opening the timeline')(error)
+  }
 }

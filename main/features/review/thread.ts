@@ -10,6 +10,9 @@ import type { Timeline } from './timeline.ts'
 /** A client can write ignore rules, and thousands of them over a large tree take long. */
 const GIVE_UP_MINUTES = 3
 
+/** A new thread has to look at every file of a project again. */
+export const IDLE_MS = 10 * 60_000
+
 type Method = keyof Timeline
 
 export interface ThreadApi {
@@ -24,6 +27,7 @@ export class Thread {
   constructor(paths: Paths) {
     this.#link = new WorkerLink(join(paths.dist, 'timeline.cjs'), {
       workerData: paths,
+      idleMs: IDLE_MS,
       timeLimit: {
         ms: GIVE_UP_MINUTES * 60_000,
         error: new Error(`it took more than ${GIVE_UP_MINUTES} minutes`),

@@ -16,11 +16,11 @@ import { MAX_DIFF_CHARS } from '../../core/files/limits.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { Addon } from '../../lib/disk/addon.ts'
 import { checkpointAsStep } from './checkpoint-step.ts'
-import { LIMITS, type Limits } from './limits.ts'
+import { LIMITS, type Limits, STORE_NAME } from './limits.ts'
 import { Recorder, type Situation } from './recorder.ts'
 import { isFolderOnly, toReview } from './rows.ts'
 import { loadListingAddon } from './scan/listing.ts'
-import { Database, STORE_NAME } from './store/database.ts'
+import { Database } from './store/database.ts'
 import { differencesOf } from './store/differences.ts'
 import { Draft } from './store/draft.ts'
 import { foldersAbove, isSame } from './store/entry.ts'
@@ -76,6 +76,15 @@ export class Timeline {
     this.#records.set(folder, 'is_open', Number(isOpen))
   }
 
+  /** Call it before the folder's queue is closed. */
+  forget(folder: string): void {
+    this.#recorder.forget(folder)
+  }
+
+  knows(folder: string): boolean {
+    return !!this.#records.project(folder) || this.checkpoints().some((each) => each.folder === folder)
+  }
+
   interrupted(): string[] {
     return this.#records.interrupted()
   }
@@ -93,6 +102,7 @@ export class Timeline {
     const project = this.#records.project(scope.folder)
     return this.#atomically(() => ({
       ...toReview(this.#objects, this.#treeOf(scope.folder), this.#workOf(scope)),
+      scope,
       hasLostSteps: project?.has_lost_steps === 1,
     }))
   }
@@ -156,7 +166,6 @@ export class Timeline {
 
   deleteProject(folder: string): void {
     this.#records.deleteProject(folder)
-    this.#recorder.forget(folder)
     collectGarbage(this.#database, this.#objects)
   }
 
@@ -169,7 +178,7 @@ export class Timeline {
   }
 
   /** It also finishes an undo that was cut short, so the disk says what was done, and not the errors. */
-  #carryOut(situation: Situation, plan: UndoPlan): { step?: number; failures: Map<string, string> } {
+  #carryOut(situation: Situation, plan: UndoPlan): { step: number | undefined; failures: Map<string, string> } {
     const { folder } = situation
     const differences = [...differencesOf(this.#objects, '', plan.before, plan.target)]
     const restore = new Restore(this.#objects, this.#files, folder)
@@ -194,10 +203,13 @@ export class Timeline {
       const undid = plan.undoes
         .filter(([, , path]) => !failed.has(path) && !aroundFailures.has(path))
         .map(([step, subject]): ChangeId => [step, subject])
-      const first = { ...UNDO, title: plan.title, share: { paths, isExact: true }, undid }
-      const [step] = this.#recorder.record(situation, trees, first)
+      const own = { ...UNDO, title: plan.title, share: { paths, isExact: true }, undid }
+      const step = this.#recorder.addStep(situation, trees, own)
+      // Whoever else could write has the rest.
+      for (const { paths: _, ...author } of situation.authors.slice(-1))
+        this.#recorder.addStep(situation, trees, { ...author, share: { except: paths, isExact: true } })
       this.#records.set(folder, 'undoing', null)
-      return { step: paths.length > 0 ? step : undefined, failures }
+      return { step, failures }
     })
   }
 

@@ -43,6 +43,10 @@ export class Rules {
     return new Rules(root, above?.ignores(root, true) ? null : above)
   }
 
+  get isOfRepository(): boolean {
+    return this.#read().isRepository
+  }
+
   within(folder: string): Rules {
     return new Rules(folder, this)
   }

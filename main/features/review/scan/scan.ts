@@ -135,10 +135,12 @@ export class Scan {
     if (isIgnored && (wasBulk || (isBulk(addon, path, limits) && !outer.rules.tracks(path))))
       return this.#leftOut(item, 'ignored', earlier)
 
+    const rules = outer.rules.within(path)
     const place = {
       folder: path,
-      rules: outer.rules.within(path),
-      isIgnored: isIgnored || outer.isIgnored,
+      rules,
+      // A repository or a worktree in an ignored folder goes by its own rules.
+      isIgnored: (isIgnored || outer.isIgnored) && !rules.isOfRepository,
       isNew: outer.isNew || isNamed || !wasKept || earlier.id !== id || earlier.mode !== modeOf(item),
     }
     const hash = this.#tree(place, treeOf(earlier))

@@ -3,8 +3,6 @@ import { closeSync, openSync } from 'node:fs'
 import { DatabaseSync, type StatementSync } from 'node:sqlite'
 import { Failure, messageOf } from '../../../model/failure.ts'
 
-export const STORE_NAME = 'checkpoints.db'
-
 /** Each one leads from the version that is its index to the next. */
 const MIGRATIONS = [
   `CREATE TABLE objects (hash TEXT PRIMARY KEY, bytes BLOB NOT NULL);

@@ -10,12 +10,13 @@ import type { Database } from './database.ts'
 
 const MOST_ACTS = 1000
 
-/** The paths that belong to a step, where two authors share one pair of trees. */
+/** The paths that belong to a step, where several authors share one pair of trees. */
 export interface Share {
-  paths: readonly string[]
-  /** The step has all other paths, and not these. */
-  isRest?: boolean
-  /** What is below these paths is not counted with them. */
+  /** Without it, the step has every path. */
+  paths?: readonly string[] | undefined
+  /** These belong to other steps. */
+  except?: readonly string[]
+  /** What is below the named paths is not counted with them. */
   isExact?: boolean
 }
 

@@ -7,6 +7,7 @@ import { type Entry, isSame } from '../store/entry.ts'
 import type { Objects } from '../store/objects.ts'
 import { mergeOut } from './merge.ts'
 
+const MOST_SENTENCES = 10
 const MOST_MERGED_BYTES = 5 * 1024 * 1024
 
 export type Conflict = NonNullable<ChangeRow['conflict']>
@@ -53,18 +54,8 @@ export class Reversal {
   }
 
   run(histories: readonly History[]): void {
-    // Folders come back from the top down, and then everything else goes from the bottom up.
-    const rankOf = ({ changes: [{ change }], path }: History): number => {
-      if (change.kind === 'move') return Number.MAX_SAFE_INTEGER
-      const depth = path.split('/').length
-      if (change.before?.kind !== 'folder') return 10_000 - depth + (change.kind === 'path' ? 0.5 : 0)
-      return depth + (change.kind === 'path' ? 0 : 0.5)
-    }
     const ranked = histories.map((history) => ({ history, rank: rankOf(history) }))
-    // What stands in the place of a git folder has to go before the repository can come back.
-    const isGone = ({ history: { changes } }: (typeof ranked)[number]): boolean =>
-      changes[0].change.kind === 'path' && !changes[0].change.before && changes[0].change.after?.kind !== 'folder'
-    for (const { history } of ranked.sort((a, b) => Number(isGone(b)) - Number(isGone(a)) || a.rank - b.rank)) {
+    for (const { history } of ranked.sort((a, b) => a.rank - b.rank)) {
       const conflict = this.#revert(history)
       if (conflict) this.conflicts.set(history.subject, conflict)
     }
@@ -77,10 +68,11 @@ export class Reversal {
     if (obstacle && this.draft.get(obstacle)?.kind !== 'left-out' && !changes[0].change.before) return null
     if (obstacle) return stays(`${obstacle} is no longer a folder with a copy. Move it away first.`)
     if (kind === 'move') return this.#moveBack(history)
+    if (kind === 'repository') return this.#revertRepository(history)
 
     for (const run of runsOf(changes).reverse()) {
       const span = { before: run[0]?.change.before, after: run.at(-1)?.change.after }
-      const conflict = kind === 'repository' ? this.#revertRepository(path, span) : this.#revertPath(path, span)
+      const conflict = this.#revertPath(path, span)
       if (conflict?.canOverwrite && this.#overwrites) {
         this.undone.push(...changes)
         return this.#put(path, changes[0].change.before)
@@ -91,9 +83,15 @@ export class Reversal {
     return null
   }
 
-  #revertRepository(path: string, span: Pick<Change, 'before' | 'after'>): Conflict | null {
-    const sentences = revertRepository(this.draft, path, span)
-    return sentences.length > 0 ? stays(sentences.slice(0, 10).join(' ')) : null
+  /** A part that has to stay does not hold up the others, such as the branches of earlier steps. */
+  #revertRepository({ path, changes }: History): Conflict | null {
+    const sentences = new Set<string>()
+    for (const each of changes.toReversed()) {
+      const staying = revertRepository(this.draft, path, each.change)
+      if (staying.length === 0) this.undone.push(each)
+      for (const sentence of staying) sentences.add(sentence)
+    }
+    return sentences.size > 0 ? stays([...sentences].slice(0, MOST_SENTENCES).join(' ')) : null
   }
 
   #revertPath(path: string, { before, after }: Pick<Change, 'before' | 'after'>): Conflict | null {
@@ -149,13 +147,23 @@ export class Reversal {
   }
 }
 
+/** New files go first, then folders come back from the top down, and then the rest goes from the bottom up. */
+function rankOf({ changes: [{ change }], path }: History): number {
+  const { kind, before, after } = change
+  if (kind === 'move') return Number.MAX_SAFE_INTEGER
+  if (!before && after?.kind !== 'folder') return 0
+  // A repository and a file can take turns at one path, and then the repository is the inner one.
+  const depth = path.split('/').length + (kind === 'repository' ? 0.5 : 0)
+  return before?.kind === 'folder' ? depth : 2 ** 20 - depth
+}
+
 /** Joins the changes that follow on from each other, since the states between them need no copy. */
-export function runsOf(changes: readonly StepChange[]): StepChange[][] {
+function runsOf(changes: readonly StepChange[]): StepChange[][] {
   const runs: StepChange[][] = []
   for (const each of changes) {
     const run = runs.at(-1)
     const last = run?.at(-1)?.change
-    const follows = each.change.kind === 'path' && last && isSame(last.after, each.change.before)
+    const follows = last && isSame(last.after, each.change.before)
     if (follows) run?.push(each)
     else runs.push([each])
   }

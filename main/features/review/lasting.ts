@@ -1,0 +1,32 @@
+// Picks out what a client does that no undo reaches.
+import type { LastingAct } from '../../../preload/contract/timeline.ts'
+import type { Action } from '../../model/action.ts'
+
+/** These type, click, submit or upload. The browser's other tools only look. */
+const BROWSER_INPUT = ['browser_act', 'browser_file']
+const MOST_COMMITS = 10
+
+export function lastingIn(tool: string, plan: Action): Pick<LastingAct, 'kind' | 'lines'> | null {
+  const of = (kind: LastingAct['kind'], lines: string[] = []): Pick<LastingAct, 'kind' | 'lines'> => ({ kind, lines })
+  switch (plan.kind) {
+    case 'git':
+    case 'credential': {
+      const { use } = plan
+      if (use.kind !== 'push') return use.kind === 'write' ? of('request') : null
+      const { updates, commits } = use.contents
+      return of('push', [
+        ...updates.slice(0, MOST_COMMITS).map(({ ref, effect }) => `${ref}: ${effect}`),
+        ...commits.slice(0, MOST_COMMITS).map(({ id, subject }) => `${id.slice(0, 7)} ${subject}`),
+      ])
+    }
+    case 'command':
+    case 'typing':
+      return plan.confined ? null : of('unconfined')
+    case 'site':
+      return BROWSER_INPUT.includes(tool) ? of('browser') : null
+    case 'app':
+      return tool === 'gui_act' ? of('desktop') : null
+    default:
+      return null
+  }
+}

@@ -1,0 +1,88 @@
+// Follows the projects in which clients can write. A project is a writable allowed folder, or any other
+// folder that a sandbox is given to write.
+import { cleanText } from '../../core/audit/redact.ts'
+import { isInside } from '../../core/host/paths.ts'
+import type { Needs } from '../../core/needs.ts'
+import type { EndWriting, Writer } from '../../core/processes/writers.ts'
+import { logged } from '../../lib/diagnostics.ts'
+import type { NamedWriter } from './attribution.ts'
+import { FollowedProject, type ProjectParts } from './followed-project.ts'
+import { IDLE_MS } from './thread.ts'
+
+const TEND_EVERY_MS = 15_000
+const LONGEST_TITLE = 300
+
+type Parts = Needs<'settings' | 'clients' | 'keychain'> & ProjectParts
+
+export class Projects {
+  readonly #parts: Parts
+  readonly #followed = new Map<string, FollowedProject>()
+  readonly #tending = setInterval(() => this.#tend(), TEND_EVERY_MS).unref()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    parts.settings.changed.on(() => {
+      for (const project of this.#followed.values()) project.distrustQueue()
+    })
+  }
+
+  get all(): FollowedProject[] {
+    return [...this.#followed.values()]
+  }
+
+  of(folder: string, wasInterrupted = false): FollowedProject {
+    const project = this.#followed.get(folder) ?? new FollowedProject(this.#parts, folder, wasInterrupted)
+    this.#followed.set(folder, project)
+    return project
+  }
+
+  /** The projects in which these paths lie, and those that lie in them. */
+  around({ kind, paths }: Pick<Writer, 'kind' | 'paths'>): FollowedProject[] {
+    const allowed = this.#parts.settings.folders.filter(({ access }) => access === 'write').map(({ path }) => path)
+    if (!paths) return allowed.map((folder) => this.of(folder))
+    const known = [...new Set([...allowed, ...this.#followed.keys()])].sort((a, b) => b.length - a.length)
+    const isPrivate = (path: string): boolean =>
+      this.#parts.circumstances().privacy.paths.some((each) => isInside(path, each))
+    const folders = paths.flatMap((path) => {
+      const outer = known.find((folder) => isInside(path, folder)) ?? (kind === 'edit' || isPrivate(path) ? [] : path)
+      return [outer, known.filter((folder) => isInside(folder, path))].flat()
+    })
+    return [...new Set(folders)].map((folder) => this.of(folder))
+  }
+
+  begin(writer: Writer): EndWriting | Promise<EndWriting> {
+    const { clients, keychain } = this.#parts
+    const named: NamedWriter = {
+      ...writer,
+      name: clients.get(writer.owner)?.name ?? 'a program',
+      // Most commands change nothing, and then nobody reads it.
+      get title() {
+        return cleanText(writer.title, LONGEST_TITLE, keychain.secrets)
+      },
+    }
+    const projects = this.around(writer)
+    const end = (): Promise<void> | undefined => allOf(projects.map((project) => project.end(named)))
+    return allOf(projects.map((project) => project.begin(named)))?.then(() => end) ?? end
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#tending)
+    await Promise.all(this.all.map((project) => project.close()))
+  }
+
+  /** The system gives a user few inotify queues, so a project at rest gives its own back. */
+  #tend(): void {
+    for (const project of this.all) {
+      if (project.isBusy || performance.now() - project.usedAt < IDLE_MS) project.tend()
+      else {
+        this.#followed.delete(project.folder)
+        this.#parts.thread.call('forget', project.folder).catch(logged('Leaving a project'))
+        void project.close()
+      }
+    }
+  }
+}
+
+function allOf(waits: readonly (Promise<void> | undefined)[]): Promise<void> | undefined {
+  return waits.some((wait) => wait) ? Promise.all(waits).then(() => undefined) : undefined
+}
