@@ -1,7 +1,7 @@
-// Follows the projects in which clients can write. A project is a writable allowed folder, or any other
-// folder that a sandbox is given to write.
+// Follows the projects in which clients can write. A project is a writable allowed folder, a granted
+// folder, or any other folder that a sandbox is given to write.
 import { cleanText } from '../../core/audit/redact.ts'
-import { isInside } from '../../core/host/paths.ts'
+import { folderOf, isInside } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { EndWriting, Writer } from '../../core/processes/writers.ts'
 import { logged } from '../../lib/diagnostics.ts'
@@ -11,8 +11,10 @@ import { IDLE_MS } from './thread.ts'
 
 const TEND_EVERY_MS = 15_000
 const LONGEST_TITLE = 300
+/** A run with a worktree of its own writes these parts of its repository. */
+const INSIDE_OF_REPOSITORY = /\/\.(git|worktrees)(\/.*)?$/
 
-type Parts = Needs<'settings' | 'clients' | 'keychain'> & ProjectParts
+type Parts = Needs<'settings' | 'grants' | 'clients' | 'keychain'> & ProjectParts
 
 export class Projects {
   readonly #parts: Parts
@@ -38,14 +40,14 @@ export class Projects {
 
   /** The projects in which these paths lie, and those that lie in them. */
   around({ kind, paths }: Pick<Writer, 'kind' | 'paths'>): FollowedProject[] {
-    const allowed = this.#parts.settings.folders.filter(({ access }) => access === 'write').map(({ path }) => path)
-    if (!paths) return allowed.map((folder) => this.of(folder))
-    const known = [...new Set([...allowed, ...this.#followed.keys()])].sort((a, b) => b.length - a.length)
-    const isPrivate = (path: string): boolean =>
-      this.#parts.circumstances().privacy.paths.some((each) => isInside(path, each))
-    const folders = paths.flatMap((path) => {
-      const outer = known.find((folder) => isInside(path, folder)) ?? (kind === 'edit' || isPrivate(path) ? [] : path)
-      return [outer, known.filter((folder) => isInside(folder, path))].flat()
+    const writable = this.#parts.settings.folders.filter(({ access }) => access === 'write')
+    const allowed = writable.map(({ path }) => path)
+    const folders = (paths ?? allowed).flatMap((path) => {
+      const top = folderOf(path, writable)?.path
+      const known = [...this.#followed.keys()]
+      const outer = known.filter((folder) => isInside(path, folder) && isInside(folder, top ?? '/'))
+      const inner = [...allowed, ...known].filter((folder) => isInside(folder, path))
+      return [...(outer.length > 0 ? outer : this.#newFolderFor(path, kind, top)), ...inner]
     })
     return [...new Set(folders)].map((folder) => this.of(folder))
   }
@@ -68,6 +70,19 @@ export class Projects {
   async close(): Promise<void> {
     clearInterval(this.#tending)
     await Promise.all(this.all.map((project) => project.close()))
+  }
+
+  /** The least that covers the work, since all of an allowed folder may be too large for a copy. */
+  #newFolderFor(path: string, kind: Writer['kind'], allowed: string | undefined): string[] {
+    const { grants, circumstances } = this.#parts
+    if (circumstances().privacy.paths.some((each) => isInside(path, each))) return []
+    if (kind !== 'edit') {
+      const repository = path.replace(INSIDE_OF_REPOSITORY, '')
+      return [allowed && !isInside(repository, allowed) ? allowed : repository]
+    }
+    const granted = grants.list().flatMap(({ grant: { scope } }) => (scope.kind === 'folder' ? scope.path : []))
+    const folder = granted.find((each) => isInside(path, each) && isInside(each, allowed ?? '/')) ?? allowed
+    return folder ? [folder] : []
   }
 
   /** The system gives a user few inotify queues, so a project at rest gives its own back. */

@@ -15,6 +15,7 @@ import { diffOf } from '../../core/files/diff.ts'
 import { MAX_DIFF_CHARS } from '../../core/files/limits.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { Addon } from '../../lib/disk/addon.ts'
+import { GAP } from './attribution.ts'
 import { checkpointAsStep } from './checkpoint-step.ts'
 import { LIMITS, type Limits, STORE_NAME } from './limits.ts'
 import { Recorder, type Situation } from './recorder.ts'
@@ -29,6 +30,7 @@ import { collectGarbage, prune } from './store/prune.ts'
 import { type ChangeId, type NewAct, Records } from './store/records.ts'
 import { planUndo, type UndoPlan } from './undo/plan.ts'
 import { Restore } from './undo/restore.ts'
+import type { Move } from './undo/reversal.ts'
 import { Work } from './work.ts'
 
 const MOST_PROBLEMS = 50
@@ -190,7 +192,7 @@ export class Timeline {
       // A file that is too large for a copy cannot be compared, and then the lack of an error decides.
       const isDone = ({ path, after }: (typeof differences)[number]): boolean =>
         isSame(result.get(path), after) || (result.get(path)?.kind === 'left-out' && !restore.problems.has(path))
-      const hasMoved = ({ to, id }: UndoPlan['moves'][number]): boolean => result.get(to)?.id === id
+      const hasMoved = ({ from, to }: Move): boolean => !!result.get(to) && !result.get(from)
       const paths = [
         ...differences.filter(isDone).map(({ path }) => path),
         ...plan.moves.filter(hasMoved).flatMap(({ from, to }) => [from, to]),
@@ -205,9 +207,8 @@ export class Timeline {
         .map(([step, subject]): ChangeId => [step, subject])
       const own = { ...UNDO, title: plan.title, share: { paths, isExact: true }, undid }
       const step = this.#recorder.addStep(situation, trees, own)
-      // Whoever else could write has the rest.
-      for (const { paths: _, ...author } of situation.authors.slice(-1))
-        this.#recorder.addStep(situation, trees, { ...author, share: { except: paths, isExact: true } })
+      // The rest was written meanwhile, or lay in a folder that could not be read until now.
+      this.#recorder.addStep(situation, trees, { ...GAP, share: { except: paths, isExact: true } })
       this.#records.set(folder, 'undoing', null)
       return { step, failures }
     })

@@ -146,7 +146,7 @@ export class Restore {
 
   #moveBack(path: string, { from, to, id }: Move): void {
     const source = join(this.#root, from)
-    if (identityOf(at(source, (alias) => lstatSync(alias))) !== id)
+    if (id && identityOf(at(source, (alias) => lstatSync(alias))) !== id)
       throw new Failure('conflict', `${source} was replaced during the undo.`)
     for (const folder of foldersAbove(to).reverse().map((each) => join(this.#root, each)))
       if (!statOf(folder)) at(folder, (alias) => mkdirSync(alias))

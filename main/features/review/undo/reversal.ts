@@ -27,8 +27,8 @@ export interface History {
 export interface Move {
   from: string
   to: string
-  /** What must be at `from`. */
-  id: string
+  /** What must be at `from`, if that has no copy. The undo itself may have put back one that has. */
+  id: string | undefined
 }
 
 function stays(why: string, canOverwrite = false, lines: string | null = null): Conflict {
@@ -136,9 +136,10 @@ export class Reversal {
 
   #moveBack({ subject, path, changes }: History): Conflict | null {
     const from = this.#placeOf(subject) ?? path
-    const id = this.draft.get(from)?.id
+    const present = this.draft.get(from)
+    const id = present?.kind === 'left-out' ? present.id : undefined
     if (from !== path) {
-      if (!id || id !== changes[0].change.after?.id) return stays(`It is no longer at ${from}.`)
+      if (!present || (id && id !== changes[0].change.after?.id)) return stays(`It is no longer at ${from}.`)
       if (this.draft.get(path)) return stays('Something else has taken its place since. Move that away first.')
       this.moves.push({ from, to: path, id })
     }

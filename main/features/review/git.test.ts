@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { COMMIT, picture, setUp } from './timeline.fixture.ts'
+
+const STATE = 'git fsck --no-dangling 2>&1; git show-ref; git status -sb; git diff --cached; git stash list'
+
+test.each(['one', 'one/.git', 'one/.git/[HIilor]*'])('each repository comes back whole after rm -rf %s', (what) => {
+  const { step, sh, undo, rows } = setUp({ 'one/a': 'a', 'two/b': 'b' }, { fileBytes: 100 })
+  sh(`(cd two; ${COMMIT}); cd one; ${COMMIT}; git gc -q; echo 1 >a; git stash -q; echo 2 >a; git add a`)
+  const before = sh(`cd one; ${STATE}; touch .git/index.lock`)
+  step(`rm -rf ${what}`)
+  expect(rows()).toContain('client deleted one/.git')
+  expect([undo().problems, rows()]).toEqual([[], []])
+  expect(sh(`cd one; ${STATE}; git add -A`)).toBe(before)
+})
+
+test('the branch, the index, refs and the stash are shown and put back, also after git has packed and pruned', () => {
+  const { step, sh, undo, review, carryOut } = setUp({ a: 'a\n' })
+  sh(`${COMMIT}; git tag -am v1 v1; git checkout -qb old; git commit -qm old --allow-empty; git checkout -q main
+    echo 1 >a; git stash -q; echo staged >a; git add a`)
+  const before = sh(STATE)
+  step('git reset -q --hard; git checkout -qb x; echo new >b; git add b; git commit -qm "Add b"')
+  step('git branch -qD old; git tag -d v1; git stash drop -q; git reflog expire --expire=all --all; git gc -q --prune=now')
+  const after = sh(STATE)
+  expect(review().rows[0]).toMatchObject({
+    path: '.git',
+    commits: [{ subject: 'Add b', author: 'T' }],
+    notes: expect.arrayContaining([
+      'Switched from main to x',
+      expect.stringMatching(/^Branch x was made/),
+      expect.stringMatching(/^Branch old was deleted/),
+      'The index changed for 2 files',
+      'The stash went from 1 entry to 0 entries',
+    ]),
+  })
+  const { problems, redo } = undo()
+  expect([problems, sh(STATE)]).toEqual([[], before])
+  expect([carryOut(redo).problems, sh(STATE)]).toEqual([[], after])
+})
+
+test('git status is no change, and does not make the page out of date', () => {
+  const { step, sh, order, carryOut } = setUp({ a: 'a' })
+  sh(COMMIT)
+  expect(step('touch -d yesterday a; git status')).toBeUndefined()
+  step('git branch x')
+  const shown = order()
+  sh('touch a; git status')
+  expect([carryOut(shown).problems, sh('git branch')]).toEqual([[], '* main\n'])
+})
+
+test('what the user has staged or committed since stays', () => {
+  const { step, sh, undo } = setUp({ a: 'a\n' })
+  sh(COMMIT)
+  step('echo client >a; git commit -qam client')
+  sh('echo mine >mine; git add mine')
+  expect([undo().problems, sh('git log --format=%s; git status -s')]).toEqual([[], 'first\nA  mine\n'])
+
+  step('echo client >a; git commit -qm client a')
+  sh('git commit -qm mine')
+  expect(undo().problems).toEqual([expect.stringContaining('The branch main has moved since')])
+  expect(sh('git log --format=%s; cat a')).toBe('mine\nclient\nfirst\na\n')
+})
+
+test('a merge under way is taken back, and a branch that the user is on stays', () => {
+  const { step, sh, undo } = setUp({ a: 'a\n' })
+  sh(`${COMMIT}; git checkout -qb other; echo 1 >a; git commit -qam 1; git checkout -q main; echo 2 >a; git commit -qam 2`)
+  const before = sh(`${STATE}; git status`)
+  step('git merge other || true')
+  expect([undo().problems, sh(`${STATE}; git status`)]).toEqual([[], before])
+  step('git branch new')
+  sh('git checkout -q new')
+  expect([undo().problems, sh('git log -1 --format=%s')]).toEqual([[expect.stringContaining('checked out')], '2\n'])
+})
+
+test('a repository that the client made goes, unless the user has committed in it', () => {
+  const { step, sh, undo } = setUp()
+  for (const name of ['theirs', 'mine']) step(`mkdir ${name}; cd ${name}; git init -q .`)
+  step('cd theirs; touch a; git add a; git commit -qm a')
+  sh('cd mine; git commit -qm mine --allow-empty')
+  expect(undo().problems).toEqual([expect.stringContaining('mine/.git: The repository has changed')])
+  expect(sh('ls; git -C mine log --format=%s')).toBe('mine\nmine\n')
+})
+
+test('a new hook and a new remote in a nested repository are flagged', () => {
+  const { step, sh, review } = setUp({ 'inner/a': 'a' })
+  sh(`cd inner; ${COMMIT}`)
+  step('cd inner; git remote add other ../other; echo true >.git/hooks/pre-commit; echo b >a')
+  expect(review().rows.map(({ path, runsProgram }) => [path, runsProgram])).toEqual([
+    ['inner/.git/config', true],
+    ['inner/.git/hooks/pre-commit', true],
+    ['inner/a', false],
+  ])
+})
+
+test('no history is put where a link in the place of .git leads', () => {
+  const { step, sh, undo, home } = setUp({ a: 'a' })
+  sh(COMMIT)
+  step('rm -rf .git; mkdir ../out; ln -s ../out .git')
+  undo({ only: ({ key }) => key.includes('repository') })
+  undo()
+  expect([picture(join(home, 'out')), sh('git log --format=%s')]).toEqual([[], 'first\n'])
+})
+
+test('nothing that a repository configures is run, and no bytes are converted', () => {
+  const { step, sh, undo, root, home } = setUp({ '.gitattributes': '* text eol=lf filter=x ident\n', a: '$Id$\r\n' })
+  sh(`${COMMIT}; for key in filter.x.clean filter.x.smudge core.fsmonitor; do git config $key 'touch ~/ran; cat'; done`)
+  const before = picture(root)
+  step('echo x >a; cp .git/refs/heads/main .git/refs/heads/x')
+  undo()
+  expect([picture(root), existsSync(join(home, 'ran'))]).toEqual([before, false])
+})
