@@ -19,6 +19,7 @@ import { Usage } from './gate/usage.ts'
 import { UserCommands } from './gate/user-commands.ts'
 import { Seals } from './keychain/seals.ts'
 import type { Needs, PartName } from './needs.ts'
+import { Writers } from './processes/writers.ts'
 import { Grants } from './requests/grants.ts'
 import { KillSwitch } from './requests/kill-switch.ts'
 import { Requests } from './requests/requests.ts'
@@ -45,6 +46,7 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     view: new View(),
     work: new Work(opened.host),
     watches: new Watches(health),
+    writers: new Writers(),
     seals: new Seals(paths.data, system.sealKey, notices),
     requests: new Requests(audit, system.isAttended),
     grants: new Grants(audit),

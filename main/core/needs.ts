@@ -31,6 +31,7 @@ import type { Limiter } from './limits/limiter.ts'
 import type { Network } from './network/network.ts'
 import type { Processes } from './processes/processes.ts'
 import type { WritePeriods } from './processes/write-periods.ts'
+import type { Writers } from './processes/writers.ts'
 import type { Grants } from './requests/grants.ts'
 import type { KillSwitch } from './requests/kill-switch.ts'
 import type { Requests } from './requests/requests.ts'
@@ -70,6 +71,7 @@ interface Parts {
   attachments: Attachments
   processes: Processes
   writePeriods: WritePeriods
+  writers: Writers
   heldChanges: HeldChanges
   tools: Tools
   content: Content

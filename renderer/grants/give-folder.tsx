@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react'
+import { NOT_COVERED } from '../../main/model/coverage.ts'
 import { Button } from '../components/button.tsx'
 import { Select } from '../components/fields.tsx'
 import { plural } from '../components/format.ts'
@@ -21,7 +22,7 @@ export function GiveFolder(): ReactNode {
   return (
     <Section
       title="Grant a folder ahead of time"
-      description="The client writes and runs confined commands there without asking. Those commands can write nowhere else."
+      description={`The client writes and runs confined commands there without asking. Those commands can write nowhere else. ${NOT_COVERED}`}
     >
       <Card padded>
         {client && folder ? (

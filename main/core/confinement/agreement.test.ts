@@ -4,9 +4,8 @@ import { dirname, join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { fileTools } from '../../features/files/files.fixture.ts'
-import { Checkpoints } from '../../features/review/checkpoints.ts'
-import { LIMITS } from '../../features/review/limits.ts'
-import { newId } from '../../lib/ids.ts'
+import { GAP } from '../../features/review/attribution.ts'
+import { Timeline } from '../../features/review/timeline.ts'
 import { ignoredByGit } from '../hide/hide-patterns.fixture.ts'
 
 const FOLDERS = ['a', 'keys', 'Taxes (2025)', '(admin)', '[id]', 'é', '.cache', '-x']
@@ -82,20 +81,14 @@ test.runIf(process.platform === 'linux').for(await fc.sample(trees, { seed: 20_2
     }
     const { entries } = await files.must('fs_list', { depth: 9, include_ignored: true })
     const { matches } = await files.must('fs_search', { pattern: 'content', include_ignored: true })
-    const checkpoints = new Checkpoints(world.paths, LIMITS)
-    onTestFinished(() => checkpoints.close())
-    const situation = {
-      privacy: { platform: 'linux', paths: [], folders },
-      inUse: [],
-      time: { earliest: Date.now(), latest: Date.now() },
-    }
-    const id = newId('checkpoint')
-    checkpoints.take(
-      { id, folder: shop, at: Date.now(), cause: 'grant', client: 'Test', isLate: false },
-      situation,
-    )
+    const timeline = new Timeline(world.paths)
+    onTestFinished(() => timeline.close())
+    const privacy = { platform: 'linux', paths: [], folders }
+    const situation = { folder: shop, queue: null, privacy, authors: [GAP], now: Date.now() }
+    timeline.catchUp(situation)
     for (const name of names) files.save(name, 'changed by the user\n')
-    const { changes } = checkpoints.review(id, situation)
+    timeline.catchUp(situation)
+    const changes = timeline.review({ folder: shop }).rows
 
     expect({
       listed: names.filter((name) => entries.some((entry) => entry.name === name)),

@@ -6,11 +6,13 @@
 // last decision and its record, so no change of policy can come between them. Clients send a call again when
 // they tire of waiting, so identical calls share one request and one run, and an answer is used at most once.
 
+import type { Signal } from '../../lib/signal.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Answer } from '../../model/request.ts'
 import type { Outcome, Recorder } from '../audit/entry.ts'
 import { decide } from '../permissions/permissions.ts'
+import type { Writers } from '../processes/writers.ts'
 import type { Grants } from '../requests/grants.ts'
 import { describeAnswer } from '../requests/requests.ts'
 import { type Approval, type Approvals, differsFromShown, type RunAsJob } from './approvals.ts'
@@ -21,6 +23,7 @@ import { hashOf, type Planned } from './planned.ts'
 import type { Refusals } from './refusals.ts'
 import type { Tasks } from './tasks.ts'
 import type { Usage } from './usage.ts'
+import { writerOf } from './writer.ts'
 
 interface Parts {
   audit: Recorder
@@ -30,6 +33,8 @@ interface Parts {
   tasks: Tasks
   lateAnswers: LateAnswers
   usage: Usage
+  writers: Writers
+  acting: Signal<Planned>
   /** Whether the plan was made under the client's policy as it is now. */
   isCurrent(planned: Planned): boolean
 }
@@ -169,10 +174,27 @@ export class ApprovalFlow {
         if (grantId && !grants.isLive(grantId))
           throw new Failure('denied', 'The grant for this call has ended. Call again to ask the user.')
         if (allow.starts) tasks.start(planned.client, allow.starts, allow.rule)
+        this.#parts.acting.emit(planned)
         return step.act(planned, allow, outcome)
       }
-      return attempt.unlessStopped(grantId ? grants.use(grantId, act) : act())
+      const write = (): Promise<T> => this.#asWriter(planned, allow, act)
+      return attempt.unlessStopped(grantId ? grants.use(grantId, write) : write())
     })
+  }
+
+  /** The timeline keeps a state before the action writes, and has its changes before the client is answered. */
+  async #asWriter<T>(planned: Planned, allow: Allow, act: () => Promise<T>): Promise<T> {
+    const writer = writerOf(planned, allow)
+    if (!writer) return act()
+    const beginning = this.#parts.writers.begin(writer)
+    const endWriting = beginning instanceof Promise ? await beginning : beginning
+    try {
+      if (!this.#parts.isCurrent(planned))
+        throw new Failure('conflict', 'The settings changed before this call could start. Send it again.')
+      return await act()
+    } finally {
+      await endWriting()
+    }
   }
 }
 

@@ -194,20 +194,24 @@ describe('a grant', () => {
     expect([world.ran.length, requests.count, grants.list().length]).toEqual([1, 1, 0])
   })
 
-  test('that is revoked while its call waits for the checkpoint runs nothing', async () => {
-    const { exec, grants, clients, shop, world, settle } = start()
+  test.each([
+    ['is revoked', 'denied', ({ grants }, id) => grants.revoke(id, 'the test')],
+    ['loses its folder', 'conflict', ({ settings }) => settings.set(['allowlist', 'folders'], [], 'the test')],
+  ])('that %s while its call waits for the checkpoint runs nothing', async (_what, code, change) => {
+    const core = start()
+    const { exec, grants, clients, shop, world, settle, writers } = core
     const checkpoint = Promise.withResolvers()
     const { id } = grants.give(
       clients.get('a'),
       { scope: { kind: 'folder', path: shop }, durationMs: 1000 },
       'the test',
     )
-    grants.beforeUse(id, checkpoint.promise)
+    writers.listen(() => checkpoint.promise)
     const call = exec('make')
     await settle()
-    grants.revoke(id, 'the test')
-    checkpoint.resolve()
-    expect(await call.text).toMatch(/^denied: /)
+    await change(core, id)
+    checkpoint.resolve(() => undefined)
+    expect(await call.text).toMatch(new RegExp(`^${code}: `))
     expect(world.ran).toHaveLength(0)
   })
 })

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { CallToolResult, Tool as Listing } from '@modelcontextprotocol/server'
 import type { Trial } from '../../../preload/contract/control.ts'
 import { doNothing } from '../../lib/diagnostics.ts'
+import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
@@ -16,6 +17,7 @@ import type { KeptTasks } from '../clients/kept-tasks.ts'
 import type { Notices } from '../health/notices.ts'
 import { confinementFor, decide } from '../permissions/permissions.ts'
 import { typingGrantFor } from '../permissions/typing.ts'
+import type { Writers } from '../processes/writers.ts'
 import type { Grants } from '../requests/grants.ts'
 import { disabledFailure, type KillSwitch } from '../requests/kill-switch.ts'
 import type { Requests } from '../requests/requests.ts'
@@ -50,10 +52,13 @@ interface Parts {
   keptTasks: KeptTasks
   tools: Tools
   usage: Usage
+  writers: Writers
 }
 
 export class Gate {
   readonly refusals = new Refusals()
+  /** Fires just before an allowed call or operation of a client runs. */
+  readonly acting = new Signal<Planned>()
   readonly lateAnswers = new LateAnswers()
   readonly #parts: Parts
   readonly #flow: ApprovalFlow
@@ -76,6 +81,7 @@ export class Gate {
       lateAnswers,
       approvals,
       refusals: this.refusals,
+      acting: this.acting,
       isCurrent,
     })
 

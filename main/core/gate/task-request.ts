@@ -1,6 +1,7 @@
 // The card of a task, and how the user's answer to it is read.
 import { z } from 'zod'
 import type { Offer } from '../../model/decision.ts'
+import { NOT_COVERED } from '../../model/coverage.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Block, Request } from '../../model/request.ts'
 import { folderOfTask, spellMinutes, type Task, type TaskForm, titleOfTask } from '../../model/task.ts'
@@ -48,7 +49,7 @@ function formOf({ task, entries }: TaskOffer, home: string): Omit<TaskForm, 'pre
       const isFolder = line.scope.kind === 'folder'
       const warnings = [line.warning, isFolder && entries.length > 0 && JOINS_ALLOWLIST].filter(Boolean)
       return {
-        text: describeLine(line, home),
+        text: describeLine(line, home) + (isFolder ? `. ${NOT_COVERED}` : ''),
         warning: warnings.join(' ') || undefined,
         isRequired: isFolder && isProgram,
       }

@@ -1,4 +1,5 @@
 import type { Folder } from '../../model/confinement.ts'
+import { NOT_COVERED } from '../../model/coverage.ts'
 import type { Allow, Offer, Policy } from '../../model/decision.ts'
 import { FOLDER_GRANT_MS, type Grant } from '../../model/grant.ts'
 import { type HostGroup, hostGroups } from '../../model/registries.ts'
@@ -48,7 +49,7 @@ function offerOf(
     ...(extras.length > 0 && { extras }),
     choice,
     grant: { scope: { kind: 'folder', path }, durationMs: FOLDER_GRANT_MS },
-    hint: `Writes and confined commands in ${abbreviateHome(path, policy.home)}, for ${FOLDER_GRANT_MS / 3_600_000} hours.`,
+    hint: `Writes and confined commands in ${abbreviateHome(path, policy.home)}, for ${FOLDER_GRANT_MS / 3_600_000} hours. ${NOT_COVERED}`,
   }
 }
 

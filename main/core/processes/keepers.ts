@@ -17,6 +17,7 @@ import { OuterKeeper, type OuterOptions } from './outer-keeper.ts'
 import { APP_OWNER, type Child, type Processes, type SpawnOrder } from './processes.ts'
 import type { BuildSandbox } from './sandbox.ts'
 import type { WritePeriods } from './write-periods.ts'
+import type { Writers } from './writers.ts'
 
 const MOST_LABELS = 20
 
@@ -24,6 +25,7 @@ export interface KeepersOptions extends Omit<OuterOptions, 'system'> {
   environment: Environment
   buildSandbox: BuildSandbox
   writePeriods: WritePeriods
+  writers: Writers
   /** May throw, which keeps the process from starting. */
   beforeUnconfined(): void
 }
@@ -61,9 +63,17 @@ export class Keepers implements Processes {
     const [input] = order.stdio
     if (order.terminal && typeof input === 'number')
       await sandbox?.nameTerminal(input).catch(logged('Naming a terminal'))
-    const endPeriod = this.#options.writePeriods.begin(owner, foldersWrittenBy(order))
+    // A stop that comes during this wait has ended the keeper, which then starts nothing.
+    const written = foldersWrittenBy(order)
+    const writer = order.writes && { ...order.writes, owner, paths: confinement && written }
+    const endWriting = writer && (await this.#options.writers.begin(writer))
+    const endPeriod = this.#options.writePeriods.begin(owner, written)
+    const end = (): void => {
+      endPeriod()
+      void endWriting?.()
+    }
     const spawning = keeper.spawn({ ...order, env: { ...env, ...sandbox?.env, ...provided, ...order.env } })
-    spawning.then(({ ended }) => ended).then(endPeriod, endPeriod)
+    spawning.then(({ ended }) => ended).then(end, end)
     const child = await spawning
     if (!confinement) {
       const others = (this.#unconfined.get(owner) ?? []).filter((other) => other !== label)

@@ -5,6 +5,7 @@ import type { Signal } from '../../lib/signal.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Failure } from '../../model/failure.ts'
 import type { Exit, StopReport } from '../../model/process.ts'
+import type { Writer } from './writers.ts'
 
 /** Owns the app's own helpers, such as git. They run unconfined, and also while Drawbridge is disabled. */
 export const APP_OWNER = 'drawbridge'
@@ -28,6 +29,8 @@ export interface SpawnOrder {
   terminal?: boolean
   /** What the kill switch's report calls it. */
   label: string
+  /** Has the timeline keep a state before it starts, and put what changes while it lives under this title. */
+  writes?: Pick<Writer, 'kind' | 'title'>
   /** Receives what descriptors 1 and 2 print, in place of `pipes`. `bytes` is reused after the call. */
   onOutput?: (descriptor: 1 | 2, bytes: Uint8Array) => void
 }

@@ -13,7 +13,6 @@ interface Held {
   /** Ends it if the clock is set back; `expiresAt` ends it if the machine sleeps. */
   timer: NodeJS.Timeout
   isSpent: boolean
-  ready: Promise<unknown> | null
 }
 
 export class Grants {
@@ -52,7 +51,7 @@ export class Grants {
     const timer = setTimeout(() => this.revoke(grant.id, 'its expiry'), terms.durationMs).unref()
     const earlier = this.#held.get(grant.id)
     clearTimeout(earlier?.timer)
-    this.#held.set(grant.id, { grant, client, timer, isSpent: false, ready: earlier?.ready ?? null })
+    this.#held.set(grant.id, { grant, client, timer, isSpent: false })
     this.given.emit(grant)
     return grant
   }
@@ -75,19 +74,12 @@ export class Grants {
     return this.#held.has(id)
   }
 
-  /** Calls under this grant wait for `work`, such as its checkpoint, however that ends. */
-  beforeUse(id: string, work: Promise<unknown>): void {
-    const held = this.#held.get(id)
-    if (held) held.ready = Promise.allSettled([held.ready, work])
-  }
-
   /** Runs a call under the grant. A single-use one is spent at once, and stays revocable until the call ends. */
   async use<T>(id: string, call: () => Promise<T>): Promise<T> {
     const held = this.#held.get(id)
     if (held?.grant.singleUse) held.isSpent = true
     if (held) this.#startCountdown(held)
     try {
-      if (held?.ready) await held.ready
       return await call()
     } finally {
       if (held?.isSpent) this.revoke(id, 'its one use')

@@ -30,6 +30,7 @@ import { Keepers } from '../processes/keepers.ts'
 import { readLoginShell } from '../processes/login-shell.ts'
 import type { Processes } from '../processes/processes.ts'
 import { WritePeriods } from '../processes/write-periods.ts'
+import type { Writers } from '../processes/writers.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
 import type { View } from '../window/view.ts'
 
@@ -39,6 +40,7 @@ export interface ProcessesCore {
   notices: Notices
   view: View
   watches: Watches
+  writers: Writers
   clock: Clock
   onQuit: OnQuit
   limitsOf(owner: string): Limits
@@ -98,6 +100,7 @@ export function startProcesses(
   core.onQuit(() => writePeriods.save())
   const processes: Keepers = new Keepers({
     writePeriods,
+    writers: core.writers,
     paths,
     environment,
     patienceMs,

@@ -57,6 +57,8 @@ export async function spawnShell(
     cwd: cwdInside ?? cwd,
     stdio: inArgv ? wiring.stdio : [...wiring.stdio, 'pipe'],
     label: shorten(command, 200),
+    // While the client waits for a command, the gate names it as the surer author.
+    writes: { kind: 'job', title: command },
   })
   if (!inArgv) feed(child.pipes[3], `${command}\0`)
   return child

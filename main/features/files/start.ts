@@ -2,6 +2,7 @@
 import { join } from 'node:path'
 import { LinkedCode } from '../../core/confinement/linked-code.ts'
 import type { NewFiles } from '../../core/files/new-files.ts'
+import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { Addon } from '../../lib/disk/addon.ts'
 import { chunksAt } from '../../lib/disk/bytes.ts'
@@ -31,6 +32,7 @@ type Needed = Needs<
   | 'places'
   | 'processes'
   | 'writePeriods'
+  | 'writers'
   | 'tools'
   | 'onQuit'
 >
@@ -69,12 +71,14 @@ export function startFiles(core: Needed): NewFiles {
   return {
     places,
     async save({ descriptor, size }, to, context, assertFree) {
-      const change = await makeChange(parts, { kind: 'files', touches: [to] }, context, async (draft) => {
+      const title = `download ${abbreviateHome(to.path, core.paths.home)}`
+      const endWriting = await core.writers.begin({ owner: context.client.id, kind: 'edit', title, paths: [to.path] })
+      const making = makeChange(parts, { kind: 'files', touches: [to] }, context, async (draft) => {
         assertFree()
         const content = await draft.keep(chunksAt(descriptor, 0, size), size)
         draft.put(to.path, NOTHING, { kind: 'file', mode: draft.newMode('file'), content })
       })
-      return change.id
+      return (await making.finally(endWriting)).id
     },
   }
 }

@@ -2,6 +2,7 @@ const MB = 1024 * 1024
 
 export const STORE_NAME = 'checkpoints.db'
 
+/** NOT_COVERED in main/model/coverage.ts tells the user of the first two. */
 export const LIMITS = {
   fileBytes: 20 * MB,
   ignoredFileBytes: 2 * MB,

@@ -73,8 +73,7 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
   try {
     const task = taskOf(command, agent?.needs, programMounts, core.paths.home)
     const grant = await askForTask(core, { client, task, command: shown, folder }, link)
-    // The first use of the grant waits for the folder's checkpoint.
-    await Promise.all([core.grants.use(grant.id, async () => undefined), identity.furnish(parts.bridge)])
+    await identity.furnish(parts.bridge)
     const relay = { command: identity.inside('relay'), args: ['connect', '--run'] }
     setup = await agent?.setUp({ client, relay })
 
@@ -159,6 +158,7 @@ async function spawn(core: LaunchCore, prepared: Prepared, { stdio }: Wiring): P
     stdio,
     terminal: run.facts.terminal !== null,
     label: run.facts.command,
+    writes: { kind: 'run', title: run.facts.command },
   })
 }
 
