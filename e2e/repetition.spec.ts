@@ -68,7 +68,6 @@ test('a clock that is 400 days ahead for a moment deletes nothing', async ({ dra
   const [{ id: clientId }] = (await drawbridge.state()).clients
   const work = async (name, hours) => {
     await drawbridge.send('grant.giveFolder', { clientId, path: drawbridge.project, hours })
-    await expect.poll(() => drawbridge.send('checkpoints.list', {})).toHaveLength(hours)
     return mcp.ok('fs_write', { path: name, content: 'text' })
   }
   const { change_id } = await work('before.txt', 1)

@@ -42,10 +42,10 @@ test('a confined client does a whole task on one approval, and the user reviews 
   const button = (name) => drawbridge.page.getByRole('button', { name, exact: true })
   const rows = (hasText?) =>
     drawbridge.page.getByRole('list', { name: 'Changed files' }).getByRole('listitem').filter({ hasText })
-  const restoreAll = async () => {
-    await button('Restore all').click()
-    await button('Restore folder').click()
-    await expect(drawbridge.page.getByText('Nothing differs from the checkpoint')).toBeVisible()
+  const undoAll = async () => {
+    await button("Undo the client's changes").click()
+    await button('Undo changes').click()
+    await expect(drawbridge.page.getByText('No change is left to undo')).toBeVisible()
   }
 
   await test.step('it searches, runs the failing test, edits, and sees it pass', async () => {
@@ -85,36 +85,23 @@ test('a confined client does a whole task on one approval, and the user reviews 
     await drawbridge.open('Grants')
     await button('Review').click()
     await expect(rows()).toHaveText([
-      /NOTES\.md.*\+Totals add up now\./,
+      /\.git.*Branch \w+ moved.*Add prices up/,
       /progress\.txt.*Added.*\+started/,
+      /test\.log.*Added/,
       /total\.mjs.*sum - price.*sum \+ price/,
+      /NOTES\.md.*\+Totals add up now\./,
     ])
-    await expect(page.getByRole('list', { name: 'Left out' })).toContainText(/test\.log.*Ignored/)
     await page.screenshot({ path: testInfo.outputPath('changes.png') })
     const { violations } = await new Axe(page).analyze()
     expect(violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')).toEqual([])
   })
 
-  await test.step('the user restores one file, undoes that, and restores the folder', async () => {
-    await rows('NOTES.md').getByRole('button', { name: 'Restore' }).click()
-    await expect(rows()).toHaveCount(2)
-    expect(read('NOTES.md')).toBe(PROJECT['NOTES.md'])
-    await button('Undo restore').click()
-    await expect(rows()).toHaveCount(3)
-    expect(read('NOTES.md')).toContain('add up now')
-    await restoreAll()
+  await test.step('the user ticks what the terminal changed too, and takes it all back', async () => {
+    await drawbridge.page.getByRole('checkbox', { name: /^All changes by Unknown author/ }).check()
+    await undoAll()
     expect([files(), read('progress.txt')]).toEqual([PROJECT, null])
-    expect(own('git log --format=%s')).toBe('Add prices up\nFirst\n')
-    expect(
-      drawbridge
-        .events()
-        .filter(({ kind }) => kind === 'user')
-        .map(({ summary }) => summary),
-    ).toEqual([
-      'Restore ~/shop/NOTES.md from a checkpoint',
-      'Undo a restore of ~/shop',
-      'Restore ~/shop from a checkpoint',
-    ])
+    expect(own('git log --format=%s; git status --short')).toBe('First\n')
+    expect(drawbridge.events().find(({ kind }) => kind === 'user').summary).toBe('Undo 5 changes in ~/shop')
   })
 
   await test.step('after rm -rf, the kill switch and a restart, the folder still comes back', async () => {
@@ -123,10 +110,11 @@ test('a confined client does a whole task on one approval, and the user reviews 
     await expect(button('Enable')).toBeVisible()
     await drawbridge.restart()
     await drawbridge.open('Changes')
-    await expect(drawbridge.page.getByRole('heading', { name: /3,?006 changed files/ })).toBeVisible()
+    await expect(drawbridge.page.getByText('3,006 changes since')).toBeVisible()
     await drawbridge.page.getByLabel('Filter by path').fill('total')
     await expect(rows()).toHaveText([/total\.mjs.*Deleted/])
-    await restoreAll()
+    await drawbridge.page.getByLabel('Filter by path').clear()
+    await undoAll()
     expect([files(), existsSync(join(project, 'flood'))]).toEqual([PROJECT, false])
     expect(own('git fsck --no-dangling; git log --format=%s')).toBe('First\n')
     await drawbridge.page.screenshot({ path: testInfo.outputPath('restored.png') })

@@ -82,9 +82,12 @@ for (const release of releases) {
       expect(read('shop/cart.txt')).toBe('before the change\n')
 
       expect(read('notes/plan.txt')).toBe('after the run\n')
-      const { id } = data.lists.checkpoints.find(({ cause }) => cause === 'run')
-      expect(await drawbridge.send('checkpoints.restore', { id })).toMatchObject({ count: 1, problems: [] })
-      expect(read('notes/plan.txt')).toBe('before the run\n')
+      const { page } = drawbridge
+      await drawbridge.open('Changes')
+      await page.getByRole('listitem').filter({ hasText: 'before the run of' }).getByText('Open').click()
+      await page.getByRole('checkbox', { name: 'plan.txt' }).check()
+      for (const name of ['Undo the ticked changes', 'Undo changes']) await page.getByRole('button', { name }).click()
+      await expect.poll(() => read('notes/plan.txt')).toBe('before the run\n')
 
       const change = { id: 'cursor', action: 'undo' }
       const { hash } = await drawbridge.send('apps.preview', change)

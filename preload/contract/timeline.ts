@@ -1,6 +1,8 @@
 import { z } from 'zod'
 import { command, query } from './command.ts'
 
+export { NOT_COVERED } from '../../main/model/coverage.ts'
+
 /** What an earlier version took when a folder grant or a run started. */
 export interface Checkpoint {
   id: string

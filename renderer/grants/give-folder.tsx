@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import { NOT_COVERED } from '../../main/model/coverage.ts'
+import { NOT_COVERED } from '../../preload/contract/timeline.ts'
 import { Button } from '../components/button.tsx'
 import { Select } from '../components/fields.tsx'
 import { plural } from '../components/format.ts'

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { SteadyClock } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
+import { Writers } from './writers.ts'
 import { Watches } from '../../lib/watch.ts'
 import { settingsSchema } from '../../model/settings.ts'
 import { Health } from '../health/health.ts'
@@ -40,6 +41,7 @@ export function realProcesses(options: { paths?: Paths } & Partial<ProcessesOpti
     health,
     clock: new SteadyClock(paths),
     watches: new Watches(health),
+    writers: new Writers(),
     notices: new Notices(),
     view: new View(),
   }

@@ -2,6 +2,7 @@
 
 import { doNothing } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
+import { Writers } from '../processes/writers.ts'
 import { Watches } from '../../lib/watch.ts'
 import type { Check } from '../../model/health.ts'
 import { settingsSchema } from '../../model/settings.ts'
@@ -25,7 +26,7 @@ export function startStandaloneProcesses(
       health,
       notices: new Notices(),
       view: new View(),
-      watches: new Watches(health),
+      writers: new Writers(), watches: new Watches(health),
       audit: { note: doNothing },
       settings: {
         current: settingsSchema.parse({}),
