@@ -37,14 +37,16 @@ test('taking back a client’s work never costs the user theirs', async ({ drawb
   own(`git init -qb main; git add -A; ${GIT} commit -qm First`)
   const mcp = await drawbridge.start({ strictApprovals: false, agents: { scripted: SCRIPTED } })
   const { page } = drawbridge
-  const run = async (command) => expect(await mcp.ok('shell_exec', { command })).toMatchObject({ exit_code: 0 })
+  const run = async (command) =>
+    expect(await mcp.ok('shell_exec', { command })).toMatchObject({ exit_code: 0 })
   const mine = CART.replace('= 15', '= 1500')
 
   await test.step('with Strict off, the client and the user take turns', async () => {
     await run(`git checkout -qb prices; sed -i 's/= 1$/= 10/; s/= 28/= 280/' src/cart.ts; echo KEY=2 >.env
       ${GIT} commit -qam 'Raise prices'`)
     own("sed -i 's/= 15/= 1500/' src/cart.ts; echo mine >notes.txt; echo By me >README.md")
-    for (const path of ['one.txt', 'two.txt', 'three.txt']) await mcp.ok('fs_write', { path, content: 'new\n' })
+    for (const path of ['one.txt', 'two.txt', 'three.txt'])
+      await mcp.ok('fs_write', { path, content: 'new\n' })
     await run('rm README.md')
     const unconfined = mcp.ok('shell_exec', { command: 'echo outside', unconfined: true })
     await drawbridge.answer('Allow once')
@@ -54,7 +56,9 @@ test('taking back a client’s work never costs the user theirs', async ({ drawb
   await test.step('the page says what lasts, and who did what', async () => {
     await expect(page.getByRole('link', { name: /^Changes/ })).toContainText('6')
     await drawbridge.open('Changes')
-    await expect(page.getByRole('list', { name: 'Cannot be taken back' })).toContainText(/echo outside.*Unconfined/)
+    await expect(page.getByRole('list', { name: 'Cannot be taken back' })).toContainText(
+      /echo outside.*Unconfined/,
+    )
     await expect(page.getByRole('heading', { name: '~/shop' })).toBeVisible()
     await expect(row('Switched from main to prices')).toContainText('Raise prices')
     await expect(page.getByRole('checkbox', { name: '.env' })).toBeChecked()
@@ -144,5 +148,7 @@ test('a damaged store is shown, and what a job wrote before a crash is not calle
   await drawbridge.launch()
   await drawbridge.open('Changes')
   await expect(row('late')).toBeVisible()
-  await expect(drawbridge.page.getByRole('checkbox', { name: /^All changes by Unknown author/ }).first()).toBeVisible()
+  await expect(
+    drawbridge.page.getByRole('checkbox', { name: /^All changes by Unknown author/ }).first(),
+  ).toBeVisible()
 })

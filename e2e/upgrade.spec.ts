@@ -86,7 +86,8 @@ for (const release of releases) {
       await drawbridge.open('Changes')
       await page.getByRole('listitem').filter({ hasText: 'before the run of' }).getByText('Open').click()
       await page.getByRole('checkbox', { name: 'plan.txt' }).check()
-      for (const name of ['Undo the ticked changes', 'Undo changes']) await page.getByRole('button', { name }).click()
+      for (const name of ['Undo the ticked changes', 'Undo changes'])
+        await page.getByRole('button', { name }).click()
       await expect.poll(() => read('notes/plan.txt')).toBe('before the run\n')
 
       const change = { id: 'cursor', action: 'undo' }

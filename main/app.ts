@@ -32,7 +32,7 @@ import { startOnboarding } from './features/onboarding/start.ts'
 import { startPhone } from './features/phone/start.ts'
 import { startRemote } from './features/remote/start.ts'
 import { serveHeldChanges } from './features/review/held.ts'
-import { startCheckpoints } from './features/review/start.ts'
+import { startTimeline } from './features/review/start.ts'
 import { startRuns } from './features/run/start.ts'
 import { restrictBackend } from './features/self-test/restriction.ts'
 import { SelfTestResults } from './features/self-test/results.ts'
@@ -86,6 +86,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   tools.set('status', [statusTool(core)])
   startTasks(core)
   const absence = startAway(core)
+  await startTimeline(core)
   startLimits(core)
   startNetwork(core)
   startCredentials(core)
@@ -97,7 +98,7 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const bridge = await startBridge(core)
   followDataFolder(core)
   startPhone(core, await startRemote(core, bridge), absence)
-  startCheckpoints(core, startAgents(core, bridge))
+  startAgents(core, bridge)
   startRuns(core, bridge)
   serveHeldChanges(core)
   startBrowser(core, bridge, files)

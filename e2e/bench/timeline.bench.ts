@@ -29,11 +29,16 @@ async function projectOf(stage, size) {
     const taking = async () => (await drawbridge.state()).timeline.taking
     await expect.poll(taking, { intervals: [100], timeout: 180_000 }).toEqual([])
   })
-  stage.report.add({ work: `First checkpoint of ${size.toLocaleString('en')} files`, ours: first / 1000, unit: 's' })
+  stage.report.add({
+    work: `First checkpoint of ${size.toLocaleString('en')} files`,
+    ours: first / 1000,
+    unit: 's',
+  })
 
   const exec = async (command) =>
     assert.equal((await client.call('shell_exec', { command })).structuredContent.exit_code, 0)
-  const tenOf = (round) => Array.from({ length: 10 }, (_, each) => nameOf(((round * 10 + each) * 7919) % size))
+  const tenOf = (round) =>
+    Array.from({ length: 10 }, (_, each) => nameOf(((round * 10 + each) * 7919) % size))
   return {
     ten: clocked((round) => exec(`for name in ${tenOf(round).join(' ')}; do echo ${round} >>$name; done`)),
     none: clocked(() => exec('true')),
@@ -47,7 +52,10 @@ export default async function (stage) {
     ['ten', 'A command that changes ten of 200,000 files'],
     ['none', 'A command that changes none of them'],
   ]) {
-    const figures = await interleave({ small: small[side], large: large[side] }, { rounds: ROUNDS, streak: 5 })
+    const figures = await interleave(
+      { small: small[side], large: large[side] },
+      { rounds: ROUNDS, streak: 5 },
+    )
     stage.report.add({ work, ours: figures.large, against: ['of 20,000', figures.small], atMost: 2 })
   }
   const counts = (await large.review()).steps.map(({ author, pathCount }) => `${author} ${pathCount}`)

@@ -1,6 +1,5 @@
 // What is known of a run, and kept across restarts.
 import { z } from 'zod'
-import type { Client } from './client.ts'
 
 export const DEFAULT_MINUTES = 60
 export const MOST_MINUTES = 24 * 60
@@ -85,10 +84,3 @@ export const entrySchema = z.object({
 })
 
 export type Entry = z.infer<typeof entrySchema>
-
-export type StartHook = (run: { client: Client; folder: string }) => Promise<void>
-
-export interface Agents {
-  /** The hook is awaited before each start or resume. If it throws, the run does not start. */
-  beforeStart(hook: StartHook): void
-}

@@ -5,7 +5,6 @@ import { type AgentsState, agentsCommands } from './agents.ts'
 import { type AuditState, auditCommands } from './audit.ts'
 import { type AwayState, awayCommands } from './away.ts'
 import { browserCommands } from './browser.ts'
-import { type CheckpointsState, checkpointsCommands } from './checkpoints.ts'
 import { confinementCommands } from './confinement.ts'
 import { type ControlState, controlCommands } from './control.ts'
 import { type CredentialsState, credentialsCommands } from './credentials.ts'
@@ -20,6 +19,7 @@ import { type TerminalRunsState, terminalRunCommands } from './run.ts'
 import { type SelfTestState, selfTestCommands } from './self-test.ts'
 import { type ServersState, serversCommands } from './servers.ts'
 import { type TasksState, tasksCommands } from './tasks.ts'
+import { type TimelineState, timelineCommands } from './timeline.ts'
 
 /** Sent whole once, then a slice at a time as each changes. */
 export type State = ControlState &
@@ -27,7 +27,7 @@ export type State = ControlState &
   AgentsState &
   AuditState &
   AwayState &
-  CheckpointsState &
+  TimelineState &
   HeldState &
   CredentialsState &
   LimitsState &
@@ -47,7 +47,7 @@ export const commands = {
   ...auditCommands,
   ...awayCommands,
   ...browserCommands,
-  ...checkpointsCommands,
+  ...timelineCommands,
   ...confinementCommands,
   ...credentialsCommands,
   ...filesCommands,

@@ -19,15 +19,7 @@ export interface Checkpoint {
 
 /** Why something is left out. Only the checkpoints of an earlier version leave out `git`. */
 export type Omission =
-  | 'ignored'
-  | 'git'
-  | 'private'
-  | 'project'
-  | 'large'
-  | 'full'
-  | 'special'
-  | 'name'
-  | 'unreadable'
+  'ignored' | 'git' | 'private' | 'project' | 'large' | 'full' | 'special' | 'name' | 'unreadable'
 
 export type Status = 'added' | 'changed' | 'deleted' | 'moved'
 export type Author = 'client' | 'user' | 'unknown'

@@ -30,10 +30,20 @@ function folderOf({ path }: ChangeRow): string {
   return path.slice(0, path.lastIndexOf('/') + 1)
 }
 
-export function ChangeGroup({ group, rows, actions }: { group: Group; rows: ChangeRow[]; actions: RowActions }): ReactNode {
+export function ChangeGroup({
+  group,
+  rows,
+  actions,
+}: {
+  group: Group
+  rows: ChangeRow[]
+  actions: RowActions
+}): ReactNode {
   const [limit, setLimit] = useState(PAGE)
   const author = authorOf(group, group.bases)
-  const ordered = [...Map.groupBy(rows, folderOf)].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([, inside]) => inside)
+  const ordered = [...Map.groupBy(rows, folderOf)]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .flatMap(([, inside]) => inside)
   const ticked = rows.filter(actions.isTicked).length
   return (
     <Card>
@@ -59,7 +69,12 @@ export function ChangeGroup({ group, rows, actions }: { group: Group; rows: Chan
               <Folder aria-hidden />
               <Inert text={folder} mono />
               <UndoButton
-                onUndo={() => actions.confirm('Undo this folder?', rows.filter(({ path }) => path.startsWith(folder)))}
+                onUndo={() =>
+                  actions.confirm(
+                    'Undo this folder?',
+                    rows.filter(({ path }) => path.startsWith(folder)),
+                  )
+                }
               >
                 Undo folder
               </UndoButton>
@@ -83,7 +98,12 @@ function Change({ row, actions }: { row: ChangeRow; actions: RowActions }): Reac
     <Row
       title={
         <span className={styles.ticked}>
-          <Checkbox label={path} hideLabel checked={actions.isTicked(row)} onChange={(is) => actions.tick([row], is)} />
+          <Checkbox
+            label={path}
+            hideLabel
+            checked={actions.isTicked(row)}
+            onChange={(is) => actions.tick([row], is)}
+          />
           <Inert text={path} mono />
         </span>
       }
@@ -104,7 +124,11 @@ function Change({ row, actions }: { row: ChangeRow; actions: RowActions }): Reac
               tone="warning"
               actions={
                 conflict.canOverwrite && (
-                  <UndoButton onUndo={() => actions.confirm('Overwrite the later changes?', [row], { overwrites: true })}>
+                  <UndoButton
+                    onUndo={() =>
+                      actions.confirm('Overwrite the later changes?', [row], { overwrites: true })
+                    }
+                  >
                     Use the earlier version
                   </UndoButton>
                 )

@@ -25,7 +25,9 @@ export default function Changes(): ReactNode {
   const [chosen, choose] = useState<Work>()
   const unreviewed = projects.filter((project) => project.unreviewed > 0)
   const isThere = ({ folder, checkpoint }: Work): boolean =>
-    checkpoint ? checkpoints.some(({ id }) => id === checkpoint) : unreviewed.some((each) => each.folder === folder)
+    checkpoint
+      ? checkpoints.some(({ id }) => id === checkpoint)
+      : unreviewed.some((each) => each.folder === folder)
   const first = unreviewed.find(({ folder }) => `${wanted}/`.startsWith(`${folder}/`)) ?? unreviewed[0]
   const work = chosen && isThere(chosen) ? chosen : first && { folder: first.folder }
   // Work that arrives later must not take the place of the project under the user's pointer.
@@ -55,7 +57,10 @@ export default function Changes(): ReactNode {
             Taking a checkpoint of <Path path={folder} />…
           </Callout>
         ))}
-        <OtherWork projects={unreviewed.filter(({ folder }) => folder !== work?.folder || work.checkpoint)} onChoose={choose} />
+        <OtherWork
+          projects={unreviewed.filter(({ folder }) => folder !== work?.folder || work.checkpoint)}
+          onChoose={choose}
+        />
       </>
     )
   }
@@ -74,7 +79,11 @@ export default function Changes(): ReactNode {
           </Card>
         </>
       )}
-      <Earlier projects={projects.filter((each) => each.hasReviewed)} checkpoints={checkpoints} onChoose={choose} />
+      <Earlier
+        projects={projects.filter((each) => each.hasReviewed)}
+        checkpoints={checkpoints}
+        onChoose={choose}
+      />
     </>
   )
 }
@@ -159,7 +168,12 @@ function Earlier({ projects, checkpoints, onChoose }: EarlierProps): ReactNode {
         </List>
       </Card>
       {doomed && (
-        <Confirmation title="Delete these copies?" action="Delete copies" onClose={() => doom(null)} onConfirm={() => erase(doomed)}>
+        <Confirmation
+          title="Delete these copies?"
+          action="Delete copies"
+          onClose={() => doom(null)}
+          onConfirm={() => erase(doomed)}
+        >
           <p>
             <Path path={doomed.folder} /> stays as it is.{' '}
             {doomed.checkpoint

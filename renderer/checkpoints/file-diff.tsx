@@ -21,7 +21,11 @@ interface Props {
 }
 
 /** Give it a key that changes with the row's content, so that no hunk of an earlier diff can be clicked. */
-export function FileDiff({ row: { path, before, after, hasHunks }, isSideBySide, onUndoHunk }: Props): ReactNode {
+export function FileDiff({
+  row: { path, before, after, hasHunks },
+  isSideBySide,
+  onUndoHunk,
+}: Props): ReactNode {
   const { value, error, reload } = useQuery('timeline.diff', { path, before, after })
   const [limit, setLimit] = useState(FIRST_LINES)
   const hunks = useMemo(() => hunksIn(value?.diff ?? ''), [value])

@@ -35,12 +35,18 @@ export function hunksIn(diff: string): Hunk[] {
     const [, ...numbers] = (kind === 'hunk' && HEADER.exec(text)) || []
     const [oldStart = 0, oldCount = 0, newStart = 0, newCount = 0] = numbers.map(Number)
     if (kind === 'hunk') {
-      hunks.push({ range: { before: [oldStart, oldCount], after: [newStart, newCount] }, header: text, lines: [] })
+      hunks.push({
+        range: { before: [oldStart, oldCount], after: [newStart, newCount] },
+        header: text,
+        lines: [],
+      })
       continue
     }
     if (hunks.length === 0) hunks.push({ range: null, header: '', lines: [] })
     const hunk = hunks.at(-1)
-    hunk?.lines.push(kind === 'file' || !hunk.range ? { kind: 'remark', text } : { kind, text: text.slice(1) })
+    hunk?.lines.push(
+      kind === 'file' || !hunk.range ? { kind: 'remark', text } : { kind, text: text.slice(1) },
+    )
   }
   return hunks
 }

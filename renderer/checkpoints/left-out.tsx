@@ -31,7 +31,12 @@ export function LeftOutList({ review: { leftOut, leftOutCount } }: { review: Rev
       <Card>
         <List label="Left out">
           {leftOut.slice(0, limit).map(({ path, why, status }, index) => (
-            <Row key={index} title={<Inert text={path} mono />} detail={REASONS[why]} meta={<StatusBadge status={status} />} />
+            <Row
+              key={index}
+              title={<Inert text={path} mono />}
+              detail={REASONS[why]}
+              meta={<StatusBadge status={status} />}
+            />
           ))}
         </List>
         <More count={Math.min(MORE, leftOut.length - limit)} onClick={() => setLimit(limit + MORE)} />

@@ -8,5 +8,8 @@ export const page: Page = {
   order: 75,
   component: lazy(() => import('./changes.tsx')),
   count: ({ held, timeline }) =>
-    timeline.projects.reduce((sum, { unreviewed }) => sum + unreviewed, timeline.lastingCount + (held?.count ?? 0)),
+    timeline.projects.reduce(
+      (sum, { unreviewed }) => sum + unreviewed,
+      timeline.lastingCount + (held?.count ?? 0),
+    ),
 }

@@ -50,7 +50,9 @@ export function ReviewOf({ work, revision, header }: Props): ReactNode {
       {error && <ErrorState message={error} onRetry={reload} />}
       {!error && !review && <Loading label="Looking at the folder…" />}
       {review?.hasLostSteps && (
-        <Callout tone="warning">The oldest steps were deleted to make room, so their changes are not listed.</Callout>
+        <Callout tone="warning">
+          The oldest steps were deleted to make room, so their changes are not listed.
+        </Callout>
       )}
       {review && (
         <Changes key={JSON.stringify(review.scope)} {...{ review, reload, undo }} onWiden={() => narrow({})}>
@@ -135,21 +137,39 @@ function Changes({ review, reload, undo, onWiden, children }: ChangesProps): Rea
             <Button icon={RefreshCw} onClick={reload}>
               Refresh
             </Button>
-            <Button variant="primary" disabled={ticked.length === 0} onClick={() => actions.confirm(`${label}?`, ticked)}>
+            <Button
+              variant="primary"
+              disabled={ticked.length === 0}
+              onClick={() => actions.confirm(`${label}?`, ticked)}
+            >
               {label}
             </Button>
           </>
         }
       >
         {(scope.step ?? scope.after) !== undefined && (
-          <Callout tone="info" actions={<Button size="small" onClick={onWiden}>Show all work</Button>}>
+          <Callout
+            tone="info"
+            actions={
+              <Button size="small" onClick={onWiden}>
+                Show all work
+              </Button>
+            }
+          >
             Only a part of the work is listed under Files.
           </Callout>
         )}
       </Section>
       {children}
-      <Section title="Files" actions={<Segmented label="Layout of the diff" value={layout} options={LAYOUTS} onChange={setLayout} />}>
-        {(rowCount > FILTER_FROM || filter) && <TextField label="Filter by path" value={filter} onChange={setFilter} />}
+      <Section
+        title="Files"
+        actions={
+          <Segmented label="Layout of the diff" value={layout} options={LAYOUTS} onChange={setLayout} />
+        }
+      >
+        {(rowCount > FILTER_FROM || filter) && (
+          <TextField label="Filter by path" value={filter} onChange={setFilter} />
+        )}
         {rowCount > review.rows.length && (
           <Callout tone="warning">
             Only {plural(review.rows.length, 'change')} are listed. The rest appear once these are undone.
@@ -157,7 +177,10 @@ function Changes({ review, reload, undo, onWiden, children }: ChangesProps): Rea
         )}
         {rows.length === 0 && (
           <Card>
-            <Empty icon={CircleCheck} title={filter ? 'No changed file matches' : 'No change is left to undo'} />
+            <Empty
+              icon={CircleCheck}
+              title={filter ? 'No changed file matches' : 'No change is left to undo'}
+            />
           </Card>
         )}
         {groups
@@ -185,7 +208,9 @@ function Changes({ review, reload, undo, onWiden, children }: ChangesProps): Rea
             What it replaces is kept, so you can undo the undo.
           </p>
           {notOfClients > 0 && (
-            <Callout tone="warning">{notOfClients.toLocaleString('en')} of them may be your own work.</Callout>
+            <Callout tone="warning">
+              {notOfClients.toLocaleString('en')} of them may be your own work.
+            </Callout>
           )}
         </Confirmation>
       )}

@@ -11,7 +11,12 @@ import { authorOf, GROUNDS } from './words.tsx'
 
 const FIRST = 5
 const MORE = 50
-const ICONS: Partial<Record<Basis, LucideIcon>> = { edit: FilePen, command: SquareTerminal, idle: User, undo: Undo2 }
+const ICONS: Partial<Record<Basis, LucideIcon>> = {
+  edit: FilePen,
+  command: SquareTerminal,
+  idle: User,
+  undo: Undo2,
+}
 
 interface Props {
   steps: Step[]
@@ -45,7 +50,12 @@ export function Steps({ steps, onNarrow }: Props): ReactNode {
                   <Button size="small" variant="ghost" onClick={() => onNarrow({ step: id })}>
                     This step
                   </Button>
-                  <Button size="small" variant="ghost" disabled={index === 0} onClick={() => onNarrow({ after: id })}>
+                  <Button
+                    size="small"
+                    variant="ghost"
+                    disabled={index === 0}
+                    onClick={() => onNarrow({ after: id })}
+                  >
                     All after it
                   </Button>
                 </>

@@ -7,7 +7,12 @@ export const IsUndoing = createContext(false)
 export function UndoButton({ onUndo, children }: { onUndo(): void; children: string }): ReactNode {
   return (
     // The next row moves up under the pointer, where the second click of a double click would undo it too.
-    <Button size="small" variant="ghost" disabled={use(IsUndoing)} onClick={({ detail }) => detail <= 1 && onUndo()}>
+    <Button
+      size="small"
+      variant="ghost"
+      disabled={use(IsUndoing)}
+      onClick={({ detail }) => detail <= 1 && onUndo()}
+    >
       {children}
     </Button>
   )

@@ -26,7 +26,10 @@ export const GROUNDS: Record<Basis, string> = {
   undo: 'Drawbridge did it, on your order.',
 }
 
-export function authorOf({ author, who }: Pick<Attribution, 'author' | 'who'>, bases: readonly Basis[]): string {
+export function authorOf(
+  { author, who }: Pick<Attribution, 'author' | 'who'>,
+  bases: readonly Basis[],
+): string {
   if (bases.includes('undo')) return 'Your undo'
   if (author !== 'unknown') return author === 'user' ? 'You' : who
   if (!who || bases.includes('gap')) return 'Unknown author'

@@ -196,7 +196,11 @@ describe('a grant', () => {
 
   test.each([
     ['is revoked', 'denied', ({ grants }, id) => grants.revoke(id, 'the test')],
-    ['loses its folder', 'conflict', ({ settings }) => settings.set(['allowlist', 'folders'], [], 'the test')],
+    [
+      'loses its folder',
+      'conflict',
+      ({ settings }) => settings.set(['allowlist', 'folders'], [], 'the test'),
+    ],
   ])('that %s while its call waits for the checkpoint runs nothing', async (_what, code, change) => {
     const core = start()
     const { exec, grants, clients, shop, world, settle, writers } = core

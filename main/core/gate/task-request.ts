@@ -1,7 +1,7 @@
 // The card of a task, and how the user's answer to it is read.
 import { z } from 'zod'
-import type { Offer } from '../../model/decision.ts'
 import { NOT_COVERED } from '../../model/coverage.ts'
+import type { Offer } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Block, Request } from '../../model/request.ts'
 import { folderOfTask, spellMinutes, type Task, type TaskForm, titleOfTask } from '../../model/task.ts'

@@ -5,7 +5,6 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { SteadyClock } from '../../lib/clock/steady-clock.ts'
 import { Signal } from '../../lib/signal.ts'
-import { Writers } from './writers.ts'
 import { Watches } from '../../lib/watch.ts'
 import { settingsSchema } from '../../model/settings.ts'
 import { Health } from '../health/health.ts'
@@ -15,6 +14,7 @@ import { forkUtility } from '../host/utility.fixture.ts'
 import { type ProcessesOptions, startProcesses } from '../sandboxes/start.ts'
 import { View } from '../window/view.ts'
 import type { SpawnOrder } from './processes.ts'
+import { Writers } from './writers.ts'
 
 /** With `paths`, it uses that home and leaves it in place. Call `close` when done. */
 export function realProcesses(options: { paths?: Paths } & Partial<ProcessesOptions> = {}) {

@@ -2,7 +2,6 @@
 
 import { doNothing } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
-import { Writers } from '../processes/writers.ts'
 import { Watches } from '../../lib/watch.ts'
 import type { Check } from '../../model/health.ts'
 import { settingsSchema } from '../../model/settings.ts'
@@ -11,6 +10,7 @@ import { Health } from '../health/health.ts'
 import { Notices } from '../health/notices.ts'
 import type { Paths } from '../host/paths.ts'
 import { LIMITS_CHECK } from '../limits/mechanism.ts'
+import { Writers } from '../processes/writers.ts'
 import { View } from '../window/view.ts'
 import { type ProcessesOptions, type Started, startProcesses } from './start.ts'
 
@@ -26,7 +26,8 @@ export function startStandaloneProcesses(
       health,
       notices: new Notices(),
       view: new View(),
-      writers: new Writers(), watches: new Watches(health),
+      writers: new Writers(),
+      watches: new Watches(health),
       audit: { note: doNothing },
       settings: {
         current: settingsSchema.parse({}),

@@ -175,7 +175,8 @@ async function startAgent(
   order: Omit<SpawnOrder, 'stdio'>,
 ): Promise<AcpDriver> {
   execution.signal.throwIfAborted()
-  const child: LimitedChild = await processes.spawn({ ...order, stdio: ['pipe', 'pipe', 'pipe'] })
+  const writes = { kind: 'run', title: run.record.title } as const
+  const child: LimitedChild = await processes.spawn({ ...order, writes, stdio: ['pipe', 'pipe', 'pipe'] })
   execution.defer(() => void child.kill())
   const [input, output, errors] = child.pipes as [Socket, Socket, Socket]
   let lastWords = ''

@@ -7,7 +7,6 @@ import { newId } from '../../lib/ids.ts'
 import { hasNetwork } from '../../model/client.ts'
 import type { Folder } from '../../model/confinement.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
-import type { StartHook } from '../../model/run.ts'
 import { DEFAULT_WORKERS, type Scope, type Sender, starterIdOf } from '../../model/run.ts'
 import type { Catalog } from './catalog.ts'
 import { describeSender } from './labels.ts'
@@ -36,7 +35,6 @@ export interface RunOptions {
 }
 
 export class Runs {
-  readonly hooks: StartHook[] = []
   readonly #parts: LaunchParts & { store: RunStore; catalog: Catalog }
   /** A run is resumed only once its earlier processes have gone. */
   readonly #stopping = new WeakMap<Run, Promise<string[]>>()
@@ -170,7 +168,6 @@ export class Runs {
         },
         by,
       )
-      for (const hook of this.hooks) await hook({ client, folder: record.folder })
       await launch(this.#parts, { ...given, execution, client })
       store.save()
     }

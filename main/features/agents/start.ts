@@ -2,7 +2,6 @@ import { folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import type { Bridge } from '../../model/bridge.ts'
-import type { Agents } from '../../model/run.ts'
 import { Attached } from './attached.ts'
 import { Catalog } from './catalog.ts'
 import { Inboxes } from './inbox.ts'
@@ -40,7 +39,7 @@ type Parts = Needs<
   | 'gate'
 >
 
-export function startAgents(core: Parts, bridge: Bridge): Agents {
+export function startAgents(core: Parts, bridge: Bridge): void {
   const { clients, grants, killSwitch, settings } = core
   const store = new RunStore(core)
   const catalog = new Catalog(core)
@@ -102,5 +101,4 @@ export function startAgents(core: Parts, bridge: Bridge): Agents {
     for (const run of confined()) run.end(BY_QUIT)
     store.save()
   })
-  return { beforeStart: (hook) => void runs.hooks.push(hook) }
 }

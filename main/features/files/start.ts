@@ -72,7 +72,12 @@ export function startFiles(core: Needed): NewFiles {
     places,
     async save({ descriptor, size }, to, context, assertFree) {
       const title = `download ${abbreviateHome(to.path, core.paths.home)}`
-      const endWriting = await core.writers.begin({ owner: context.client.id, kind: 'edit', title, paths: [to.path] })
+      const endWriting = await core.writers.begin({
+        owner: context.client.id,
+        kind: 'edit',
+        title,
+        paths: [to.path],
+      })
       const making = makeChange(parts, { kind: 'files', touches: [to] }, context, async (draft) => {
         assertFree()
         const content = await draft.keep(chunksAt(descriptor, 0, size), size)

@@ -16,7 +16,8 @@ export function checkpointAsStep(
   if (about.folder !== folder) throw new Failure('invalid_input', `That checkpoint is of ${about.folder}.`)
   const draft = new Draft(objects, contents.tree)
   const git = draft.get('.git')
-  if (git && contents.history) draft.set('.git', { ...git, stamp: '', kind: 'folder', hash: contents.history })
+  if (git && contents.history)
+    draft.set('.git', { ...git, stamp: '', kind: 'folder', hash: contents.history })
   const before = draft.commit()
   const share = contents.only && { paths: contents.only, isExact: true }
   return {

@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -9,8 +18,16 @@ const numbers = (count) => Array.from({ length: count }, (_, index) => `${index 
 
 describe('a review', () => {
   test('shows edits, new and deleted files, modes, links and renames', () => {
-    const { step, review, timeline } = setUp({ 'a.txt': 'one\ntwo\n', 'gone/b': 'b', old: 'o', run: '', same: 's' })
-    step('echo three >>a.txt; rm -r gone; chmod 755 run; touch same; mkdir empty; ln -s /nowhere link; mv old new')
+    const { step, review, timeline } = setUp({
+      'a.txt': 'one\ntwo\n',
+      'gone/b': 'b',
+      old: 'o',
+      run: '',
+      same: 's',
+    })
+    step(
+      'echo three >>a.txt; rm -r gone; chmod 755 run; touch same; mkdir empty; ln -s /nowhere link; mv old new',
+    )
     const { rows } = review()
     expect(rows.map(({ path, status, notes }) => [path, status, ...notes])).toEqual([
       ['a.txt', 'changed'],
@@ -49,14 +66,17 @@ describe('a review', () => {
   test.each([
     ['with watches', {}],
     ['without watches', { watches: 1 }],
-  ])('sees a deep edit that keeps the size and the time, and edits in a renamed folder, %s', (_how, limits) => {
-    const { step, rows } = setUp({ 'a/b/c': 'old', 'a/d': 'd' }, limits)
-    const edit = step('cp -p a/b/c ../time; printf new >a/b/c; touch -r ../time a/b/c')
-    expect(rows({ step: edit })).toEqual(['client changed a/b/c'])
-    step('mv a z; mkdir -p a/b')
-    const later = step('echo 1 >z/b/c; echo 2 >a/b/e')
-    expect(rows({ step: later })).toEqual(['client added a/b/e', 'client changed z/b/c'])
-  })
+  ])(
+    'sees a deep edit that keeps the size and the time, and edits in a renamed folder, %s',
+    (_how, limits) => {
+      const { step, rows } = setUp({ 'a/b/c': 'old', 'a/d': 'd' }, limits)
+      const edit = step('cp -p a/b/c ../time; printf new >a/b/c; touch -r ../time a/b/c')
+      expect(rows({ step: edit })).toEqual(['client changed a/b/c'])
+      step('mv a z; mkdir -p a/b')
+      const later = step('echo 1 >z/b/c; echo 2 >a/b/e')
+      expect(rows({ step: later })).toEqual(['client added a/b/e', 'client changed z/b/c'])
+    },
+  )
 
   test('looks at nothing but what the queue reports, until an undo looks at everything', () => {
     const { step, sh, rows, undo, read } = setUp({ 'a/linked': 'old\n' })
@@ -64,7 +84,10 @@ describe('a review', () => {
     step('echo client >a/linked')
     sh('echo mine >../outside')
     expect(rows()).toEqual(['client changed a/linked'])
-    expect([undo().problems, read('a/linked')]).toEqual([[expect.stringContaining('since it was shown')], 'mine\n'])
+    expect([undo().problems, read('a/linked')]).toEqual([
+      [expect.stringContaining('since it was shown')],
+      'mine\n',
+    ])
   })
 
   test('loses no change when the queue runs over', () => {
@@ -77,8 +100,15 @@ describe('a review', () => {
   })
 
   test('keeps small ignored files, lists large ones, and leaves caches out', () => {
-    const files = { '.gitignore': '\uFEFFdist/\r\n.env\r\nnode_modules\r\n', '.env': 'key', 'dist/data.db': 'rows' }
-    const { step, rows, leftOut, undo, read } = setUp({ ...files, 'dist/big': numbers(50) }, { ignoredFileBytes: 100 })
+    const files = {
+      '.gitignore': '\uFEFFdist/\r\n.env\r\nnode_modules\r\n',
+      '.env': 'key',
+      'dist/data.db': 'rows',
+    }
+    const { step, rows, leftOut, undo, read } = setUp(
+      { ...files, 'dist/big': numbers(50) },
+      { ignoredFileBytes: 100 },
+    )
     step(`echo x | tee .env dist/data.db dist/big; mkdir -p node_modules/a .pytest_cache/v
       echo '*' >.pytest_cache/.gitignore; touch node_modules/a/b .pytest_cache/v/c`)
     expect(rows()).toEqual(['client changed .env', 'client changed dist/big', 'client changed dist/data.db'])
@@ -102,7 +132,10 @@ describe('a review', () => {
 
   test('follows the rules of the repository above, unless they ignore the folder itself', () => {
     const world = setUp({ '.git/info/exclude': 'target', '.gitignore': 'tmp', 'lib/a': '', 'tmp/a': '' })
-    for (const [name, leftOut] of [['lib', ['added ignored target']], ['tmp', []]]) {
+    for (const [name, leftOut] of [
+      ['lib', ['added ignored target']],
+      ['tmp', []],
+    ]) {
       world.folder = join(world.root, name)
       world.step(`mkdir ${name}/target`)
       expect(world.leftOut()).toEqual(leftOut)
@@ -127,7 +160,9 @@ describe('a review', () => {
 })
 
 describe('an undo', () => {
-  const name = fc.array(fc.constantFrom('a', 'b', 'é\n*'), { minLength: 1, maxLength: 3 }).map((parts) => parts.join('/'))
+  const name = fc
+    .array(fc.constantFrom('a', 'b', 'é\n*'), { minLength: 1, maxLength: 3 })
+    .map((parts) => parts.join('/'))
   const edits = fc.array(
     fc.tuple(
       fc.constantFrom('file', 'folder', 'link', 'delete'),
@@ -153,7 +188,10 @@ describe('an undo', () => {
       if (kind === 'folder') mkdirSync(path, { mode })
     }
     const property = fc.property(edits, fc.array(edits, { maxLength: 3 }), (first, steps) => {
-      timeline.markReviewed(root, step(() => writeFileSync(join(root, 'start'), `${Math.random()}`)))
+      timeline.markReviewed(
+        root,
+        step(() => writeFileSync(join(root, 'start'), `${Math.random()}`)),
+      )
       first.forEach(apply)
       const before = picture(root)
       for (const each of steps) step(() => each.forEach(apply))
@@ -167,7 +205,9 @@ describe('an undo', () => {
   })
 
   test('takes only what was listed and ticked, and merges with what the user wrote since', () => {
-    const { step, sh, order, carryOut, read, rows } = setUp({ both: `\uFEFF${numbers(9).replaceAll('\n', '\r\n')}` })
+    const { step, sh, order, carryOut, read, rows } = setUp({
+      both: `\uFEFF${numbers(9).replaceAll('\n', '\r\n')}`,
+    })
     step('sed -i s/2/client/ both; mkdir new; echo 1 >new/ticked; echo 2 >unticked')
     sh('sed -i s/8/mine/ both; echo mine >new/mine')
     const ticked = order({ only: ({ group, path }) => group !== 'user' && path !== 'unticked' })
@@ -175,7 +215,10 @@ describe('an undo', () => {
     expect(carryOut(ticked)).toMatchObject({ count: 2, problems: [] })
     expect(read('both')).toBe(`\uFEFF${numbers(9).replace('8', 'mine').replaceAll('\n', '\r\n')}`)
     expect(sh('ls new unticked later')).toBe('later\nunticked\n\nnew:\nmine\n')
-    expect(rows().filter((row) => row.startsWith('client'))).toEqual(['client added later', 'client added unticked'])
+    expect(rows().filter((row) => row.startsWith('client'))).toEqual([
+      'client added later',
+      'client added unticked',
+    ])
   })
 
   test('shows a conflict, and overwrites only on the user’s order', () => {
@@ -225,21 +268,32 @@ describe('an undo', () => {
     expect(rows()).toEqual(['user added a'])
   })
 
-  test.each(['data', '/server/data'])('of a rename moves back hidden and large files, and the ignored %s', (rule) => {
-    const files = { '.gitignore': `.env\n${rule}\n`, 'server/a': 'a', 'server/.env': 'key', 'server/my.pem': 'pem' }
-    const bulk = { 'server/data/1': '', 'server/data/2': '', 'server/large': numbers(99) }
-    const { step, sh, undo, carryOut, root, privacy } = setUp({ ...files, ...bulk }, { ignoredEntries: 1, fileBytes: 100 })
-    privacy.folders = [{ path: root, access: 'write', hide: ['*.pem'] }]
-    sh(COMMIT)
-    const work = () => picture(root).filter((line) => !line.startsWith('.git/'))
-    const before = work()
-    step('git mv server middle')
-    step('git mv middle backend')
-    const after = work()
-    const { problems, redo } = undo()
-    expect([problems, work(), sh('git status --short')]).toEqual([[], before, ''])
-    expect([carryOut(redo).problems, work()]).toEqual([[], expect.arrayContaining(after)])
-  })
+  test.each(['data', '/server/data'])(
+    'of a rename moves back hidden and large files, and the ignored %s',
+    (rule) => {
+      const files = {
+        '.gitignore': `.env\n${rule}\n`,
+        'server/a': 'a',
+        'server/.env': 'key',
+        'server/my.pem': 'pem',
+      }
+      const bulk = { 'server/data/1': '', 'server/data/2': '', 'server/large': numbers(99) }
+      const { step, sh, undo, carryOut, root, privacy } = setUp(
+        { ...files, ...bulk },
+        { ignoredEntries: 1, fileBytes: 100 },
+      )
+      privacy.folders = [{ path: root, access: 'write', hide: ['*.pem'] }]
+      sh(COMMIT)
+      const work = () => picture(root).filter((line) => !line.startsWith('.git/'))
+      const before = work()
+      step('git mv server middle')
+      step('git mv middle backend')
+      const after = work()
+      const { problems, redo } = undo()
+      expect([problems, work(), sh('git status --short')]).toEqual([[], before, ''])
+      expect([carryOut(redo).problems, work()]).toEqual([[], expect.arrayContaining(after)])
+    },
+  )
 
   test('keeps a large file that it replaces', () => {
     const { step, undo, carryOut, read, sh } = setUp({ grows: 'small' }, { fileBytes: 100 })
@@ -253,7 +307,10 @@ describe('an undo', () => {
   test('leaves a file of which no copy can be kept', () => {
     const { step, undo, sh } = setUp({ a: 'a' }, { entries: 5, scanBytes: 20 })
     step('echo b >a; seq 99 >large; touch 1 2 3 4 5 6')
-    expect([undo().problems, sh('ls; cat a')]).toEqual([[expect.stringContaining('large stays')], 'a\nlarge\na'])
+    expect([undo().problems, sh('ls; cat a')]).toEqual([
+      [expect.stringContaining('large stays')],
+      'a\nlarge\na',
+    ])
   })
 
   test('works after the folder itself was removed, in another run of the app', () => {
@@ -290,7 +347,9 @@ describe('an undo', () => {
   test('writes through no symlink and no hard link', () => {
     const { step, sh, undo, order, carryOut, home, root } = setUp({ 'src/a': 'a', b: 'b', c: 'c' })
     const before = picture(root)
-    step('mkdir ../out; echo mine | tee ../out/a ../out/b ../out/c; rm -r src b c; ln -s ../out src; ln -s ../out/b b; ln ../out/c c')
+    step(
+      'mkdir ../out; echo mine | tee ../out/a ../out/b ../out/c; rm -r src b c; ln -s ../out src; ln -s ../out/b b; ln ../out/c c',
+    )
     const outside = picture(join(home, 'out'))
     undo({ only: ({ path }) => path === 'src/a' })
     undo()

@@ -14,7 +14,9 @@ function follow() {
     circumstances: () => ({ privacy: world.privacy, now: Date.now() }),
     ...{ onCaughtUp: vi.fn(), onLate: vi.fn(), onFailure: vi.fn() },
     before: async () => undefined,
-    thread: { call: (method, ...parameters) => parts.before().then(() => world.timeline[method](...parameters)) },
+    thread: {
+      call: (method, ...parameters) => parts.before().then(() => world.timeline[method](...parameters)),
+    },
   }
   const project = new FollowedProject(parts, world.root)
   onTestFinished(() => project.close())
@@ -92,10 +94,17 @@ test('a failed pass is reported once, and the changes behind it are not called t
   expect(await steps()).toEqual(['unknown gap mine,theirs'])
 })
 
-const contents = { updates: [{ ref: 'refs/heads/x', effect: 'adds' }], commits: [{ id: 'abcdef012', subject: 'Fix' }] }
+const contents = {
+  updates: [{ ref: 'refs/heads/x', effect: 'adds' }],
+  commits: [{ id: 'abcdef012', subject: 'Fix' }],
+}
 
 test.each([
-  ['git', { kind: 'git', use: { kind: 'push', contents } }, { kind: 'push', lines: ['refs/heads/x: adds', 'abcdef0 Fix'] }],
+  [
+    'git',
+    { kind: 'git', use: { kind: 'push', contents } },
+    { kind: 'push', lines: ['refs/heads/x: adds', 'abcdef0 Fix'] },
+  ],
   ['credential', { kind: 'credential', use: { kind: 'write' } }, { kind: 'request', lines: [] }],
   ['credential', { kind: 'credential', use: { kind: 'read' } }, null],
   ['pty_write', { kind: 'typing', confined: false }, { kind: 'unconfined', lines: [] }],

@@ -107,7 +107,8 @@ export class FollowedProject {
   /** Settles once the store knows whether a client could still write. */
   async close(): Promise<void> {
     try {
-      if (this.#isOpen && !this.isBusy && !this.#hasGap) await this.#parts.thread.call('setOpen', this.folder, false)
+      if (this.#isOpen && !this.isBusy && !this.#hasGap)
+        await this.#parts.thread.call('setOpen', this.folder, false)
       if (this.#waiting === 0 && this.#queue !== null) closeSync(this.#queue)
     } catch (error) {
       logged('Closing a project’s timeline')(error)

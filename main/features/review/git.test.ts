@@ -5,15 +5,18 @@ import { COMMIT, picture, setUp } from './timeline.fixture.ts'
 
 const STATE = 'git fsck --no-dangling 2>&1; git show-ref; git status -sb; git diff --cached; git stash list'
 
-test.each(['one', 'one/.git', 'one/.git/[HIilor]*'])('each repository comes back whole after rm -rf %s', (what) => {
-  const { step, sh, undo, rows } = setUp({ 'one/a': 'a', 'two/b': 'b' }, { fileBytes: 100 })
-  sh(`(cd two; ${COMMIT}); cd one; ${COMMIT}; git gc -q; echo 1 >a; git stash -q; echo 2 >a; git add a`)
-  const before = sh(`cd one; ${STATE}; touch .git/index.lock`)
-  step(`rm -rf ${what}`)
-  expect(rows()).toContain('client deleted one/.git')
-  expect([undo().problems, rows()]).toEqual([[], []])
-  expect(sh(`cd one; ${STATE}; git add -A`)).toBe(before)
-})
+test.each(['one', 'one/.git', 'one/.git/[HIilor]*'])(
+  'each repository comes back whole after rm -rf %s',
+  (what) => {
+    const { step, sh, undo, rows } = setUp({ 'one/a': 'a', 'two/b': 'b' }, { fileBytes: 100 })
+    sh(`(cd two; ${COMMIT}); cd one; ${COMMIT}; git gc -q; echo 1 >a; git stash -q; echo 2 >a; git add a`)
+    const before = sh(`cd one; ${STATE}; touch .git/index.lock`)
+    step(`rm -rf ${what}`)
+    expect(rows()).toContain('client deleted one/.git')
+    expect([undo().problems, rows()]).toEqual([[], []])
+    expect(sh(`cd one; ${STATE}; git add -A`)).toBe(before)
+  },
+)
 
 test('the branch, the index, refs and the stash are shown and put back, also after git has packed and pruned', () => {
   const { step, sh, undo, review, carryOut } = setUp({ a: 'a\n' })
@@ -21,7 +24,9 @@ test('the branch, the index, refs and the stash are shown and put back, also aft
     echo 1 >a; git stash -q; echo staged >a; git add a`)
   const before = sh(STATE)
   step('git reset -q --hard; git checkout -qb x; echo new >b; git add b; git commit -qm "Add b"')
-  step('git branch -qD old; git tag -d v1; git stash drop -q; git reflog expire --expire=all --all; git gc -q --prune=now')
+  step(
+    'git branch -qD old; git tag -d v1; git stash drop -q; git reflog expire --expire=all --all; git gc -q --prune=now',
+  )
   const after = sh(STATE)
   expect(review().rows[0]).toMatchObject({
     path: '.git',
@@ -64,13 +69,18 @@ test('what the user has staged or committed since stays', () => {
 
 test('a merge under way is taken back, and a branch that the user is on stays', () => {
   const { step, sh, undo } = setUp({ a: 'a\n' })
-  sh(`${COMMIT}; git checkout -qb other; echo 1 >a; git commit -qam 1; git checkout -q main; echo 2 >a; git commit -qam 2`)
+  sh(
+    `${COMMIT}; git checkout -qb other; echo 1 >a; git commit -qam 1; git checkout -q main; echo 2 >a; git commit -qam 2`,
+  )
   const before = sh(`${STATE}; git status`)
   step('git merge other || true')
   expect([undo().problems, sh(`${STATE}; git status`)]).toEqual([[], before])
   step('git branch new')
   sh('git checkout -q new')
-  expect([undo().problems, sh('git log -1 --format=%s')]).toEqual([[expect.stringContaining('checked out')], '2\n'])
+  expect([undo().problems, sh('git log -1 --format=%s')]).toEqual([
+    [expect.stringContaining('checked out')],
+    '2\n',
+  ])
 })
 
 test('a repository that the client made goes, unless the user has committed in it', () => {
@@ -103,8 +113,13 @@ test('no history is put where a link in the place of .git leads', () => {
 })
 
 test('nothing that a repository configures is run, and no bytes are converted', () => {
-  const { step, sh, undo, root, home } = setUp({ '.gitattributes': '* text eol=lf filter=x ident\n', a: '$Id$\r\n' })
-  sh(`${COMMIT}; for key in filter.x.clean filter.x.smudge core.fsmonitor; do git config $key 'touch ~/ran; cat'; done`)
+  const { step, sh, undo, root, home } = setUp({
+    '.gitattributes': '* text eol=lf filter=x ident\n',
+    a: '$Id$\r\n',
+  })
+  sh(
+    `${COMMIT}; for key in filter.x.clean filter.x.smudge core.fsmonitor; do git config $key 'touch ~/ran; cat'; done`,
+  )
   const before = picture(root)
   step('echo x >a; cp .git/refs/heads/main .git/refs/heads/x')
   undo()

@@ -24,7 +24,10 @@ const turn = fc.record({
 
 function play(turns) {
   const start = (name) => Array.from({ length: 12 }, (_, line) => `start ${name} ${line}\n`).join('')
-  const world = setUp({ '.gitignore': '.env\n', ...Object.fromEntries(NAMES.map((name) => [name, start(name)])) })
+  const world = setUp({
+    '.gitignore': '.env\n',
+    ...Object.fromEntries(NAMES.map((name) => [name, start(name)])),
+  })
   const { root, sh } = world
   const files = () =>
     readdirSync(root, { recursive: true })
@@ -66,7 +69,13 @@ function play(turns) {
       for (const line of after) if (line.startsWith('user') && !before.includes(line)) mine.add(line)
     }
   }
-  return { world, snapshot, linesIn, mine, log: () => sh('git fsck --no-dangling; git log --format=%s').split('\n') }
+  return {
+    world,
+    snapshot,
+    linesIn,
+    mine,
+    log: () => sh('git fsck --no-dangling; git log --format=%s').split('\n'),
+  }
 }
 
 test('undoing a client’s random work never loses a byte of the user’s', { timeout: 600_000 }, async () => {
@@ -90,8 +99,15 @@ test('undoing a client’s random work never loses a byte of the user’s', { ti
       // Then nothing of the client's is left, and all that it overwrote or deleted is back.
       totals.clean++
       expect(linesIn(after)).toEqual(expect.arrayContaining([...mine]))
-      const renamed = new Set(world.review().rows.filter(({ group }) => group === 'user').map(({ path }) => path))
-      const left = Object.entries(after).filter(([name, text]) => !renamed.has(name) && text.includes('client'))
+      const renamed = new Set(
+        world
+          .review()
+          .rows.filter(({ group }) => group === 'user')
+          .map(({ path }) => path),
+      )
+      const left = Object.entries(after).filter(
+        ([name, text]) => !renamed.has(name) && text.includes('client'),
+      )
       expect(left).toEqual([])
     } else totals.conflicts++
 

@@ -7,7 +7,10 @@ const BROWSER_INPUT = ['browser_act', 'browser_file']
 const MOST_COMMITS = 10
 
 export function lastingIn(tool: string, plan: Action): Pick<LastingAct, 'kind' | 'lines'> | null {
-  const of = (kind: LastingAct['kind'], lines: string[] = []): Pick<LastingAct, 'kind' | 'lines'> => ({ kind, lines })
+  const of = (kind: LastingAct['kind'], lines: string[] = []): Pick<LastingAct, 'kind' | 'lines'> => ({
+    kind,
+    lines,
+  })
   switch (plan.kind) {
     case 'git':
     case 'credential': {

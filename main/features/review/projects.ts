@@ -80,7 +80,9 @@ export class Projects {
       const repository = path.replace(INSIDE_OF_REPOSITORY, '')
       return [allowed && !isInside(repository, allowed) ? allowed : repository]
     }
-    const granted = grants.list().flatMap(({ grant: { scope } }) => (scope.kind === 'folder' ? scope.path : []))
+    const granted = grants
+      .list()
+      .flatMap(({ grant: { scope } }) => (scope.kind === 'folder' ? scope.path : []))
     const folder = granted.find((each) => isInside(path, each) && isInside(each, allowed ?? '/')) ?? allowed
     return folder ? [folder] : []
   }

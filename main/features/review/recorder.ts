@@ -63,7 +63,14 @@ export class Recorder {
     const terms = JSON.stringify(privacy)
     const reported = follower?.take() ?? null
     const suspects = earlier && terms === following.terms && !keepsWhole ? reported : null
-    const found = new Scan(this.#parts, { root: folder, earlier, privacy, follower, suspects, keepsWhole }).run()
+    const found = new Scan(this.#parts, {
+      root: folder,
+      earlier,
+      privacy,
+      follower,
+      suspects,
+      keepsWhole,
+    }).run()
     following.terms = found ? terms : ''
     const after = found ?? objects.putTree([])
     if (after !== earlier || !suspects) records.setTree(folder, after, now)

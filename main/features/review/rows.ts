@@ -39,10 +39,14 @@ function statusOf(before: unknown, after: unknown): Status {
 export function toReview(objects: Objects, tree: string, work: Work): Omit<Review, 'scope' | 'hasLostSteps'> {
   const all = [...work.histories.values()]
   const isLeftOut = ({ changes }: History): boolean => changes[0].change.kind === 'left-out'
-  const byGroup = Map.groupBy(all.filter((each) => !isLeftOut(each)), ({ group }) => group)
+  const byGroup = Map.groupBy(
+    all.filter((each) => !isLeftOut(each)),
+    ({ group }) => group,
+  )
   const rows = [...byGroup.values()].flatMap((histories) => rowsOf(objects, tree, work, histories))
   // New files go last when there are too many, so that a flood of them cannot push an edit off the list.
-  if (rows.length > MOST_ROWS) rows.sort((a, b) => Number(a.status === 'added') - Number(b.status === 'added'))
+  if (rows.length > MOST_ROWS)
+    rows.sort((a, b) => Number(a.status === 'added') - Number(b.status === 'added'))
   const leftOut = all
     .filter((each) => isLeftOut(each) && work.groups.get(each.group)?.author !== 'user')
     .flatMap(toLeftOut)
@@ -86,7 +90,9 @@ function rowsOf(objects: Objects, tree: string, work: Work, histories: GroupHist
     }
     if (kind === 'move') {
       const place = work.placeOf(subject)
-      return place === path ? [] : [{ ...row, status: 'moved', notes: [`Moved to ${place}, with all it holds`] }]
+      return place === path
+        ? []
+        : [{ ...row, status: 'moved', notes: [`Moved to ${place}, with all it holds`] }]
     }
     if (kind === 'repository') {
       const news = changes.flatMap(({ change }) => (change.kind === 'repository' ? change.news : []))
@@ -95,7 +101,9 @@ function rowsOf(objects: Objects, tree: string, work: Work, histories: GroupHist
       const isIdle = was && is && !conflict && describeRepository(objects, undone, current).notes.length === 0
       if (isIdle || (!was && !is)) return []
       const notes = [...new Set(news.flatMap((each) => each.notes))].slice(-MOST_NOTES)
-      return [{ ...row, status: statusOf(was, is), notes, commits: news.reverse().flatMap((each) => each.commits) }]
+      return [
+        { ...row, status: statusOf(was, is), notes, commits: news.reverse().flatMap((each) => each.commits) },
+      ]
     }
     const [before, after] = conflict ? [first, last] : [reversal.draft.get(path), present.get(path)]
     if (isSame(before, after)) return []
@@ -121,7 +129,9 @@ function rowsOf(objects: Objects, tree: string, work: Work, histories: GroupHist
 /** A renamed file is two rows, and each says where the other is. */
 function renamesAmong(histories: readonly History[]): Map<string, string> {
   const changes = histories.flatMap((history) => history.changes.map(({ change }) => change))
-  const departures = new Map(changes.flatMap(({ path, before, after }) => (before?.stamp && !after ? [[before.stamp, path]] : [])))
+  const departures = new Map(
+    changes.flatMap(({ path, before, after }) => (before?.stamp && !after ? [[before.stamp, path]] : [])),
+  )
   const notes = new Map<string, string>()
   for (const { path, before, after } of changes) {
     const origin = !before && after ? departures.get(after.stamp) : undefined
@@ -132,7 +142,8 @@ function renamesAmong(histories: readonly History[]): Map<string, string> {
 
 function runsProgram(path: string): boolean {
   const places = [path, ...foldersAbove(path)].map((each) => `/${each}`)
-  const isOfGit = (place: string): boolean => place.includes('.git/') && GIT_EXECUTES_LATER.includes(basename(place))
+  const isOfGit = (place: string): boolean =>
+    place.includes('.git/') && GIT_EXECUTES_LATER.includes(basename(place))
   return places.some((place) => isOfGit(place) || EXECUTES_LATER.some((name) => place.endsWith(`/${name}`)))
 }
 

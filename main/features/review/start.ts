@@ -58,7 +58,10 @@ export async function startTimeline(core: Parts): Promise<void> {
   }
 
   function announceSoon(): void {
-    announcing ??= setTimeout(() => announce().catch(logged('Reading the timeline')), ANNOUNCE_AFTER_MS).unref()
+    announcing ??= setTimeout(
+      () => announce().catch(logged('Reading the timeline')),
+      ANNOUNCE_AFTER_MS,
+    ).unref()
   }
 
   function tell(folder: string, tone: 'warning' | 'failure', title: string, lines: string[]): void {
@@ -108,11 +111,17 @@ export async function startTimeline(core: Parts): Promise<void> {
     const lasting = lastingIn(tool, plan)
     if (!lasting) return
     const clean = (text: string): string => cleanText(text, LONGEST_SUMMARY, core.keychain.secrets)
-    const act = { kind: lasting.kind, lines: lasting.lines.map(clean), who: client.name, summary: clean(summary) }
+    const act = {
+      kind: lasting.kind,
+      lines: lasting.lines.map(clean),
+      who: client.name,
+      summary: clean(summary),
+    }
     thread.call('addAct', { ...act, at: clock.latest() }).then(announceSoon, logged('Listing a lasting act'))
   })
 
-  const taking = (): string[] => projects.all.filter((each) => each.isBusy && !each.isReady).map(({ folder }) => folder)
+  const taking = (): string[] =>
+    projects.all.filter((each) => each.isBusy && !each.isReady).map(({ folder }) => folder)
   view.slice('timeline', () => ({ ...state, taking: taking() }), [changed])
   serveChangesPage({ ...core, thread, projects, announce })
   core.onQuit(async () => {

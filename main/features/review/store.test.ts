@@ -30,7 +30,9 @@ test('a first pass refuses a folder that is too large', () => {
 })
 
 test('a change in a long folder stores only a part of its tree anew, and survives a restart', () => {
-  const world = setUp(Object.fromEntries(Array.from({ length: 1500 }, (_, index) => [`file${index}`, ''])), { settleMs: -1000 })
+  const world = setUp(Object.fromEntries(Array.from({ length: 1500 }, (_, index) => [`file${index}`, ''])), {
+    settleMs: -1000,
+  })
   const size = () => {
     world.restart()
     return statSync(join(world.paths.data, 'checkpoints.db')).size
@@ -38,7 +40,8 @@ test('a change in a long folder stores only a part of its tree anew, and survive
   const before = picture(world.root)
   world.review()
   const first = size()
-  for (const index of [1, 500, 1000]) world.step(`echo 1 >file${index}; rm file${index + 1}; touch file${index}a`)
+  for (const index of [1, 500, 1000])
+    world.step(`echo 1 >file${index}; rm file${index + 1}; touch file${index}a`)
   expect(size()).toBeLessThan(first * 1.7)
   world.undo()
   expect(picture(world.root)).toEqual(before)
@@ -86,9 +89,9 @@ test('an undo that was killed is finished at the next start, and spares what the
     const [paths, situation, order] = JSON.parse(fs.readFileSync(0, 'utf8'))
     new Timeline(paths).undo(situation, order, 'Undo it all')`
   const input = JSON.stringify([world.paths, { ...world.situation(), queue: null }, world.order()])
-  expect(() => execFileSync(process.execPath, ['--input-type=module', '-e', script], { input, env: {} })).toThrow(
-    expect.objectContaining({ signal: 'SIGKILL' }),
-  )
+  expect(() =>
+    execFileSync(process.execPath, ['--input-type=module', '-e', script], { input, env: {} }),
+  ).toThrow(expect.objectContaining({ signal: 'SIGKILL' }))
   expect(world.sh('cat a b; echo mine >d')).toBe('aclient\n')
 
   world.restart()
@@ -111,7 +114,10 @@ test('on a full disk, an undo removes nothing, and can be given again', () => {
   }
   onTestFinished(mend)
   syncBuiltinESMExports()
-  expect(undo().problems).toEqual([expect.stringContaining('disk is full'), expect.stringContaining('disk is full')])
+  expect(undo().problems).toEqual([
+    expect.stringContaining('disk is full'),
+    expect.stringContaining('disk is full'),
+  ])
   mend()
   expect(sh('ls -A')).toBe('new\n')
   expect([undo().problems, sh('ls -A')]).toEqual([[], 'old\n'])

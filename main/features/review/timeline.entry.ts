@@ -1,8 +1,8 @@
 import { workerData } from 'node:worker_threads'
 import { serve } from '../../lib/worker-link.ts'
 import { toFailure } from '../../model/failure.ts'
-import { Timeline } from './timeline.ts'
 import type { ThreadApi } from './thread.ts'
+import { Timeline } from './timeline.ts'
 
 let timeline: Timeline | undefined
 

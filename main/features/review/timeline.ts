@@ -110,7 +110,8 @@ export class Timeline {
   }
 
   diff(path: string, before: string | null, after: string | null): { diff: string; isCut: boolean } {
-    const isHuge = (hash: string | null): boolean => (this.#objects.sizeOf(hash ?? '') ?? 0) > this.#limits.fileBytes
+    const isHuge = (hash: string | null): boolean =>
+      (this.#objects.sizeOf(hash ?? '') ?? 0) > this.#limits.fileBytes
     if (isHuge(before) || isHuge(after)) return { diff: '', isCut: true }
     const bytesOf = (hash: string | null): Buffer | null => (hash ? this.#objects.get(hash) : null)
     const diff = diffOf(path, bytesOf(before), bytesOf(after))
@@ -131,7 +132,10 @@ export class Timeline {
     this.#database.flush()
     const { step, failures } = this.#carryOut(situation, plan)
     const sentences = [...problems.values(), ...failures.values()]
-    const stayed = new Set([...problems.keys(), ...[...failures.keys()].flatMap((path) => [path, ...foldersAbove(path)])])
+    const stayed = new Set([
+      ...problems.keys(),
+      ...[...failures.keys()].flatMap((path) => [path, ...foldersAbove(path)]),
+    ])
     return {
       count: order.rows.filter(({ path }) => !stayed.has(path)).length,
       redo: step === undefined ? null : this.#redoOf({ folder, step }),
@@ -180,7 +184,10 @@ export class Timeline {
   }
 
   /** It also finishes an undo that was cut short, so the disk says what was done, and not the errors. */
-  #carryOut(situation: Situation, plan: UndoPlan): { step: number | undefined; failures: Map<string, string> } {
+  #carryOut(
+    situation: Situation,
+    plan: UndoPlan,
+  ): { step: number | undefined; failures: Map<string, string> } {
     const { folder } = situation
     const differences = [...differencesOf(this.#objects, '', plan.before, plan.target)]
     const restore = new Restore(this.#objects, this.#files, folder)
@@ -191,7 +198,8 @@ export class Timeline {
       const result = new Draft(this.#objects, trees.after)
       // A file that is too large for a copy cannot be compared, and then the lack of an error decides.
       const isDone = ({ path, after }: (typeof differences)[number]): boolean =>
-        isSame(result.get(path), after) || (result.get(path)?.kind === 'left-out' && !restore.problems.has(path))
+        isSame(result.get(path), after) ||
+        (result.get(path)?.kind === 'left-out' && !restore.problems.has(path))
       const hasMoved = ({ from, to }: Move): boolean => !!result.get(to) && !result.get(from)
       const paths = [
         ...differences.filter(isDone).map(({ path }) => path),
@@ -216,7 +224,9 @@ export class Timeline {
 
   #redoOf(scope: Scope): UndoOrder {
     const work = this.#workOf(scope)
-    const histories = [...work.histories.values()].filter(({ changes }) => changes[0].change.kind !== 'left-out')
+    const histories = [...work.histories.values()].filter(
+      ({ changes }) => changes[0].change.kind !== 'left-out',
+    )
     const parents = new Set(histories.flatMap(({ path }) => foldersAbove(path)))
     const rows = histories
       .filter((each) => !isFolderOnly(each) || !parents.has(each.path))
@@ -231,10 +241,16 @@ export class Timeline {
   #workOf(scope: Scope): Work {
     if (scope.checkpoint) {
       const checkpoint = this.#records.checkpoint(scope.checkpoint)
-      return new Work([checkpointAsStep(this.#objects, checkpoint, scope.folder, this.#treeOf(scope.folder))], scope)
+      return new Work(
+        [checkpointAsStep(this.#objects, checkpoint, scope.folder, this.#treeOf(scope.folder))],
+        scope,
+      )
     }
     const steps = this.#records.steps(scope.folder)
-    return new Work(steps.map((step) => ({ ...step, changes: this.#recorder.changesOf(step) })), scope)
+    return new Work(
+      steps.map((step) => ({ ...step, changes: this.#recorder.changesOf(step) })),
+      scope,
+    )
   }
 
   #atomically<T>(work: () => T): T {

@@ -60,7 +60,9 @@ export function serveChangesPage({ paths, view, thread, projects, announce }: Pa
     }
   })
   view.plan('timeline.markReviewed', ({ work, act }) => ({
-    summary: work ? `Mark the work in ${shown(work.folder)} as reviewed` : 'Mark what cannot be taken back as reviewed',
+    summary: work
+      ? `Mark the work in ${shown(work.folder)} as reviewed`
+      : 'Mark what cannot be taken back as reviewed',
     async run() {
       if (work) await thread.call('markReviewed', work.folder, work.step)
       await thread.call('clearActs', act)
@@ -69,8 +71,12 @@ export function serveChangesPage({ paths, view, thread, projects, announce }: Pa
   }))
   view.plan('timeline.delete', async ({ folder }) => {
     const project = await projectOf(folder)
-    const erase = (): Promise<void> => thread.call('deleteProject', folder).finally(() => project.distrustQueue())
-    return { summary: `Delete the timeline of ${shown(folder)}`, run: () => project.inTurn(erase).finally(announce) }
+    const erase = (): Promise<void> =>
+      thread.call('deleteProject', folder).finally(() => project.distrustQueue())
+    return {
+      summary: `Delete the timeline of ${shown(folder)}`,
+      run: () => project.inTurn(erase).finally(announce),
+    }
   })
   view.plan('checkpoints.delete', ({ id }) => ({
     summary: 'Delete a checkpoint of an earlier version',

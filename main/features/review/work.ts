@@ -59,7 +59,14 @@ export class Work {
     const key = `${group} ${subject}`
     const history = this.histories.get(key)
     if (history) history.changes.push({ step: step.id, change })
-    else this.histories.set(key, { key, group, subject, path: change.path, changes: [{ step: step.id, change }] })
+    else
+      this.histories.set(key, {
+        key,
+        group,
+        subject,
+        path: change.path,
+        changes: [{ step: step.id, change }],
+      })
   }
 }
 

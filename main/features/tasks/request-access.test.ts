@@ -150,7 +150,9 @@ test('a folder whose guards lie above it stands for the folder above, and a link
     ['notes', '~/shop/notes'],
     ['link', '~/blog'],
   ])
-    expect((await allow({ folder })).lines[0].text).toContain(`Write and run confined commands in ${granted}. You can undo`)
+    expect((await allow({ folder })).lines[0].text).toContain(
+      `Write and run confined commands in ${granted}. You can undo`,
+    )
 })
 
 test('the client is told when there is no remote to push to', async () => {

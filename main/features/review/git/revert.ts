@@ -5,7 +5,16 @@ import { Draft } from '../store/draft.ts'
 import { type Entry, isSame, treeOf } from '../store/entry.ts'
 import { describeRepository } from './describe.ts'
 import { revertIndex } from './index-file.ts'
-import { headIn, isGitFolder, lostObjects, otherChanges, refChanges, refsIn, STASH, STASH_LOG } from './state.ts'
+import {
+  headIn,
+  isGitFolder,
+  lostObjects,
+  otherChanges,
+  refChanges,
+  refsIn,
+  STASH,
+  STASH_LOG,
+} from './state.ts'
 
 /** Gives a sentence for each part that stays. */
 export function revertRepository(
@@ -14,7 +23,10 @@ export function revertRepository(
   change: { before: Entry | undefined; after: Entry | undefined },
 ): string[] {
   const { objects } = draft
-  const [from, to] = [change.before, change.after].map((each) => treeOf(each) ?? objects.putTree([])) as [string, string]
+  const [from, to] = [change.before, change.after].map((each) => treeOf(each) ?? objects.putTree([])) as [
+    string,
+    string,
+  ]
   const present = draft.get(folder)
   if (present && present.kind !== 'folder') return ['Something else is in its place. Move that away first.']
   const isThere = draft.get(`${folder}/HEAD`) !== undefined
@@ -62,7 +74,8 @@ function revertState(draft: Draft, folder: string, from: string, to: string): st
     const [old, target] = [before.get(path), `${folder}/${path}`]
     const current = draft.get(target)
     if (isSame(old, after.get(path)) || isSame(current, old)) return true
-    if (!isSame(current, after.get(path)) || old?.kind === 'left-out' || draft.obstacleTo(target)) return false
+    if (!isSame(current, after.get(path)) || old?.kind === 'left-out' || draft.obstacleTo(target))
+      return false
     if (current?.kind === 'left-out') return false
     if (old?.kind === 'folder') draft.setFolder(target, old.mode)
     else if (draft.names(target).length === 0) draft.set(target, old)
@@ -98,7 +111,10 @@ function revertState(draft: Draft, folder: string, from: string, to: string): st
   }
   const others = otherChanges(draft.objects, from, to)
   // What is in a folder goes before the folder does.
-  for (const { path } of [...others.filter((each) => each.before), ...others.filter((each) => !each.before).reverse()])
+  for (const { path } of [
+    ...others.filter((each) => each.before),
+    ...others.filter((each) => !each.before).reverse(),
+  ])
     if (!revertFile(path)) stays.push(`${path} has changed since, so it stays.`)
   return stays
 }

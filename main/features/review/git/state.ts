@@ -10,10 +10,20 @@ import type { Objects } from '../store/objects.ts'
 export const LISTED_APART = new Set([...GIT_EXECUTES_LATER, 'modules', 'worktrees'])
 /** Files there are named after their content. An undo brings them back, and never removes any. */
 export const OBJECT_FOLDERS = ['objects', 'lfs']
-const READ_APART = new Set([...LISTED_APART, ...OBJECT_FOLDERS, 'HEAD', 'index', 'refs', 'packed-refs', 'logs'])
+const READ_APART = new Set([
+  ...LISTED_APART,
+  ...OBJECT_FOLDERS,
+  'HEAD',
+  'index',
+  'refs',
+  'packed-refs',
+  'logs',
+])
 /** Git's notes to itself, and the files that held changes set aside. */
-const PASSING = /\.lock$|^(FETCH_HEAD|ORIG_HEAD|AUTO_MERGE|\w+_EDITMSG|gc\.\w+|info\/refs|rr-cache)(\/|$)|set-aside/
-const PASSING_OBJECT = /\/(tmp_|\.tmp-|incoming-|multi-pack-index)|\.(lock|keep)$|\/info\/(commit-graph|packs)/
+const PASSING =
+  /\.lock$|^(FETCH_HEAD|ORIG_HEAD|AUTO_MERGE|\w+_EDITMSG|gc\.\w+|info\/refs|rr-cache)(\/|$)|set-aside/
+const PASSING_OBJECT =
+  /\/(tmp_|\.tmp-|incoming-|multi-pack-index)|\.(lock|keep)$|\/info\/(commit-graph|packs)/
 const SAFE_REF = /^refs(\/[^/.][^/]*)+$/
 
 export const STASH = 'refs/stash'
@@ -69,8 +79,10 @@ export function otherChanges(objects: Objects, from: string, to: string): Differ
 /** The files of objects that `from` has, and that `to` lacks or has with other content. */
 export function lostObjects(objects: Objects, from: string, to: string): Difference[] {
   const within = (tree: string, name: string): string | undefined => treeOf(objects.find(tree, name))
-  return OBJECT_FOLDERS.flatMap((name) => [...differencesOf(objects, name, within(from, name), within(to, name))])
-    .filter(({ path, before }) => before && before.kind !== 'folder' && !PASSING_OBJECT.test(path))
-    // Git touches a pack to show that it is in use, which changes the stamp of one that has no copy.
-    .filter(({ before, after }) => !after || (before?.kind === 'file' && after.kind !== 'left-out'))
+  return (
+    OBJECT_FOLDERS.flatMap((name) => [...differencesOf(objects, name, within(from, name), within(to, name))])
+      .filter(({ path, before }) => before && before.kind !== 'folder' && !PASSING_OBJECT.test(path))
+      // Git touches a pack to show that it is in use, which changes the stamp of one that has no copy.
+      .filter(({ before, after }) => !after || (before?.kind === 'file' && after.kind !== 'left-out'))
+  )
 }

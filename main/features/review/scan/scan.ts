@@ -158,7 +158,8 @@ export class Scan {
     const isGit = GIT_DATA.test(path)
     const isWanted = this.#pass.keepsWhole?.has(path) === true
     const wasTooLarge = earlier?.kind === 'left-out' && earlier.why === 'large'
-    if (wasTooLarge && earlier.stamp === stampOf(item) && !isWanted) return this.#leftOut(item, 'large', earlier)
+    if (wasTooLarge && earlier.stamp === stampOf(item) && !isWanted)
+      return this.#leftOut(item, 'large', earlier)
     if (!isGit && !isWanted && this.#isTooLarge(place, path, item.size))
       return this.#leftOut(item, 'large', earlier)
     if (isGit && this.#stored.git + item.size > limits.gitBytes) return this.#leftOut(item, 'large', earlier)

@@ -35,7 +35,8 @@ export class Database {
         )
       if (version === 0) this.#database.exec('PRAGMA auto_vacuum = FULL')
       for (const [from, script] of MIGRATIONS.entries())
-        if (from >= version) this.atomically(() => this.#database.exec(`${script} PRAGMA user_version = ${from + 1}`))
+        if (from >= version)
+          this.atomically(() => this.#database.exec(`${script} PRAGMA user_version = ${from + 1}`))
       // A step does not wait for the disk. An undo does, by `flush`.
       this.#database.exec(
         'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000',

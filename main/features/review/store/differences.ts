@@ -9,7 +9,12 @@ export interface Difference {
 }
 
 /** The entries of two folders that differ in themselves or in what they hold, in the order of their names. */
-export function* pairsOf(objects: Objects, folder: string, from?: string, to?: string): Generator<Difference> {
+export function* pairsOf(
+  objects: Objects,
+  folder: string,
+  from?: string,
+  to?: string,
+): Generator<Difference> {
   if (from === to) return
   const [old, fresh] = [objects.tree(from), objects.tree(to)]
   for (let [left, right] = [0, 0]; left < old.length || right < fresh.length; ) {

@@ -53,7 +53,8 @@ export class Draft {
   setFolder(path: string, mode: number): void {
     const present = this.get(path)
     if (present?.kind === 'folder') this.#open(dirname(path))?.entries.set(present.name, { ...present, mode })
-    else this.set(path, { name: '', mode, stamp: '', ctime: 0, kind: 'folder', hash: this.objects.putTree([]) })
+    else
+      this.set(path, { name: '', mode, stamp: '', ctime: 0, kind: 'folder', hash: this.objects.putTree([]) })
   }
 
   write(path: string, bytes: Buffer, mode = this.get(path)?.mode ?? 0o644): void {

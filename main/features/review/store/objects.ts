@@ -128,7 +128,8 @@ export class Objects {
   }
 
   sizeOf(hash: string): number | undefined {
-    const sizes = 'SELECT length(bytes) AS size FROM objects WHERE hash = :hash UNION SELECT size FROM files WHERE hash = :hash'
+    const sizes =
+      'SELECT length(bytes) AS size FROM objects WHERE hash = :hash UNION SELECT size FROM files WHERE hash = :hash'
     return this.#database.sql(sizes).get({ hash })?.size as number | undefined
   }
 
@@ -175,7 +176,9 @@ export class Objects {
     const needed = JSON.stringify([...trees, ...contents])
     this.#database.atomically(() => {
       for (const table of ['objects', 'files'])
-        this.#database.sql(`DELETE FROM ${table} WHERE hash NOT IN (SELECT value FROM json_each(?))`).run(needed)
+        this.#database
+          .sql(`DELETE FROM ${table} WHERE hash NOT IN (SELECT value FROM json_each(?))`)
+          .run(needed)
     })
     this.forgetCached()
     // The files go only once no power cut can bring back a step that needs them.

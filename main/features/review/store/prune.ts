@@ -47,6 +47,7 @@ export function prune(
     collectGarbage(database, objects)
   if (isFull() && dropOlder(Number.MAX_SAFE_INTEGER) > 0) collectGarbage(database, objects)
   // The newest step stays, since it may be the one that deleted everything.
-  const oldestQuarter = 'id IN (SELECT id FROM steps ORDER BY id LIMIT (SELECT CAST((count(*) + 2) / ? AS INTEGER) FROM steps))'
+  const oldestQuarter =
+    'id IN (SELECT id FROM steps ORDER BY id LIMIT (SELECT CAST((count(*) + 2) / ? AS INTEGER) FROM steps))'
   while (isFull() && dropSteps(oldestQuarter, 4) > 0) collectGarbage(database, objects)
 }

@@ -1,10 +1,5 @@
 // The projects, their steps, the acts that cannot be taken back, and the checkpoints of an earlier version.
-import type {
-  Attribution,
-  Checkpoint,
-  LastingAct,
-  Project,
-} from '../../../../preload/contract/timeline.ts'
+import type { Attribution, Checkpoint, LastingAct, Project } from '../../../../preload/contract/timeline.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { Database } from './database.ts'
 
@@ -75,7 +70,11 @@ export class Records {
     this.#database.sql(upsert).run(folder, tree, at)
   }
 
-  set<Column extends keyof StoredProject>(folder: string, column: Column, value: StoredProject[Column]): void {
+  set<Column extends keyof StoredProject>(
+    folder: string,
+    column: Column,
+    value: StoredProject[Column],
+  ): void {
     this.#database.sql(`UPDATE projects SET ${column} = ? WHERE folder = ?`).run(value, folder)
   }
 
@@ -103,7 +102,9 @@ export class Records {
   }
 
   reattribute(id: number, { author, ...about }: Attribution): void {
-    const update = this.#database.sql('UPDATE steps SET author = ?, about = json_patch(about, ?) WHERE id = ?')
+    const update = this.#database.sql(
+      'UPDATE steps SET author = ?, about = json_patch(about, ?) WHERE id = ?',
+    )
     update.run(author, JSON.stringify(about), id)
   }
 

@@ -35,7 +35,10 @@ export function mergeOut(before: Buffer, after: Buffer, current: Buffer): Buffer
   const regions = diff3Merge(ours, base, theirs, { excludeFalseConflicts: true })
   const conflicts = regions.flatMap(({ conflict }) => conflict ?? [])
   if (conflicts.length === 0) return plain(regions.flatMap(({ ok }) => ok ?? []))
-  const shown = (lines: readonly string[]): string => plain(lines).toString().replace(/[^\n]$/, '$&\n')
+  const shown = (lines: readonly string[]): string =>
+    plain(lines)
+      .toString()
+      .replace(/[^\n]$/, '$&\n')
   const marked = conflicts.map(({ a, b }) => `<<<<<<< now\n${shown(a)}=======\n${shown(b)}>>>>>>> before\n`)
   return { lines: marked.join('\n').slice(0, MOST_SHOWN_CHARS) }
 }

@@ -29,9 +29,16 @@ export interface PlannedUndo {
   problems: Map<string, string>
 }
 
-export function planUndo(objects: Objects, tree: string, work: Work, order: UndoOrder, title: string): PlannedUndo {
+export function planUndo(
+  objects: Objects,
+  tree: string,
+  work: Work,
+  order: UndoOrder,
+  title: string,
+): PlannedUndo {
   const problems = new Map<string, string>()
-  const refuse = (path: string, why: string): void => void problems.set(path, `${join(order.scope.folder, path)}: ${why}`)
+  const refuse = (path: string, why: string): void =>
+    void problems.set(path, `${join(order.scope.folder, path)}: ${why}`)
   const ticked = order.rows.flatMap(({ key, path, seen }) => {
     const history = work.histories.get(key)
     if (history && work.seenOf(history) === seen) return history
@@ -53,11 +60,19 @@ export function planUndo(objects: Objects, tree: string, work: Work, order: Undo
     return { problems, plan: { ...plan, target: draft.commit() } }
   }
   const { draft, moves, vacated, undone } = reversal
-  const undoes = undone.map(({ step, change }): [...ChangeId, string] => [step, subjectOf(change), change.path])
+  const undoes = undone.map(({ step, change }): [...ChangeId, string] => [
+    step,
+    subjectOf(change),
+    change.path,
+  ])
   return { problems, plan: { ...plan, target: draft.commit(), moves, vacated, undoes } }
 }
 
-function withoutHunk(before: Buffer | undefined, current: Buffer | undefined, hunk: NonNullable<UndoOrder['hunk']>): Buffer {
+function withoutHunk(
+  before: Buffer | undefined,
+  current: Buffer | undefined,
+  hunk: NonNullable<UndoOrder['hunk']>,
+): Buffer {
   if (before && current && isText(before) && isText(current)) return revertHunk(before, current, hunk)
   throw new Failure('invalid_input', 'This file cannot be undone by hunks. Undo the whole file.')
 }

@@ -54,7 +54,8 @@ export class Restore {
       [path, ...foldersAbove(path)].some((each) => replaced.has(each))
     const bottomUp = differences.toReversed()
 
-    for (const each of bottomUp.filter(isInTheWay)) this.#step(each.path, (path) => this.#remove(path, each.before))
+    for (const each of bottomUp.filter(isInTheWay))
+      this.#step(each.path, (path) => this.#remove(path, each.before))
     // No ref may name an object before that is back, and only HEAD makes a folder a repository.
     const rankOf = ({ path, after }: Difference): number =>
       after?.kind === 'folder' ? 0 : GIT_OBJECT.test(path) ? 1 : basename(path) === 'HEAD' ? 3 : 2
@@ -148,7 +149,9 @@ export class Restore {
     const source = join(this.#root, from)
     if (id && identityOf(at(source, (alias) => lstatSync(alias))) !== id)
       throw new Failure('conflict', `${source} was replaced during the undo.`)
-    for (const folder of foldersAbove(to).reverse().map((each) => join(this.#root, each)))
+    for (const folder of foldersAbove(to)
+      .reverse()
+      .map((each) => join(this.#root, each)))
       if (!statOf(folder)) at(folder, (alias) => mkdirSync(alias))
     for (const each of [source, path]) this.#openUp(dirname(each))
     this.#files.renameExclusive(source, path)

@@ -47,7 +47,12 @@ export class Reversal {
   readonly #overwrites: boolean
 
   /** @param placeOf Where the latest move of a subject, by any author, has left it. */
-  constructor(objects: Objects, tree: string, placeOf: (subject: string) => string | undefined, overwrites = false) {
+  constructor(
+    objects: Objects,
+    tree: string,
+    placeOf: (subject: string) => string | undefined,
+    overwrites = false,
+  ) {
     this.draft = new Draft(objects, tree)
     this.#placeOf = placeOf
     this.#overwrites = overwrites
@@ -77,7 +82,11 @@ export class Reversal {
         this.undone.push(...changes)
         return this.#put(path, changes[0].change.before)
       }
-      if (conflict) return { ...conflict, canOverwrite: conflict.canOverwrite && changes[0].change.before?.kind !== 'left-out' }
+      if (conflict)
+        return {
+          ...conflict,
+          canOverwrite: conflict.canOverwrite && changes[0].change.before?.kind !== 'left-out',
+        }
       this.undone.push(...run)
     }
     return null
@@ -112,7 +121,9 @@ export class Reversal {
     const isUntouched = current.hash === after.hash
     if (isUntouched || before.hash === after.hash || current.hash === before.hash)
       return this.#put(path, { ...(isUntouched ? before : current), mode })
-    const isSmall = [before, after, current].every(({ hash }) => (objects.sizeOf(hash) ?? 0) <= MOST_MERGED_BYTES)
+    const isSmall = [before, after, current].every(
+      ({ hash }) => (objects.sizeOf(hash) ?? 0) <= MOST_MERGED_BYTES,
+    )
     const merged = isSmall
       ? mergeOut(objects.get(before.hash), objects.get(after.hash), objects.get(current.hash))
       : { lines: null }
@@ -125,7 +136,10 @@ export class Reversal {
   #put(path: string, entry: Entry | undefined): Conflict | null {
     const current = this.draft.get(path)
     if (entry?.kind === 'left-out') return stays('There is no copy of what was there before.')
-    if (current?.kind === 'left-out' && (current.stamp === '' || !['large', 'full', 'unreadable'].includes(current.why)))
+    if (
+      current?.kind === 'left-out' &&
+      (current.stamp === '' || !['large', 'full', 'unreadable'].includes(current.why))
+    )
       return stays('What is there now has no copy. Move it away first.')
     if (entry?.kind === 'folder') this.draft.setFolder(path, entry.mode)
     else if (this.draft.names(path).length === 0) this.draft.set(path, entry)
@@ -140,7 +154,8 @@ export class Reversal {
     const id = present?.kind === 'left-out' ? present.id : undefined
     if (from !== path) {
       if (!present || (id && id !== changes[0].change.after?.id)) return stays(`It is no longer at ${from}.`)
-      if (this.draft.get(path)) return stays('Something else has taken its place since. Move that away first.')
+      if (this.draft.get(path))
+        return stays('Something else has taken its place since. Move that away first.')
       this.moves.push({ from, to: path, id })
     }
     this.undone.push(...changes)
