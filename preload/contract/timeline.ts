@@ -1,7 +1,8 @@
 import { z } from 'zod'
+import { NOT_COVERED } from '../../main/model/coverage.ts'
 import { command, query } from './command.ts'
 
-export { NOT_COVERED } from '../../main/model/coverage.ts'
+export { NOT_COVERED }
 
 /** What an earlier version took when a folder grant or a run started. */
 export interface Checkpoint {

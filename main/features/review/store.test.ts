@@ -65,7 +65,7 @@ test('age deletes only reviewed work, and size deletes the oldest and says so', 
 })
 
 test('it refuses damaged content, and a later version', () => {
-  const { step, undo, restart, paths, read } = setUp({ a: 'good' })
+  const { step, undo, paths, read } = setUp({ a: 'good' })
   step('printf new >a')
   const database = new DatabaseSync(join(paths.data, 'checkpoints.db'))
   onTestFinished(() => database.close())

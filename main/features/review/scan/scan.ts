@@ -2,7 +2,7 @@
 // follows no link. Given the suspects, it looks at nothing else.
 
 import { constants, readlinkSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname } from 'node:path'
 import type { Omission } from '../../../../preload/contract/timeline.ts'
 import { countOf, sizeInWords } from '../../../core/files/limits.ts'
 import { isInside } from '../../../core/host/paths.ts'
