@@ -39,6 +39,7 @@ test('taking back a client’s work never costs the user theirs', async ({ drawb
   const { page } = drawbridge
   const run = async (command) =>
     expect(await mcp.ok('shell_exec', { command })).toMatchObject({ exit_code: 0 })
+  const count = page.getByRole('link', { name: 'Changes' }).locator('.sidebar-count')
   const mine = CART.replace('= 15', '= 1500')
 
   await test.step('with Strict off, the client and the user take turns', async () => {
@@ -54,7 +55,7 @@ test('taking back a client’s work never costs the user theirs', async ({ drawb
   })
 
   await test.step('the page says what lasts, and who did what', async () => {
-    await expect(page.getByRole('link', { name: /^Changes/ })).toContainText('6')
+    await expect(count).toHaveAttribute('data-count', '6')
     await drawbridge.open('Changes')
     await expect(page.getByRole('list', { name: 'Cannot be taken back' })).toContainText(
       /echo outside.*Unconfined/,
@@ -101,7 +102,7 @@ test('taking back a client’s work never costs the user theirs', async ({ drawb
   await test.step('once that is reviewed, a run’s changes are one group, which no client can read', async () => {
     await button('Mark as reviewed').click()
     await expect(page.getByText('No file changes to review')).toBeVisible()
-    await expect(page.getByRole('link', { name: /^Changes/ })).toHaveText('Changes')
+    await expect(count).not.toHaveAttribute('data-count')
     const prompt = steps({ sh: 'echo 1 >made; echo 2 >also' })
     const { run_id } = await mcp.ok('agent_start', { agent: 'scripted', cwd: drawbridge.project, prompt })
     await watchRuns(drawbridge).until(run_id, 'idle')

@@ -89,6 +89,7 @@ for (const release of releases) {
       for (const name of ['Undo the ticked changes', 'Undo changes'])
         await page.getByRole('button', { name }).click()
       await expect.poll(() => read('notes/plan.txt')).toBe('before the run\n')
+      await drawbridge.open('Overview')
 
       const change = { id: 'cursor', action: 'undo' }
       const { hash } = await drawbridge.send('apps.preview', change)

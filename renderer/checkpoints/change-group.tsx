@@ -9,7 +9,6 @@ import { Inert } from '../components/inert.tsx'
 import { Card, List, Row } from '../components/layout.tsx'
 import { More } from '../components/more.tsx'
 import { Callout } from '../components/states.tsx'
-import { Checkbox } from '../components/toggles.tsx'
 import styles from './changes.module.css'
 import { FileDiff } from './file-diff.tsx'
 import { UndoButton } from './undo-button.tsx'
@@ -49,15 +48,7 @@ export function ChangeGroup({
     <Card>
       <Row
         title={
-          <span className={styles.ticked}>
-            <Checkbox
-              label={`All changes by ${author}`}
-              hideLabel
-              checked={ticked === rows.length}
-              onChange={(isTicked) => actions.tick(rows, isTicked)}
-            />
-            <Inert text={author} />
-          </span>
+          <Tick label={`All changes by ${author}`} isTicked={ticked === rows.length} onTick={(is) => actions.tick(rows, is)}><Inert text={author} /></Tick>
         }
         detail={group.bases.map((basis) => GROUNDS[basis]).join(' ')}
         meta={`${ticked.toLocaleString('en')} of ${plural(rows.length, 'change')} ticked`}
@@ -97,15 +88,7 @@ function Change({ row, actions }: { row: ChangeRow; actions: RowActions }): Reac
   return (
     <Row
       title={
-        <span className={styles.ticked}>
-          <Checkbox
-            label={path}
-            hideLabel
-            checked={actions.isTicked(row)}
-            onChange={(is) => actions.tick([row], is)}
-          />
-          <Inert text={path} mono />
-        </span>
+        <Tick label={path} isTicked={actions.isTicked(row)} onTick={(is) => actions.tick([row], is)}><Inert text={path} mono /></Tick>
       }
       detail={notes.length > 0 && <Inert text={notes.join('\n')} multiline limit={4000} />}
       meta={
@@ -139,16 +122,16 @@ function Change({ row, actions }: { row: ChangeRow; actions: RowActions }): Reac
           )}
           {conflict?.lines && <Code label="The lines in conflict" text={conflict.lines} />}
           {commits.length > 0 && (
-            <ul aria-label="Commits" className={styles.commits}>
+            <div className={styles.commits}>
               {commits.map(({ id, subject, author }, index) => (
-                <li key={index}>
+                <p key={index}>
                   <span className="mono muted">{id.slice(0, 7)}</span> <Inert text={subject} />{' '}
                   <span className="small muted">
                     <Inert text={author} limit={100} />
                   </span>
-                </li>
+                </p>
               ))}
-            </ul>
+            </div>
           )}
           {before !== after && (
             <FileDiff
@@ -161,5 +144,22 @@ function Change({ row, actions }: { row: ChangeRow; actions: RowActions }): Reac
         </div>
       )}
     </Row>
+  )
+}
+
+interface TickProps {
+  label: string
+  isTicked: boolean
+  onTick(isTicked: boolean): void
+  children: ReactNode
+}
+
+/** Unlike `Checkbox`, it can show a name that someone else chose. */
+function Tick({ label, isTicked, onTick, children }: TickProps): ReactNode {
+  return (
+    <label className="checkbox">
+      <input type="checkbox" aria-label={label} checked={isTicked} onChange={({ target }) => onTick(target.checked)} />
+      {children}
+    </label>
   )
 }

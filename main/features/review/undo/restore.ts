@@ -13,7 +13,8 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, join, relative } from 'node:path'
+import { isInside } from '../../../core/host/paths.ts'
 import type { Addon } from '../../../lib/disk/addon.ts'
 import { at, causedBy, inFolder, modeOf, openFile, setMode, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure, messageOf } from '../../../model/failure.ts'
@@ -71,7 +72,7 @@ export class Restore {
       try {
         setMode(path, mode)
       } catch (error) {
-        this.problems.set(path, messageOf(error))
+        this.problems.set(relative(this.#root, path), messageOf(error))
       }
     }
   }
@@ -155,6 +156,10 @@ export class Restore {
       if (!statOf(folder)) at(folder, (alias) => mkdirSync(alias))
     for (const each of [source, path]) this.#openUp(dirname(each))
     this.#files.renameExclusive(source, path)
+    for (const [folder, mode] of [...this.#modes].filter(([each]) => isInside(each, source))) {
+      this.#modes.delete(folder)
+      this.#modes.set(join(path, relative(source, folder)), mode)
+    }
   }
 
   #openUp(folder: string): void {
