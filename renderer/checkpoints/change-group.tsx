@@ -48,7 +48,13 @@ export function ChangeGroup({
     <Card>
       <Row
         title={
-          <Tick label={`All changes by ${author}`} isTicked={ticked === rows.length} onTick={(is) => actions.tick(rows, is)}><Inert text={author} /></Tick>
+          <Tick
+            label={`All changes by ${author}`}
+            isTicked={ticked === rows.length}
+            onTick={(is) => actions.tick(rows, is)}
+          >
+            <Inert text={author} />
+          </Tick>
         }
         detail={group.bases.map((basis) => GROUNDS[basis]).join(' ')}
         meta={`${ticked.toLocaleString('en')} of ${plural(rows.length, 'change')} ticked`}
@@ -88,7 +94,9 @@ function Change({ row, actions }: { row: ChangeRow; actions: RowActions }): Reac
   return (
     <Row
       title={
-        <Tick label={path} isTicked={actions.isTicked(row)} onTick={(is) => actions.tick([row], is)}><Inert text={path} mono /></Tick>
+        <Tick label={path} isTicked={actions.isTicked(row)} onTick={(is) => actions.tick([row], is)}>
+          <Inert text={path} mono />
+        </Tick>
       }
       detail={notes.length > 0 && <Inert text={notes.join('\n')} multiline limit={4000} />}
       meta={
@@ -158,7 +166,12 @@ interface TickProps {
 function Tick({ label, isTicked, onTick, children }: TickProps): ReactNode {
   return (
     <label className="checkbox">
-      <input type="checkbox" aria-label={label} checked={isTicked} onChange={({ target }) => onTick(target.checked)} />
+      <input
+        type="checkbox"
+        aria-label={label}
+        checked={isTicked}
+        onChange={({ target }) => onTick(target.checked)}
+      />
       {children}
     </label>
   )
