@@ -11,6 +11,7 @@ import type { Allow } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Answer } from '../../model/request.ts'
 import type { Outcome, Recorder } from '../audit/entry.ts'
+import type { Clients } from '../clients/clients.ts'
 import { decide } from '../permissions/permissions.ts'
 import type { Writers } from '../processes/writers.ts'
 import type { Grants } from '../requests/grants.ts'
@@ -20,10 +21,11 @@ import type { Attempt } from './attempt.ts'
 import type { LateAnswers } from './late-answers.ts'
 import { recordResult } from './operation.ts'
 import { hashOf, type Planned } from './planned.ts'
+import type { Policies } from './policies.ts'
 import type { Refusals } from './refusals.ts'
 import type { Tasks } from './tasks.ts'
 import type { Usage } from './usage.ts'
-import { writerOf } from './writer.ts'
+import { hasSameReach, writerOf } from './writer.ts'
 
 interface Parts {
   audit: Recorder
@@ -33,6 +35,8 @@ interface Parts {
   tasks: Tasks
   lateAnswers: LateAnswers
   usage: Usage
+  clients: Clients
+  policies: Policies
   writers: Writers
   acting: Signal<Planned>
   /** Whether the plan was made under the client's policy as it is now. */
@@ -189,7 +193,7 @@ export class ApprovalFlow {
     const beginning = this.#parts.writers.begin(writer)
     const endWriting = beginning instanceof Promise ? await beginning : beginning
     try {
-      if (!this.#parts.isCurrent(planned))
+      if (!this.#parts.isCurrent(planned) && !hasSameReach(planned, this.#parts))
         throw new Failure('conflict', 'The settings changed before this call could start. Send it again.')
       return await act()
     } finally {
