@@ -137,7 +137,7 @@ export interface LastingAct {
   kind: 'push' | 'request' | 'browser' | 'unconfined' | 'desktop'
   who: string
   summary: string
-  /** The commits of a push. */
+  /** The refs and commits of a push, or an unconfined command. */
   lines: string[]
   count: number
 }

@@ -23,6 +23,7 @@ export function lastingIn(tool: string, plan: Action): Pick<LastingAct, 'kind' |
       ])
     }
     case 'command':
+      return plan.confined ? null : of('unconfined', [plan.command])
     case 'typing':
       return plan.confined ? null : of('unconfined')
     case 'site':
