@@ -85,7 +85,7 @@ test('a confined client does a whole task on one approval, and the user reviews 
     await drawbridge.open('Grants')
     await button('Review').click()
     await expect(rows()).toHaveText([
-      /\.git.*Branch \w+ moved.*Add prices up/,
+      /\.git.*Branch \w+ moved.*Add prices up/s,
       /progress\.txt.*Added.*\+started/,
       /test\.log.*Added/,
       /total\.mjs.*sum - price.*sum \+ price/,

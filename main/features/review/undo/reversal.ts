@@ -105,6 +105,8 @@ export class Reversal {
 
   #revertPath(path: string, { before, after }: Pick<Change, 'before' | 'after'>): Conflict | null {
     const current = this.draft.get(path)
+    // A folder without an identity was made by this undo, as a stop on the way back from several renames.
+    if (!before && !after && current?.kind === 'folder' && !current.id) this.vacated.push(path)
     if (isSame(before, after) || isSame(current, before)) return null
     if (before?.kind === 'left-out') return stays('There is no copy of what was there before.')
     if (isSame(current, after)) return this.#put(path, before)
