@@ -203,6 +203,12 @@ test('a command runs in the terminal as it always does, but confined, after one 
     expect(await terminal.run(sh('true'))).toBe(125)
     await terminal.shows('Drawbridge is disabled')
   })
+
+  await test.step("each run is one of the audit log's commands, with its real end", async () => {
+    const { rows } = await drawbridge.send('audit.rows', { filter: { tool: 'run', category: 'command' } })
+    expect(rows.at(-1)).toMatchObject({ summary: expect.stringContaining('made.txt'), status: 'Exit 7' })
+    expect(rows[0]).toMatchObject({ summary: expect.stringContaining('sleep 1000'), status: 'Stopped' })
+  })
 })
 
 test('a run is cancelled, denied, suspended, taken over and outlived as people do it', {

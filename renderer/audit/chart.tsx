@@ -4,7 +4,9 @@ import { type AuditFilter, type Bar, DECISION_LABELS, type Timeline } from '../.
 import { plural } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
 import { useQuery } from '../store/commands.ts'
+import { useApp } from '../store/state.ts'
 import styles from './chart.module.css'
+import { describeIndexing } from './labels.tsx'
 import { useHead } from './use-head.ts'
 
 const SERIES = Object.entries({ ...DECISION_LABELS, other: 'Other' }) as [
@@ -23,6 +25,7 @@ function labelOf({ since }: Bar, step: Timeline['step']): string {
 
 export function Chart({ filter, onPick }: { filter: AuditFilter; onPick(bar: Bar): void }): ReactNode {
   const { value, error } = useQuery('audit.timeline', { filter }, useHead(1000))
+  const indexed = useApp((state) => state.audit.progress.index)
   const [pointedAt, setPointedAt] = useState<number | null>(null)
   const { bars, step } = value ?? { bars: [], step: 'day' }
   const pointed = bars.find((bar) => bar.since === pointedAt)
@@ -35,9 +38,9 @@ export function Chart({ filter, onPick }: { filter: AuditFilter; onPick(bar: Bar
     <figure className={styles.chart}>
       <figcaption className={styles.legend}>
         <span className="grow truncate">
-          {error ? (
-            <Inert text={error} />
-          ) : (
+          {error && <Inert text={error} />}
+          {!error && !value && (indexed === null ? 'Counting…' : describeIndexing(indexed))}
+          {!error && value && (
             <>
               <strong>{plural(sum(totalOf), 'row')}</strong>
               {pointed ? `, ${labelOf(pointed, step)}` : ` by ${step}`}
@@ -46,7 +49,7 @@ export function Chart({ filter, onPick }: { filter: AuditFilter; onPick(bar: Bar
         </span>
         {SERIES.map(([name, label]) => (
           <span key={name} className={styles.key} data-series={name}>
-            {label} {sum((bar) => bar[name]).toLocaleString('en')}
+            {label} {value && sum((bar) => bar[name]).toLocaleString('en')}
           </span>
         ))}
       </figcaption>

@@ -40,6 +40,10 @@ export function StatusBadge({ row }: { row: AuditRow }): ReactNode {
   return <Badge tone={toneOf(row)}>{row.status}</Badge>
 }
 
+export function describeIndexing(share: number): string {
+  return `Indexing the log, ${Math.round(share * 100)}%`
+}
+
 /** The time for today, and the day too for any other. */
 export function formatWhen(at: number): string {
   const date = new Date(at)

@@ -8,7 +8,7 @@ import { formatDuration, shortenHome } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
 import { Empty, ErrorState, Loading } from '../components/states.tsx'
 import { useApp } from '../store/state.ts'
-import { CATEGORY_LABELS, formatWhen, StatusBadge } from './labels.tsx'
+import { CATEGORY_LABELS, describeIndexing, formatWhen, StatusBadge } from './labels.tsx'
 import styles from './list.module.css'
 import { clearFilter, isFiltered } from './selection.ts'
 import { type Rows, useRows } from './use-rows.ts'
@@ -51,10 +51,7 @@ function RowContent({ row }: { row: AuditRow }): ReactNode {
 function Placeholder({ rows, filter }: { rows: Rows; filter: AuditFilter }): ReactNode {
   const indexed = useApp((state) => state.audit.progress.index)
   if (rows.error) return <ErrorState message={rows.error} onRetry={rows.reload} />
-  if (!rows.page)
-    return (
-      <Loading label={indexed === null ? undefined : `Indexing the log, ${Math.round(indexed * 100)}%`} />
-    )
+  if (!rows.page) return <Loading label={indexed === null ? undefined : describeIndexing(indexed)} />
   if (isFiltered(filter)) {
     return (
       <Empty

@@ -351,6 +351,7 @@ export class Gate {
       deadline: attempt.deadline,
       progress: (update) => attempt.progress(update),
       input: attempt.input,
+      callId: attempt.callId,
       permit: async (action, summary) => {
         const known: KnownSoFar = { client, name: tool }
         try {

@@ -30,6 +30,8 @@ export interface RunContext extends PlanContext {
   progress(update: Progress): void
   /** Set if the client takes a child server's questions during this call. */
   input?: ClientInput
+  /** An audit event that names this id is shown in the call's row. */
+  callId?: number
   /** Takes a further action through the gate in mid-call, such as a redirect's target. Throws the refusal. */
   permit(action: Action, summary: string): Promise<Allow>
   /** Names the terminal or run that the call has opened, for which the gate may then grant typing. */

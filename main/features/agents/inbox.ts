@@ -33,14 +33,19 @@ export class Inboxes {
     }
   }
 
-  /** Audits and shows a refusal. @param what Follows "Refused". */
-  reject(run: Run, what: string, client: ClientRef = run.client): void {
+  /**
+   * Audits and shows a refusal.
+   * @param what Follows "Refused".
+   * @param call The call that is refused, if it is one.
+   */
+  reject(run: Run, what: string, call?: { client: ClientRef; callId?: number }): void {
     if (!this.#shown.take(run.id)) return
     const more = this.#shown.left(run.id) === 0 ? ' More refusals in this minute are not listed.' : ''
     const text = `Refused ${what}.${more}`
     this.#core.audit.note({
       kind: 'refusal',
-      client,
+      client: call?.client ?? run.client,
+      callId: call?.callId,
       summary: text,
       decision: 'deny',
       decidedBy: `the bounds of ${run.id}`,

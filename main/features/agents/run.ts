@@ -3,6 +3,7 @@ import { cleanText } from '../../core/audit/redact.ts'
 import type { Needs } from '../../core/needs.ts'
 import { newId } from '../../lib/ids.ts'
 import { Signal } from '../../lib/signal.ts'
+import { waitFor } from '../../lib/waiting.ts'
 import type { ClientRef } from '../../model/client.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import type { Entry, RunRecord, RunState, Sender } from '../../model/run.ts'
@@ -140,6 +141,13 @@ export class Run {
     this.transcript.put(message.key, { kind: 'message', from, text, status: 'pending' })
     await this.#deliverNext()
     return this.isLive && !this.#waiting.includes(message)
+  }
+
+  /** Resolves at its next end, with what the audit log keeps of that. */
+  async ending(): Promise<Record<string, unknown>> {
+    await waitFor(this.changed, () => !this.isLive, {})
+    const { why, failed } = this.record.ended ?? {}
+    return failed ? { error: why } : { stopped_by: why }
   }
 
   async interrupt(): Promise<void> {

@@ -92,6 +92,7 @@ export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Cat
       const { ended, folder, branch } = run.record
       if (ended) throw new Failure('unavailable', `The run ${run.id} has ended: ${ended.why}.`)
       context.noteOpened(run.id)
+      context.noteExit(run.ending())
       const place = branch ? `${folder}, on the branch ${branch}` : folder
       const text = `Started ${run.id} in ${place}. Network: ${describeNetwork(scope)}. Follow it with agent_read.`
       return reply([text, run.alarm].filter(Boolean).join('\n'), {

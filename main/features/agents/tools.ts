@@ -56,16 +56,15 @@ export function agentSend({ store, inboxes }: ToolParts): Tool {
     },
     summary: ({ run_id }) => `send a message to ${run_id}`,
     preview: ({ message }) => [{ kind: 'code', label: 'Message', text: message }],
-    async run({ run_id, message }, { client }) {
+    async run({ run_id, message }, { client, callId }) {
       const run = store.get(run_id)
       if (!run) throw unknownRun(run_id)
       const sender = senderFor(run, client, store.get(client.id))
       if (!sender) {
-        inboxes.reject(
-          run,
-          `a message from ${client.name}, which is not on the allowlist of ${run.id}`,
+        inboxes.reject(run, `a message from ${client.name}, which is not on the allowlist of ${run.id}`, {
           client,
-        )
+          callId,
+        })
         throw new Failure(
           'denied',
           `${run_id} takes messages only from whoever started it and from its own workers.`,

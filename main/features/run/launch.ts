@@ -27,7 +27,7 @@ import { DETACHED_STREAMS, usesTerminal, Wiring } from './wiring.ts'
 export type LaunchCore = RunClientParts &
   TaskParts &
   WatchParts &
-  Needs<'audit' | 'keychain' | 'places' | 'policies' | 'connections'>
+  Needs<'keychain' | 'places' | 'policies' | 'connections'>
 
 export interface LaunchParts extends TerminalParts {
   core: LaunchCore
@@ -70,9 +70,11 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
   let setup: AgentSetup | undefined
   let run: Run | undefined
   let lastWords = ''
+  const ended = Promise.withResolvers<Record<string, unknown>>()
   try {
     const task = taskOf(command, agent?.needs, programMounts, core.paths.home)
-    const grant = await askForTask(core, { client, task, command: shown, folder }, link)
+    const asking = { id, client, task, command: shown, folder, exit: ended.promise }
+    const grant = await askForTask(core, asking, link)
     await identity.furnish(parts.bridge)
     const relay = { command: identity.inside('relay'), args: ['connect', '--run'] }
     setup = await agent?.setUp({ client, relay })
@@ -87,9 +89,12 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
     const stopWatching = watchRun(core, run, grant)
     const prepared = { run, identity, command, streams, programMounts, setup }
     lastWords = await execute(parts, prepared, link).catch(messageOf).finally(stopWatching)
+  } catch (error) {
+    lastWords = messageOf(error)
+    throw error
   } finally {
+    ended.resolve(endingOf(run, lastWords))
     await setup?.finish()
-    if (run) recordEnd(core, run, lastWords)
     if (run?.facts.isDetached && !run.exit) link.exit(OWN_FAILURE, { lastWords })
     // Through Drawbridge's tools a run can leave jobs, tabs and workers, which only the end of its client ends.
     const mayRest = !agent && run?.hasEndedByItself && !identity.hasConnected
@@ -162,13 +167,11 @@ async function spawn(core: LaunchCore, prepared: Prepared, { stdio }: Wiring): P
   })
 }
 
-function recordEnd({ audit }: LaunchCore, { facts, exit, stoppedBy }: Run, lastWords: string): void {
-  const how = exit ? (exit.signal ?? `exit code ${exit.code}`) : `it could not start. ${lastWords}`
-  audit.note({
-    kind: 'system',
-    client: facts.client,
-    summary: `Run ended: ${stoppedBy ? `stopped by ${stoppedBy}` : how}`,
-    outcome: stoppedBy || exit?.code === 0 ? 'ok' : 'error',
-    detail: { id: facts.id, command: facts.command },
-  })
+/** What the audit log keeps of a run's end. */
+function endingOf(run: Run | undefined, lastWords: string): Record<string, unknown> {
+  const { exit, stoppedBy } = run ?? {}
+  return {
+    ...(exit ? { exit_code: exit.code, signal: exit.signal } : { error: `It could not start. ${lastWords}` }),
+    ...(stoppedBy && { stopped_by: stoppedBy }),
+  }
 }

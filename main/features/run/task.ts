@@ -1,4 +1,5 @@
 // A run's one request: the task that it asks for, and the wait for the user's answer.
+import type { Outcome } from '../../core/audit/entry.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { UNATTENDED } from '../../core/requests/requests.ts'
@@ -63,10 +64,20 @@ function standingAccess({ strict, allowlist, credentials }: Policy): Block {
   }
 }
 
+interface AskingRun {
+  id: string
+  client: Client
+  task: Task
+  command: string
+  folder: string
+  /** Resolves with how the run has ended, for its row in the audit log. */
+  exit: Outcome['exit']
+}
+
 /** Gives the grant for the run's folder, once the user's answer or a remembered one has allowed the task. */
 export async function askForTask(
   { paths, gate, grants, policies, requests }: TaskParts,
-  { client, task, command, folder }: { client: Client; task: Task; command: string; folder: string },
+  { id, client, task, command, folder, exit }: AskingRun,
   link: CliLink,
 ): Promise<Grant> {
   let hasAsked = false
@@ -83,9 +94,11 @@ export async function askForTask(
       summary: `run ${command} in ${abbreviateHome(folder, paths.home)}`,
       preview: [standingAccess(policies.of(client))],
       signal: link.gone,
-      run() {
+      run(_allow, outcome) {
         const grant = grants.of(client.id).find(({ scope, task }) => task && scope.kind === 'folder')
         if (!grant) throw new Failure('denied', 'its task has ended.')
+        outcome.detail.run_id = id
+        outcome.exit = exit
         return grant
       },
     })

@@ -12,6 +12,8 @@ type TallyAt = Tally & { at: number }
 export type Counted = Pick<AuditRow, 'at' | 'tool' | 'category' | 'decision'> & { clientId: string | null }
 
 const MINUTE = 60_000
+/** Never lies across two bars, since every time zone is off by whole quarters of an hour. */
+const QUARTER_HOUR = 15 * MINUTE
 const DAY = 24 * HOUR
 const MOST_BARS = 370
 const SERIES = ['allow', 'ask', 'deny', 'other'] as const
@@ -42,6 +44,14 @@ function emptyTally(): Tally {
   return { allow: 0, ask: 0, deny: 0, other: 0 }
 }
 
+/** Gives one row for all that go into the same counts, and how many they are. */
+function groupAlike(rows: readonly Counted[]): [Counted, number][] {
+  const groups = Map.groupBy(rows, ({ at, clientId, tool, category, decision }) =>
+    JSON.stringify([Math.floor(at / QUARTER_HOUR), clientId, tool, category, decision]),
+  )
+  return [...groups.values()].map((group) => [group[0] as Counted, group.length])
+}
+
 /** A row that has changed is taken out as it was, and added as it is. */
 export function changeCounts(
   index: DatabaseSync,
@@ -64,8 +74,8 @@ export function changeCounts(
       }
     }
   }
-  for (const row of added) count(row, 1)
-  for (const row of removed) count(row, -1)
+  for (const [row, times] of groupAlike(added)) count(row, times)
+  for (const [row, times] of groupAlike(removed)) count(row, -times)
   const add = index.prepare(`
     INSERT INTO counts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET allow = allow + excluded.allow,
       ask = ask + excluded.ask, deny = deny + excluded.deny, other = other + excluded.other`)
@@ -77,7 +87,6 @@ export function dropEmptyCounts(index: DatabaseSync): void {
   index.exec('DELETE FROM counts WHERE allow + ask + deny + other = 0')
 }
 
-/** In groups that are short enough never to lie across two bars: every time zone is off by whole quarters of an hour. */
 function countRows(index: DatabaseSync, filter: AuditFilter, match: string | null, step: Step): TallyAt[] {
   const { since = 0, until = NO_END, category = null } = filter
   if (since >= until) return []
@@ -86,7 +95,7 @@ function countRows(index: DatabaseSync, filter: AuditFilter, match: string | nul
     SELECT min(at) AS at, sum(decision IS 'allow') AS allow, sum(decision IS 'ask') AS ask,
       sum(decision IS 'deny') AS deny, sum(decision IS NULL) AS other
     FROM rows WHERE at >= ? AND at < ? AND category = coalesce(?, category) ${sql}
-    GROUP BY at / ${step === 'minute' ? MINUTE : 15 * MINUTE}`)
+    GROUP BY at / ${step === 'minute' ? MINUTE : QUARTER_HOUR}`)
   return select.all(since, until, category, ...values) as TallyAt[]
 }
 

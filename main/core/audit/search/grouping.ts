@@ -38,6 +38,8 @@ export class Grouping {
     }
     if (!CALL_KINDS.has(kind)) return this.#placeControl(event)
     if (kind === 'request') return this.#leaveLinks(event, id)
+    // A phone's refused answer names a request too, but leaves that request as it was.
+    if (kind === 'refusal' && event.client_id === null) return id
     const requestId = event.detail?.includes?.('"request_id"') && detailOf(event)?.request_id
     const rowId = requestId ? this.#find(`request ${requestId}`) : this.#take(likenessOf('answer', event))
     // The request itself has been pruned.

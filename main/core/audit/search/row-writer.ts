@@ -48,6 +48,7 @@ export class RowWriter {
   readonly #events: Events
   readonly #grouping: Grouping
   readonly #mentions: Mentions
+  readonly #scopes = new Map<string, number>()
   readonly #statements
 
   constructor(index: DatabaseSync, events: Events) {
@@ -113,13 +114,23 @@ export class RowWriter {
   }
 
   #put(record: AuditRecord): Counted {
-    const { findScope, putScope, put } = this.#statements
+    const { put } = this.#statements
     const { id, at, client, tool, category, decision, events } = record
     const clientId = client && String(client.id)
-    const scope = Number(findScope.get(clientId, tool)?.id ?? putScope.run(clientId, tool).lastInsertRowid)
+    const scope = this.#scopeOf(clientId, tool)
     put.run(id, at, scope, category, decision, JSON.stringify(events.slice(1).map((event) => event.id)))
     this.#mentions.add(record, scope)
     return { at, clientId, tool, category, decision }
+  }
+
+  #scopeOf(clientId: string | null, tool: string | null): number {
+    const { findScope, putScope } = this.#statements
+    const key = JSON.stringify([clientId, tool])
+    const scope =
+      this.#scopes.get(key) ??
+      Number(findScope.get(clientId, tool)?.id ?? putScope.run(clientId, tool).lastInsertRowid)
+    this.#scopes.set(key, scope)
+    return scope
   }
 
   #putLookups(records: readonly AuditRecord[]): void {

@@ -1,7 +1,7 @@
 // What the window shows of the events that make up one row. Nothing here changes a stored event.
 import type { AuditRecord, AuditRow, Category } from '../../../../preload/contract/audit.ts'
 import { detailOf, type StoredEvent } from '../event.ts'
-import { type Ending, statusOfAction, statusOfQuestion } from './status.ts'
+import { type Ending, statusOfAction, statusOfQuestion, type Topic } from './status.ts'
 
 type Detail = Record<string, unknown> | null
 /** Oldest first. The first one gives the row its id and its time. */
@@ -10,6 +10,7 @@ export type RowEvents = readonly [StoredEvent, ...StoredEvent[]]
 /** The fields of a recorded plan that say what it acts on. */
 export interface RecordedPlan {
   kind?: string
+  as?: unknown
   command?: unknown
   text?: unknown
   keys?: unknown
@@ -51,7 +52,9 @@ export function commandOf(plan: RecordedPlan, result: Detail | undefined): strin
 function categoryOfCall(plan: RecordedPlan, result: AuditRecord['result']): Category {
   if (changedPaths(plan, result).length > 0) return 'change'
   if (plan.kind === 'files') return writtenPaths(plan).length > 0 ? 'call' : 'read'
-  if (plan.kind === 'command' || plan.kind === 'typing') return 'command'
+  const isTypedIntoTerminal = plan.kind === 'typing' && plan.as !== 'run'
+  const isRunOfUser = plan.kind === 'task' && result?.detail?.run_id !== undefined
+  if (plan.kind === 'command' || isTypedIntoTerminal || isRunOfUser) return 'command'
   return plan.kind === 'site' ? 'site' : 'call'
 }
 
@@ -62,6 +65,12 @@ function isPartOfQuestion({ kind }: StoredEvent): boolean {
 function toolOf({ kind, tool }: StoredEvent, detail: Detail): string | null {
   const name = kind === 'request' ? (detail?.tool ?? tool) : tool
   return name ? String(name) : null
+}
+
+function topicOf(subject: StoredEvent, detail: Detail): Topic {
+  if (detail?.kind === 'task') return 'task'
+  if ((detail?.kind ?? 'call') !== 'call') return 'other'
+  return toolOf(subject, detail) === null ? 'own tool' : 'call'
 }
 
 type Account = Pick<AuditRecord, 'category' | 'decision' | 'status' | 'detail' | 'result'> & {
@@ -81,11 +90,11 @@ function accountOfQuestion(events: RowEvents): Account {
   const end = refusal ?? events.at(-1) ?? first
   const subject = events.findLast(({ kind }) => kind === 'refusal') ?? first
   const detail = detailOf(subject)
-  const isAboutCall = subject.kind === 'refusal' || (detail?.kind ?? 'call') === 'call'
-  const status = statusOfQuestion(end, isAboutCall, toolOf(subject, detail) !== null)
+  const topic = topicOf(subject, detail)
+  const status = statusOfQuestion(end, topic)
   const decision = status === 'Refused' ? 'deny' : end.decision === 'allow' ? 'allow' : 'ask'
   // Pairings and the like are no calls, and nobody decided a call that was cancelled before any request.
-  const isCounted = isAboutCall && (decision !== 'ask' || first.kind !== 'refusal')
+  const isCounted = topic !== 'other' && (decision !== 'ask' || first.kind !== 'refusal')
   return {
     category: status === 'Refused' ? 'refusal' : first.kind === 'refusal' ? 'call' : 'control',
     decision: isCounted ? decision : null,
@@ -144,7 +153,8 @@ export function recordOf(events: RowEvents): AuditRecord {
     : accountOfQuestion(events)
   const ending = account.result?.detail
   const command = commandOf(planOf(account.detail), ending)
-  const isStepRefused = action && decider.summary !== subject.summary
+  // A refusal that has no detail is of the call itself.
+  const isStepRefused = action && decider.detail !== null && decider.summary !== subject.summary
   return {
     ...account,
     id: first.id,

@@ -15,6 +15,7 @@ import { INDEX_FILE } from './indexer.ts'
 const HOUR = 3_600_000
 const DAY = 24 * HOUR
 const wait = (ms) => vi.advanceTimersByTimeAsync(ms)
+const HOSTS = { kind: 'hosts', patterns: ['registry.test'] }
 const own = { kind: 'own' }
 
 /** Each story is one call, named `name`, with the status, decision and kind that its row must have. */
@@ -64,6 +65,12 @@ const STORIES = [
   ['Killed', 'allow', 'call', ({ send }) => send({ ...own, result: { exit_code: null, signal: 'SIGKILL' } })],
   ['Failed', null, 'control', ({ byUser }) => byUser('loosens')],
   ['Failed', null, 'control', ({ byUser }) => byUser('tightens')],
+  ['Done', 'allow', 'call', ({ send, answer, task }) => answer('task', send(task))],
+  ['Accepted', 'allow', 'control', ({ late, task }) => late('task', task)],
+  ['Refused', 'deny', 'refusal', ({ late, task }) => late('deny', task)],
+  ['Unanswered', 'ask', 'control', ({ send, task }) => send(task) && wait(600_000)],
+  ['Done', 'allow', 'command', ({ late }) => late('job')],
+  ['Done', 'allow', 'command', ({ late, ask }) => late('job').then(() => ask().text)],
 ]
 
 const scripted = defineTool({
@@ -106,7 +113,8 @@ async function play(picks) {
       ...{ name, call, send, command, ask, answer },
       write: { kind: 'files', touches: [{ path: join(app.shop, name), access: 'write', nature: 'plain' }] },
       secrets: { kind: 'files', touches: [{ path: app.paths.settings, access: 'read', nature: 'own' }] },
-      late: (choice) => ask() && wait(45_000).then(() => answer(choice)),
+      task: { kind: 'task', task: { for: { purpose: name }, lines: [{ scope: HOSTS }], minutes: 60 } },
+      late: (choice, action = command) => send(action) && wait(45_000).then(() => answer(choice)),
       async cancelled() {
         const { cancel, text } = ask()
         await app.settle()
@@ -249,6 +257,18 @@ test('a command that is denied after its call has given up is in the log, and is
   const log = await openLog()
   for (const entry of entries) log.recorder.record(entry)
   expect(log.rows({ text: 'refused make' })).toMatchObject([{ command: 'make story0', tool: 'scripted' }])
+})
+
+test("a phone's refused answer is a row of its own, and leaves the request's row as it was", async () => {
+  const { entries } = await play([{ story: 8, clientId: 'a' }])
+  const log = await openLog()
+  for (const entry of entries) log.recorder.record(entry)
+  const { request_id } = entries.find(({ kind }) => kind === 'request').detail
+  log.recorder.record({ kind: 'refusal', summary: 'From a phone', decision: 'deny', detail: { request_id } })
+  expect(log.rows({}).slice(0, 2)).toMatchObject([
+    { summary: 'From a phone', status: 'Refused' },
+    { summary: 'story0', status: 'Not run' },
+  ])
 })
 
 test('the events of earlier releases, which name no request in a call, make one row too', async () => {

@@ -17,17 +17,23 @@ const STATUS_BY_KIND: Partial<Record<StoredEvent['kind'], Status>> = {
   break: 'Altered',
 }
 
-/**
- * @param last The latest request, answer or refusal of the row.
- * @param runsInGate False for an agent's own tool, of which Drawbridge sees only the question.
- */
-export function statusOfQuestion(last: StoredEvent, isAboutCall: boolean, runsInGate: boolean): Status {
+/** What a request asks about. Of an agent's own tool Drawbridge sees only the question, and a pairing is `other`. */
+export type Topic = 'call' | 'task' | 'own tool' | 'other'
+
+/** For an allowing answer that no call has followed. A task starts with the answer itself. */
+const STATUS_ONCE_ALLOWED: Record<Topic, Status> = {
+  call: 'Not run',
+  task: 'Accepted',
+  'own tool': 'Allowed',
+  other: 'Accepted',
+}
+
+/** @param last The latest request, answer or refusal of the row. */
+export function statusOfQuestion(last: StoredEvent, topic: Topic): Status {
   if (last.kind === 'refusal') return last.outcome === 'cancelled' ? 'Cancelled' : 'Refused'
   if (last.kind === 'request') return 'Asked'
-  if (last.decision === 'deny') return isAboutCall ? 'Refused' : 'Declined'
-  if (last.decision !== 'allow') return 'Unanswered'
-  if (!isAboutCall) return 'Accepted'
-  return runsInGate ? 'Not run' : 'Allowed'
+  if (last.decision === 'deny') return topic === 'other' ? 'Declined' : 'Refused'
+  return last.decision === 'allow' ? STATUS_ONCE_ALLOWED[topic] : 'Unanswered'
 }
 
 export function statusOfAction(kind: StoredEvent['kind'], outcome: string | null, ending: Ending): Status {
