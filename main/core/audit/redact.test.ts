@@ -43,6 +43,13 @@ test.each([
   ['echo § | npx wrangler secret put N', 'echo # | npx wrangler secret put N'],
   ['podman login r.test --password-stdin <<< "§"', 'podman login r.test --password-stdin <<< "#"'],
   ['gh secret set N --body § && ls', 'gh secret set N --body # && ls'],
+  ['gh secret set N \\\n  --body §', 'gh secret set N \\\n  --body #'],
+  [
+    'echo § \\\n  | docker login \\\n  --password-stdin',
+    'echo # \\\n  | docker login \\\n  --password-stdin',
+  ],
+  ["gh secret set N <<'EOF'\n§\nEOF", "gh secret set N <<'EOF'\n#\nEOF"],
+  ['redis-cli AUTH §', 'redis-cli AUTH #'],
   ['gh secret set N -b"§"', 'gh secret set N -b"#"'],
   ['redis-cli -h db -a § ping', 'redis-cli -h db -a # ping'],
   ['mongosh -u me -p § shop', 'mongosh -u me -p # shop'],
@@ -73,6 +80,7 @@ test.each([
   'echo "$TOKEN" | docker login --password-stdin',
   'echo hello | grep login',
   'redis-cli ping; ls -a src',
+  'redis-cli ping\nls -a src',
   'curl https://a.test/?keyword=cats',
   'PATH=/bin PWD=/tmp make',
 ])('%s stays as it is', (text) => {

@@ -21,8 +21,10 @@ const BARE = String.raw`(?:\\.|(?!\$\()[^\s"'\x60;&|<>()\\]){1,8192}`
 const DOUBLE_QUOTED = String.raw`(?:\\[^"]|\\"(?![\s,}])|(?!\$\()[^"\x60\n\\]){1,8192}`
 const VALUE = String.raw`(?:\$?'[^'\n]{1,8192}|\\?"${DOUBLE_QUOTED}|${BARE})`
 
-/** The rest of one command, within a bound. */
-const ARGUMENTS = String.raw`[^\n;&|]{0,200}?`
+/** The rest of one command, within a bound. A backslash continues it on the next line. */
+const ARGUMENTS = String.raw`(?:[^\n;&|]|(?<=\\)\n){0,200}?`
+/** The blanks beside a pipe. */
+const GAP = String.raw`(?:\s|\\\n){0,16}`
 
 /** Commands that take a secret after a flag whose name does not say so. */
 const SECRET_FLAGS: readonly (readonly [command: string, flags: string])[] = [
@@ -31,7 +33,7 @@ const SECRET_FLAGS: readonly (readonly [command: string, flags: string])[] = [
     'sshpass|mongo(?:sh|dump|restore|export|import)|(?:docker|podman|buildah|skopeo|registry|az|oc|cf) login',
     '-p ?',
   ],
-  ['(?:redis|valkey)-cli', '-a '],
+  ['(?:redis|valkey)-cli', '(?:-a|AUTH|auth) '],
   ['secret set', '(?:--body|--value)[ =]|-b ?'],
   ['secretsmanager', '--secret-string[ =]'],
   ['create secret', String.raw`--from-literal[ =][\w.-]{1,100}=`],
@@ -114,10 +116,13 @@ export const SECRET_PATTERNS: readonly RegExp[] = [
   ),
   /([?&](?:key|appid|code|jwt|pwd|session(?:_?id)?)=)((?:(?!\$\()[^\s"'`;&|<>()#\\]){1,8192})/gi,
   new RegExp(
-    String.raw`(\b(?:echo(?: -[ne]{1,2})?|printf(?: ["']?%s(?:\\n)?["']?)?) {1,4})(${VALUE})(?=["']?\s{0,4}\|\s{0,8}${READS_SECRET})`,
+    String.raw`(\b(?:echo(?: -[ne]{1,2})?|printf(?: ["']?%s(?:\\n)?["']?)?) {1,4})(${VALUE})(?=["']?${GAP}\|${GAP}${READS_SECRET})`,
     'g',
   ),
-  new RegExp(String.raw`(\b(?:${STDIN_READERS})${ARGUMENTS}<<< {0,4})(${VALUE})`, 'g'),
+  new RegExp(
+    String.raw`(\b(?:${STDIN_READERS})${ARGUMENTS}<<(?:< {0,4}|-? ?["']?\w{1,30}["']?\n\t{0,8}))(${VALUE})`,
+    'g',
+  ),
   new RegExp(String.raw`(?<![\w-])()((?:${VENDOR_TOKENS})[\w-]*)`, 'g'),
 ]
 
