@@ -167,6 +167,11 @@ test('an agent works on real pages in the background, and sees no more than its 
     await expect.poll(() => chromium.inWorker(() => chrome.downloads.search({}))).toEqual([])
     await expect.poll(() => (existsSync(downloads) ? readdirSync(downloads) : [])).toEqual([])
     expect(readdirSync(drawbridge.project).sort()).toEqual(['again.dat', 'export.csv', 'photo.png'])
+
+    const filter = { tool: 'browser_file', text: 'download' }
+    const { rows } = await drawbridge.send('audit.rows', { filter })
+    expect(rows.map(({ status }) => status)).toEqual(['Refused', 'Done', 'Done', 'Failed', 'Done'])
+    expect((await drawbridge.send('audit.digest', { filter })).change.rows).toBe(3)
   })
 
   await test.step('popups join its group, and the user keeps their tab', async () => {

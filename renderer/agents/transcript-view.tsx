@@ -63,6 +63,9 @@ export function TranscriptView({ run }: { run: RunView }): ReactNode {
   )
 }
 
+/** One short line, which need not be repeated below the heading. */
+const FITS_IN_HEADING = /^.{0,30}$/
+
 const EntryView = memo(function EntryView({ entry }: { entry: Entry }): ReactNode {
   const { kind, text, title, command, status, ending, from } = entry
   const body = <Inert text={text.trim()} multiline mono={kind === 'tool'} limit={LONGEST} />
@@ -95,7 +98,7 @@ const EntryView = memo(function EntryView({ entry }: { entry: Entry }): ReactNod
           truncate
         />
       </summary>
-      {kind === 'tool' && (
+      {kind === 'tool' && !FITS_IN_HEADING.test(command ?? title ?? '') && (
         <div className="small muted">
           <Inert text={command ?? title ?? ''} multiline mono limit={LONGEST} />
         </div>

@@ -143,7 +143,7 @@ export class Run {
     return this.isLive && !this.#waiting.includes(message)
   }
 
-  /** Resolves at its next end, with what the audit log keeps of that. */
+  /** Resolves when it next ends, with what the audit log keeps of that. */
   async ending(): Promise<Record<string, unknown>> {
     await waitFor(this.changed, () => !this.isLive, {})
     const { why, failed } = this.record.ended ?? {}

@@ -16,6 +16,7 @@ export interface RecordedPlan {
   keys?: unknown
   url?: unknown
   touches?: unknown
+  task?: { for?: { purpose?: unknown } }
 }
 
 const LONGEST_LINE = 300
@@ -153,6 +154,8 @@ export function recordOf(events: RowEvents): AuditRecord {
     : accountOfQuestion(events)
   const ending = account.result?.detail
   const command = commandOf(planOf(account.detail), ending)
+  const purpose = planOf(account.detail).task?.for?.purpose
+  const summary = typeof purpose === 'string' ? `${subject.summary}: ${purpose}` : String(subject.summary)
   // A refusal that has no detail is of the call itself.
   const isStepRefused = action && decider.detail !== null && decider.summary !== subject.summary
   return {
@@ -162,7 +165,7 @@ export function recordOf(events: RowEvents): AuditRecord {
     kind: subject.kind,
     client: subject.client_id === null ? null : { id: subject.client_id, name: String(subject.client_name) },
     tool: toolOf(subject, account.detail),
-    summary: isStepRefused ? `${subject.summary}, then ${decider.summary}` : String(subject.summary),
+    summary: isStepRefused ? `${summary}, then ${decider.summary}` : summary,
     command: command && shorten(command),
     decidedBy: decider.decided_by,
     outcome: end.outcome,

@@ -259,6 +259,13 @@ test('a command that is denied after its call has given up is in the log, and is
   expect(log.rows({ text: 'refused make' })).toMatchObject([{ command: 'make story0', tool: 'scripted' }])
 })
 
+test("a task's row says what the task is for", async () => {
+  const log = await openLog()
+  const detail = { plan: { kind: 'task', task: { for: { purpose: 'Fix the cart' } } } }
+  log.recorder.record({ kind: 'call', client: alice, summary: 'start a task', detail })
+  expect(log.rows({})).toMatchObject([{ summary: 'start a task: Fix the cart' }])
+})
+
 test("a phone's refused answer is a row of its own, and leaves the request's row as it was", async () => {
   const { entries } = await play([{ story: 8, clientId: 'a' }])
   const log = await openLog()
