@@ -85,7 +85,8 @@ test('a message reaches a run only from its starter or its workers, labelled wit
     await expect.poll(refusals).toContain(`not on the allowlist of ${sibling}`)
     expect(await runs.text(sibling)).toContain(`Refused a message from scripted ${worker}`)
     const { rows } = await drawbridge.send('audit.rows', { filter: { clientId: worker, text: sibling } })
-    expect(rows).toMatchObject([{ summary: `send a message to ${sibling}`, status: 'Refused' }])
+    const calls = rows.filter(({ kind }) => kind !== 'user')
+    expect(calls).toMatchObject([{ summary: `send a message to ${sibling}`, status: 'Refused' }])
   })
 
   const socket = join(runs.folderOf(lead), 'link/run.sock')

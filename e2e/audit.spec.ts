@@ -116,13 +116,13 @@ test('the Audit log page shows what clients did, as they do it', async ({ drawbr
   })
 
   await test.step('an Undo that is refused shows as failed', async () => {
-    await mcp.ok('fs_write', { path: file, content: 'by the client\n' })
+    await mcp.ok('fs_write', { path: join(cwd, 'plan.txt'), content: 'by the client\n' })
     const [{ id }] = (await drawbridge.send('audit.rows', { filter: { tool: 'fs_write' } })).rows
     const { result } = await drawbridge.send('audit.record', { id })
-    drawbridge.write('notes.txt', 'by the user\n')
+    drawbridge.write('plan.txt', 'by the user\n')
     await expect(drawbridge.send('change.undo', { id: result.detail.change_id })).rejects.toThrow(/^conflict/)
     await page.getByLabel('Search the log').fill('failed')
-    await expect(rows).toHaveText([/notes\.txt.*Failed$/])
+    await expect(rows).toHaveText([/plan\.txt.*Failed$/])
   })
 
   await test.step('Overview charts the recent activity', async () => {

@@ -26,6 +26,16 @@ test("messages are delivered in order, one a turn, and a flood cannot keep out t
   expect(run.transcript.since(0).find(({ text }) => text === 'mine').status).toBe('failed')
 })
 
+test.each([
+  [false, { stopped_by: 'a cause' }],
+  [true, { error: 'a cause' }],
+])('the end of a run is told to the log (failed: %s)', async (failed, expected) => {
+  const { run } = makeRun()
+  const ending = run.ending()
+  run.end('a cause', failed)
+  expect(await ending).toEqual(expected)
+})
+
 test('a message that waited is shown after the turn that it waited for', async () => {
   const { run, execution, texts } = makeRun()
   await execution.connect({ deliver: async () => {} })
