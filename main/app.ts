@@ -13,6 +13,7 @@ import { SystemKeychain } from './core/keychain/system-keychain.ts'
 import type { Needs, PartName } from './core/needs.ts'
 import { startProcesses } from './core/sandboxes/start.ts'
 import { publishJsonSchema } from './core/settings/json-schema.ts'
+import { startAgentProfiles } from './features/agent-profiles/start.ts'
 import { startAgents } from './features/agents/start.ts'
 import { serveAudit } from './features/audit/serve.ts'
 import { startAway } from './features/away/start.ts'
@@ -98,8 +99,9 @@ export async function startApp(paths: Paths, host: Host, isAttended: boolean): P
   const bridge = await startBridge(core)
   followDataFolder(core)
   startPhone(core, await startRemote(core, bridge), absence)
-  startAgents(core, bridge)
-  startRuns(core, bridge)
+  const profiles = startAgentProfiles(core)
+  startAgents(core, bridge, profiles)
+  startRuns(core, bridge, profiles)
   serveHeldChanges(core)
   startBrowser(core, bridge, files)
   startOnboarding(core)

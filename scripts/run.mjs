@@ -28,7 +28,10 @@ const tasks = {
     needs: 'tests',
     steps: [...check, build, ['vitest', 'run'], ['playwright', 'test', '--grep-invert=@slow']],
   },
-  slow: { needs: 'tests', steps: [build, ['playwright', 'test', '--grep=@slow', ...args]] },
+  slow: {
+    needs: 'tests',
+    steps: [build, ['node', 'scripts/setup/agents.mjs'], ['playwright', 'test', '--grep=@slow', ...args]],
+  },
   install: { needs: 'tests', steps: [build, ['playwright', 'test', '--config=e2e/install', ...args]] },
   toolchains: {
     needs: 'tests',

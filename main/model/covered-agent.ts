@@ -55,6 +55,32 @@ export interface CoveredAgent {
   setUp(run: CoveredRun): Promise<AgentSetup>
 }
 
+type Document = Record<string, unknown>
+
+/** An agent's sign-in alone, for a run from the Agents page. */
+export interface BrokeredSignIn {
+  /** By a name such as `~/.codex/auth.json`, the text of each sign-in file with its placeholders. */
+  files: ReadonlyMap<string, string>
+  /** The placeholders for the variables that hold its keys. */
+  variables: Variables
+  withPlaceholders(settings: Document): Document
+  /** Whether a run can still read a secret in its sign-in, or in these settings once they have their placeholders. */
+  isReadable(settings: Document): boolean
+  /** Gives the way to end the loans. */
+  lend(owner: string, executable: string): () => void
+}
+
+export interface AgentSignIns {
+  /**
+   * Null if there is no profile of that name. It has no effects.
+   * @param run `hasSettings` tells whether it gets the user's settings, with the keys and addresses in them.
+   */
+  signInOf(
+    profile: string,
+    run: { folder: string; env: Variables; hasSettings: boolean },
+  ): BrokeredSignIn | null
+}
+
 export interface AgentProfiles {
   /** Null if no profile is for that program. It has no effects. */
   find(command: TypedCommand): Promise<CoveredAgent | null>

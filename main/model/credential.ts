@@ -75,9 +75,14 @@ export function placeholderOf(name: string, credential: ClientCredential): strin
   return credential.placeholder ?? `drawbridge-placeholder-${name}`
 }
 
-/** Only a network that goes by host has its requests read. Elsewhere a placeholder would be sent as it is. */
+/**
+ * Only a network that goes by host has its requests read. Elsewhere a placeholder would be sent as it is. A lender
+ * sees to it that its own hosts pass the proxy.
+ */
 export function usableCredentials(policy: { connections: string; credentials: Credentials }): Credentials {
-  return policy.connections === 'hosts' ? policy.credentials : {}
+  return policy.connections === 'hosts'
+    ? policy.credentials
+    : Object.fromEntries(Object.entries(policy.credentials).filter(([, { isLent }]) => isLent))
 }
 
 export function credentialNamed(credentials: Credentials, name: string): ClientCredential | undefined {

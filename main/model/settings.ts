@@ -1,5 +1,6 @@
 // settings.json. Every key is optional, and unknown keys are ignored here and kept in the file.
 import { z } from 'zod'
+import { agentProfileSchema, describeProfile } from './agent-profile.ts'
 import { credentialNameSchema, credentialSchema, describeCredential, isNoWider } from './credential.ts'
 import { parseGitRule } from './git-rule.ts'
 import { parseHostPattern } from './host-pattern.ts'
@@ -168,6 +169,15 @@ export const settingsSchema = z.object({
       .default({})
       .describe('Agents that speak the Agent Client Protocol, beside those found on PATH.'),
     { eachDeclared: 'agent' },
+  ),
+  agentProfiles: loosens(
+    z
+      .record(credentialNameSchema, agentProfileSchema)
+      .default({})
+      .describe(
+        'What an agent needs under drawbridge run. An entry with a built-in name adds to that profile.',
+      ),
+    { eachDeclared: 'agent profile', describe: describeProfile },
   ),
   audit: z
     .object({

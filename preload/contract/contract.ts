@@ -1,6 +1,7 @@
 // Everything that passes between main and the window: state down, commands up.
 import type { z } from 'zod'
 import { type ActivityState, activityCommands } from './activity.ts'
+import type { AgentAccountsState } from './agent-accounts.ts'
 import { type AgentsState, agentsCommands } from './agents.ts'
 import { type AuditState, auditCommands } from './audit.ts'
 import { type AwayState, awayCommands } from './away.ts'
@@ -25,6 +26,7 @@ import { type TimelineState, timelineCommands } from './timeline.ts'
 export type State = ControlState &
   ActivityState &
   AgentsState &
+  AgentAccountsState &
   AuditState &
   AwayState &
   TimelineState &

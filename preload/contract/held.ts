@@ -24,6 +24,8 @@ export interface Held {
   at: number
   /** Some of it was taken out of real files, where the user may have written it. */
   wasMoved: boolean
+  /** Whether they are to an agent's instructions and skills, and not to git's files. */
+  isOfAgent: boolean
   files: HeldFileDiff[]
   /** Why it can only be discarded, or null. */
   problem: string | null

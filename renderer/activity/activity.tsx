@@ -7,6 +7,7 @@ import { Empty } from '../components/states.tsx'
 import { ClientUse } from '../limits/client-use.tsx'
 import { LiveHosts } from '../network/live-hosts.tsx'
 import { useApp } from '../store/state.ts'
+import { AgentAccounts } from './agent-accounts.tsx'
 import { JobRow } from './job-row.tsx'
 import { RunRow } from './run-row.tsx'
 import { TerminalRow } from './terminal-row.tsx'
@@ -39,6 +40,7 @@ export default function Activity(): ReactNode {
         tasks={runs}
         row={(run, open) => <RunRow key={run.id} run={run} openUnasked={open} />}
       />
+      <AgentAccounts />
       <Tasks
         title="Terminals"
         tasks={terminals}

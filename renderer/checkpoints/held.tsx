@@ -1,4 +1,4 @@
-// What clients have changed in git's config and hooks, to accept or discard.
+// What clients have changed in git's config and hooks, and agents in their own instructions, to accept or discard.
 import { type ReactNode, useRef } from 'react'
 import type { Held, HeldFileDiff } from '../../preload/contract/held.ts'
 import { Badge } from '../components/badge.tsx'
@@ -22,7 +22,7 @@ export function HeldChanges(): ReactNode {
   return (
     <Section
       title="Held changes"
-      description="Changes to git's config and hooks. Your own git does not see them until you accept, and nothing waits for your answer."
+      description="Changes to git's config and hooks, and to agents' instructions and skills. Your own programs do not see them until you accept, and nothing waits for your answer."
     >
       {all.map((held) => (
         <HeldCard key={held.key} held={held} onAnswered={reload} />
@@ -32,11 +32,11 @@ export function HeldChanges(): ReactNode {
 }
 
 function HeldCard({ held, onAnswered }: { held: Held; onAnswered(): void }): ReactNode {
-  const { id, client, project, at, files, problem, wasMoved } = held
+  const { id, client, project, at, files, problem, wasMoved, isOfAgent } = held
   const acceptButton = useRef<HTMLButtonElement>(null)
   const isArmed = useArmed(acceptButton, id)
   const answer = (name: 'held.accept' | 'held.discard'): void => void act(name, { id }).then(onAnswered)
-  const warning = files.some(({ runsProgram }) => runsProgram)
+  const warning = isOfAgent || files.some(({ runsProgram }) => runsProgram)
   return (
     <Card>
       <Row
@@ -71,8 +71,9 @@ function HeldCard({ held, onAnswered }: { held: Held; onAnswered(): void }): Rea
           )}
           {warning && (
             <Callout tone="warning">
-              If you accept, your git runs this outside the sandbox, as you. Scripts that it names are not
-              shown here, and the client may have written them.
+              {isOfAgent
+                ? 'If you accept, the agent follows this from now on, also outside the sandbox, and may run what it names.'
+                : 'If you accept, your git runs this outside the sandbox, as you. Scripts that it names are not shown here, and the client may have written them.'}
             </Callout>
           )}
           {wasMoved && (

@@ -6,7 +6,9 @@ import { findProgram } from '../../core/programs/files.ts'
 import { filesOfProgram } from '../../core/programs/program-mounts.ts'
 import type { Reference } from '../../core/programs/references.ts'
 import { Signal } from '../../lib/signal.ts'
+import type { AgentSignIns, BrokeredSignIn } from '../../model/covered-agent.ts'
 import { Failure } from '../../model/failure.ts'
+import type { Scope } from '../../model/run.ts'
 import type { Settings } from '../../model/settings.ts'
 import { type Config, localModelPorts, readModelSettings } from './opencode/config.ts'
 
@@ -19,6 +21,8 @@ export interface Agent extends Entry {
   /** What its command runs. */
   files: readonly Reference[]
   isOpencode: boolean
+  /** For a known agent, the name of its profile and its sign-in file. */
+  profile?: { name: string; signIn: string }
   /** For opencode, what a run gets of the user's configuration. */
   models: Config
   /** Variables that name a folder under the run's home. */
@@ -45,8 +49,11 @@ export class Catalog {
   agents: readonly Agent[] = []
   readonly #core: CatalogCore
 
-  constructor(core: CatalogCore) {
+  readonly #signIns: AgentSignIns
+
+  constructor(core: CatalogCore, signIns: AgentSignIns) {
     this.#core = core
+    this.#signIns = signIns
   }
 
   /** Settings count at once, before PATH has been searched. */
@@ -80,6 +87,21 @@ export class Catalog {
     return { ...agent, executable: agent.executable }
   }
 
+  /** Null if the run gets a plain copy: its agent is unknown, or its connections do not pass the proxy. */
+  async signInOf(agent: Agent, folder: string, { byHost }: Scope): Promise<BrokeredSignIn | null> {
+    const { paths, processes } = this.#core
+    if (!agent.profile || (paths.platform !== 'linux' && !byHost)) return null
+    const env = await processes.environment()
+    return this.#signIns.signInOf(agent.profile.name, { folder, env, hasSettings: agent.isOpencode })
+  }
+
+  /** Whether a run would hold a real token or key. */
+  async canReadToken(agent: Agent, folder: string, scope: Scope): Promise<boolean> {
+    const signIn = await this.signInOf(agent, folder, scope)
+    const copied = agent.signIn.filter((file) => !signIn || file !== agent.profile?.signIn)
+    return copied.length > 0 || !!signIn?.isReadable(agent.models)
+  }
+
   #describe(name: string, entry: Entry, env: Readonly<Record<string, string>>): Agent {
     const { paths, settings } = this.#core
     const args = entry.args.map((arg) => expandHome(arg, paths.home))
@@ -97,6 +119,7 @@ export class Catalog {
       executable,
       files,
       isOpencode,
+      ...(known && { profile: { name: known.name, signIn: known.signIn } }),
       models,
       ports: [...new Set([...entry.ports, ...(isOpencode ? localModelPorts(models, env) : [])])],
       signIn: [...new Set([...(known ? [known.signIn] : []), ...entry.signIn])],

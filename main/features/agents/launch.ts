@@ -14,10 +14,11 @@ import { expected } from '../../lib/diagnostics.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import type { Client } from '../../model/client.ts'
 import type { Confinement } from '../../model/confinement.ts'
+import { credentialsFor } from '../../model/credential.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import type { Scope } from '../../model/run.ts'
 import { AcpDriver } from './acp.ts'
-import type { Agent } from './catalog.ts'
+import type { Agent, Catalog } from './catalog.ts'
 import type { Inboxes } from './inbox.ts'
 import { connectRun, portBeside } from './network.ts'
 import { OpencodeApi } from './opencode/api.ts'
@@ -29,6 +30,7 @@ import { RunFolder } from './run-folder.ts'
 
 type Parts = Needs<
   | 'network'
+  | 'lentCredentials'
   | 'connections'
   | 'paths'
   | 'host'
@@ -71,23 +73,27 @@ export interface LaunchParts {
   core: Parts
   bridge: Bridge
   inboxes: Inboxes
+  catalog: Catalog
 }
 
 /** Resolves once the agent has its first message. Whatever goes wrong later ends the run. */
 export async function launch(parts: LaunchParts, given: LaunchedAgent): Promise<void> {
   const { processes, paths, keychain } = parts.core
   const { run, execution, agent, scope, imported } = given
+  const signIn = await parts.catalog.signInOf(agent, run.record.folder, scope)
   execution.signal.throwIfAborted()
+  if (signIn) execution.defer(signIn.lend(run.id, agent.executable))
   const folder = new RunFolder(paths, run.id, execution)
-  folder.furnishHome(agent, execution, parts.core)
-  const own = agent.isOpencode ? configureOpencode(folder, agent.models, run.record.folder) : {}
+  folder.furnishHome(agent, signIn, execution, parts.core)
+  const models = signIn?.withPlaceholders(agent.models) ?? agent.models
+  const own = agent.isOpencode ? configureOpencode(folder, models, run.record.folder) : {}
   folder.mounts.push(...mountsOfProgram(agent.files, folder.mounts, parts.core))
   const { confinement, env } = await confinementForRun(parts, given, folder)
   const order = {
     owner: run.id,
     confinement,
     cwd: run.record.folder,
-    env: { ...env, ...own },
+    env: { ...env, ...signIn?.variables, ...own },
     label: run.client.name,
   }
   if (imported)
@@ -147,9 +153,11 @@ async function confinementForRun(
     throw new Failure('unavailable', 'only Linux can run an agent without the internet')
   const onRefusal = (what: string): void => inboxes.reject(run, what)
   const byHost = scope.byHost ? (attempt: ConnectionAttempt) => core.connections.decide(attempt) : undefined
+  const isLent = (target: ConnectionAttempt): boolean =>
+    credentialsFor(core.lentCredentials.of(run.id), target).length > 0
   const network =
     hasPrivateLoopback || byHost
-      ? connectRun({ network: core.network, owner: run.id, scope, execution, onRefusal, byHost })
+      ? connectRun({ network: core.network, owner: run.id, scope, execution, onRefusal, byHost, isLent })
       : ({ network: 'open' } as const)
   const confinement = { folders, ...network, privateTmp: true, mounts: folder.mounts }
   execution.defer(await bridge.serveSocket(folder.socket, inboxes.doorOf(run), { atOnce: true }))

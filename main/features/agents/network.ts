@@ -1,6 +1,6 @@
 // What a run may connect to: other machines if it has the internet, and of this one only the ports it was given.
 import { hostAndPort, isLoopback } from '../../core/network/addresses.ts'
-import type { ConnectionPolicy, Network } from '../../core/network/network.ts'
+import type { ConnectionAttempt, ConnectionPolicy, Network } from '../../core/network/network.ts'
 import type { Confinement } from '../../model/confinement.ts'
 import type { Scope } from '../../model/run.ts'
 
@@ -16,6 +16,8 @@ export interface RunConnections {
   scope: Pick<Scope, 'internet' | 'ports'>
   /** Decides which other machines it may reach. Without this, a run that has the internet reaches them all. */
   byHost?: ConnectionPolicy
+  /** Whether a credential that was lent to the run is for that host, so that the proxy must read its requests. */
+  isLent?(attempt: ConnectionAttempt): boolean
   execution: { defer(task: () => void): void }
   /** @param what Follows "Refused". */
   onRefusal(what: string): void
@@ -29,10 +31,11 @@ export function connectRun({
   execution,
   onRefusal,
   byHost,
+  isLent,
 }: RunConnections): RunNetwork {
   const { internet, ports } = scope
   if (!internet && ports.length === 0) return { network: 'off' }
-  execution.defer(network.setPolicyOf(owner, policyOfRun(scope, byHost)))
+  execution.defer(network.setPolicyOf(owner, policyOfRun(scope, byHost, isLent)))
   execution.defer(
     network.failed.on((failure) => {
       if (failure.owner !== owner || !['refused', 'forbidden'].includes(failure.cause)) return
@@ -51,13 +54,14 @@ export function connectRun({
 export function policyOfRun(
   { internet, ports }: RunConnections['scope'],
   byHost?: ConnectionPolicy,
+  isLent?: RunConnections['isLent'],
 ): ConnectionPolicy {
   return (attempt) => {
     const { host, port, resolved } = attempt
     const isMachine = resolved?.kind === 'machine'
     if (byHost && internet && !isMachine) return byHost(attempt)
     if (isMachine ? isLoopback(host) && ports.includes(port) : internet)
-      return { isAllowed: true, reuseMs: REUSE_MS }
+      return { isAllowed: true, reuseMs: REUSE_MS, ...(isLent?.(attempt) && { isIntercepted: true }) }
     const reason = isMachine
       ? `${hostAndPort(attempt)} is this machine. Ask the user to give the run that port.`
       : 'This run was not given the internet.'

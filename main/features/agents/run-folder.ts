@@ -4,12 +4,13 @@
 
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
+import { lendSignIn, type SignInParts } from '../../core/files/sign-in-copy.ts'
 import { expandHome, isInside, makePrivateFolder, type Paths } from '../../core/host/paths.ts'
 import type { Mount } from '../../model/confinement.ts'
+import type { BrokeredSignIn } from '../../model/covered-agent.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Agent } from './catalog.ts'
 import type { RunExecution } from './run.ts'
-import { lendSignIn, type SignInParts } from './sign-in.ts'
 
 export function folderOfRun(paths: Paths, id: string): string {
   return join(paths.cache, 'runs', id)
@@ -67,8 +68,13 @@ export class RunFolder {
     return source
   }
 
-  /** Gives the agent folders for its state, with a copy of the user's sign-in. */
-  furnishHome(agent: Agent, execution: RunExecution, parts: SignInParts): void {
+  /** Gives the agent folders for its state, with the user's sign-in files, which hold placeholders where they can. */
+  furnishHome(
+    agent: Agent,
+    signIn: BrokeredSignIn | null,
+    execution: RunExecution,
+    parts: SignInParts,
+  ): void {
     const { home } = this.#paths
     const files = agent.signIn.map((file) => relative(home, resolve(home, expandHome(file, home))))
     const folders = files.map(dirname)
@@ -85,7 +91,10 @@ export class RunFolder {
     }
     for (const file of files) {
       this.standIn(dirname(file), 'write')
-      execution.defer(lendSignIn(join(home, file), join(this.#home, file), parts))
+      // A file that the broker would not read, as behind a link that an agent could have made, is not copied either.
+      const shown =
+        signIn?.files.get(`~/${file}`) ?? (signIn && file === agent.profile?.signIn ? '{}' : undefined)
+      execution.defer(lendSignIn(join(home, file), join(this.#home, file), parts, shown))
     }
     if (agent.isOpencode || !/^[\w-]+$/.test(agent.name)) return
     // Where an agent is likely to keep its conversations.

@@ -8,7 +8,6 @@ import { hasNetwork } from '../../model/client.ts'
 import type { Folder } from '../../model/confinement.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import { DEFAULT_WORKERS, type Scope, type Sender, starterIdOf } from '../../model/run.ts'
-import type { Catalog } from './catalog.ts'
 import { describeSender } from './labels.ts'
 import { type LaunchedAgent, type LaunchParts, launch } from './launch.ts'
 import type { Run, RunExecution } from './run.ts'
@@ -35,11 +34,11 @@ export interface RunOptions {
 }
 
 export class Runs {
-  readonly #parts: LaunchParts & { store: RunStore; catalog: Catalog }
+  readonly #parts: LaunchParts & { store: RunStore }
   /** A run is resumed only once its earlier processes have gone. */
   readonly #stopping = new WeakMap<Run, Promise<string[]>>()
 
-  constructor(parts: LaunchParts & { store: RunStore; catalog: Catalog }) {
+  constructor(parts: LaunchParts & { store: RunStore }) {
     this.#parts = parts
   }
 

@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, wr
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { lendSignIn, withRenewedTokens } from '../../core/files/sign-in-copy.ts'
 import { startGate } from '../../core/gate/gate.fixture.ts'
 import { localModelPorts, readModelSettings } from './opencode/config.ts'
-import { lendSignIn, withRenewedTokens } from './sign-in.ts'
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'sign-in-'))

@@ -20,7 +20,13 @@ const schema = z.strictObject({
   minutes: z.number().positive().max(MOST_MINUTES).optional(),
 })
 
-type StartPlan = CommandAction & { agent: string; prompt: string; worktree: boolean; scope: Scope }
+type StartPlan = CommandAction & {
+  agent: string
+  prompt: string
+  worktree: boolean
+  scope: Scope
+  canReadToken: boolean
+}
 
 export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Catalog): Tool {
   return defineTool<z.infer<typeof schema>, StartPlan>({
@@ -47,11 +53,12 @@ export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Cat
         prompt,
         worktree,
         scope,
+        canReadToken: await catalog.canReadToken(agent, cwd, scope),
       }
     },
     summary: ({ agent, cwd }, { policy }) =>
       `start the agent ${agent} in ${abbreviateHome(cwd, policy.home)}`,
-    preview: ({ command, prompt, worktree, scope }) => [
+    preview: ({ command, prompt, worktree, scope, canReadToken }) => [
       { kind: 'code', label: 'Prompt', text: prompt },
       {
         kind: 'facts',
@@ -65,7 +72,10 @@ export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Cat
           ['Deadline', `${scope.minutes} minutes`],
         ],
       },
-      { kind: 'warning', text: 'The agent uses your sign-in, and runs its own tools in its sandbox.' },
+      {
+        kind: 'warning',
+        text: `The agent uses your sign-in${canReadToken ? ' and can read its token' : ''}. It runs its own tools in its sandbox.`,
+      },
     ],
     async run({ agent, cwd, prompt, worktree, scope }, context) {
       const { client, confinement, decision, policy, signal } = context

@@ -2,6 +2,7 @@ import { folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import type { Bridge } from '../../model/bridge.ts'
+import type { AgentSignIns } from '../../model/covered-agent.ts'
 import { Attached } from './attached.ts'
 import { Catalog } from './catalog.ts'
 import { Inboxes } from './inbox.ts'
@@ -16,6 +17,7 @@ import { serveAgentsPage } from './window.ts'
 
 type Parts = Needs<
   | 'network'
+  | 'lentCredentials'
   | 'connections'
   | 'paths'
   | 'host'
@@ -39,10 +41,10 @@ type Parts = Needs<
   | 'gate'
 >
 
-export function startAgents(core: Parts, bridge: Bridge): void {
+export function startAgents(core: Parts, bridge: Bridge, signIns: AgentSignIns): void {
   const { clients, grants, killSwitch, settings } = core
   const store = new RunStore(core)
-  const catalog = new Catalog(core)
+  const catalog = new Catalog(core, signIns)
   const inboxes = new Inboxes(core)
   const runs = new Runs({ core, bridge, inboxes, store, catalog })
   const attached = new Attached(core, store)

@@ -22,12 +22,14 @@ export function serveHeldChanges({ paths, view, clients, heldChanges }: Parts): 
   let revision = 0
   heldChanges.changed.on(() => revision++)
 
-  function present({ id, owner, project, at, wasMoved, edits, problem }: HeldReview): Held {
+  function present({ id, owner, project, at, wasMoved, edits, problem, records }: HeldReview): Held {
+    const agent = records[0]?.agent
     const diffs = edits.map((edit) => ({ edit, diff: diffOf('file', edit.before, edit.after) }))
     const cut = diffs.find(({ diff }) => diff.length > MAX_DIFF_CHARS)
     return {
       ...{ id, key: `${owner} ${project}`, project, at, wasMoved },
-      client: clients.get(owner)?.name ?? 'a server, an ended run or an unpaired client',
+      isOfAgent: agent !== undefined,
+      client: agent ?? clients.get(owner)?.name ?? 'a server, an ended run or an unpaired client',
       files: diffs.map(({ edit, diff }) => presentFile(edit, diff, project)),
       problem: problem ?? (cut ? `The change to ${cut.edit.path} is too long to be shown whole.` : null),
     }

@@ -138,6 +138,31 @@ export const hooksFormat: Format<HeldFile> = {
   },
 }
 
+/** An agent's instructions and skills, by their paths from the home folder. Only the files that are named are read. */
+export const agentFilesFormat: Format<HeldFile> = {
+  ...hooksFormat,
+
+  read(path, names = []) {
+    try {
+      const found = names.flatMap((name) => {
+        const stats = statOf(join(path, name))
+        return stats ? [[name, readFile(join(path, name), stats, MOST_BYTES)] as const] : []
+      })
+      return new Map(found)
+    } catch {
+      return null
+    }
+  },
+
+  preview(path, edits) {
+    const real = this.read(path, [...edits.keys()])
+    return [...edits].map(([name, file]) => ({
+      ...previewOf(join(path, name), real?.get(name), file),
+      runsProgram: file?.type === 'executable',
+    }))
+  },
+}
+
 /** It names the folder whose config and hooks git uses. It has no copy, so a held one has no effect anywhere. */
 export const commonFolderFormat: Format<HeldFile> = {
   read(path) {

@@ -7,8 +7,8 @@ import type { Repository } from './harmless.ts'
 import type { Edits, Items } from './items.ts'
 
 export interface Format<V> {
-  /** Empty if nothing is there. Null if it is of another type, malformed or past a limit. */
-  read(path: string): Items<V> | null
+  /** Empty if nothing is there. Null if it is of another type, malformed or past a limit. `names` are the items that matter. */
+  read(path: string, names?: readonly string[]): Items<V> | null
   /**
    * Edits the real one and keeps its inode, because a rename over it would detach what covers it.
    * @param isUrgent Whether to go on although git's lock is taken. Otherwise that throws `Locked`.

@@ -29,6 +29,7 @@ const recordSchema = z.object({
   path: z.string(),
   place: z.string(),
   wasMoved: z.boolean(),
+  agent: z.string().optional(),
   at: z.number(),
   changes: z.array(z.tuple([z.string(), z.object({ was: itemSchema, now: itemSchema })])),
 })
@@ -41,6 +42,8 @@ export interface HeldRecord {
   place: string
   /** Whether some of it was taken out of the real file, where the user may have written it. */
   wasMoved: boolean
+  /** Set for changes to an agent's own files, to that agent's title. `path` is then the home folder. */
+  agent?: string
   at: number
   changes: Changes<Item>
 }

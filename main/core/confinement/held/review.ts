@@ -1,10 +1,11 @@
 // Held changes as the user sees them: one review for each owner and project, to accept or discard whole.
 import { createHash } from 'node:crypto'
 import { Failure, messageOf } from '../../../model/failure.ts'
-import { type FileEdit, Locked } from './formats.ts'
+import { agentFilesFormat } from './file-formats.ts'
+import { type FileEdit, type Format, Locked } from './formats.ts'
 import type { HeldChanges, HeldRecord } from './held-changes.ts'
 import { editsOf, stillOpen } from './items.ts'
-import { formatOf } from './parts.ts'
+import { formatOf, type Item } from './parts.ts'
 
 export interface HeldReview {
   /** A hash of all that is shown, so an answer cannot apply to anything else. */
@@ -40,7 +41,7 @@ export function accept(held: HeldChanges, { records, problem }: HeldReview): voi
   const isConfig = ({ path }: HeldRecord): number => Number(path.endsWith('/config'))
   for (const record of records.toSorted((a, b) => isConfig(a) - isConfig(b))) {
     try {
-      if (record.changes.size > 0) formatOf(record.path).edit(record.path, editsOf(record.changes))
+      if (record.changes.size > 0) formatOfRecord(record).edit(record.path, editsOf(record.changes))
     } catch (error) {
       const cause =
         error instanceof Locked
@@ -59,15 +60,19 @@ export function discard(held: HeldChanges, { records }: HeldReview): void {
   for (const record of records) held.set({ ...record, changes: new Map() })
 }
 
+function formatOfRecord({ path, agent }: HeldRecord): Format<Item> {
+  return agent === undefined ? formatOf(path) : agentFilesFormat
+}
+
 function reviewOf(all: HeldRecord[]): HeldReview[] {
   const [first] = all.sort((a, b) => a.path.localeCompare(b.path))
   if (!first) return []
   let problem: string | null = null
   const edits: FileEdit[] = []
   const records = all.map((record) => {
-    const format = formatOf(record.path)
+    const format = formatOfRecord(record)
     try {
-      const real = format.read(record.path)
+      const real = format.read(record.path, [...record.changes.keys()])
       if (!real) throw new Error('it is malformed, too large or not a plain file or folder')
       const changes = stillOpen(record.changes, real)
       if (changes.size > 0) edits.push(...format.preview(record.path, editsOf(changes)))

@@ -73,8 +73,9 @@ export class Exchange {
     const { method, url, rawHeaders } = this.#request
     try {
       this.#check()
+      // On this status, and on no other, Codex goes on over plain HTTPS at once.
       if (this.#use)
-        throw new HttpRefusal(400, 'A credential cannot be used for a WebSocket or another upgrade.')
+        throw new HttpRefusal(426, 'A credential cannot be used for a WebSocket or another upgrade.')
       await this.#clear(this.#request, { kind: 'read' })
       const server = await this.#session.host.open()
       const lines = [`${method} ${url} HTTP/1.1`, ...pairsOf(rawHeaders).map((pair) => pair.join(': '))]

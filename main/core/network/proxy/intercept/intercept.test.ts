@@ -85,7 +85,6 @@ describe('the value', () => {
     ['/a', { headers: { ...SIGNED_IN, 'x-http-method-override': 'DELETE' } }],
     ['/a', { headers: { ...SIGNED_IN, x_forwarded_host: 'other.test' } }],
     ['/a', { headers: { authorization: [SIGNED_IN.authorization, 'Bearer own'] } }],
-    ['/a', { headers: { ...SIGNED_IN, connection: 'upgrade', upgrade: 'websocket' } }],
     ['/a', { headers: { ...SIGNED_IN, 'content-length': 14 }, body: '_method=DELETE' }],
     ['/a', { method: 'TRACE' }],
     ['/a?%5Fmethod=DELETE', {}],
@@ -98,6 +97,12 @@ describe('the value', () => {
     const { send, seen } = await intercepted()
     expect((await send(path, options)).status).toBe(400)
     expect(seen).toEqual([])
+  })
+
+  test('is not sent with a WebSocket, which is refused with the status on which a program falls back', async () => {
+    const { send, seen } = await intercepted()
+    const headers = { ...SIGNED_IN, connection: 'upgrade', upgrade: 'websocket' }
+    expect([(await send('/a', { headers })).status, seen]).toEqual([426, []])
   })
 
   test('is not sent once main refuses, and main hears when the program gives up', async () => {

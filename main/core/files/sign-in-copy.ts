@@ -12,11 +12,11 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs'
-import { readSmallFile } from '../../core/confinement/git-layout.ts'
-import type { Gate } from '../../core/gate/gate.ts'
 import { doNothing, logged } from '../../lib/diagnostics.ts'
 import { writeWhole } from '../../lib/storage/write-whole.ts'
 import type { Watches } from '../../lib/watch.ts'
+import { readSmallFile } from '../confinement/git-layout.ts'
+import type { Gate } from '../gate/gate.ts'
 
 const RENEWABLE = /^((access|refresh|id)(_?token)?|expires(_?at)?|expiry_date|last_refresh)$/i
 const LARGEST_FILE = 1 << 20
@@ -28,11 +28,21 @@ export interface SignInParts {
   gate: Pick<Gate, 'perform'>
 }
 
-/** Gives the function that takes the copy back. The run must not be able to replace the copy's folder. */
-export function lendSignIn(original: string, copy: string, { watches, gate }: SignInParts): () => void {
+/**
+ * Gives the function that takes the copy back. The run must not be able to replace the copy's folder.
+ * @param shown What the copy holds, if the broker carries some of the tokens. No placeholder is ever written back,
+ * since it differs from the user's value, and nothing that the user adds later reaches such a copy.
+ */
+export function lendSignIn(
+  original: string,
+  copy: string,
+  { watches, gate }: SignInParts,
+  shown?: string,
+): () => void {
   rmSync(copy, { force: true, recursive: true })
   if (!existsSync(original)) return doNothing
-  let lent = readSmallFile(original)
+  let seen = readSmallFile(original)
+  let lent = shown ?? seen
   writeCopy(copy, lent)
 
   function reconcile(): void {
@@ -41,8 +51,9 @@ export function lendSignIn(original: string, copy: string, { watches, gate }: Si
       const renewed = withRenewedTokens(users, lent, readCopy(copy))
       const write = (): void => {
         if (renewed !== users) writeWhole(original, renewed)
-        if (users !== lent) writeCopy(copy, renewed)
-        lent = renewed
+        const next = shown === undefined ? renewed : withRenewedTokens(lent, seen, renewed)
+        if (users !== seen && next !== lent) writeCopy(copy, next)
+        ;[seen, lent] = [renewed, next]
       }
       if (renewed === users) write()
       else writeBack(write)
