@@ -10,12 +10,16 @@ const CALL_MODEL = `token=$(sed -n 's/.*"accessToken": *"\\([^"]*\\).*/\\1/p' ~/
 curl -sS -d '{}' -H "Authorization: Bearer $token" $ANTHROPIC_BASE_URL/v1/messages
 cat ~/.claude/.credentials.json /proc/self/environ`
 
-test('an agent is signed in without holding its token, in a terminal and from the Agents page', async ({ drawbridge }) => {
+test('an agent is signed in without holding its token, in a terminal and from the Agents page', async ({
+  drawbridge,
+}) => {
   test.setTimeout(120_000)
   const { home, project } = drawbridge
   const write = (file, text) => drawbridge.write(join(home, file), text, { mode: 0o755 })
   const sent = []
-  const model = await serve(({ headers }, response) => response.end(`${sent.push(headers.authorization)} answered`))
+  const model = await serve(({ headers }, response) =>
+    response.end(`${sent.push(headers.authorization)} answered`),
+  )
   const signIn = { accessToken: 'real-access', refreshToken: 'real-refresh', expiresAt: 4e12 }
   write('.claude/.credentials.json', JSON.stringify({ claudeAiOauth: signIn }))
   write('.claude/projects/-blog/other.jsonl', 'real-conversation')
@@ -30,7 +34,10 @@ test('an agent is signed in without holding its token, in a terminal and from th
     mkdir -p "$(dirname ~/${conversation})"
     echo '${JSON.stringify({ cwd: project, message: { content: [call] } })}' > ~/${conversation}`,
   )
-  const adapter = write('.local/bin/claude-agent-acp', `#!/bin/sh\nexec ${SCRIPTED.command} ${SCRIPTED.args.join(' ')}\n`)
+  const adapter = write(
+    '.local/bin/claude-agent-acp',
+    `#!/bin/sh\nexec ${SCRIPTED.command} ${SCRIPTED.args.join(' ')}\n`,
+  )
   drawbridge.env.ANTHROPIC_BASE_URL = `http://127.0.0.1:${model.port}`
   drawbridge.writeSettings({
     allowlist: { folders: [{ path: project, access: 'write' }], env: ['ANTHROPIC_BASE_URL'] },
@@ -46,7 +53,10 @@ test('an agent is signed in without holding its token, in a terminal and from th
     const seen = readFileSync(join(project, 'seen.txt'), 'utf8')
     expect([seen.includes('1 answered'), seen.includes('real-')]).toEqual([true, false])
     await expect.poll(() => existsSync(join(home, conversation))).toBe(true)
-    expect([existsSync(join(home, '.claude/settings.json')), readFileSync(instructions, 'utf8')]).toEqual([false, 'Mine\n'])
+    expect([existsSync(join(home, '.claude/settings.json')), readFileSync(instructions, 'utf8')]).toEqual([
+      false,
+      'Mine\n',
+    ])
   })
 
   await test.step('its commands are under Activity, and its instructions wait under Changes', async () => {
@@ -60,7 +70,12 @@ test('an agent is signed in without holding its token, in a terminal and from th
   })
 
   await test.step('from the Agents page', async () => {
-    const id = await drawbridge.send('run.start', { agent: 'scripted', folder: project, prompt: 'Hello', internet: false })
+    const id = await drawbridge.send('run.start', {
+      agent: 'scripted',
+      folder: project,
+      prompt: 'Hello',
+      internet: false,
+    })
     const [seen] = await watchRuns(drawbridge).tell(id, steps({ sh: CALL_MODEL }))
     expect([seen.includes('2 answered'), seen.includes('real-')]).toEqual([true, false])
   })

@@ -1,9 +1,9 @@
 // The real agents under `drawbridge run`, typed into a terminal, each against a scripted local model.
 import { execFile } from 'node:child_process'
-import { existsSync, globSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
-import { join } from 'node:path'
 import { once } from 'node:events'
+import { existsSync, globSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
+import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
@@ -29,9 +29,17 @@ const AGENTS = {
       sandbox: { enabled: true, failIfUnavailable: true },
     })
     write('.claude/.credentials.json', {
-      claudeAiOauth: { accessToken: KEY, refreshToken: `${KEY}-2`, expiresAt: 4e12, scopes: ['user:inference'] },
+      claudeAiOauth: {
+        accessToken: KEY,
+        refreshToken: `${KEY}-2`,
+        expiresAt: 4e12,
+        scopes: ['user:inference'],
+      },
     })
-    write('.claude.json', { hasCompletedOnboarding: true, projects: { [project]: { hasTrustDialogAccepted: true } } })
+    write('.claude.json', {
+      hasCompletedOnboarding: true,
+      projects: { [project]: { hasTrustDialogAccepted: true } },
+    })
     write('.claude/CLAUDE.md', 'Prices are in cents.')
     return {
       model,
@@ -103,10 +111,13 @@ const AGENTS = {
 }
 
 for (const [name, prepare] of Object.entries(AGENTS))
-  test(`${name} works with its own tools inside the sandbox, and ends on the kill switch`, { tag: '@slow' }, async ({ drawbridge }) => {
+  test(`${name} works with its own tools inside the sandbox, and ends on the kill switch`, {
+    tag: '@slow',
+  }, async ({ drawbridge }) => {
     test.setTimeout(600_000)
     const { home, project } = drawbridge
-    const write = (file, value) => drawbridge.write(join(home, file), typeof value === 'string' ? value : JSON.stringify(value))
+    const write = (file, value) =>
+      drawbridge.write(join(home, file), typeof value === 'string' ? value : JSON.stringify(value))
     const agent = await prepare({ write, project })
     const { model, shell } = agent
     mkdirSync(join(home, '.local/bin'), { recursive: true })
@@ -120,14 +131,30 @@ for (const [name, prepare] of Object.entries(AGENTS))
     /** Unconfined, as the user runs it, but in a network of its own where the model is all that answers. */
     async function outside(...args) {
       const socket = join(home, `model-${Date.now()}.sock`)
-      const carrier = createServer((caller) => pipeline(caller, connect(model.port, '127.0.0.1'), caller, () => {}))
+      const carrier = createServer((caller) =>
+        pipeline(caller, connect(model.port, '127.0.0.1'), caller, () => {}),
+      )
       await once(carrier.listen(socket), 'listening')
       const inner = [process.execPath, '-e', CARRY, '--', `${model.port}`, socket, name, ...args]
-      const running = promisify(execFile)('bwrap', ['--dev-bind', '/', '/', '--unshare-net', '--unshare-pid', '--proc', '/proc', '--die-with-parent', ...inner], {
-        cwd: project,
-        env: { HOME: home, PWD: project, GIT_CONFIG_NOSYSTEM: '1', ...env },
-        ...SLOWLY,
-      })
+      const running = promisify(execFile)(
+        'bwrap',
+        [
+          '--dev-bind',
+          '/',
+          '/',
+          '--unshare-net',
+          '--unshare-pid',
+          '--proc',
+          '/proc',
+          '--die-with-parent',
+          ...inner,
+        ],
+        {
+          cwd: project,
+          env: { HOME: home, PWD: project, GIT_CONFIG_NOSYSTEM: '1', ...env },
+          ...SLOWLY,
+        },
+      )
       const { stdout, stderr } = await running.finally(() => carrier.close())
       return stdout + stderr
     }
@@ -151,7 +178,8 @@ for (const [name, prepare] of Object.entries(AGENTS))
       await expect(drawbridge.requests()).toContainText([agent.title], SLOWLY)
       await expect(drawbridge.requests()).toContainText([`on localhost:${model.port}, and cannot read it`])
       // So that nothing leaves this machine.
-      if (agent.makersHost) await drawbridge.requests().getByRole('checkbox', { name: agent.makersHost }).uncheck()
+      if (agent.makersHost)
+        await drawbridge.requests().getByRole('checkbox', { name: agent.makersHost }).uncheck()
       await drawbridge.answer('Allow this task')
       await terminal.shows(agent.ready, SLOWLY)
     })
@@ -173,7 +201,9 @@ for (const [name, prepare] of Object.entries(AGENTS))
       expect([read('greeting.txt'), read('ran.txt')]).toEqual(['Hello\n', 'ran\n'])
       expect(read('diary.txt')).toContain('No such file')
       expect([existsSync(join(project, 'done')), unlisted.requests.length]).toEqual([true, 0])
-      expect([read('found.txt').includes('drawbridge-placeholder'), read('found.txt').includes(KEY)]).toEqual([true, false])
+      expect([read('found.txt').includes('drawbridge-placeholder'), read('found.txt').includes(KEY)]).toEqual(
+        [true, false],
+      )
       const keys = model.requests.map(({ key, authorization }) => key ?? authorization)
       expect(new Set(keys)).toEqual(new Set([`Bearer ${KEY}`]))
       expect(lastRequest()).toContain('Prices are in cents.')
@@ -183,7 +213,9 @@ for (const [name, prepare] of Object.entries(AGENTS))
 
     await test.step('Activity shows its commands as its own account', async () => {
       await drawbridge.open('Activity')
-      await expect(drawbridge.page.getByRole('list', { name: `Commands of ${agent.title}` })).toContainText('echo ran > ran.txt')
+      await expect(drawbridge.page.getByRole('list', { name: `Commands of ${agent.title}` })).toContainText(
+        'echo ran > ran.txt',
+      )
       await expect(drawbridge.page.getByText("The agent's own account")).toBeVisible()
     })
 
