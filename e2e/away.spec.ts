@@ -37,10 +37,10 @@ test('work goes on while the user is away, and a phone answers for them', async 
   const origin = `https://localhost:${proxy.port}`
   drawbridge.env.NODE_EXTRA_CA_CERTS = certificate.file
   await launchWithHttp(drawbridge, {
-    http: { port, publicUrl: origin },
+    http: { port, publicUrl: origin, ownPushServices: [`127.0.0.1:${pushService.port}`] },
     allowlist: {
       commands: ['curl', 'sh slow.sh'],
-      hosts: [`127.0.0.1:${pushService.port}`, `localhost:${proxy.port}`],
+      hosts: [`localhost:${proxy.port}`],
     },
   })
   const mcp = await drawbridge.pair()
@@ -52,6 +52,8 @@ test('work goes on while the user is away, and a phone answers for them', async 
   const ran = join(drawbridge.project, 'ran')
 
   const { setLocked, letMinutesPass, isKeptAwake } = machineOf(drawbridge)
+  // The passkey library's certificate parser adds this function when it loads.
+  const hasLoadedLibraries = () => drawbridge.app.evaluate(() => 'getMetadata' in Reflect)
 
   /** Opens a request. Running its command adds the word to the file `ran`. */
   async function ask(word: string, more = {}, options = {}) {
@@ -78,7 +80,9 @@ test('work goes on while the user is away, and a phone answers for them', async 
       await desk.getByRole('button', { name: 'Add a phone' }).click()
       const url = scanQrCode(await desk.getByRole('img', { name: 'QR code' }).screenshot())
       await picture(desk, 'qr')
+      expect(await hasLoadedLibraries()).toBe(false)
       await phone.page.goto(url)
+      expect(await hasLoadedLibraries()).toBe(true)
       await phone.page.getByLabel('Name of this phone').fill('Pixel')
       await button('Pair this phone').click()
       await expect(phone.page.getByText('Nothing is waiting')).toBeVisible()
@@ -283,7 +287,8 @@ test('a pairing ends with the quick tunnel, and the phone is told', { tag: '@slo
   const port = await freePort()
   const [proxy, pushService] = [await startTlsProxy(certificate, port), await startPushService(certificate)]
   drawbridge.env.NODE_EXTRA_CA_CERTS = certificate.file
-  await launchWithHttp(drawbridge, { http: { port, tunnel: 'quick' } })
+  const allowlist = { hosts: [`127.0.0.1:${pushService.port}`] }
+  await launchWithHttp(drawbridge, { http: { port, tunnel: 'quick' }, allowlist })
   await expect.poll(async () => (await drawbridge.state()).remotePublicUrl).not.toBeNull()
   const { url } = await drawbridge.send('phone.beginPairing')
   const phone = await startPhone(drawbridge.home, new URL(url).origin, proxy, pushService)
@@ -292,11 +297,11 @@ test('a pairing ends with the quick tunnel, and the phone is told', { tag: '@slo
     await phone.page.goto(url)
     await tap('Pair this phone')
     await tap('Turn on notifications')
-    await expect(phone.page.getByRole('alert')).toContainText('allowlist.hosts does not name 127.0.0.1')
+    await expect(phone.page.getByRole('alert')).toContainText('ownPushServices does not name 127.0.0.1')
     expect(pushService.messages).toEqual([])
     await drawbridge.send('settings.set', {
-      path: ['allowlist', 'hosts'],
-      value: [`127.0.0.1:${pushService.port}`],
+      path: ['http', 'ownPushServices'],
+      value: allowlist.hosts,
     })
 
     await tap('Disable everything')

@@ -156,6 +156,13 @@ export const settingsSchema = z.object({
         z.enum(['off', 'quick', 'named']).default('off').describe('The cloudflared tunnel to run.'),
         { when: (_, tunnel) => tunnel !== 'off' && `Opens a ${tunnel} tunnel` },
       ),
+      ownPushServices: loosens(
+        z
+          .array(hostSchema)
+          .default([])
+          .describe('Push services on this machine or a private network that a phone may use, as host:port.'),
+        { eachAdded: 'Lets phones use the push service' },
+      ),
     })
     .prefault({}),
   // Entries are checked one by one where they are used, so that a broken one does not hide the others.

@@ -24,7 +24,7 @@ function QrCode({ text }: { text: string }): ReactNode {
   )
 }
 
-export function PairingDialog({ url, expiresAt, onClose }: Pairing & { onClose(): void }): ReactNode {
+export default function PairingDialog({ url, expiresAt, onClose }: Pairing & { onClose(): void }): ReactNode {
   const phones = useApp((state) => state.phones)
   const isQuick = useApp((state) => state.settings.http.tunnel === 'quick')
   const [earlierIds] = useState(() => phones.map(({ id }) => id))

@@ -1,6 +1,6 @@
 // The paired phones, on the Clients page.
 import { Smartphone } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { lazy, type ReactNode, Suspense, useState } from 'react'
 import type { PhoneView } from '../../preload/contract/phones.ts'
 import { Button } from '../components/button.tsx'
 import { Confirmation } from '../components/dialog.tsx'
@@ -11,7 +11,9 @@ import { RelativeTime } from '../components/time.tsx'
 import { Switch } from '../components/toggles.tsx'
 import { act, send, useTask } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
-import { type Pairing, PairingDialog } from './pairing-dialog.tsx'
+import type { Pairing } from './pairing-dialog.tsx'
+
+const PairingDialog = lazy(() => import('./pairing-dialog.tsx'))
 
 function AllowingDialog({ id, onClose }: { id: string; onClose(): void }): ReactNode {
   return (
@@ -99,7 +101,7 @@ export function Phones(): ReactNode {
           </List>
         )}
       </Card>
-      {pairing && <PairingDialog {...pairing} onClose={() => setPairing(null)} />}
+      <Suspense>{pairing && <PairingDialog {...pairing} onClose={() => setPairing(null)} />}</Suspense>
     </Section>
   )
 }

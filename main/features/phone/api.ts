@@ -11,7 +11,7 @@ import { ON_PHONE } from '../../model/away.ts'
 import { Failure, messageOf } from '../../model/failure.ts'
 import { type Request, sentenceOf } from '../../model/request.ts'
 import type { PairingCode } from './pairing-code.ts'
-import { credentialSchema, Passkeys } from './passkeys.ts'
+import { credentialSchema, type Passkeys } from './passkeys.ts'
 import { type Phone, type Phones, subscriptionSchema } from './phones.ts'
 import type { Pusher } from './pusher.ts'
 
@@ -44,9 +44,15 @@ type PhoneAnswer = z.infer<typeof answerSchema>
 /** A body can hold megabytes of diffs, and the state is worked out at every change. */
 const bodyDigests = new WeakMap<RequestBody, string>()
 
-export function createApi(core: ApiCore, phones: Phones, pairingCode: PairingCode, pusher: Pusher): Api {
+interface Parts {
+  phones: Phones
+  pairingCode: PairingCode
+  passkeys: Passkeys
+  pusher: Pusher
+}
+
+export function createApi(core: ApiCore, { phones, pairingCode, passkeys, pusher }: Parts): Api {
   const { requests, killSwitch, userCommands, gate } = core
-  const passkeys = new Passkeys()
   const changed = new Signal()
   for (const signal of [requests.changed, killSwitch.changed, phones.changed]) signal.on(() => changed.emit())
 

@@ -1,18 +1,14 @@
 // Makes and checks passkeys. Each use needs the phone's own unlocking, by face, finger or PIN.
-import {
-  type AuthenticationResponseJSON,
-  generateAuthenticationOptions,
-  generateRegistrationOptions,
-  type PublicKeyCredentialCreationOptionsJSON,
-  type PublicKeyCredentialRequestOptionsJSON,
-  type RegistrationResponseJSON,
-  verifyAuthenticationResponse,
-  verifyRegistrationResponse,
+import type {
+  AuthenticationResponseJSON,
+  PublicKeyCredentialCreationOptionsJSON,
+  PublicKeyCredentialRequestOptionsJSON,
+  RegistrationResponseJSON,
 } from '@simplewebauthn/server'
-import { decodeAttestationObject } from '@simplewebauthn/server/helpers'
 import { z } from 'zod'
 import { Failure, messageOf } from '../../model/failure.ts'
 import { CHALLENGE_MS, Challenges, type Subject } from './challenges.ts'
+import type * as Libraries from './phone-libraries.entry.ts'
 import type { Phone } from './phones.ts'
 
 /** The library checks the rest. */
@@ -27,9 +23,14 @@ const ALGORITHMS = [-8, -7, -257]
 
 export class Passkeys {
   readonly #challenges = new Challenges()
+  readonly #library: typeof Libraries
+
+  constructor(library: typeof Libraries) {
+    this.#library = library
+  }
 
   optionsToCreate(origin: string, subject: Subject): Promise<PublicKeyCredentialCreationOptionsJSON> {
-    return generateRegistrationOptions({
+    return this.#library.generateRegistrationOptions({
       rpName: 'Drawbridge',
       rpID: new URL(origin).hostname,
       userName: `Drawbridge, paired ${new Date().toISOString().slice(0, 10)}`,
@@ -44,10 +45,12 @@ export class Passkeys {
   checkCreated(origin: string, subject: Subject, created: Credential): Promise<Phone['passkey']> {
     return this.#check(created, subject, async (expectedChallenge) => {
       // To check a certificate, the library would fetch revocation lists from addresses that the sender chose.
-      const attestation = decodeAttestationObject(bytesOf(created.response.attestationObject ?? ''))
+      const attestation = this.#library.decodeAttestationObject(
+        bytesOf(created.response.attestationObject ?? ''),
+      )
       if (!['none', 'packed'].includes(attestation.get('fmt')) || attestation.get('attStmt').get('x5c'))
         throw new Error('it comes with a certificate, which was not asked for')
-      const { registrationInfo } = await verifyRegistrationResponse({
+      const { registrationInfo } = await this.#library.verifyRegistrationResponse({
         response: created as unknown as RegistrationResponseJSON,
         supportedAlgorithmIDs: ALGORITHMS,
         expectedChallenge,
@@ -65,7 +68,7 @@ export class Passkeys {
     subject: Subject,
     phone?: Phone,
   ): Promise<PublicKeyCredentialRequestOptionsJSON> {
-    return generateAuthenticationOptions({
+    return this.#library.generateAuthenticationOptions({
       rpID: new URL(origin).hostname,
       challenge: this.#challenges.issue(subject),
       timeout: CHALLENGE_MS,
@@ -77,7 +80,7 @@ export class Passkeys {
   /** Gives the passkey with its new counter. */
   checkSigned({ origin, passkey }: Phone, subject: Subject, signed: Credential): Promise<Phone['passkey']> {
     return this.#check(signed, subject, async (expectedChallenge) => {
-      const { verified, authenticationInfo } = await verifyAuthenticationResponse({
+      const { verified, authenticationInfo } = await this.#library.verifyAuthenticationResponse({
         response: signed as unknown as AuthenticationResponseJSON,
         credential: { ...passkey, publicKey: bytesOf(passkey.publicKey) },
         expectedChallenge,

@@ -6,7 +6,7 @@ import { DESK_FIRST_MS, PAUSE_MS, startAlerts } from './alerts.ts'
 import { CHALLENGE_MS, Challenges } from './challenges.ts'
 import { PAIRING_MS, PairingCode } from './pairing-code.ts'
 import { Phones, SESSION_MS } from './phones.ts'
-import { objectionTo } from './push-target.ts'
+import { objectionTo, targetOf } from './push-target.ts'
 import { startPhone } from './start.ts'
 
 beforeEach(() => void vi.useFakeTimers())
@@ -91,15 +91,28 @@ test('phones hear of a request that the desk leaves waiting, of a burst once, an
 })
 
 test.each([
-  [['public'], [], true],
-  [[], [], false],
-  [['public', 'private'], [], false],
-  [['own'], ['*.example'], false],
-  [['private'], ['push.example'], true],
-  [['metadata'], ['push.example'], false],
-])(
-  'whether a push message may go to addresses that are %j, with the hosts %j allowed',
-  (kinds, hosts, may) => {
-    expect(objectionTo({ host: 'push.example', port: 443 }, kinds, hosts) === null).toBe(may)
+  ...['127.0.0.1', '127.1', '2130706433', '0x7f000001', '0', '[::1]', '[::]', '[::ffff:127.0.0.1]'],
+  ...['10.0.0.1', '192.168.1.1', '100.64.0.1', '[fd00::1]', 'push.example@127.0.0.1'],
+])('no push message goes to the local address %s, unless it is named as a push service', (typed) => {
+  const target = targetOf(new URL(`https://${typed}:8443/to/phone`))
+  expect(objectionTo(target, [target.host], ['127.0.0.1:3000'])).toContain('private network')
+})
+
+test.each(['169.254.169.254', '[fe80::1]', '[::ffff:a9fe:a9fe]', '[fd00:ec2::254]', '[64:ff9b::7f00:1]'])(
+  'no push message goes to %s, even if it is named',
+  (typed) => {
+    const target = targetOf(new URL(`https://${typed}/`))
+    expect(objectionTo(target, [target.host], [typed])).toContain('reserved')
   },
 )
+
+test.each([
+  [['8.8.8.8'], [], true],
+  [[], [], false],
+  [['8.8.8.8', '10.0.0.1'], [], false],
+  [['127.0.0.1'], ['*.example'], false],
+  [['10.0.0.1'], ['push.example'], true],
+  [['10.0.0.1', '169.254.169.254'], ['push.example'], false],
+])('whether a push message may go to a name that leads to %j, with %j named', (addresses, named, may) => {
+  expect(objectionTo({ host: 'push.example', port: 443 }, addresses, named) === null).toBe(may)
+})

@@ -1,7 +1,6 @@
 // Sends Web Push messages, encrypted for one phone and signed with this installation's key.
 import { createECDH } from 'node:crypto'
 import { isIP } from 'node:net'
-import { generateRequestDetails } from 'web-push'
 import type { Needs } from '../../core/needs.ts'
 import {
   createDownload,
@@ -11,10 +10,10 @@ import {
   StatusError,
 } from '../../core/network/download.ts'
 import { Upstreams } from '../../core/network/proxy/upstream.ts'
-import { classifyAddress } from '../../lib/addresses.ts'
 import { messageOf } from '../../model/failure.ts'
+import type * as Libraries from './phone-libraries.entry.ts'
 import type { Phone, Phones, Subscription } from './phones.ts'
-import { objectionTo } from './push-target.ts'
+import { objectionTo, targetOf } from './push-target.ts'
 
 const SEND_WITHIN_MS = 10_000
 const KEPT_BY_SERVICE_S = 3600
@@ -27,6 +26,7 @@ export class Pusher {
   readonly publicKey: string
   readonly #privateKey: string
   readonly #core: Needs<'settings'>
+  readonly #library: typeof Libraries
   readonly #phones: Phones
   readonly #upstreams: Upstreams
   readonly #download: Download
@@ -34,6 +34,7 @@ export class Pusher {
   /** @param company The user's variables for a proxy and for certificate authorities. */
   constructor(
     core: Needs<'settings'>,
+    library: typeof Libraries,
     phones: Phones,
     key: Buffer,
     company: Readonly<Record<string, string>>,
@@ -43,6 +44,7 @@ export class Pusher {
     this.publicKey = pair.getPublicKey('base64url')
     this.#privateKey = key.toString('base64url')
     this.#core = core
+    this.#library = library
     this.#phones = phones
     this.#upstreams = new Upstreams(company)
     this.#download = createDownload(company)
@@ -69,7 +71,8 @@ export class Pusher {
   async #post(subscription: Subscription, origin: string, title: string): Promise<void> {
     const url = new URL(subscription.endpoint)
     const signal = AbortSignal.timeout(SEND_WITHIN_MS)
-    const { headers, body } = generateRequestDetails(subscription, JSON.stringify({ title }), {
+    const message = JSON.stringify({ title })
+    const { headers, body } = this.#library.generateRequestDetails(subscription, message, {
       vapidDetails: { subject: origin, publicKey: this.publicKey, privateKey: this.#privateKey },
       TTL: KEPT_BY_SERVICE_S,
       urgency: 'high',
@@ -78,14 +81,11 @@ export class Pusher {
   }
 
   async #addressesOf(url: URL, signal: AbortSignal): Promise<string[]> {
-    const host = url.hostname.replace(/^\[|\]$/g, '')
+    const target = targetOf(url)
+    const { host } = target
     if (KNOWN_SERVICES.includes(url.host) && proxyFor(url, this.#upstreams)) return [host]
     const addresses = isIP(host) ? [host] : await resolveInDns(host, signal)
-    const objection = objectionTo(
-      { host, port: Number(url.port || 443) },
-      addresses.map((address) => classifyAddress(address)),
-      this.#core.settings.current.allowlist.hosts,
-    )
+    const objection = objectionTo(target, addresses, this.#core.settings.current.http.ownPushServices)
     if (objection) throw new Error(objection)
     return addresses
   }

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import { createRequire } from 'node:module'
 import { isIP } from 'node:net'
 import { join } from 'node:path'
 import type { Needs } from '../../core/needs.ts'
@@ -7,11 +8,12 @@ import type { Absence } from '../../model/away.ts'
 import type { PlainRequest, PlainResponse, PublicSite } from '../../model/bridge.ts'
 import { Failure } from '../../model/failure.ts'
 import { startAlerts } from './alerts.ts'
-import type { ApiCore } from './api.ts'
+import { type ApiCore, createApi } from './api.ts'
 import { PairingCode } from './pairing-code.ts'
+import { Passkeys } from './passkeys.ts'
 import { MOST_PHONES, type Phone, Phones } from './phones.ts'
-import type { Pusher } from './pusher.ts'
-import type { Serve } from './server.ts'
+import { Pusher } from './pusher.ts'
+import { createServer, type Serve } from './server.ts'
 
 type Parts = ApiCore &
   Needs<'paths' | 'view' | 'notices' | 'keychain' | 'seals' | 'settings' | 'processes' | 'onQuit'>
@@ -24,17 +26,13 @@ export function startPhone(core: Parts, site: PublicSite, absence: Absence): voi
   const pairingCode = new PairingCode()
   let loading: Promise<{ serve: Serve; pusher: Pusher }> | undefined
 
-  /** Most users pair no phone, and should not pay for these libraries at every start. */
+  /** Most users pair no phone, and should not pay for the libraries at every start. */
   async function load(): Promise<{ serve: Serve; pusher: Pusher }> {
-    const [{ createApi }, { createServer }, { Pusher }, company, key] = await Promise.all([
-      import('./api.ts'),
-      import('./server.ts'),
-      import('./pusher.ts'),
-      core.processes.companyNetwork(),
-      core.keychain.key('web-push'),
-    ])
-    const pusher = new Pusher(core, phones, key?.bytes ?? randomBytes(32), company)
-    const api = createApi(core, phones, pairingCode, pusher)
+    const [company, key] = await Promise.all([core.processes.companyNetwork(), core.keychain.key('web-push')])
+    const bundle = join(core.paths.dist, 'phone-libraries.cjs')
+    const libraries: typeof import('./phone-libraries.entry.ts') = createRequire(bundle)(bundle)
+    const pusher = new Pusher(core, libraries, phones, key?.bytes ?? randomBytes(32), company)
+    const api = createApi(core, { phones, pairingCode, passkeys: new Passkeys(libraries), pusher })
     return { serve: createServer(join(core.paths.dist, 'phone'), api, phones), pusher }
   }
 
