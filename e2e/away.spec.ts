@@ -132,6 +132,14 @@ test('work goes on while the user is away, and a phone answers for them', async 
       await expect(cardOf('outside')).toHaveCount(0)
     })
 
+    await test.step('a task shows what it asks for, and can only be denied', async () => {
+      const asked = mcp.call('request_access', { purpose: 'Mend the totals', hosts: ['registry.example'] })
+      await expect(cardOf('Mend the totals')).toContainText('Connect to registry.example')
+      await expect(cardOf('Mend the totals').getByRole('button')).toHaveText(['Deny'])
+      await button('Deny').click()
+      expect((await asked).isError).toBe(true)
+    })
+
     await test.step('a signed answer runs its command once, and does nothing when altered or replayed', async () => {
       const [wanted, other] = [await ask('wanted'), await ask('swapped')]
       await picture(phone.page, 'phone')

@@ -58,7 +58,7 @@ export function RequestCard({
         )}
         {choices.map(({ id, label, hint, warning = '' }) => (
           <p key={id} className="small muted">
-            {label}: <Inert text={`${hint} ${warning}`} />
+            {label}: <Inert text={hint} limit={hint.length} /> <Inert text={warning} />
           </p>
         ))}
         <div className="answers" ref={answers}>

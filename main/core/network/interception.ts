@@ -30,7 +30,7 @@ const interceptedRequestSchema = z.object({
   /** A repository is its path as it was sent, without the first slash. */
   purpose: z.discriminatedUnion('kind', [
     z.object({ kind: z.literal('read') }),
-    z.object({ kind: z.literal('fetch'), repository: text }),
+    z.object({ kind: z.literal('fetch'), repository: text, isForPush: z.literal(true).optional() }),
     z.object({ kind: z.literal('push'), repository: text, findings: pushFindingsSchema }),
     /** The body is null if it is too long to show, or of unknown length. */
     z.object({

@@ -8,7 +8,7 @@ import {
 } from '../../model/credential.ts'
 import type { Allow, Ask, Decision, Offer, Policy } from '../../model/decision.ts'
 import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
-import { decideGit, type GitUse, onlyAddsCommits } from './git.ts'
+import { decideGit, type GitUse, isPartOfMildPush } from './git.ts'
 import type { Permission } from './permission.ts'
 
 export type CredentialUse =
@@ -46,7 +46,7 @@ export const API_WARNING =
 
 export const credentialPermission: Permission<'credential'> = {
   decide: decideCredential,
-  mayPhoneAllow: ({ use }) => use.kind === 'push' && onlyAddsCommits(use),
+  mayPhoneAllow: ({ use }) => (use.kind === 'fetch' || use.kind === 'push') && isPartOfMildPush(use),
   describeGrant: {
     credential: ({ name, right, writes }) => {
       const writing = writes ? `Read and send ${writes.join(', ')}` : 'Read, push and write through the API'

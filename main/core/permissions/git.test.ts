@@ -32,6 +32,13 @@ test.each([
   expect(allowed(terms)).toEqual(names)
 })
 
+test('allowing the start of a push once allows neither a fetch nor the push', () => {
+  const start = { ...USES.fetch, isForPush: true }
+  const scopes = [decide(start).offers[0].grant.scope]
+  expect(decide(start, { scopes }).verdict).toBe('allow')
+  expect(allowed({ scopes })).toEqual([])
+})
+
 test('a push with a concern shows it, and can only be allowed once', () => {
   expect(decide(USES.force).warning).toBe('It forces topic.')
   expect(decide(USES.force).offers).toEqual([{ choice: 'once', hint: 'This push only.' }])

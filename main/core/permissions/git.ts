@@ -8,7 +8,8 @@ import type { Permission } from './permission.ts'
 
 /** A repository is spelled by `repositoryName`. A digest stands for all that is sent or signed. */
 export type GitUse =
-  | { kind: 'fetch'; repository: string }
+  /** `isForPush`: the reading that a push needs, from which the client gets only the list of refs. */
+  | { kind: 'fetch'; repository: string; isForPush?: boolean }
   /** A push with any concern, such as that it forces, always asks. */
   | PushUse
   /** A commit or tag does not say which repository it is for, so the right to sign names none. */
@@ -21,7 +22,14 @@ export interface GitAction {
 
 /** `repositories` covers git's own protocol, over SSH or with whichever credential is for the host. */
 export type GitScope =
-  { kind: 'repositories'; repositories: readonly string[]; right: RepositoryRight } | { kind: 'signing' }
+  | {
+      kind: 'repositories'
+      repositories: readonly string[]
+      right: RepositoryRight
+      /** Narrows `fetch` to the reading that a push needs. */
+      onlyForPush?: true
+    }
+  | { kind: 'signing' }
 
 declare module '../../model/action.ts' {
   interface PermissionKinds {
@@ -31,6 +39,9 @@ declare module '../../model/action.ts' {
 
 /** One fetch can be several connections, so "Allow once" has to outlast the first. */
 const ONE_FETCH_MS = 60_000
+
+const ONCE_FOR_PUSH =
+  'Listing this repository’s branches and tags for a push, for one minute. The push itself asks next.'
 
 const WORDS = {
   fetch: {
@@ -52,10 +63,12 @@ const WORDS = {
 
 export const gitPermission: Permission<'git'> = {
   decide: decideGit,
-  mayPhoneAllow: ({ use }, { network }) => network && use.kind === 'push' && onlyAddsCommits(use),
+  mayPhoneAllow: ({ use }, { network }) => network && isPartOfMildPush(use),
   describeGrant: {
-    repositories: ({ repositories, right }) =>
-      `${right === 'push' ? 'Fetch from and push to' : 'Fetch from'} ${repositories.join(', ')}`,
+    repositories: ({ repositories, right, onlyForPush }) => {
+      const verb = right === 'push' ? 'Fetch from and push to' : 'Fetch from'
+      return `${onlyForPush ? 'Prepare a push to' : verb} ${repositories.join(', ')}`
+    },
     signing: () => 'Sign commits and tags in your name',
   },
 }
@@ -70,8 +83,13 @@ export function decideGit({ use }: GitAction, policy: Policy, grants: readonly G
   return (takesRules ? underRule(use, policy) : undefined) ?? underGrant(use, grants) ?? ask(use, takesRules)
 }
 
+/** Whether it is the reading with which every push starts, or a push that only adds commits. */
+export function isPartOfMildPush(use: GitUse): boolean {
+  return use.kind === 'fetch' ? use.isForPush === true : use.kind === 'push' && onlyAddsCommits(use)
+}
+
 /** Whether the push does nothing but add commits to branches other than the default. */
-export function onlyAddsCommits({ concerns, contents: { updates, updateCount } }: PushUse): boolean {
+function onlyAddsCommits({ concerns, contents: { updates, updateCount } }: PushUse): boolean {
   return (
     concerns.length === 0 &&
     updates.length === updateCount &&
@@ -91,9 +109,10 @@ function underRule(use: GitUse, policy: Policy): Allow | undefined {
 }
 
 function underGrant(use: GitUse, grants: readonly Grant[]): Allow | undefined {
+  const isForPush = use.kind === 'fetch' && use.isForPush
   const grant = grants.find(({ scope }) =>
     scope.kind === 'repositories'
-      ? covers(scope.right, scope.repositories, use)
+      ? covers(scope.right, scope.repositories, use) && (!scope.onlyForPush || isForPush)
       : scope.kind === 'signing' && use.kind === 'sign',
   )
   const subject = use.kind === 'sign' ? 'signing' : use.repository
@@ -103,6 +122,14 @@ function underGrant(use: GitUse, grants: readonly Grant[]): Allow | undefined {
 function covers(right: RepositoryRight, patterns: readonly string[], use: GitUse): boolean {
   if (use.kind !== 'fetch' && use.kind !== right) return false
   return patterns.some((pattern) => matchesRepository(pattern, use.repository))
+}
+
+/** A phone can give this for a push, so it must not then let the client download the repository. */
+function oneFetch({ repository, isForPush }: Extract<GitUse, { kind: 'fetch' }>): Offer {
+  const scope: GitScope = { kind: 'repositories', repositories: [repository], right: 'fetch' }
+  if (isForPush) scope.onlyForPush = true
+  const hint = isForPush ? ONCE_FOR_PUSH : WORDS.fetch.once
+  return { choice: 'once', grant: { scope, durationMs: ONE_FETCH_MS }, hint }
 }
 
 function ask(use: GitUse, takesRules: boolean): Ask {
@@ -117,8 +144,7 @@ function ask(use: GitUse, takesRules: boolean): Ask {
     use.kind === 'sign'
       ? { kind: 'signing' }
       : { kind: 'repositories', repositories: [use.repository], right: use.kind }
-  if (use.kind === 'fetch')
-    offers[0] = { choice: 'once', grant: { scope, durationMs: ONE_FETCH_MS }, hint: words.once }
+  if (use.kind === 'fetch') offers[0] = oneFetch(use)
   offers.push({ choice: 'minutes', grant: { scope, durationMs: SHORT_GRANT_MS }, hint: `${words.more}.` })
   const value = use.kind === 'sign' ? 'sign' : `${use.kind} ${use.repository}`
   const rule = parseGitRule(value)

@@ -55,6 +55,8 @@ test.each([
   ['a new tag', { kind: 'git', use: push({ ref: 'refs/tags/v1', effect: 'creates' }) }, false],
   ['a push with more refs than are listed', { kind: 'git', use: push({ updateCount: 101 }) }, false],
   ['a fetch', { kind: 'git', use: { kind: 'fetch' } }, false],
+  ['the start of a push', { kind: 'git', use: { kind: 'fetch', isForPush: true } }, true],
+  ['a fetch over HTTPS', { kind: 'credential', use: { kind: 'fetch' } }, false],
   ['a signature', { kind: 'git', use: { kind: 'sign' } }, false],
   ['a write through an API', { kind: 'credential', use: { kind: 'write' } }, false],
   ...['site', 'app', 'typing', 'server-tool'].map((kind) => [`the kind ${kind}`, { kind }, false]),

@@ -107,12 +107,16 @@ test('a request with no placeholder asks for the host, unless the client may rea
 test('the reading with which a push starts is not called a fetch', async () => {
   const { clear, requests, answer, settle } = start({ forge: { hosts } })
   const url = '/shop.git/info/refs?service=git-receive-pack'
-  const asking = clear('forge', 'a', { url, purpose: { kind: 'fetch', repository: 'shop.git' } })
+  const asking = clear('forge', 'a', {
+    url,
+    purpose: { kind: 'fetch', repository: 'shop.git', isForPush: true },
+  })
   const refused = expect(asking).rejects.toThrow('denied')
   await settle()
   expect(requests.list()[0].wants).toBe(
     'prepare a push by reading forge.example/shop with the credential forge',
   )
+  expect(requests.list()[0].mayPhoneAllow).toBe(true)
   await answer('deny')
   await refused
 })

@@ -130,7 +130,7 @@ export class Decisions {
     const { gate, clients, connections } = this.#core
     const { target, url } = request
     const { owner, command } = target
-    const summary = summaryOf(action, url)
+    const summary = summaryOf(action)
     const isReading = action.use.kind === 'read' || action.use.kind === 'fetch'
     const keyFor = ({ rule }: Allow): string => JSON.stringify([owner, command, summary, rule])
     const allowed = isReading && this.#allowedNow(owner, action)

@@ -18,7 +18,7 @@ function useOf({ target, method, url, purpose }: InterceptedRequest): Credential
   if (purpose.kind === 'write')
     return { kind: 'write', method, path: url.replace(/\?.*/s, ''), digest: purpose.digest }
   const repository = repositoryName(target, purpose.repository)
-  if (purpose.kind === 'fetch') return { kind: 'fetch', repository }
+  if (purpose.kind === 'fetch') return { ...purpose, repository }
   return pushUseOf(repository, purpose.findings)
 }
 
@@ -36,10 +36,10 @@ export function describeUse(action: CredentialAction): string {
 }
 
 /** Git starts a push by listing the server's branches, and a request to fetch would puzzle whoever expects the push. */
-export function summaryOf(action: CredentialAction, url: string): string {
+export function summaryOf(action: CredentialAction): string {
   const { use, name } = action
   const what =
-    use.kind === 'fetch' && url.endsWith('git-receive-pack')
+    use.kind === 'fetch' && use.isForPush
       ? `prepare a push by reading ${shortened(use.repository)}`
       : describeUse(action)
   return `${what} with the credential ${name}`

@@ -87,6 +87,24 @@ test('a name is looked up only once it is allowed, and asks again if it leads to
   await expect.poll(() => grants.of('by-host').map(({ scope }) => scope.kind)).toEqual(['repositories'])
 })
 
+test('a phone may allow both requests of a push, but no fetch and no server at a private address', async () => {
+  const { inside, answer, server, home } = await withServer()
+  const named = `forge.example:${home}/server.git`
+  const pushing = inside(
+    `git init -q new; cd new; ${commit('New')}; git push -q ${named} HEAD:refs/heads/new`,
+  )
+  expect([await answer('once'), await answer('once')]).toMatchObject([
+    { wants: expect.stringMatching(/^prepare a push/), mayPhoneAllow: true },
+    { wants: expect.stringMatching(/^push to/), mayPhoneAllow: true },
+  ])
+  expect(await pushing).toBe('exit 0')
+  for (const command of [`git ls-remote ${named}`, `cd new; git push ${server.address} HEAD:other`]) {
+    const refused = inside(command)
+    expect((await answer('deny')).mayPhoneAllow).toBe(false)
+    await refused
+  }
+})
+
 test('revoking the grant, removing the rule and the kill switch each cut a transfer', async () => {
   const { inside, answer, allow, server, home, grants, killSwitch } = await withServer()
   const hold = () =>

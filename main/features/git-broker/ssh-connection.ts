@@ -62,9 +62,11 @@ export class SshConnection {
     const repository = nameRepository(session, request, server)
     // An address needs no look-up, so the request can say where it leads, and one that is out of bounds asks nobody.
     const known = isAddress(server.host) ? await resolveServer(parts, server) : null
+    // A phone may allow the start of a push, but only the desk lets a client reach a private address.
+    const isForPush = request.service === 'git-receive-pack' && (!known || known.kind === 'public')
     const allow = await session.permit({
       name: 'git fetch',
-      action: fetchOf(repository),
+      action: fetchOf(repository, isForPush),
       summary: `${request.service === 'git-upload-pack' ? 'fetch from' : 'prepare a push by reading'} ${repository} over SSH`,
       preview: [factsOf(request, server), ...warningsAbout(known)],
     })
@@ -146,8 +148,8 @@ export class SshConnection {
   }
 }
 
-function fetchOf(repository: string): GitAction {
-  return { kind: 'git', use: { kind: 'fetch', repository } }
+function fetchOf(repository: string, isForPush = false): GitAction {
+  return { kind: 'git', use: { kind: 'fetch', repository, ...(isForPush && { isForPush }) } }
 }
 
 async function findServer({ processes, setup }: SshParts, session: Session, argv: string[]): Promise<Server> {

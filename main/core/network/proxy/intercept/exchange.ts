@@ -125,7 +125,7 @@ export class Exchange {
 
     const purpose = purposeOf(request, (repository) => repositories.has(repository))
     const stream = hasBody ? request : undefined
-    if (purpose.kind === 'fetch') return send({ ...purpose, kind: 'fetch' }, stream)
+    if (purpose.kind === 'fetch') return send(purpose, stream)
     if (purpose.kind === 'read' || !this.#use) return send({ kind: 'read' }, stream)
     if ('repository' in purpose) return this.#push(purpose.repository, headers, response, send)
     const body = hasBody ? await this.#shownBody() : Buffer.alloc(0)
@@ -155,7 +155,8 @@ export class Exchange {
       fetch: (path, { headers: more = [], body } = {}) =>
         this.#send(
           { method: body ? 'POST' : 'GET', url: `/${repository}/${path}`, headers: [...own, ...more], body },
-          { kind: 'fetch', repository },
+          // The reply goes to the judge, and never to the client.
+          { kind: 'fetch', repository, isForPush: true },
         ),
       send: (findings, body) => send({ kind: 'push', repository, findings }, body),
       reportRefusal: (reason) => main.reportRefusal(target, reason).catch(logged('Reporting a refusal')),

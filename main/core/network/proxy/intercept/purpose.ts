@@ -2,10 +2,13 @@
 import type { IncomingMessage } from 'node:http'
 import { fullyDecoded } from './request-checks.ts'
 
-export type Purpose = { kind: 'read' | 'write' } | { kind: 'fetch' | 'push'; repository: string }
+export type Purpose =
+  | { kind: 'read' | 'write' }
+  | { kind: 'fetch'; repository: string; isForPush?: true }
+  | { kind: 'push'; repository: string }
 type Head = Pick<IncomingMessage, 'method' | 'url' | 'headers'>
 
-const ADVERTISEMENT = /^\/([^?]+)\/info\/refs\?service=git-(?:upload|receive)-pack$/
+const ADVERTISEMENT = /^\/([^?]+)\/info\/refs\?service=git-(upload|receive)-pack$/
 /** Before a large push, git tries its sign-in with a body of one flush packet. */
 const PROBE_BYTES = '4'
 
@@ -15,8 +18,8 @@ export function purposeOf(
   isRepository: (repository: string) => boolean,
 ): Purpose {
   if (method === 'GET' || method === 'HEAD') {
-    const repository = ADVERTISEMENT.exec(url)?.[1]
-    return repository ? { kind: 'fetch', repository } : { kind: 'read' }
+    const [, repository, service] = ADVERTISEMENT.exec(url) ?? []
+    return repository ? fetchOf(repository, service) : { kind: 'read' }
   }
   const [, repository = '', service] = /^\/([^?]+)\/git-(upload|receive)-pack$/.exec(url) ?? []
   const isGit = method === 'POST' && headers['content-type'] === `application/x-git-${service}-pack-request`
@@ -26,11 +29,15 @@ export function purposeOf(
     isRepository(repository) &&
     (service === 'upload' || headers['content-length'] === PROBE_BYTES)
   )
-    return { kind: 'fetch', repository }
+    return fetchOf(repository, service)
   // Whatever a host could take for a push is one, or a right to write through the API would let it force.
   if (/git-receive-pack/i.test(`${fullyDecoded(url)} ${headers['content-type']}`) && method !== 'DELETE')
     return { kind: 'push', repository: service === 'receive' && isGit ? repository : '' }
   return { kind: 'write' }
+}
+
+function fetchOf(repository: string, service: string | undefined): Purpose {
+  return { kind: 'fetch', repository, ...(service === 'receive' && { isForPush: true }) }
 }
 
 export function isAdvertisement({ statusCode, headers }: IncomingMessage): boolean {

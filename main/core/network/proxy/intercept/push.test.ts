@@ -47,6 +47,18 @@ test('a push that adds a commit arrives, after the host was asked with the crede
   ])
 })
 
+test("only git-receive-pack's listing and the judge's own reading count as the start of a push", async () => {
+  const { topic, pushOnto, post, send, asked } = await setUp()
+  const list = (service) => send(`/shop.git/info/refs?service=git-${service}-pack`, { headers: SIGNED_IN })
+  await list('receive')
+  await post(pushOnto(topic))
+  await list('upload')
+  const headers = { ...SIGNED_IN, 'content-type': 'application/x-git-upload-pack-request' }
+  await send('/shop.git/git-upload-pack', { method: 'POST', headers, body: '0000' })
+  const fetches = asked.filter(({ purpose }) => purpose.kind === 'fetch')
+  expect(fetches.map(({ purpose }) => purpose.isForPush === true)).toEqual([true, true, false, false])
+})
+
 test("a refused push does not arrive, and is answered in git's protocol", async () => {
   const { main, pushOnto, post, arrived } = await setUp()
   expect(await post(pushOnto(main))).toMatchObject({
