@@ -54,7 +54,7 @@ function startPaired() {
   const headers = { authorization: `Bearer ${phones.signIn(phone.id)}` }
   const parts = { phones, pairingCode: new PairingCode(), passkeys: new Passkeys(libraries), pusher: {} }
   const serve = createServer('', createApi(core, parts), phones)
-  const client = core.pair('Editor')
+  const client = core.clients.add({ ...core.pair('a'), id: 'Editor', byHost: true }, 'the test')
 
   async function post(name, input = {}) {
     const request = {
