@@ -5,7 +5,7 @@ import { errnoOf } from '../model/failure.ts'
 
 const reports = channel('drawbridge:diagnostics')
 
-/** @param doing What failed, such as "Pruning checkpoints". */
+/** @param doing What failed, such as "Pruning the timeline". */
 export function logError(doing: string, error: unknown): void {
   logText(`${doing}: ${describe(error)}`)
 }
