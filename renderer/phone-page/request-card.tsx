@@ -11,7 +11,7 @@ import { useTask } from '../store/commands.ts'
 import { call } from './api.ts'
 import { Problem } from './problem.tsx'
 
-const ONLY_AT_DESK = 'Only the desk can allow this request.'
+const ONLY_AT_DESK = 'Only the desk can allow this request. Leave it if you want to answer it there.'
 const ALLOWING_IS_OFF = 'Allowing is off for this phone. You can turn it on at your desk.'
 
 export function RequestCard({
@@ -47,7 +47,7 @@ export function RequestCard({
           <Inert text={reason} />{' '}
           {lapsesAt !== null && (
             <>
-              It lapses in <Countdown until={lapsesAt} />.
+              The request lapses in <Countdown until={lapsesAt} />.
             </>
           )}
         </p>

@@ -2,7 +2,7 @@
 import { REDACTED, SECRET_FIELD, SECRET_HINT, SECRET_INPUT, SECRET_PATTERNS } from './secret-patterns.ts'
 
 /** A shorter value would match ordinary words. */
-const SHORTEST_SECRET = 6
+export const SHORTEST_SECRET = 6
 /** Text is searched this far beyond what is kept, so that a cut never leaves half a secret. */
 const MARGIN = 32_768
 const LONGEST_TEXT = 32_768

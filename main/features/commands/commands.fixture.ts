@@ -12,6 +12,7 @@ export function realCommands(options = {}) {
   const folder = machine.folder('shop')
   const tools = new Map()
   const atQuit = []
+  const secrets = new Set()
   const awake = { count: 0, ends: [] }
   const work = new Work({
     keepAwake() {
@@ -23,7 +24,7 @@ export function realCommands(options = {}) {
   startCommands({
     ...machine,
     work,
-    keychain: { secrets: new Set() },
+    keychain: { secrets },
     clients: { get: (id) => ({ id }) },
     grants: new Grants(machine.audit),
     connections: { commands: new RunningCommands(() => false) },
@@ -58,6 +59,7 @@ export function realCommands(options = {}) {
   return {
     ...machine,
     folder: folder.path,
+    secrets,
     call,
     awake,
     tools,

@@ -12,7 +12,7 @@ import { Phones } from './phones.ts'
 import { createServer } from './server.ts'
 
 const ORIGIN = 'https://desk.example'
-const [PRESENT, UNLOCKED] = [1, 4]
+const [PRESENT, UNLOCKED, HAS_KEY] = [1, 4, 64]
 const sha256 = (data) => createHash('sha256').update(data).digest()
 
 /** Its counter stays at zero, as a synced passkey's does, so that the counter cannot be what stops a replay. */
@@ -42,7 +42,18 @@ function makePasskey() {
     }
     return { id: stored.id, rawId: stored.id, type: 'public-key', response }
   }
-  return { stored, signChallenge }
+  function create(challenge, fmt = 'none', statement = []) {
+    const client = Buffer.from(JSON.stringify({ type: 'webauthn.create', challenge, origin: ORIGIN }))
+    const head = [sha256('desk.example'), Buffer.from([PRESENT | UNLOCKED | HAS_KEY]), Buffer.alloc(20)]
+    const authData = new Uint8Array(Buffer.concat([...head, Buffer.from('\0\x03key'), isoCBOR.encode(cose)]))
+    const attestation = new Map(Object.entries({ fmt, attStmt: new Map(statement), authData }))
+    const response = {
+      clientDataJSON: client.toString('base64url'),
+      attestationObject: Buffer.from(isoCBOR.encode(attestation)).toString('base64url'),
+    }
+    return { id: stored.id, rawId: stored.id, type: 'public-key', response }
+  }
+  return { stored, signChallenge, create }
 }
 
 function startPaired() {
@@ -81,7 +92,7 @@ function startPaired() {
     kind: 'files',
     touches: [{ path: join(core.shop, name), access: 'write', nature: 'plain' }],
   })
-  return { ...core, phones, post, ask, signed, write }
+  return { ...core, ...parts, post, ask, signed, write }
 }
 
 const repository = 'forge.example/shop'
@@ -142,6 +153,19 @@ test('a phone that is revoked while its signature is being checked allows nothin
   phones.remove('phone_1')
   expect((await sent).message).toContain('signed out')
   expect(requests.count).toBe(1)
+})
+
+test('a QR code pairs one phone, which cannot allow yet, and no passkey that comes with a certificate', async () => {
+  const { post, pairingCode, phones } = startPaired()
+  const code = new URL(pairingCode.open(ORIGIN).url).hash.slice(1)
+  const pairing = async (...attestation) => {
+    const { challenge } = await post('pair/options', { code })
+    return { code, name: 'New', credential: makePasskey().create(challenge, ...attestation) }
+  }
+  const certified = await pairing('packed', [['x5c', [new Uint8Array(1)]]])
+  expect((await post('pair', certified)).message).toContain('comes with a certificate')
+  await Promise.all([await pairing(), await pairing()].map((input) => post('pair', input)))
+  expect(phones.list()).toMatchObject([{ name: 'Pixel' }, { name: 'New', mayAllow: false }])
 })
 
 test('a write whose folder has become read-only is left to the desk', async () => {

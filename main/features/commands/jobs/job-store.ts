@@ -7,6 +7,7 @@ import type { Needs } from '../../../core/needs.ts'
 import { logError } from '../../../lib/diagnostics.ts'
 import { writeWhole } from '../../../lib/storage/write-whole.ts'
 import { errnoOf } from '../../../model/failure.ts'
+import { maskedOutput } from '../output/masked-output.ts'
 import { SavedOutput } from '../output/saved-output.ts'
 import type { SpoolDisk } from '../output/spool-disk.ts'
 import { BY_QUIT, EarlierJob, type JobRecord, jobRecordSchema } from './earlier-job.ts'
@@ -69,7 +70,7 @@ export class JobStore {
       const output = this.#saved.get(job) ?? new SavedOutput(folder)
       this.#saved.set(job, output)
       this.#writeRecord(job, change)
-      if (hasRoom) output.catchUp(job.output)
+      if (hasRoom) output.catchUp(maskedOutput(job.output, this.#parts.keychain.secrets))
     } catch (error) {
       logError('Saving a job', error)
     }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { LONG_WORK_MS } from '../../../core/away/work.ts'
@@ -44,6 +44,20 @@ test('after Quit, a client reads how its jobs ended and what they printed, and n
   const acrossFiles = await read(SAVED_SIZES.piece - 10)
   expect(acrossFiles.output).toBe(whole.slice(SAVED_SIZES.piece - 10, acrossFiles.cursor))
   expect((await read(SAVED_SIZES.head)).output).toMatch(/^\[.*\d+ bytes/)
+})
+
+test('saved output is private, and holds no known secret, not even one that lies across two files', async () => {
+  const paths = scratchPaths()
+  const first = launch(paths)
+  first.secrets.add('0123456789')
+  const job_id = await first.start(
+    `printf '%s%s\\n' 01234 56789; head -c ${SAVED_SIZES.piece - 16} /dev/zero; printf '%s%s\\n' 01234 56789`,
+  )
+  await first.close()
+  const files = [0, SAVED_SIZES.piece].map((start) => join(paths.data, 'jobs', job_id, String(start)))
+  const saved = files.map((file) => readFileSync(file, 'utf8').replaceAll('\0', ''))
+  expect(saved).toEqual(['**********\n*****', '*****\n'])
+  expect(files.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600])
 })
 
 test('a job that a crash cut short keeps its output, and is reported once', async () => {
