@@ -84,6 +84,30 @@ const AGENTS = {
     }
   },
 
+  async gemini({ write, project }) {
+    const model = await startScriptedProvider()
+    write('.gemini/settings.json', {
+      model: { name: 'gemini-2.5-flash' },
+      security: { auth: { selectedType: 'gemini-api-key' } },
+      privacy: { usageStatisticsEnabled: false },
+    })
+    write('.gemini/trustedFolders.json', { [project]: 'TRUST_FOLDER' })
+    write('.gemini/.env', `GEMINI_API_KEY=${KEY}`)
+    write('.gemini/GEMINI.md', 'Prices are in cents.')
+    return {
+      model,
+      title: 'Gemini CLI',
+      program: join(ROOT, '.cache/agents/node_modules/@google/gemini-cli/bundle/gemini.js'),
+      env: { GOOGLE_GEMINI_BASE_URL: `http://127.0.0.1:${model.port}` },
+      flags: '--yolo',
+      ready: /Type your message/,
+      resume: ['--resume', 'latest', '-p'],
+      shell: (command) => ({ tool: 'run_shell_command', input: { command } }),
+      edit: (file_path) => [{ tool: 'write_file', input: { file_path, content: 'Hello\n' } }],
+      status: { tool: 'mcp_drawbridge_bridge_status', input: {} },
+    }
+  },
+
   async opencode({ write }) {
     const model = await startScriptedModel()
     write('.config/opencode/opencode.json', { ...model.config, permission: 'allow' })
@@ -204,8 +228,10 @@ for (const [name, prepare] of Object.entries(AGENTS))
       expect([read('found.txt').includes('drawbridge-placeholder'), read('found.txt').includes(KEY)]).toEqual(
         [true, false],
       )
-      const keys = model.requests.map(({ key, authorization }) => key ?? authorization)
-      expect(new Set(keys)).toEqual(new Set([`Bearer ${KEY}`]))
+      const keys = model.requests.map(({ key, authorization }) =>
+        (key ?? authorization).replace('Bearer ', ''),
+      )
+      expect(new Set(keys)).toEqual(new Set([KEY]))
       expect(lastRequest()).toContain('Prices are in cents.')
       expect(drawbridge.events()).toContainEqual(expect.objectContaining({ tool: 'bridge_status' }))
       await expect(drawbridge.requests().filter({ hasNotText: agent.makersHost })).toHaveCount(0)
