@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path'
 
 /** A subject of the core may import those before it. */
 const CORE =
-  'host health away hide permissions keychain audit window diagnostics requests settings processes pushes network confinement limits sandboxes clients gate connections files programs screens'
+  'host health away hide permissions keychain audit window diagnostics requests settings processes pushes network confinement limits sandboxes clients gate connections files programs screens client-configs'
 
 /** Lowest first. A path may import what starts with an earlier entry, and a `*` stands for separate subjects. */
 const ORDER = [

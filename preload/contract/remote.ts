@@ -27,6 +27,8 @@ export interface SignInView {
   resource: string
   redirectUri: string
   refreshedAt: number
+  /** It signed in since Drawbridge started, and no request has come with its token. */
+  isSilent: boolean
 }
 
 /** The only time that a bearer token is shown. */

@@ -1,12 +1,13 @@
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { RunView } from '../../preload/contract/agents.ts'
 import { Button } from '../components/button.tsx'
 import { TextArea } from '../components/fields.tsx'
 import { CardPart } from '../components/layout.tsx'
 import { act, send, useTask } from '../store/commands.ts'
+import { useDraft } from '../store/drafts.ts'
 
 export function MessageBox({ run: { id, state } }: { run: RunView }): ReactNode {
-  const [text, setText] = useState('')
+  const [text, setText] = useDraft(`message ${id}`)
   const sending = useTask()
   const canSend = text.trim() !== '' && !sending.busy
 

@@ -35,7 +35,8 @@ export const LISTS: Record<TextList, ListWords> = {
   serverTools: {
     title: 'Server tools',
     noun: 'server tool',
-    description: 'These tools of your servers run without asking.',
+    description:
+      'These tools of your servers run without asking. A rule with @ holds only until its tool’s definition changes.',
     example: 'github__list_issues',
   },
   hosts: {

@@ -92,7 +92,7 @@ export function Confirmation({
 }
 
 /** In a small window, a form's end is out of sight while its button is not. */
-function reveal(element: HTMLElement | null): void {
+export function reveal(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' })
 }
 
@@ -102,6 +102,7 @@ export function FormDialog({
   isReady,
   error,
   onSubmit,
+  otherAction,
   children,
   ...dialog
 }: Omit<DialogProps, 'actions'> & {
@@ -109,6 +110,8 @@ export function FormDialog({
   isReady: boolean
   error: string | null
   onSubmit(): unknown
+  /** A button between Cancel and the main one. */
+  otherAction?: ReactNode
 }): ReactNode {
   const formId = useId()
   return (
@@ -117,6 +120,7 @@ export function FormDialog({
       actions={
         <>
           <Button onClick={dialog.onClose}>Cancel</Button>
+          {otherAction}
           <Button variant="primary" type="submit" form={formId} disabled={!isReady}>
             {action}
           </Button>

@@ -52,7 +52,8 @@ function BearerToken({ client, bearer }: { client: ClientView; bearer: BearerVie
   )
 }
 
-function SignIn({ signIn: { resource, redirectUri, refreshedAt } }: { signIn: SignInView }): ReactNode {
+function SignIn({ signIn }: { signIn: SignInView }): ReactNode {
+  const { resource, redirectUri, refreshedAt, isSilent } = signIn
   const isStranded = useApp(({ remoteListener: listener, remotePublicUrl }) => {
     if (listener.kind !== 'listening') return false
     return ![remotePublicUrl, listener.url, listener.url.replace('127.0.0.1', 'localhost')].includes(resource)
@@ -63,6 +64,12 @@ function SignIn({ signIn: { resource, redirectUri, refreshedAt } }: { signIn: Si
         <Callout tone="warning" title="Its address is no longer served">
           Its tokens work only at the address where it signed in. Go back to that address, or forget this
           client and connect it at the new one.
+        </Callout>
+      )}
+      {isSilent && !isStranded && resource.startsWith('https:') && (
+        <Callout title="It has signed in, and no call has followed">
+          If the client says that it cannot connect, something in front of Drawbridge may be turning it away.
+          At Cloudflare, “Block AI bots” does that: turn it off for this hostname.
         </Callout>
       )}
       <Facts

@@ -34,13 +34,13 @@ function HeldBack(): ReactNode {
   )
 }
 
-function PortFailure({ cause }: { cause: string }): ReactNode {
+function Port(): ReactNode {
   const port = useApp((state) => state.settings.http.port)
   return (
-    <div className="stack">
-      <Callout tone="failure" actions={<Button onClick={() => act('remote.retry')}>Try again</Button>}>
-        {cause}
-      </Callout>
+    <div className="cluster">
+      <span className="muted" aria-hidden>
+        Port
+      </span>
       <SavedField
         label="Port"
         saved={String(port)}
@@ -76,7 +76,12 @@ export function RemoteAccess(): ReactNode {
           }
         >
           {listener.kind === 'listening' && <CopyField label="local address" text={listener.url} />}
-          {listener.kind === 'failed' && <PortFailure cause={listener.cause} />}
+          {listener.kind === 'failed' && (
+            <Callout tone="failure" actions={<Button onClick={() => act('remote.retry')}>Try again</Button>}>
+              {listener.cause}
+            </Callout>
+          )}
+          <Port />
         </Row>
         {isOn && (
           <>

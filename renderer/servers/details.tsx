@@ -1,7 +1,6 @@
 // What a server offers, what it has printed, and what it can reach.
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
 import type { ServerDetails, ServerView } from '../../preload/contract/servers.ts'
-import { Badge } from '../components/badge.tsx'
 import { Button } from '../components/button.tsx'
 import { Inert, Path } from '../components/inert.tsx'
 import { Facts } from '../components/layout.tsx'
@@ -11,6 +10,7 @@ import { Segmented } from '../components/toggles.tsx'
 import { act, useQuery } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
 import styles from './servers.module.css'
+import { ToolList } from './tool-list.tsx'
 
 const TABS = [
   { value: 'tools', label: 'Tools' },
@@ -20,7 +20,12 @@ const TABS = [
 
 export function Details({ server }: { server: ServerView }): ReactNode {
   const [tab, setTab] = useState<(typeof TABS)[number]['value']>('cause' in server.state ? 'log' : 'tools')
-  const { value, error, reload } = useQuery('server.details', { id: server.id }, server.revision)
+  const rules = useApp((state) => state.settings.allowlist.serverTools.join())
+  const { value, error, reload } = useQuery(
+    'server.details',
+    { id: server.id },
+    `${server.revision} ${rules}`,
+  )
   if (error) return <ErrorState message={error} onRetry={reload} />
   if (!value) return <Loading />
   return (
@@ -28,30 +33,10 @@ export function Details({ server }: { server: ServerView }): ReactNode {
       <div>
         <Segmented label="Details" value={tab} options={TABS} onChange={setTab} />
       </div>
-      {tab === 'tools' && <Tools tools={value.tools} />}
+      {tab === 'tools' && <ToolList id={server.id} tools={value.tools} />}
       {tab === 'log' && <Output text={value.log} />}
       {tab === 'access' && <Access server={server} details={value} />}
     </div>
-  )
-}
-
-function Tools({ tools }: Pick<ServerDetails, 'tools'>): ReactNode {
-  if (tools.length === 0) return <p className="small muted">It offers no tools now.</p>
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that
-    <ul className={`${styles.box} ${styles.tools}`} aria-label="Tools" tabIndex={0}>
-      {tools.map(({ name, description, isHeld }) => (
-        <li key={name}>
-          <div className="cluster">
-            <span className="mono">{name}</span>
-            {isHeld && <Badge tone="warning">Held for review</Badge>}
-          </div>
-          <div className="small muted">
-            <Inert text={description.replace(/\s+/g, ' ')} />
-          </div>
-        </li>
-      ))}
-    </ul>
   )
 }
 

@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronUp, CircleStop, Eye, Play, RotateCw, Server, Trash2 } from 'lucide-react'
+import { ChevronDown, ChevronUp, CircleStop, Eye, Pencil, Play, RotateCw, Server, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { ServerState, ServerView } from '../../preload/contract/servers.ts'
 import { Badge, Status, type Tone } from '../components/badge.tsx'
@@ -10,7 +10,8 @@ import { Row } from '../components/layout.tsx'
 import { Countdown } from '../components/time.tsx'
 import { act } from '../store/commands.ts'
 import { Details } from './details.tsx'
-import { SecretForm } from './secret-form.tsx'
+import { SecretForms } from './secret-form.tsx'
+import { EditServer } from './server-dialog.tsx'
 import { SignIn } from './sign-in.tsx'
 
 const STATES: Record<ServerState['kind'], [Tone, string]> = {
@@ -30,10 +31,11 @@ const STATES: Record<ServerState['kind'], [Tone, string]> = {
 }
 
 export function ServerRow({ server }: { server: ServerView }): ReactNode {
-  const { id, name, workspace, file, target, state, toolCount, heldCount, secrets } = server
+  const { id, name, workspace, file, target, state, toolCount, heldCount } = server
   const [open, setOpen] = useState(false)
   const [tone, status] = STATES[state.kind]
-  const missing = state.kind === 'needs-secret' ? secrets.filter(({ isSet }) => !isSet) : []
+  const missing = server.secrets.filter(({ isSet, isOptional }) => !isSet && !isOptional)
+  const wantsNoSecret = missing.length > 0 && missing.every(({ use }) => use === 'value')
 
   return (
     <Row
@@ -50,7 +52,7 @@ export function ServerRow({ server }: { server: ServerView }): ReactNode {
       detail={target && <Inert text={target} mono truncate={!open} limit={1000} />}
       meta={
         <Status tone={tone}>
-          {status}
+          {state.kind === 'needs-secret' && wantsNoSecret ? 'Needs a value' : status}
           {state.kind === 'running' && `, ${plural(toolCount, 'tool')}`}
           {state.kind === 'restarting' && (
             <span>
@@ -63,6 +65,7 @@ export function ServerRow({ server }: { server: ServerView }): ReactNode {
       actions={
         <>
           {target && <Controls server={server} />}
+          {!workspace && <Edit server={server} />}
           {!workspace && <Remove server={server} />}
           {target && (
             <IconButton
@@ -81,9 +84,7 @@ export function ServerRow({ server }: { server: ServerView }): ReactNode {
         </p>
       )}
       {state.kind === 'needs-sign-in' && <SignIn id={id} state={state} />}
-      {missing.map((secret) => (
-        <SecretForm key={secret.name} id={id} secret={secret} />
-      ))}
+      {server.secrets.length > 0 && <SecretForms server={server} />}
       {open && target && <Details server={server} />}
     </Row>
   )
@@ -95,7 +96,7 @@ function Controls({ server: { id, state, heldCount } }: { server: ServerView }):
   return (
     <>
       {(state.kind === 'denied' || heldCount > 0) && (
-        <Button size="small" icon={Eye} onClick={start}>
+        <Button size="small" icon={Eye} onClick={heldCount > 0 ? () => act('server.review', { id }) : start}>
           Review
         </Button>
       )}
@@ -110,6 +111,23 @@ function Controls({ server: { id, state, heldCount } }: { server: ServerView }):
           Stop
         </Button>
       )}
+    </>
+  )
+}
+
+function Edit({ server }: { server: ServerView }): ReactNode {
+  const [isOpen, setOpen] = useState(false)
+  const open = (): void => setOpen(true)
+  return (
+    <>
+      {'cause' in server.state ? (
+        <Button size="small" icon={Pencil} onClick={open}>
+          Edit
+        </Button>
+      ) : (
+        <IconButton icon={Pencil} label="Edit" onClick={open} />
+      )}
+      {isOpen && <EditServer server={server} onClose={() => setOpen(false)} />}
     </>
   )
 }

@@ -1,4 +1,4 @@
-import { Plus, Server } from 'lucide-react'
+import { Import, Plus, Server } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { ServerView } from '../../preload/contract/servers.ts'
 import { Button } from '../components/button.tsx'
@@ -6,9 +6,11 @@ import { Path } from '../components/inert.tsx'
 import { Card, List, PageHeader, Section } from '../components/layout.tsx'
 import { Empty } from '../components/states.tsx'
 import { useApp } from '../store/state.ts'
-import { AddServer } from './add-server.tsx'
+import { MoveDialog } from './move-dialog.tsx'
+import { Moves } from './moves.tsx'
 import { ReceiptRow } from './receipt-row.tsx'
 import { SecretRow } from './secret-row.tsx'
+import { AddServer } from './server-dialog.tsx'
 import { ServerRow } from './server-row.tsx'
 
 export default function Servers(): ReactNode {
@@ -16,6 +18,7 @@ export default function Servers(): ReactNode {
   const receipts = useApp((state) => state.receipts)
   const secrets = useApp((state) => state.storedSecrets)
   const [adding, setAdding] = useState(false)
+  const [moving, setMoving] = useState(false)
 
   return (
     <>
@@ -23,22 +26,28 @@ export default function Servers(): ReactNode {
         title="Servers"
         description="Other MCP servers, whose tools reach your clients through the same approvals and audit log."
         actions={
-          <Button icon={Plus} onClick={() => setAdding(true)}>
-            Add server
-          </Button>
+          <>
+            <Button icon={Import} onClick={() => setMoving(true)}>
+              Move my servers
+            </Button>
+            <Button icon={Plus} onClick={() => setAdding(true)}>
+              Add server
+            </Button>
+          </>
         }
       />
       {servers.length === 0 && (
         <Card>
           <Empty icon={Server} title="No servers">
-            Add one of your own. Those that an allowed folder declares, in .mcp.json for example, appear here
-            and ask before they start.
+            Add one, or move those of your clients here. Those that an allowed folder declares, in .mcp.json
+            for example, appear here and ask before they start.
           </Empty>
         </Card>
       )}
       {[...Map.groupBy(servers, ({ workspace }) => workspace)].map(([workspace, group]) => (
         <Group key={workspace} workspace={workspace} servers={group} />
       ))}
+      <Moves />
       {receipts.length > 0 && (
         <Section
           title="Receipts"
@@ -67,6 +76,7 @@ export default function Servers(): ReactNode {
           </Card>
         </Section>
       )}
+      {moving && <MoveDialog onClose={() => setMoving(false)} />}
       {adding && <AddServer onClose={() => setAdding(false)} />}
     </>
   )

@@ -126,7 +126,8 @@ export class Gate {
   }
 
   /** Never throws: a refusal or a failure is a result with `isError`. */
-  async call(clientId: string, call: Call): Promise<CallToolResult> {
+  async call(clientId: string, given: Call): Promise<CallToolResult> {
+    const call = this.#parts.tools.resolve(given, this.#parts.clients.get(clientId))
     const attempt = new Attempt(clientId, call)
     const known = this.#begin(attempt, call.name.slice(0, 130))
     const result = this.#runCall(attempt, call, known).catch((error: unknown) =>

@@ -51,6 +51,10 @@ export interface Tool<Input = unknown, Plan extends Action = Action> {
   annotations: ToolAnnotations
   /** Whether this client is offered the tool. Call `tools.changed.emit()` when the answer changes. */
   offeredTo?(client: Client): boolean
+  /** False leaves it out of this client's list, though the client may call it. */
+  isListedFor?(client: Client): boolean
+  /** The call that this one stands for. The gate takes that call in its place, so requests and the log name the real tool. */
+  standsFor?(input: Input): { name: string; arguments: unknown }
   /** What a client is told when it calls the tool all the same. */
   whyNotOffered?: string
   /** Plain JSON with real paths and the exact command. It has no effects, and may be called again. */

@@ -4,6 +4,7 @@ import { z } from 'zod'
 import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
+import type { Call } from './call.ts'
 import { nearest } from './input.ts'
 import type { Tool } from './tool.ts'
 
@@ -34,7 +35,7 @@ export class Tools {
       )
     const guess = nearest(
       name,
-      this.listFor(client).map((listing) => listing.name),
+      this.offeredTo(client).map((each) => each.name),
     )
     throw new Failure(
       'not_found',
@@ -42,9 +43,21 @@ export class Tools {
     )
   }
 
+  /** The call itself, unless its tool stands for another. A faulty call is left for the gate to refuse. */
+  resolve(call: Call, client: Client | undefined): Call {
+    const tool = this.#byName.get(call.name)
+    if (!client || !tool?.standsFor || tool.offeredTo?.(client) === false) return call
+    const { success, data } = tool.input.safeParse(call.arguments)
+    return success ? { ...call, ...tool.standsFor(data) } : call
+  }
+
+  offeredTo(client: Client): Tool[] {
+    return [...this.#byName.values()].filter((tool) => tool.offeredTo?.(client) !== false)
+  }
+
   listFor(client: Client): Listing[] {
-    return [...this.#byName.values()]
-      .filter((tool) => tool.offeredTo?.(client) !== false)
+    return this.offeredTo(client)
+      .filter((tool) => tool.isListedFor?.(client) !== false)
       .map((tool) => this.#listing(tool))
   }
 

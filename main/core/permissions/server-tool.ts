@@ -6,6 +6,8 @@ export interface ServerToolAction {
   kind: 'server-tool'
   /** `<server>__<tool>`, or a method in the tool's place, as in `<server>__resources/read`. */
   tool: string
+  /** `<server>__<tool>@<digest>`: the rule that allows the tool only as it is defined now. */
+  boundRule?: string
   /** What a grant or a rule for a method allows. */
   covers?: string
   /** Why it asks even with Strict off. */
@@ -26,8 +28,9 @@ export const serverToolPermission: Permission<'server-tool'> = {
 function decideServerTool(action: ServerToolAction, policy: Policy, grants: readonly Grant[]): Decision {
   const { tool, covers = 'This tool, with any arguments', asksBecause } = action
   const entries = [{ list: 'serverTools', value: tool }] as const
-  if (policy.allowlist.serverTools.includes(tool))
-    return { verdict: 'allow', rule: `tool rule "${tool}"`, entries }
+  const value = policy.allowlist.serverTools.find((rule) => rule === tool || rule === action.boundRule)
+  if (value)
+    return { verdict: 'allow', rule: `tool rule "${value}"`, entries: [{ list: 'serverTools', value }] }
   if (!policy.strict && !asksBecause) return { verdict: 'allow', rule: "a server's tool, with Strict off" }
   const grant = grants.find(({ scope }) => scope.kind === 'server-tool' && scope.tool === tool)
   if (grant) return { verdict: 'allow', rule: `grant for ${tool}`, grantId: grant.id }

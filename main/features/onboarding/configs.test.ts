@@ -1,10 +1,10 @@
 import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { knownApps } from '../../core/client-configs/apps.ts'
 import { scratchPaths } from '../../core/gate/gate.fixture.ts'
 import { Notices } from '../../core/health/notices.ts'
 import { Seals } from '../../core/keychain/seals.ts'
-import { knownApps } from './apps.ts'
 import { Configs } from './configs.ts'
 import { Progress } from './progress.ts'
 

@@ -5,15 +5,20 @@ import { existsSync } from 'node:fs'
 import { readdir, rm, stat, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { createPatch, OMIT_HEADERS } from 'diff'
 import type { AppView, Change, Preview } from '../../../preload/contract/onboarding.ts'
 import type { Recorder } from '../../core/audit/entry.ts'
+import { type App, launches } from '../../core/client-configs/apps.ts'
+import {
+  type ConfigFile,
+  causeOf,
+  diffOf,
+  readConfig,
+  replaceConfig,
+} from '../../core/client-configs/config-file.ts'
 import { makePrivateFolder } from '../../core/host/paths.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import { newId } from '../../lib/ids.ts'
-import { errnoOf, Failure, toFailure } from '../../model/failure.ts'
-import type { App } from './apps.ts'
-import { type ConfigFile, readConfig, replaceConfig } from './config-file.ts'
+import { Failure, toFailure } from '../../model/failure.ts'
 import type { Progress } from './progress.ts'
 
 const SPARE_BACKUPS = 5
@@ -59,12 +64,11 @@ export class Configs {
 
   async preview(app: App, action: Action): Promise<Preview> {
     const { file, after, hash } = await this.#plan(app, action)
-    const options = { context: 1, headerOptions: OMIT_HEADERS }
     return {
       path: app.path,
       target: file.target === app.path ? null : file.target,
       isNew: file.text === null,
-      diff: createPatch('', forDisplay(file.text), forDisplay(after), '', '', options),
+      diff: diffOf(file.text, after),
       hash,
     }
   }
@@ -137,15 +141,6 @@ export class Configs {
   }
 }
 
-/** Whether an entry starts this Drawbridge, whatever else the user has added to it. */
-function launches(entry: unknown, app: App): boolean {
-  const fields: Record<string, unknown> = Object(entry)
-  return (
-    fields.enabled !== false &&
-    Object.entries(app.entry).every(([key, value]) => isDeepStrictEqual(fields[key], value))
-  )
-}
-
 /** What the user has added to an entry that launches a program, such as a timeout, stays. */
 function updated(entry: unknown, app: App): Record<string, unknown> {
   const { enabled: _, ...fields }: Record<string, unknown> = Object(entry)
@@ -156,10 +151,6 @@ function digest(text: string | null): string {
   return hash('sha256', text ?? '')
 }
 
-function forDisplay(text: string | null): string {
-  return (text ?? '').replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
-}
-
 function changedMeanwhile({ name }: App): Failure {
   return new Failure('conflict', `The config of ${name} has changed since it was shown. Nothing was written.`)
 }
@@ -167,10 +158,8 @@ function changedMeanwhile({ name }: App): Failure {
 function explain({ path }: App, error: unknown): Failure {
   const failure = toFailure(error)
   if (failure.code === 'conflict') return failure
-  const isLocked = ['EACCES', 'EROFS', 'EPERM'].includes(errnoOf(error) ?? '')
-  const cause = error instanceof RangeError ? 'it is nested too deeply' : failure.message
   return new Failure(
     failure.code,
-    `${basename(path)} was left alone: ${isLocked ? 'its permissions forbid the change' : cause}. Mend that, or add the entry by hand.`,
+    `${basename(path)} was left alone: ${causeOf(error)}. Mend that, or add the entry by hand.`,
   )
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { AppId } from '../../../preload/contract/onboarding.ts'
+import { type App, knownApps } from '../../core/client-configs/apps.ts'
 import type { Needs } from '../../core/needs.ts'
-import { type App, knownApps } from './apps.ts'
 import { Configs } from './configs.ts'
 import { Progress } from './progress.ts'
 import { Tester } from './test-request.ts'

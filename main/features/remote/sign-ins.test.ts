@@ -18,6 +18,14 @@ test('an access token works at its own resource, until it expires', async () => 
   expect(works(access_token)).toBe(false)
 })
 
+test('a sign-in is silent until a request comes with its token', async () => {
+  const { signIn, signIns, works } = startOAuth()
+  const { access_token } = await signIn()
+  expect(signIns.list()).toMatchObject([{ isSilent: true }])
+  works(access_token)
+  expect(signIns.list()).toMatchObject([{ isSilent: false }])
+})
+
 test('the same refresh token works twice within seconds, and much later ends its family', async () => {
   const { core, signIn, works } = startOAuth()
   const [other, { refresh, refresh_token }] = [await signIn(), await signIn()]

@@ -44,6 +44,8 @@ export class SignIns {
   readonly ended = new Signal<string>()
   readonly #parts: Parts
   readonly #file: SealedFile<SignIn[]>
+  /** The clients that have signed in and not yet used their token. */
+  readonly #silent = new Set<string>()
   #stored: SignIn[]
 
   constructor(parts: Parts) {
@@ -52,6 +54,7 @@ export class SignIns {
     this.#file = parts.seals.open({ file: 'sign-ins.json', version: 1, schema, needsKey: true })
     this.#stored = (this.#file.load().value ?? []).filter(({ clientId }) => parts.clients.get(clientId))
     parts.clients.removed.on(({ id }) => {
+      this.#silent.delete(id)
       if (this.#stored.some(({ clientId }) => clientId === id)) this.#tighten(this.#without(id))
     })
     this.endWhere((signIn) => isStale(signIn, this.#parts.clock.earliest()), '90 days without use')
@@ -63,6 +66,7 @@ export class SignIns {
       resource,
       redirectUri,
       refreshedAt,
+      isSilent: this.#silent.has(clientId),
     }))
   }
 
@@ -70,8 +74,9 @@ export class SignIns {
     const hash = hashOf(token)
     for (const signIn of this.#stored) {
       const found = signIn.access.find((access) => access.hash === hash)
-      if (found && found.expiresAt > Date.now() && signIn.resource === resource)
-        return { clientId: signIn.clientId, expiresAt: found.expiresAt, tokenId: hash }
+      if (!found || found.expiresAt <= Date.now() || signIn.resource !== resource) continue
+      if (this.#silent.delete(signIn.clientId)) this.changed.emit()
+      return { clientId: signIn.clientId, expiresAt: found.expiresAt, tokenId: hash }
     }
     return null
   }
@@ -87,6 +92,7 @@ export class SignIns {
   begin(terms: Pick<SignIn, 'clientId' | 'registration' | 'resource' | 'redirectUri'>): Tokens {
     const family = newSecret('dbr_')
     const signIn = { ...terms, familyHash: hashOf(family), spent: [], access: [] }
+    this.#silent.add(terms.clientId)
     return this.#issue(signIn, family + newSecret('.'))
   }
 

@@ -1,6 +1,7 @@
 // A child server's tool as it is pinned, and the name under which clients see it.
 import { z } from 'zod'
 import { sha256Of } from '../../core/programs/files.ts'
+import { digest } from '../../lib/digest.ts'
 
 /** Several clients allow 64 characters with a prefix of their own, and Cursor allows fewer. */
 export const LONGEST_TOOL_NAME = 40
@@ -33,6 +34,20 @@ export function offeredName(prefix: string, tool: string): string {
   const room = LONGEST_TOOL_NAME - prefix.length - 2
   const plain = plainOf(tool)
   return `${prefix}__${plain === tool && tool.length <= room ? tool : shorten(plain, tool, room, 6)}`
+}
+
+/** A definition can be long, and each call needs its digest several times. */
+const digests = new WeakMap<ChildTool, string>()
+
+export function digestOf(tool: ChildTool): string {
+  const known = digests.get(tool) ?? digest(tool).slice(0, 32)
+  digests.set(tool, known)
+  return known
+}
+
+/** The rule that allows the tool for as long as it is defined as it is now. */
+export function boundRuleOf(prefix: string, tool: ChildTool): string {
+  return `${offeredName(prefix, tool.name)}@${digestOf(tool)}`
 }
 
 function plainOf(name: string): string {

@@ -1,17 +1,19 @@
 // Main's side of the Servers page.
 
-import type {
-  ReceiptView,
-  ServerDetails,
-  ServerView,
-  StoredSecretView,
+import {
+  isExposed,
+  type ReceiptView,
+  type ServerDetails,
+  type ServerView,
+  type StoredSecretView,
 } from '../../../preload/contract/servers.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { Change } from '../../core/window/view.ts'
 import { Failure } from '../../model/failure.ts'
-import { offeredName } from './child-tool.ts'
+import { boundRuleOf, offeredName } from './child-tool.ts'
+import type { ToolChoices } from './choices/tool-choices.ts'
 import type { Entry } from './declarations/declaration.ts'
-import { entryFrom } from './new-server.ts'
+import { removeServer } from './editing/remove.ts'
 import type { Allowances } from './receipts/allowances.ts'
 import { commandLine } from './receipts/question.ts'
 import { titleOf } from './receipts/receipts.ts'
@@ -20,10 +22,10 @@ import type { Server, ServerParts } from './server.ts'
 import type { Servers } from './servers.ts'
 import { SIGN_IN_SECRET } from './sign-in/sign-in.ts'
 
-type Parts = ServerParts & Needs<'view' | 'settings'> & { allowances: Allowances }
+type Parts = ServerParts & Needs<'view' | 'settings'> & { allowances: Allowances; choices: ToolChoices }
 
 export function servePage(parts: Parts, servers: Servers): void {
-  const { view, settings, paths, notices, sources, records, receipts, secrets, allowances } = parts
+  const { view, paths, notices, sources, records, receipts, secrets, allowances } = parts
   const change = (verb: string, origin: Subject, run: Change<void>['run']): Change<void> => ({
     summary: `${verb} the server ${titleOf(origin, paths.home)}`,
     detail: { server: origin.id },
@@ -38,25 +40,10 @@ export function servePage(parts: Parts, servers: Servers): void {
   view.slice('storedSecrets', () => storedSecretsOf(parts, servers), [servers.changed, records.changed])
   view.handle('server.details', ({ id }) => detailsOf(servers.get(id), parts))
 
-  view.handle('server.add', (form, by) => {
-    if (Object.hasOwn(settings.current.mcpServers, form.name))
-      throw new Failure('conflict', `settings.json already has a server named ${form.name}.`)
-    settings.set(['mcpServers', form.name], entryFrom(form), by)
-  })
   view.handle('server.remove', async ({ id }, by) => {
     const entry = sources.list().find((each) => each.id === id && each.workspace === null)
     if (!entry) throw new Failure('not_found', 'That server is not in settings.json.')
-    settings.set(['mcpServers', entry.name], undefined, by)
-    allowances.end(entry, 'the removal of the server')
-    records.tighten(entry, {
-      receipt: null,
-      prefix: null,
-      denied: [],
-      tools: [],
-      isStopped: false,
-      isRevoked: false,
-    })
-    for (const { name } of records.of(entry).secrets) await secrets.forget(entry, name)
+    await removeServer(parts, entry, by)
   })
   view.plan('server.start', ({ id }) => {
     const server = servers.get(id)
@@ -66,6 +53,13 @@ export function servePage(parts: Parts, servers: Servers): void {
       if (records.of(entry).isStopped) records.loosen(entry, { isStopped: false })
       notices.dismiss(id)
       server.start()
+    })
+  })
+  view.plan('server.review', ({ id }) => {
+    const server = servers.get(id)
+    return change('Asked again about the tools of', server.entry, () => {
+      records.loosen(server.entry, { denied: [] })
+      server.reviewAgain()
     })
   })
   view.plan('server.stop', ({ id }) => {
@@ -82,13 +76,13 @@ export function servePage(parts: Parts, servers: Servers): void {
     const { entry, inspection } = server
     const use = inspection && secrets.list(entry, inspection.launch).find((each) => each.name === name)?.use
     if (!use) throw new Failure('not_found', `That server has no secret named ${name}.`)
-    if (use === 'environment' && !mayEnterEnvironment)
+    if (isExposed(use) && !mayEnterEnvironment)
       throw new Failure(
         'invalid_input',
-        `This server reads ${name} from its environment. Agree to that first.`,
+        `This server reads ${name} from its ${use === 'argument' ? 'command line' : use}. Agree to that first.`,
       )
     return change(`Set the secret ${name} of`, entry, async () => {
-      await secrets.set(entry, name, value, use === 'environment')
+      await secrets.set(entry, name, value, use)
       server.start()
     })
   })
@@ -137,13 +131,21 @@ function viewOf(entry: Entry, server: Server | undefined, { secrets }: Parts): S
   }
 }
 
-function detailsOf({ entry, offered, held, log, inspection }: Server, { records }: Parts): ServerDetails {
+function detailsOf(
+  { entry, offered, held, log, inspection }: Server,
+  { records, settings }: Parts,
+): ServerDetails {
+  const rules = new Set(settings.current.allowlist.serverTools)
   const prefix = records.of(entry).prefix ?? entry.name
   return {
     tools: [...held, ...offered].map((tool) => ({
       name: offeredName(prefix, tool.name),
       description: tool.description?.slice(0, 400) ?? '',
+      ownName: tool.name,
       isHeld: held.includes(tool),
+      readOnlyRule:
+        tool.annotations?.readOnlyHint === true && !held.includes(tool) ? boundRuleOf(prefix, tool) : null,
+      isAllowed: rules.has(offeredName(prefix, tool.name)) || rules.has(boundRuleOf(prefix, tool)),
     })),
     log: log.read(),
     folders: inspection?.reach.confinement?.folders.map(({ path, access }) => ({ path, access })) ?? null,

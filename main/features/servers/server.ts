@@ -69,6 +69,7 @@ export class Server {
   #ended: Promise<void> = Promise.resolve()
   #connection: Connection | null = null
   readonly #idle = new IdleTimer()
+  #listed: ChildTool[] = []
   #catalogAt = 0
   #signInOrder: SignInOrder | null = null
 
@@ -124,6 +125,11 @@ export class Server {
     } finally {
       release()
     }
+  }
+
+  /** Asks about its held tools again. A restart would not do, since the server may then list other tools. */
+  reviewAgain(): void {
+    if (this.#connection) this.#take(this.#listed, this.#connection)
   }
 
   refreshCatalog(): void {
@@ -254,6 +260,7 @@ export class Server {
       connection.end(messageOf(error))
       return
     }
+    this.#listed = listed
     this.offered = listed.filter((tool) => !this.held.includes(tool))
     if (this.#connection !== connection) this.#connect(connection)
     this.state = { kind: 'running' }

@@ -19,6 +19,7 @@ export function writeIn(folder, name, content, mode = 0o644) {
 export function startWorld({ settings = {}, stored = new Map(), ...options } = {}) {
   const file = { strictApprovals: false, ...SHOP, ...settings }
   const keychain = {
+    state: { kind: 'ready' },
     secrets: new Set(stored.values()),
     conceal: (secret) => keychain.secrets.add(secret) && (() => keychain.secrets.delete(secret)),
     get: async (name) => stored.get(name) ?? null,

@@ -4,6 +4,7 @@ import type { Needs } from '../../core/needs.ts'
 import { Signal } from '../../lib/signal.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
+import type { ToolChoices } from './choices/tool-choices.ts'
 import { hasContent } from './content/catalog.ts'
 import type { ServerOffer } from './content/hosted-content.ts'
 import type { Declared } from './declarations/declaration.ts'
@@ -11,7 +12,8 @@ import { foldersOf, isWithin } from './running/server-access.ts'
 import { Server, type ServerParts } from './server.ts'
 import { toolsOf } from './tools.ts'
 
-type Parts = ServerParts & Needs<'settings' | 'places' | 'tools' | 'content' | 'clients' | 'policies'>
+type Parts = ServerParts &
+  Needs<'settings' | 'places' | 'tools' | 'content' | 'clients' | 'policies'> & { choices: ToolChoices }
 
 interface Hosted {
   server: Server
@@ -53,6 +55,7 @@ export class Servers {
     for (const [id, hosted] of this.#hosted) {
       if (!hosted.basis || declared.some((entry) => entry.id === id)) continue
       hosted.basis = null
+      this.#parts.notices.dismiss(id)
       // Kept until its processes are gone, in case it is declared again meanwhile.
       void hosted.server.stop({ kind: 'stopped' }).then(() => hosted.basis || this.#hosted.delete(id))
     }
@@ -61,6 +64,7 @@ export class Servers {
       const basis = this.#basisOf(entry)
       if (isDeepStrictEqual(basis, hosted.basis)) continue
       hosted.basis = basis
+      this.#parts.notices.dismiss(entry.id)
       hosted.server.entry = entry
       hosted.server.start()
     }
@@ -127,7 +131,10 @@ export class Servers {
     if (isDeepStrictEqual(offer, hosted.published)) return
     hosted.published = offer
     const offeredTo = (client: Client): boolean => this.#isOffered(server, client)
-    this.#parts.tools.set(server.entry.id, prefix ? toolsOf(server, prefix, offeredTo) : [])
+    this.#parts.tools.set(
+      server.entry.id,
+      prefix ? toolsOf(server, prefix, offeredTo, this.#parts.choices) : [],
+    )
   }
 
   #publishContent(hosted: Hosted): void {

@@ -1,7 +1,11 @@
 import { join } from 'node:path'
 import type { Needs } from '../../core/needs.ts'
+import { serveChoices } from './choices/commands.ts'
+import { ToolChoices } from './choices/tool-choices.ts'
 import { HostedContent } from './content/hosted-content.ts'
 import { Sources } from './declarations/sources.ts'
+import { serveEditing } from './editing/commands.ts'
+import { serveMoves } from './moving/commands.ts'
 import { servePage } from './page.ts'
 import { Allowances } from './receipts/allowances.ts'
 import { Inspector } from './receipts/inspection.ts'
@@ -57,6 +61,7 @@ export function startServers(core: Parts): void {
     receipts: new Receipts({ ...core, records, questions, inspector, allowances }),
     toolPins: new ToolPins({ ...core, records, questions, allowances, isDeclared }),
     secrets: new Secrets(core, records),
+    choices: new ToolChoices(core),
     thread,
     signIns: new SignIns({ ...core, records, thread }),
   }
@@ -64,6 +69,9 @@ export function startServers(core: Parts): void {
   const content = new HostedContent(core, (clientId) => servers.offersTo(clientId))
   core.content.source = (request) => content.serve(request)
   servePage(parts, servers)
+  serveEditing(parts, servers)
+  serveChoices(parts, servers)
+  serveMoves(parts)
   serveSignIn(core, servers)
 
   const subscriptions = [

@@ -71,7 +71,7 @@ test("each file's variables are read as its own editor reads them", () => {
   expect(sources.list().map(({ declaration }) => declaration.args)).toEqual([
     ['-c', 'echo ${PLAIN}'],
     ['${env:A}', '${env:B:-b}'],
-    [`${shop}/x`, '${secret:key}'],
+    [`${shop}/x`, '${input:key}'],
     ['${env:A}'],
   ])
 })

@@ -10,7 +10,7 @@ import { treeOf } from '../../../core/settings/parse.ts'
 import { digest } from '../../../lib/digest.ts'
 import { errnoOf, messageOf } from '../../../model/failure.ts'
 import { broken, type Entry, type Origin, readDeclaration } from './declaration.ts'
-import { type Dialect, translator } from './variables.ts'
+import { type Dialect, passwordsAmong, type Translate, translator } from './variables.ts'
 
 export const MOST_SERVERS_PER_FILE = 50
 const LARGEST_FILE = 1024 * 1024
@@ -41,7 +41,9 @@ export function readWorkspace(workspace: string, home: string): Entry[] {
       const misplaced = ['mcpServers', 'servers'].find((key) => !keys.includes(key) && config?.[key])
       if (misplaced && named.length === 0 && dialect !== 'opencode' && keys.length === 1)
         throw broken(`This file lists servers under "${keys[0]}", not "${misplaced}".`)
-      return entriesOf(named, source, translator(dialect, workspace, home))
+      const translate = translator(dialect, workspace, home, passwordsAmong(config?.inputs))
+      const isBare = named.length === 0 && /\bmcp\.json$/.test(name)
+      return entriesOf(isBare ? serversAtTop(config) : named, source, translate)
     } catch (error) {
       const cause = error instanceof RangeError ? 'It is nested too deeply.' : messageOf(error)
       return [{ ...originOf(source, name), kind: 'broken', cause } satisfies Entry]
@@ -82,6 +84,14 @@ function readConfig(file: string): Record<string, unknown> | null {
   return tree ? getNodeValue(tree) : null
 }
 
+/** A plugin's .mcp.json has no key around its servers, and people copy that form. */
+function serversAtTop(config: Record<string, unknown> | null): Named[] {
+  return Object.entries(config ?? {}).filter(([, raw]) => {
+    const { command, url } = Object(raw)
+    return typeof command === 'string' || typeof url === 'string'
+  })
+}
+
 /** A map by name, a list of entries that each carry a name, or either of them one level down. */
 function serversUnder(key: string, value: unknown): Named[] {
   if (value === undefined || value === null) return []
@@ -93,7 +103,7 @@ function serversUnder(key: string, value: unknown): Named[] {
   return isNested ? serversUnder(`${key}.servers`, servers) : Object.entries(value)
 }
 
-function entriesOf(named: Named[], source: Source, translate: (text: string) => string): Entry[] {
+function entriesOf(named: Named[], source: Source, translate: Translate): Entry[] {
   const seen = new Map<string, number>()
   const entries = named.slice(0, MOST_SERVERS_PER_FILE).map(([name, raw]): Entry => {
     const repeats = seen.get(name) ?? 0

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import type { Variables } from '../../../core/programs/files.ts'
 import { Failure } from '../../../model/failure.ts'
 import { parseHostPattern, spellPattern } from '../../../model/host-pattern.ts'
+import type { Translate } from './variables.ts'
 
 const START_TIMEOUT_MS = 60_000
 const LONGEST_DECLARATION = 128 * 1024
@@ -116,7 +117,7 @@ const entrySchema = z.object(
  * Null for an entry that is turned off. Throws a Failure that names the faulty key.
  * @param translate Rewrites the file's own way to name variables.
  */
-export function readDeclaration(raw: unknown, translate: (text: string) => string): Declaration | null {
+export function readDeclaration(raw: unknown, translate: Translate): Declaration | null {
   const { data: entry, error } = entrySchema.safeParse(raw)
   if (!entry) {
     const path = error.issues[0]?.path.join('.')
@@ -150,12 +151,13 @@ export function readDeclaration(raw: unknown, translate: (text: string) => strin
       ...idle,
     }
   }
-  const [command, ...leading] = [entry.command ?? []].flat().map(translate)
+  const [program, ...leading] = [entry.command ?? []].flat()
+  const command = program && translate(program)
   if (!command?.trim()) throw broken('It has neither a "command" nor a "url".')
   return {
     transport: 'stdio',
     command: command.trim(),
-    args: [...leading, ...(entry.args ?? []).map(translate)],
+    args: [...leading, ...(entry.args ?? [])].map((word) => translate(word, 'argument')),
     cwd: entry.cwd ? translate(entry.cwd) : null,
     env: values({ ...entry.environment, ...entry.env }),
     envFile: entry.envFile ? translate(entry.envFile) : null,

@@ -1,5 +1,5 @@
-// Placeholders in a declaration. Each file's own spelling is first translated to three kinds:
-// ${env:NAME}, with an optional :-default, ${secret:NAME} and ${secretFile:NAME}.
+// Placeholders in a declaration. Each file's own spelling is first translated to ${env:NAME}, with an
+// optional :-default, and to the kinds that the user enters on the Servers page.
 import { basename } from 'node:path'
 import type { Variables } from '../../../core/programs/files.ts'
 import { broken } from './declaration.ts'
@@ -7,12 +7,23 @@ import { broken } from './declaration.ts'
 /** `shell` reads ${NAME} too, and `opencode` reads {env:NAME}. */
 export type Dialect = 'editor' | 'shell' | 'opencode'
 
+/** `input` is a plain value in an argument, and `secretArgument` is a secret there. */
+export type EnteredKind = 'secret' | 'secretFile' | 'secretArgument' | 'input'
+export type Translate = (text: string, place?: 'argument') => string
+
+const ENTERED = 'secret|secretFile|secretArgument|input'
 const ENV = /\$\{env:(\w+)(?::-([^{}]*))?\}/g
 const SECRET_NAME = String.raw`\w[\w.-]{0,99}`
-const SECRET = new RegExp(String.raw`\$\{(secret|secretFile):(${SECRET_NAME})\}`, 'g')
-const MISNAMED = new RegExp(String.raw`\$\{(input|secret|secretFile):(?!${SECRET_NAME}\})[^{}$]*\}`)
+const SECRET = new RegExp(String.raw`\$\{(${ENTERED}):(${SECRET_NAME})\}`, 'g')
+const MISNAMED = new RegExp(String.raw`\$\{(${ENTERED}):(?!${SECRET_NAME}\})[^{}$]*\}`)
 
-export function translator(dialect: Dialect, root: string, home: string): (text: string) => string {
+/** @param passwords The ids of the inputs that the file marks as passwords. */
+export function translator(
+  dialect: Dialect,
+  root: string,
+  home: string,
+  passwords: readonly unknown[] = [],
+): Translate {
   const fixed = new Map([
     ['workspaceFolder', root],
     ['workspaceRoot', root],
@@ -22,7 +33,7 @@ export function translator(dialect: Dialect, root: string, home: string): (text:
     ['pathSeparator', '/'],
     ['/', '/'],
   ])
-  return (text) => {
+  return (text, place) => {
     const foreign = (dialect === 'opencode' ? /\{file:[^{}]*\}/ : /\$\{(command|config):[^{}]*\}/).exec(text)
     if (foreign) throw broken(`${foreign[0]} is not supported. Write the value, or use \${secret:NAME}.`)
     // It would otherwise reach the server as it is written, in place of the secret.
@@ -30,7 +41,10 @@ export function translator(dialect: Dialect, root: string, home: string): (text:
     if (misnamed) throw broken(`The name in ${misnamed[0]} may have only letters, digits, ".", "-" and "_".`)
     const spelled = dialect === 'opencode' ? text.replace(/\$?(\{env:\w+\})/g, '$$$1') : text
     return spelled
-      .replaceAll('${input:', '${secret:')
+      .replace(/\$\{input:([^{}]*)\}/g, (whole, id: string) => {
+        if (place !== 'argument') return `\${secret:${id}}`
+        return passwords.includes(id) ? `\${secretArgument:${id}}` : whole
+      })
       .replace(
         /\$\{(\w+|\/)(:-[^{}]*)?\}/g,
         (whole, name: string, fallback = '') =>
@@ -46,14 +60,26 @@ export function expandEnvironment(text: string, environment: Readonly<Variables>
   )
 }
 
+/** The variables that fall back to their defaults because commands are not given them. */
+export function defaultedIn(text: string, environment: Readonly<Variables>): string[] {
+  return [...text.matchAll(ENV)].flatMap(([, name = '', fallback]) =>
+    fallback === undefined || Object.hasOwn(environment, name) ? [] : [name],
+  )
+}
+
 export function variablesIn(text: string): string[] {
   return [...text.matchAll(ENV)].map(([, name = '']) => name)
 }
 
-export function secretsIn(text: string): { name: string; isFile: boolean }[] {
-  return [...text.matchAll(SECRET)].map(([, kind, name = '']) => ({ name, isFile: kind === 'secretFile' }))
+export function secretsIn(text: string): { name: string; kind: EnteredKind }[] {
+  return [...text.matchAll(SECRET)].map(([, kind, name = '']) => ({ name, kind: kind as EnteredKind }))
 }
 
 export function fillSecrets(text: string, fill: (name: string, isFile: boolean) => string): string {
   return text.replace(SECRET, (_whole, kind: string, name: string) => fill(name, kind === 'secretFile'))
+}
+
+/** The ids of the inputs that a VS Code config marks as passwords. */
+export function passwordsAmong(inputs: unknown): unknown[] {
+  return Array.isArray(inputs) ? inputs.filter((input) => input?.password).map(({ id }) => id) : []
 }

@@ -55,13 +55,16 @@ export class Allowances {
   /**
    * A secret is withheld rather than deleted, since the user may have no other copy.
    * Throws if the rules cannot be taken out of settings.json.
+   * @param successor The digest of the declaration that follows, which keeps the secrets that were entered for it.
    */
-  end(server: Subject, by: string): void {
+  end(server: Subject, by: string, successor?: string): void {
     const { records, settings, notices } = this.#parts
     const { prefix, secrets } = records.of(server)
     const { rules, grants } = this.under(prefix)
-    if (secrets.length > 0)
-      records.tighten(server, { secrets: secrets.map((secret) => ({ ...secret, isWithheld: true })) })
+    const left = secrets.map((secret) =>
+      successor && secret.enteredFor === successor ? secret : { ...secret, isWithheld: true },
+    )
+    if (secrets.length > 0) records.tighten(server, { secrets: left })
     for (const { id } of grants) this.#parts.grants.revoke(id, by)
     if (rules.length === 0) return
     try {

@@ -16,7 +16,7 @@ import { SCRIPT_ENDINGS } from '../../../core/programs/known-programs.ts'
 import { type Reference, References, tooInvolved } from '../../../core/programs/references.ts'
 import { digest } from '../../../lib/digest.ts'
 import type { Declared, HttpDeclaration } from '../declarations/declaration.ts'
-import { resolveLaunch, type ServerLaunch } from '../declarations/launch.ts'
+import { resolveLaunch, type ServerLaunch, secretsOf } from '../declarations/launch.ts'
 import type { Sources } from '../declarations/sources.ts'
 import { reachOf, type ServerAccess } from '../running/server-access.ts'
 import { type Identity, identityOf } from './workspace-identity.ts'
@@ -139,6 +139,9 @@ export class Inspector {
       } catch (error) {
         throw error instanceof RangeError ? tooInvolved('scripts that are nested too deeply') : error
       }
+      for (const [name, use] of secretsOf(launch))
+        if (use === 'value' || use === 'argument')
+          found.unpinned.add(`What you enter for the argument ${name}.`)
       if (found.unpinned.size === 0) found.unpinned.add('The libraries and files that it loads as it runs.')
     }
     const references = found.list()

@@ -39,6 +39,15 @@ export class Receipts {
     return 'trusted'
   }
 
+  /** Whether it would start without a request if it were saved in settings.json. It has no effects. */
+  wouldStart(inspection: Inspection): boolean {
+    const { records } = this.#parts
+    const { receipt, denied } = records.of(inspection.entry)
+    const { digest } = inspection.content
+    if (receipt?.digest === digest) return true
+    return !denied.includes(digest) && !(records.hasForgotten && !receipt) && this.#isVouchedFor(inspection)
+  }
+
   /** @param onOutdated Called when the user answers a request whose files have changed since. */
   async ask(inspection: Inspection, signal: AbortSignal, onOutdated: () => void): Promise<Answer> {
     const { paths, records, questions, seals, allowances } = this.#parts
@@ -119,7 +128,8 @@ export class Receipts {
 
   #store({ entry, content }: Inspection, by: string | null): void {
     const { audit, records, paths, allowances } = this.#parts
-    if (!allowances.areFor(entry, content)) allowances.end(entry, 'a new declaration under its name')
+    if (!allowances.areFor(entry, content))
+      allowances.end(entry, 'a new declaration under its name', content.declarationDigest)
     const event: AuditEntry = {
       kind: 'receipt',
       summary: `${by ? 'Trusted' : 'Pinned'} the server ${titleOf(entry, paths.home)}`,

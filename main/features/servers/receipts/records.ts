@@ -20,7 +20,15 @@ const recordSchema = z.object({
   tools: z.array(childToolSchema),
   /** The names of its secrets in the keychain. One that is withheld was entered for an earlier receipt. */
   secrets: z.array(
-    z.object({ name: z.string(), mayEnterEnvironment: z.boolean(), isWithheld: z.boolean().optional() }),
+    z.object({
+      name: z.string(),
+      mayEnterEnvironment: z.boolean(),
+      isWithheld: z.boolean().optional(),
+      /** The digest of the declaration that it was saved with, before that one had a receipt. */
+      enteredFor: z.string().optional(),
+      /** An argument that is no secret is kept here, since whatever the keychain holds is redacted from the log. */
+      value: z.string().optional(),
+    }),
   ),
   isStopped: z.boolean(),
   /** settings.json no longer vouches for it. */

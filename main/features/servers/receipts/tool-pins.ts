@@ -51,7 +51,7 @@ export class ToolPins {
         reason:
           'A model obeys what a tool says about itself, so new and changed tools are held until you have read them.',
         blocks: [diffBlock('Tools', before.map(inWords).join('\n'), held.map(inWords).join('\n'))],
-        hint: 'Offers these tools as they are now. A rule or grant for one of them still applies.',
+        hint: 'Offers these tools as they are now. A rule or grant for one of them still applies, unless it was bound to the earlier definition.',
         accept: ({ by }) => this.#pin(origin, held, by),
       },
       signal,

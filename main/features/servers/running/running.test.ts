@@ -62,7 +62,7 @@ test('a silent call ends at its deadline, and a call planned for an earlier vers
   const world = startWorld()
   await world.trusted()
   const tool = world.tools.find('kid__hang', world.clients.get('client'))
-  const plan = tool.plan({})
+  const plan = tool.plan({}, { client: world.clients.get('client') })
   const run = () => tool.run(plan, { signal: new AbortController().signal, deadline: Date.now() + 100 })
   await expect(run()).rejects.toThrow('neither an answer nor progress')
   await expect.poll(() => world.lines('calls.log')).toContain('cancelled')

@@ -1,14 +1,14 @@
 // Servers' secrets: kept in the keychain, each for one server, and handed over only as it starts.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { SecretView } from '../../../../preload/contract/servers.ts'
+import { isExposed, type SecretUse, type SecretView } from '../../../../preload/contract/servers.ts'
 import { makePrivateFolder } from '../../../core/host/paths.ts'
 import type { Needs } from '../../../core/needs.ts'
 import type { Variables } from '../../../core/programs/files.ts'
 import type { Mount } from '../../../model/confinement.ts'
 import { Failure } from '../../../model/failure.ts'
 import { mapOAuthTexts, type Origin } from '../declarations/declaration.ts'
-import { type ServerLaunch, secretsOf } from '../declarations/launch.ts'
+import { type ServerLaunch, secretsOf, withOptional } from '../declarations/launch.ts'
 import { fillSecrets } from '../declarations/variables.ts'
 import type { Records, ServerRecord, Subject } from '../receipts/records.ts'
 
@@ -38,29 +38,43 @@ export class Secrets {
   /** One that was entered for a file does not count as set once the declaration wants it in the environment. */
   list(origin: Origin, launch: ServerLaunch): SecretView[] {
     const { secrets } = this.#records.of(origin)
-    return [...secretsOf(launch)].map(([name, use]) => ({
+    const needed = secretsOf(launch)
+    const optional = new Set(launch.optional?.names.filter((name) => !needed.has(name)))
+    const optionalUse = launch.transport === 'http' ? 'request' : 'environment'
+    // A secret does not become a plain argument, which needs no consent, by a change of its placeholder.
+    const fits = (
+      { value, mayEnterEnvironment }: ServerRecord['secrets'][number],
+      use: SecretUse,
+    ): boolean => (use === 'value' ? value !== undefined : !isExposed(use) || mayEnterEnvironment)
+    return [...needed, ...[...optional].map((name) => [name, optionalUse] as const)].map(([name, use]) => ({
       name,
       use,
-      isSet: secrets.some(
-        (each) =>
-          each.name === name && !each.isWithheld && (use !== 'environment' || each.mayEnterEnvironment),
-      ),
-      isStored: secrets.some((each) => each.name === name),
+      isOptional: optional.has(name),
+      isSet: secrets.some((each) => each.name === name && !each.isWithheld && fits(each, use)),
+      isStored: secrets.some((each) => each.name === name && (use !== 'value' || fits(each, use))),
     }))
   }
 
-  /** Without a value, the one that is stored is used. */
+  /**
+   * Without a value, the one that is stored is used. The caller has the user's consent to this use.
+   * @param enteredFor The digest of the declaration that is about to be saved with it.
+   */
   async set(
     origin: Origin,
     name: string,
     value: string | undefined,
-    mayEnterEnvironment: boolean,
+    use: SecretUse,
+    enteredFor?: string,
   ): Promise<void> {
     const { keychain } = this.#core
-    if (value !== undefined) await keychain.set(`${origin.id}/${name}`, value)
-    else if ((await keychain.get(`${origin.id}/${name}`)) === null)
+    const mayEnterEnvironment = isExposed(use)
+    const plain = value === undefined ? this.#plainValue(origin, name) : use === 'value' ? value : undefined
+    if (value === undefined && (await this.read(origin, name)) === null)
       throw new Failure('not_found', `The keychain does not hold ${name}. Enter it again.`)
-    this.#records.loosen(origin, { secrets: [...this.#others(origin, name), { name, mayEnterEnvironment }] })
+    if (value !== undefined && plain === undefined) await keychain.set(`${origin.id}/${name}`, value)
+    this.#records.loosen(origin, {
+      secrets: [...this.#others(origin, name), { name, mayEnterEnvironment, enteredFor, value: plain }],
+    })
   }
 
   async forget(origin: Subject, name: string): Promise<void> {
@@ -71,12 +85,19 @@ export class Secrets {
   /** Null if the user has yet to enter one of them. */
   async deliver(origin: Origin, launch: ServerLaunch): Promise<Delivery | null> {
     const values = new Map<string, string>()
-    for (const { name, isSet } of this.list(origin, launch)) {
-      const value = isSet ? await this.#core.keychain.get(`${origin.id}/${name}`) : null
-      if (value === null) return null
-      values.set(name, value)
+    for (const { name, isSet, isOptional } of this.list(origin, launch)) {
+      const value = isSet ? await this.read(origin, name) : null
+      if (value !== null) values.set(name, value)
+      else if (!isOptional) return null
     }
+    return this.deliverValues(withOptional(launch, values), values)
+  }
 
+  async read(origin: Subject, name: string): Promise<string | null> {
+    return this.#plainValue(origin, name) ?? this.#core.keychain.get(`${origin.id}/${name}`)
+  }
+
+  deliverValues(launch: ServerLaunch, values: ReadonlyMap<string, string>): Delivery {
     const isMounted = launch.transport === 'stdio' && launch.confined && this.#core.paths.platform === 'linux'
     const mounts = new Map<string, Mount>()
     let folder: string | undefined
@@ -109,6 +130,10 @@ export class Secrets {
       started: () => void (isMounted && discard()),
       discard,
     }
+  }
+
+  #plainValue(origin: Subject, name: string): string | undefined {
+    return this.#records.of(origin).secrets.find((secret) => secret.name === name)?.value
   }
 
   #others(origin: Subject, name: string): ServerRecord['secrets'] {

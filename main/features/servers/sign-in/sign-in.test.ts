@@ -152,7 +152,7 @@ test('a sign-in page that is no web address is never offered, and a token in the
   }
   const world = startWorld({ settings: { mcpServers } })
   await expect.poll(() => world.server().state.cause).toContain('not a plain web address')
-  await expect.poll(() => world.server('keyed').state.cause).toContain('Check its token')
+  await expect.poll(() => world.server('keyed').state.cause).toContain('Its token is wrong')
 })
 
 test.each([

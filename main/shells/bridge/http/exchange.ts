@@ -10,3 +10,10 @@ export interface Exchange {
   request: IncomingMessage
   response: ServerResponse
 }
+
+/** A request without an Accept header takes anything. */
+export function accepts({ headers }: IncomingMessage, type: string): boolean {
+  const covering = [type, type.replace(/\/.*/, '/*'), '*/*']
+  const ranges = (headers.accept || '*/*').toLowerCase().split(',')
+  return ranges.some((range) => covering.includes(range.replace(/;.*/, '').trim()))
+}

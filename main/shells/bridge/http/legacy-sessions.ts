@@ -15,7 +15,7 @@ import { acceptedBy } from '../child/input-relay.ts'
 import { createMcpServer } from '../child/mcp-server.ts'
 import { cancelledBy } from '../child/read-message.ts'
 import { SentRequests } from '../child/sent-requests.ts'
-import type { Exchange } from './exchange.ts'
+import { accepts, type Exchange } from './exchange.ts'
 import type { HttpCalls } from './http-calls.ts'
 import { refusal } from './plain.ts'
 
@@ -109,7 +109,7 @@ export class LegacySessions {
 
   listen(exchange: Exchange): PlainResponse | undefined {
     const { request, response } = exchange
-    if (!request.headers.accept?.includes('text/event-stream')) {
+    if (!accepts(request, 'text/event-stream')) {
       return refusal(406, 'invalid_request', 'A GET of /mcp must accept text/event-stream.')
     }
     if (response.closed) return undefined

@@ -49,6 +49,18 @@ describe.each(ERAS)('a %s client over HTTP', (era) => {
     expect(app.calls[0].lost.aborted).toBe(false)
   })
 
+  test('gets JSON if it accepts anything, or JSON alone', async () => {
+    const { send } = await startHttp()
+    const { headers, body } = inEra(era, 'tools/list')
+    for (const accept of ['*/*', 'text/html, */*;q=0.8', 'application/json', '']) {
+      const listed = await send({ token: 'ann', headers: { ...headers, accept }, body })
+      expect(JSON.parse(await listed.text).result.tools).toHaveLength(2)
+    }
+    const stream = openStream(era)
+    const opened = await send({ token: 'ann', ...stream, headers: { ...stream.headers, accept: '*/*' } })
+    expect(opened.headers['content-type']).toMatch(/^text\/event-stream/)
+  })
+
   test('gets plain JSON through a tunnel that carries no streams', async () => {
     const { send, transports } = await startHttp({ streaming: false })
     const tunnel = { 'x-forwarded-for': '198.51.100.1' }

@@ -18,7 +18,7 @@ import { isTooDeep } from '../child/main-link.ts'
 import { createMcpServer, modernRoute } from '../child/mcp-server.ts'
 import { whyTooCostly } from '../child/message-size.ts'
 import { refusal, TOO_LONG } from '../child/read-message.ts'
-import type { Exchange } from './exchange.ts'
+import { accepts, type Exchange } from './exchange.ts'
 import { HttpCalls } from './http-calls.ts'
 import { LegacySessions } from './legacy-sessions.ts'
 import { readBody } from './plain.ts'
@@ -38,6 +38,18 @@ function withoutHeaderMirrors(tools: Listing[]): Listing[] {
   const isMirror = (key: string, value: unknown): boolean =>
     key === 'x-mcp-header' && typeof value === 'string'
   return JSON.parse(JSON.stringify(tools, (key, value) => (isMirror(key, value) ? undefined : value)))
+}
+
+/**
+ * The SDK wants both of its media types named. A client that names no stream and takes JSON, if only by a
+ * wildcard, is answered in JSON.
+ */
+function withAcceptSettled(exchange: Exchange): Exchange {
+  const { request } = exchange
+  if (!accepts(request, 'application/json')) return exchange
+  const namesStream = /text\/event-stream/i.test(request.headers.accept ?? '')
+  request.headers.accept = 'application/json, text/event-stream'
+  return namesStream ? exchange : { ...exchange, streaming: false }
 }
 
 export class McpEndpoint {
@@ -61,7 +73,7 @@ export class McpEndpoint {
     const { method, headers } = exchange.request
     if (this.#legacy.isDeleted(exchange))
       return refuse(404, -32001, 'This session has ended. Initialize a new one.')
-    if (method === 'POST') return this.#post(exchange)
+    if (method === 'POST') return this.#post(withAcceptSettled(exchange))
     if (headers['mcp-session-id']) {
       if (method === 'GET' && exchange.streaming) return this.#legacy.listen(exchange)
       if (method === 'DELETE') return this.#legacy.delete(exchange)

@@ -44,7 +44,8 @@ export function replyWithError(error: unknown): Reply {
 
 export function causeOf(error: unknown): string {
   const { code, cause, name } = Object(error) as { code?: unknown; cause?: unknown; name?: unknown }
-  if (code === 401) return 'It answered HTTP 401. Check its token in "headers", or give it one.'
+  if (code === 401)
+    return 'It answered HTTP 401. Its token is wrong, has lapsed or is missing from "headers".'
   if (code === 403) return 'It answered HTTP 403. Its token or sign-in does not allow this.'
   // The SDK's message leaves out the status, and quotes the body, which may be a whole page.
   const body = /Error POSTing to endpoint: (.*)/s.exec(messageOf(error))?.[1]?.trim()

@@ -1,9 +1,10 @@
 // The client programs that Drawbridge can set up: where each keeps its config, and what goes into it.
 import { existsSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import type { AppId } from '../../../preload/contract/onboarding.ts'
-import { realOrSame } from '../../core/confinement/places.ts'
-import { isInside } from '../../core/host/paths.ts'
+import { realOrSame } from '../confinement/places.ts'
+import { isInside } from '../host/paths.ts'
 import type { Format } from './format.ts'
 import { jsonFormat } from './json-format.ts'
 import { tomlFormat } from './toml-format.ts'
@@ -70,7 +71,7 @@ export function knownApps({ home, cli, platform, env }: Machine): App[] {
       name: 'Claude Code',
       path: join(folderFrom('CLAUDE_CONFIG_DIR', ''), '.claude.json'),
       traces: [join(home, '.claude'), ...onPath('claude')],
-      format: jsonFormat('mcpServers'),
+      format: jsonFormat('mcpServers', 'projects'),
       entry: launch,
     },
     {
@@ -106,4 +107,13 @@ export function knownApps({ home, cli, platform, env }: Machine): App[] {
       entry: { type: 'local', command: [cli, 'connect'] },
     },
   ]
+}
+
+/** Whether an entry starts this Drawbridge, whatever else the user has added to it. */
+export function launches(entry: unknown, app: App): boolean {
+  const fields: Record<string, unknown> = Object(entry)
+  return (
+    fields.enabled !== false &&
+    Object.entries(app.entry).every(([key, value]) => isDeepStrictEqual(fields[key], value))
+  )
 }

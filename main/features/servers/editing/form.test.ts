@@ -1,7 +1,14 @@
 import { expect, test } from 'vitest'
-import { entryFrom } from './new-server.ts'
+import { entryFrom } from './form.ts'
 
-const form = { name: 'kid', transport: 'stdio', target: 'run', variables: '', confined: true }
+const form = {
+  name: 'kid',
+  transport: 'stdio',
+  target: 'run',
+  variables: '',
+  confined: true,
+  network: 'open',
+}
 
 test('the form is read as a shell would read it, with placeholders left whole', () => {
   const target = `npx -y pkg "two words" ~/code --key=\${secretFile:key}`

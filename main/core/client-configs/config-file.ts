@@ -2,8 +2,9 @@
 import { constants } from 'node:fs'
 import { access, lstat, mkdir, readFile, realpath, rm, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
+import { createPatch, OMIT_HEADERS } from 'diff'
 import { writeWhole } from '../../lib/storage/write-whole.ts'
-import { errnoOf, Failure } from '../../model/failure.ts'
+import { errnoOf, Failure, toFailure } from '../../model/failure.ts'
 
 const MOST_MEGABYTES = 16
 
@@ -41,4 +42,16 @@ export async function replaceConfig(
   else await access(target, constants.W_OK)
   if (text === null) await rm(target)
   else writeWhole(target, text, before === null ? { mode: 0o600 } : {})
+}
+
+/** For the window, which shows every kind of line end alike. */
+export function diffOf(before: string | null, after: string | null): string {
+  const plain = (text: string | null): string => (text ?? '').replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
+  return createPatch('', plain(before), plain(after), '', '', { context: 1, headerOptions: OMIT_HEADERS })
+}
+
+/** Why a config could not be read or written, to follow a colon. */
+export function causeOf(error: unknown): string {
+  if (['EACCES', 'EROFS', 'EPERM'].includes(errnoOf(error) ?? '')) return 'its permissions forbid the change'
+  return error instanceof RangeError ? 'it is nested too deeply' : toFailure(error).message
 }

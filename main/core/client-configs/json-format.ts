@@ -1,12 +1,45 @@
-// Drawbridge's entry in a config that is JSON, with or without comments.
+// The servers' entries in a config that is JSON, with or without comments.
 import { applyEdits, getNodeValue, type Node, type ParseError } from 'jsonc-parser'
-import { setValue } from '../../core/settings/edits.ts'
-import { treeOf } from '../../core/settings/parse.ts'
 import { Failure } from '../../model/failure.ts'
-import { type Format, lineEndOf, SERVER_NAME } from './format.ts'
+import { setValue } from '../settings/edits.ts'
+import { treeOf } from '../settings/parse.ts'
+import { type Format, type ListedServer, lineEndOf, SERVER_NAME } from './format.ts'
 
-/** @param section The top-level key that lists the servers. */
-export function jsonFormat(section: string): Format {
+/**
+ * @param section The top-level key that lists the servers.
+ * @param projects The top-level key under which each project's folder has such a section too.
+ */
+export function jsonFormat(section: string, projects?: string): Format {
+  const nodeAt = (text: string, place: readonly string[], root = locate(text).root): Node | undefined =>
+    place.reduce(
+      (node, key, index) => member(text, node, index ? `"${place[index - 1]}"` : 'the file', key),
+      root,
+    )
+
+  function serversIn(text: string): ListedServer[] {
+    const { root } = locate(text)
+    const keysAt = (place: string[]): string[] => {
+      const node = nodeAt(text, place, root)
+      return node?.type === 'object' ? (node.children ?? []).map(({ children }) => children?.[0]?.value) : []
+    }
+    const inProjects = projects ? keysAt([projects]).map((folder) => [projects, folder, section]) : []
+    return [[section], ...inProjects].flatMap((parent) =>
+      keysAt(parent).map((name) => {
+        const place = [...parent, name]
+        return { place, value: plainValueOf(nodeAt(text, place, root)) }
+      }),
+    )
+  }
+
+  function withServerOf(text: string, earlier: string, place: readonly string[]): string {
+    const { offset, length } = (nodeAt(earlier, place) as Node).parent as Node
+    const parent = place.slice(0, -1)
+    const ready = nodeAt(text, parent) ? text : setValue(parent, {})(text)
+    return prepend(ready, nodeAt(ready, parent) as Node, place.length, () =>
+      earlier.slice(offset, offset + length),
+    )
+  }
+
   function locate(text: string): Record<'root' | 'servers' | 'entry', Node | undefined> {
     const errors: ParseError[] = []
     const root = treeOf(text, errors)
@@ -22,8 +55,15 @@ export function jsonFormat(section: string): Format {
       const content = render(text, value, isSpread(text, entry) ? 2 : null)
       return applyEdits(text, [{ offset: entry.offset, length: entry.length, content }])
     }
-    if (servers) return prepend(text, servers, 2, SERVER_NAME, value)
-    if (root) return prepend(text, root, 1, section, { [SERVER_NAME]: value })
+    if (servers)
+      return prepend(text, servers, 2, (depth) => `"${SERVER_NAME}": ${render(text, value, depth)}`)
+    if (root)
+      return prepend(
+        text,
+        root,
+        1,
+        (depth) => `"${section}": ${render(text, { [SERVER_NAME]: value }, depth)}`,
+      )
     const end = lineEndOf(text)
     const gap = /(^\uFEFF?|[\r\n])$/.test(text) ? '' : end
     return text + gap + render(text, { [section]: { [SERVER_NAME]: value } }, 0) + end
@@ -31,11 +71,15 @@ export function jsonFormat(section: string): Format {
 
   return {
     withEntry,
-    entryOf(text): unknown {
-      const { entry } = locate(text)
-      return entry && JSON.parse(JSON.stringify(getNodeValue(entry)))
-    },
+    entryOf: (text) => plainValueOf(locate(text).entry),
+    serversIn,
+    without: (text, place) => setValue([...place], undefined)(text),
+    withServerOf,
   }
+}
+
+function plainValueOf(node: Node | undefined): unknown {
+  return node && JSON.parse(JSON.stringify(getNodeValue(node)))
 }
 
 function member(text: string, object: Node | undefined, name: string, key: string): Node | undefined {
@@ -51,7 +95,12 @@ function member(text: string, object: Node | undefined, name: string, key: strin
  * Adds a property as the first of its object, by insertion alone. `setValue` would lay out its neighbour
  * again, and part it from the comment at the end of its line.
  */
-function prepend(text: string, object: Node, depth: number, key: string, value: unknown): string {
+function prepend(
+  text: string,
+  object: Node,
+  depth: number,
+  property: (depth: number | null) => string,
+): string {
   const isEmpty = object.children?.length === 0
   const comma = isEmpty ? '' : ','
   const inside = object.offset + 1
@@ -59,8 +108,8 @@ function prepend(text: string, object: Node, depth: number, key: string, value: 
   const newLine = (level: number): string => lineEndOf(text) + indentOf(text).repeat(level)
   const content =
     restOfLine === undefined && !isEmpty
-      ? `"${key}": ${render(text, value, null)},`
-      : `${newLine(depth)}"${key}": ${render(text, value, depth)}${comma}${restOfLine === undefined ? newLine(depth - 1) : ''}`
+      ? `${property(null)},`
+      : `${newLine(depth)}${property(depth)}${comma}${restOfLine === undefined ? newLine(depth - 1) : ''}`
   return applyEdits(text, [{ offset: inside + (restOfLine?.length ?? 0), length: 0, content }])
 }
 
