@@ -1,5 +1,7 @@
+import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { createServer } from 'node:http'
+import { expect, onTestFinished, test } from 'vitest'
 import { CHILD, KID, startWorld } from '../servers.fixture.ts'
 
 const environmentOf = async (world) => JSON.parse(await world.use('kid__environment'))
@@ -103,4 +105,33 @@ test('inputs in arguments are asked for, and a withheld variable with a default 
   await enter('APP_ONLY', 'entered', true)
   await world.until('running')
   expect((await environmentOf(world)).env.K).toBe('xentered')
+})
+
+test('a mistyped token is replaced in the form, and a test leaves the stored one alone', async () => {
+  const tokens = []
+  const site = createServer((request, response) => {
+    tokens.push(request.headers.authorization)
+    response.writeHead(401).end()
+  }).listen(0, '127.0.0.1')
+  onTestFinished(() => site.close().closeAllConnections())
+  await once(site, 'listening')
+  const world = startWorld()
+  const target = `http://127.0.0.1:${site.address().port}/mcp`
+  const variables = 'Authorization: Bearer ${secret:token}'
+  await world.send('server.save', {
+    name: 'kid',
+    transport: 'http',
+    target,
+    variables,
+    confined: true,
+    secrets: { token: 'mistyped' },
+  })
+  await expect.poll(() => world.server().state.cause).toContain('Its token is wrong')
+
+  const form = await world.send('server.form', { id: world.server().id })
+  await world.send('server.test', { ...form, secrets: { token: 'only-tried' } })
+  expect(tokens).toContain('Bearer only-tried')
+  expect([...world.stored.values()]).toEqual(['mistyped'])
+  await world.send('server.save', { ...form, secrets: { token: 'mended' } })
+  await expect.poll(() => tokens).toContain('Bearer mended')
 })
