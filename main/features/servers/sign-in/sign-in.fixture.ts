@@ -14,6 +14,8 @@ export async function startGuardedServer() {
     refreshes: 0,
     isDown: false,
     metadata: {},
+    /** The status and headers with which the MCP endpoint answers, in place of its own. */
+    refusal: null,
     seen: [],
   }
   const mcp = toNodeHandler(
@@ -37,6 +39,7 @@ export async function startGuardedServer() {
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body))
     site.seen.push({ pathname, query, headers: request.headers })
     if (pathname.endsWith('/mcp') && !pathname.startsWith('/.well-known')) {
+      if (site.refusal) return response.writeHead(...site.refusal).end()
       if (site.accepted.has(request.headers.authorization)) return mcp(request, response)
       return response.writeHead(401, { 'www-authenticate': 'Bearer scope="notes"' }).end()
     }

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { freePort } from '../../../../e2e/support/free-port.ts'
 import { startWorld } from '../servers.fixture.ts'
 import { startGuardedServer } from './sign-in.fixture.ts'
-import { SIGN_IN_SECRET, whyUnsafe } from './sign-in.ts'
+import { SIGN_IN_SECRET } from './sign-in.ts'
 
 /** The test plays the browser. */
 function startWith(entry) {
@@ -44,6 +44,10 @@ test("a sign-in outlasts a token's expiry and a restart, stays out of sight, and
   expect(await first.use('kid__whoami')).toBe('You sent Bearer [secret]')
   const withOwnHeader = site.seen.filter(({ headers }) => headers['x-team']).map(({ pathname }) => pathname)
   expect([...new Set(withOwnHeader)]).toEqual(['/mcp'])
+
+  site.refusal = [403, { 'www-authenticate': 'Bearer error="insufficient_scope", scope="notes admin"' }]
+  expect(await first.use('kid__whoami')).toContain('lacks the scope "notes admin"')
+  site.refusal = null
 
   site.accepted.clear()
   const answers = await Promise.all([1, 2, 3].map(() => first.use('kid__whoami')))
@@ -105,6 +109,10 @@ test('an app that the user has registered signs in, and only to the address for 
     scope: 'read',
     redirect_uri: `http://127.0.0.1:${oauth.callbackPort}/callback`,
   })
+  const other = await startGuardedServer()
+  site.refusal = [307, { location: other.url }]
+  expect([await world.use('kid__whoami'), other.seen]).toEqual([expect.stringContaining('not followed'), []])
+  site.refusal = null
   await moveTo('second')
   await world.until('needs-sign-in')
   const sent = site.seen.filter(({ pathname }) => pathname === '/second/mcp')
@@ -153,20 +161,6 @@ test('a sign-in page that is no web address is never offered, and a token in the
   const world = startWorld({ settings: { mcpServers } })
   await expect.poll(() => world.server().state.cause).toContain('not a plain web address')
   await expect.poll(() => world.server('keyed').state.cause).toContain('Its token is wrong')
-})
-
-test.each([
-  ['https://login.example.test/a', 'https://example.test/mcp', null],
-  ['http://localhost:1/a', 'http://127.0.0.1:2/mcp', null],
-  ['https://login.example.test/a', 'http://localhost:2/mcp', null],
-  ['http://login.example.test/a', 'https://example.test/mcp', 'does not use https'],
-  ['http://169.254.169.254/a', 'http://localhost:2/mcp', 'does not use https'],
-  ['http://127.0.0.1:1/a', 'https://example.test/mcp', 'on this computer'],
-  ['https://[::1]/a', 'https://example.test/mcp', 'on this computer'],
-  ['https://app.localhost./a', 'https://example.test/mcp', 'on this computer'],
-  ['https://example.test@other.test/a', 'https://example.test/mcp', 'not a plain web address'],
-])('the address %s in a sign-in to %s: %s', (address, server, why) => {
-  expect(whyUnsafe(address, server)).toEqual(why && expect.stringContaining(why))
 })
 
 test("the SDK's example server takes the sign-in", async () => {

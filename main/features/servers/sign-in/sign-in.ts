@@ -1,7 +1,7 @@
 // A sign-in to an HTTP server, as the keychain holds it and as it passes between main and the thread.
 import type { OAuthDiscoveryState } from '@modelcontextprotocol/sdk/client/auth.js'
 import { z } from 'zod'
-import { isLoopback, normalHost } from '../../../core/network/addresses.ts'
+import type { ServerSite } from './reach.ts'
 
 /** Its name among the server's secrets. No secret that a declaration names can have a space. */
 export const SIGN_IN_SECRET = 'OAuth sign-in'
@@ -28,23 +28,7 @@ export interface SignInNeed {
   scope?: string
   hasLapsed: boolean
   discovery: OAuthDiscoveryState
-}
-
-/**
- * Why a sign-in to `server` may not use `address`, or null if it may. The server chooses these addresses, so
- * it must not be able to aim requests at this machine's services or have a token sent in the clear.
- */
-export function whyUnsafe(address: string | URL, server: string): string | null {
-  const isLocal = ({ hostname }: URL): boolean => {
-    const host = normalHost(hostname) ?? hostname
-    return isLoopback(host) || host.endsWith('.localhost')
-  }
-  const url = URL.parse(address)
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
-    return 'Its sign-in names something that is not a plain web address.'
-  if (isLocal(url))
-    return isLocal(new URL(server)) ? null : `Its sign-in names ${url.origin}, which is on this computer.`
-  return url.protocol === 'https:' ? null : `Its sign-in names ${url.origin}, which does not use https.`
+  places: ServerSite['places']
 }
 
 export function pageOf(address: string): string {

@@ -51,7 +51,7 @@ export class Link implements LinkApi {
     const questions = new ServerQuestions(main, rootsOf(options))
     this.#main = main
     this.#web = new Web(http?.company ?? {})
-    this.#bearer = http?.oauth ? new Bearer(http, this.#web.fetch, main) : null
+    this.#bearer = http?.oauth ? new Bearer(http, this.#web, main) : null
     this.#options = {
       version,
       http,
@@ -135,6 +135,7 @@ export class Link implements LinkApi {
     this.#peer.then((peer) => peer.close()).catch(expected('It never connected'))
     void this.#options.pipes.close()
     this.#web.close()
+    this.#bearer?.close()
   }
 
   #redact<Value>(value: Value): Value {

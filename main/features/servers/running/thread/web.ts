@@ -1,10 +1,14 @@
 // One link's HTTP connections. They follow the company's proxy and authorities, and end with the link.
+import { lookup } from 'node:dns'
+import type { LookupFunction } from 'node:net'
 import tls from 'node:tls'
 import type { Dispatcher } from 'undici'
-import { normalHost } from '../../../../core/network/addresses.ts'
+import { kindOf, normalHost } from '../../../../core/network/addresses.ts'
 import { Upstreams } from '../../../../core/network/proxy/upstream.ts'
+import { ownSubnets } from '../../../../lib/addresses.ts'
 import { allAuthorities } from '../../../../lib/company-network.ts'
-import { expected } from '../../../../lib/diagnostics.ts'
+import { doNothing, expected } from '../../../../lib/diagnostics.ts'
+import type { Place } from '../../sign-in/reach.ts'
 import { MOST_MESSAGE_BYTES } from '../messages.ts'
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>
@@ -17,6 +21,9 @@ const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 }
  * profile's, and a packaged Electron ignores NODE_EXTRA_CA_CERTS.
  */
 export class Web {
+  /** Where the names that it has looked up have led. */
+  readonly places = new Set<Place>()
+  readonly #checkPlaces: (found: readonly Place[]) => void
   readonly #variables: Readonly<Record<string, string>>
   readonly #upstreams: Upstreams
   /** By the proxy's address, which is empty for a direct connection. */
@@ -24,7 +31,9 @@ export class Web {
   #hasAuthorities = false
   #isClosed = false
 
-  constructor(variables: Readonly<Record<string, string>>) {
+  /** @param checkPlaces Is told where a name leads, and can prevent the connection by throwing. */
+  constructor(variables: Readonly<Record<string, string>>, checkPlaces: (found: readonly Place[]) => void = doNothing) {
+    this.#checkPlaces = checkPlaces
     this.#variables = variables
     this.#upstreams = new Upstreams(variables)
   }
@@ -45,12 +54,26 @@ export class Web {
     )?.address
     const dispatcher =
       this.#dispatchers.get(uri ?? '') ??
-      (uri ? new undici.ProxyAgent({ uri, ...NO_TIMEOUTS }) : new undici.Agent(NO_TIMEOUTS))
+      (uri ? new undici.ProxyAgent({ uri, ...NO_TIMEOUTS }) : new undici.Agent({ ...NO_TIMEOUTS, connect: { lookup: this.#lookUp } }))
     this.#dispatchers.set(uri ?? '', dispatcher)
     // undici declares the same types as Node, under other names.
     const response: unknown = await undici.fetch(url, { ...(init as object), dispatcher })
     return bounded(response as Response)
   }
+
+  readonly #lookUp: LookupFunction = (name, options, answer) =>
+    lookup(name, options, (error, found, family) => {
+      if (error) return answer(error, found)
+      const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address)
+      const places = addresses.map((address) => kindOf(address, ownSubnets()))
+      try {
+        this.#checkPlaces(places)
+      } catch (refusal) {
+        return answer(refusal as Error, found)
+      }
+      for (const place of places) this.places.add(place)
+      answer(null, found, family)
+    })
 
   close(): void {
     this.#isClosed = true

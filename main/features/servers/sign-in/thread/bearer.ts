@@ -15,9 +15,10 @@ import { logged } from '../../../../lib/diagnostics.ts'
 import { messageOf } from '../../../../model/failure.ts'
 import type { HttpTarget } from '../../running/messages.ts'
 import type { MainEnd } from '../../running/thread/main-end.ts'
-import type { Fetch } from '../../running/thread/web.ts'
-import { pageOf, type SignIn, whyUnsafe } from '../sign-in.ts'
-import { assertSafe, guardedFetch } from './guarded-fetch.ts'
+import type { Fetch, Web } from '../../running/thread/web.ts'
+import { type ServerSite, whyUnsafe } from '../reach.ts'
+import { pageOf, type SignIn } from '../sign-in.ts'
+import { SignInWeb } from './sign-in-web.ts'
 
 /** These say nothing about the refresh token, so the sign-in is kept for the next try. */
 const PASSING_ERRORS = [ServerError, TemporarilyUnavailableError, TooManyRequestsError]
@@ -25,14 +26,18 @@ const PASSING_ERRORS = [ServerError, TemporarilyUnavailableError, TooManyRequest
 export class Bearer {
   readonly #target: HttpTarget
   readonly #send: Fetch
+  readonly #site: ServerSite
+  readonly #signInWeb: SignInWeb
   readonly #main: MainEnd
   #signIn: SignIn | null
   /** Refresh tokens work once, so the requests that are refused together share one refresh. */
   #refreshing: Promise<void> | null = null
 
-  constructor(target: HttpTarget, send: Fetch, main: MainEnd) {
+  constructor(target: HttpTarget, web: Web, main: MainEnd) {
     this.#target = target
-    this.#send = send
+    this.#send = web.fetch
+    this.#site = { url: target.url, places: web.places }
+    this.#signInWeb = new SignInWeb(target.company, this.#site)
     this.#main = main
     this.#signIn = target.signIn
   }
@@ -55,7 +60,12 @@ export class Bearer {
     // A server may refuse only its optional stream of notifications, which is opened after the handshake.
     const isOptional = init?.method === 'GET' && new Headers(init.headers).has('mcp-protocol-version')
     if (response.status === 401 && !isOptional) await this.#askToSignIn(response)
+    if (response.status === 403 && used && !isOptional) await refuseForScope(response)
     return response
+  }
+
+  close(): void {
+    this.#signInWeb.close()
   }
 
   /** A server that echoes its request would otherwise hand the token to a client. */
@@ -85,7 +95,7 @@ export class Bearer {
         clientInformation: client,
         refreshToken,
         resource,
-        fetchFn: guardedFetch(this.#send, this.#target.url),
+        fetchFn: this.#signInWeb.fetch,
       })
       this.#signIn = { ...signIn, accessToken: tokens.access_token, refreshToken: tokens.refresh_token }
     } catch (error) {
@@ -100,12 +110,12 @@ export class Bearer {
     const { url, oauth } = this.#target
     const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal)
     // The token would cross the network in the clear.
-    if (whyUnsafe(url, url)) return
-    const fetchFn = guardedFetch(this.#send, url)
+    if (whyUnsafe(url, this.#site)) return
+    const fetchFn = this.#signInWeb.fetch
     const discovery = await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn })
     const metadata = discovery.authorizationServerMetadata
     if (!metadata) return
-    for (const address of [metadata.authorization_endpoint, metadata.token_endpoint]) assertSafe(address, url)
+    for (const address of [metadata.authorization_endpoint, metadata.token_endpoint]) this.#signInWeb.assertSafe(address)
     const ownScope = oauth ? oauth.scope : undefined
     const hasLapsed = this.#signIn !== null
     this.#main.notify('end', hasLapsed ? 'Its sign-in has lapsed.' : 'It needs you to sign in.', {
@@ -113,6 +123,17 @@ export class Bearer {
       scope: ownScope || scope || discovery.resourceMetadata?.scopes_supported?.join(' '),
       hasLapsed,
       discovery,
+      places: this.#site.places,
     })
   }
+}
+
+/** Only this request fails, since the sign-in still works for all that the user has allowed. */
+async function refuseForScope(refusal: Response): Promise<void> {
+  const { error, scope } = extractWWWAuthenticateParams(refusal)
+  if (error !== 'insufficient_scope' || !scope) return
+  await refusal.body?.cancel()
+  throw new Error(
+    `Its sign-in lacks the scope "${scope.slice(0, 500)}". The user can add that to "scope" under "oauth" in the server's entry, and sign in again.`,
+  )
 }

@@ -8,16 +8,15 @@ import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprot
 import { expected } from '../../../../lib/diagnostics.ts'
 import { errnoOf, Failure, messageOf } from '../../../../model/failure.ts'
 import type { SignInOrder } from '../../running/messages.ts'
-import { Web } from '../../running/thread/web.ts'
 import { type SignIn, signInSchema } from '../sign-in.ts'
-import { guardedFetch } from './guarded-fetch.ts'
+import { SignInWeb } from './sign-in-web.ts'
 
 const NO_REGISTRATION =
   'It does not let new apps register. Register one with its maker, and put its "clientId" under "oauth" in the server\'s entry.'
 
 export class BrowserSignIn {
   readonly #order: SignInOrder
-  readonly #web: Web
+  readonly #web: SignInWeb
   readonly #outcome = Promise.withResolvers<SignIn>()
   readonly #listener = createServer((request, response) => void this.#receive(request, response))
   /** Only the browser that Drawbridge opened knows it, so it identifies the caller of the port. */
@@ -33,7 +32,7 @@ export class BrowserSignIn {
   constructor(order: SignInOrder) {
     const { clientId, clientSecret } = order.oauth
     this.#order = order
-    this.#web = new Web(order.company)
+    this.#web = new SignInWeb(order.company, { url: order.url, places: order.need.places })
     this.#client = clientId ? { client_id: clientId, client_secret: clientSecret } : undefined
     this.finished.catch(expected('Main may no longer be waiting'))
   }
@@ -94,7 +93,7 @@ export class BrowserSignIn {
         this.#address = href
       },
     }
-    const fetchFn = guardedFetch(this.#web.fetch, url)
+    const fetchFn = this.#web.fetch
     await auth(provider, { serverUrl: url, authorizationCode, scope: need.scope, fetchFn })
   }
 
