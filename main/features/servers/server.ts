@@ -1,6 +1,7 @@
 // One declared server through its life: checked, asked about, started, and restarted with backoff.
 
 import { setTimeout } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import type { ServerState } from '../../../preload/contract/servers.ts'
 import type { Needs } from '../../core/needs.ts'
 import { Backoff } from '../../lib/backoff.ts'
@@ -227,6 +228,8 @@ export class Server {
     const { sources, inspector, receipts, records } = this.#parts
     const inspection = await inspector.inspect(this.entry, signal)
     signal.throwIfAborted()
+    // The earlier lists may name things in folders that the new server's clients do not have.
+    if (!isDeepStrictEqual(inspection.reach.needs, this.inspection?.reach.needs)) this.catalog = NO_CATALOG
     this.inspection = inspection
     const verdict = receipts.check(inspection)
     if (verdict === 'trusted') {
@@ -283,7 +286,7 @@ export class Server {
       () => !this.subscriptions.isEmpty || this.held.length > 0,
       () => void this.stop({ kind: 'idle' }),
     )
-    this.subscriptions.repeat()
+    void this.subscriptions.repeat()
   }
 
   #takeCatalog(catalog: Catalog): void {
@@ -297,6 +300,8 @@ export class Server {
     const { notices, paths } = this.#parts
     const { page, scope, hasLapsed } = order.need
     this.#signInOrder = order
+    // The user has signed out, or the address is another, so the earlier account's lists must not stay on offer.
+    if (!hasLapsed) this.catalog = NO_CATALOG
     this.#enter({ kind: 'needs-sign-in', page, scope, hasLapsed, isInBrowser: false })
     if (!hasLapsed) return
     const title = `Your sign-in to the server ${titleOf(this.entry, paths.home)} has lapsed`

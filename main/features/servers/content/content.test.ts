@@ -82,6 +82,16 @@ test('resources of SSE servers ask under Strict, are told apart, and stay follow
   await expect(world.serve('resources/read', atWork)).rejects.toMatchObject({ code: 'disabled' })
 })
 
+test("a server's earlier lists are not offered to a client that may use only its successor", async () => {
+  const world = startWorld({ settings: { mcpServers: { kid: { url: (await startNotes('at home')).url } } } })
+  await expect.poll(async () => (await world.serve('resources/list')).resources).toHaveLength(1)
+  world.clients.update('client', { network: false }, 'the test')
+  const silent = { command: 'sleep', args: ['600'], network: false }
+  world.settings.set(['mcpServers', 'kid'], silent, 'the test')
+  await expect.poll(world.starts).toBe(2)
+  expect(await world.serve('resources/list')).toEqual({ resources: [] })
+})
+
 test.each([
   ['db://tables/users', 'listed'],
   ['db://tables/orders', 'narrow'],

@@ -61,9 +61,10 @@ export class Subscriptions {
     this.#followed.get(uri)?.updated.emit()
   }
 
-  /** Call when the server has started anew. */
-  repeat(): void {
-    for (const uri of this.#followed.keys())
-      this.#send('resources/subscribe', uri).catch(expected('The resource may have gone'))
+  /** Call when the server has started anew. They go one by one, since only so many requests may wait for it. */
+  async repeat(): Promise<void> {
+    for (const uri of [...this.#followed.keys()])
+      if (this.#followed.has(uri))
+        await this.#send('resources/subscribe', uri).catch(expected('The resource may have gone'))
   }
 }

@@ -23,6 +23,7 @@ export async function startGuardedServer() {
       const server = new McpServer({ name: 'guarded', version: '1' })
       const echoed = `You sent ${requestInfo.headers.get('authorization')}`
       server.registerTool('whoami', {}, () => ({ content: [{ type: 'text', text: echoed }] }))
+      server.registerResource('diary', 'note://diary', {}, () => ({ contents: [] }))
       return server
     }),
   )

@@ -80,9 +80,10 @@ test("a sign-in outlasts a token's expiry and a restart, stays out of sight, and
   await signIn(world)
   expect(await world.use('kid__whoami')).toContain('You sent')
 
+  await expect.poll(() => world.serve('resources/list')).toMatchObject({ resources: [{ name: 'diary' }] })
   await world.send('server.forgetSecret', { id, name: SIGN_IN_SECRET })
   await world.until('needs-sign-in')
-  expect(world.stored.size).toBe(0)
+  expect([world.stored.size, await world.serve('resources/list')]).toEqual([0, { resources: [] }])
 })
 
 test('an app that the user has registered signs in, and only to the address for which it did', async () => {

@@ -162,10 +162,10 @@ export class Link implements LinkApi {
   #renewSession(lost: Peer): void {
     this.#peer = connect(this.#options)
     this.#peer.then(
-      (peer) => {
+      async (peer) => {
         for (const list of Object.values(this.#stale)) list.resolve()
         for (const uri of this.#subscribed)
-          peer.request('resources/subscribe', { uri }, {}).catch(expected('The resource may have gone'))
+          await peer.request('resources/subscribe', { uri }, {}).catch(expected('The resource may have gone'))
       },
       (error) => this.#end(error),
     )

@@ -1,9 +1,8 @@
 // Reads every page of a server's tools. A faulty tool is named, and does not hide the others.
 import { ToolSchema } from '@modelcontextprotocol/sdk/types.js'
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv'
 import { isDeeperThan } from '../../../../lib/depth.ts'
-import { messageOf } from '../../../../model/failure.ts'
 import { type ChildTool, childToolSchema } from '../../child-tool.ts'
+import { OutputSchemas } from './output-schemas.ts'
 import type { Peer } from './peer.ts'
 
 const MOST_TOOLS = 500
@@ -12,7 +11,7 @@ const MOST_DEPTH = 64
 
 export async function listTools(peer: Peer, complain: (text: string) => void): Promise<ChildTool[]> {
   const tools = new Map<string, ChildTool>()
-  const validator = new AjvJsonSchemaValidator()
+  const outputSchemas = new OutputSchemas()
   let [count, bytes] = [0, 0]
   for (let cursor: unknown, isLast = !peer.capabilities.tools; !isLast; ) {
     const page = await peer.request('tools/list', cursor ? { cursor } : {}, { timeout: 600_000 })
@@ -29,11 +28,9 @@ export async function listTools(peer: Peer, complain: (text: string) => void): P
       const tool = childToolSchema.parse(raw)
       bytes += JSON.stringify(tool).length
       if (bytes > MOST_BYTES) throw new Error('Its list of tools is larger than 2 MB.')
-      try {
-        // The SDK's client compiles these as it lists, and loses every tool over one that does not compile.
-        if (tool.outputSchema) validator.getValidator(tool.outputSchema)
-      } catch (error) {
-        complain(`The output schema of ${tool.name} is left out: ${messageOf(error).slice(0, 200)}.`)
+      const schemaFault = tool.outputSchema && (await outputSchemas.faultOf(tool.outputSchema))
+      if (schemaFault) {
+        complain(`The output schema of ${tool.name} is left out: ${schemaFault}.`)
         delete tool.outputSchema
       }
       tools.set(tool.name, tool)

@@ -8,6 +8,7 @@ import { Upstreams } from '../../../../core/network/proxy/upstream.ts'
 import { ownSubnets } from '../../../../lib/addresses.ts'
 import { allAuthorities } from '../../../../lib/company-network.ts'
 import { doNothing, expected } from '../../../../lib/diagnostics.ts'
+import { MOST_SUBSCRIPTIONS } from '../../content/subscriptions.ts'
 import type { Place } from '../../sign-in/reach.ts'
 import { MOST_MESSAGE_BYTES } from '../messages.ts'
 
@@ -15,6 +16,10 @@ export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>
 
 /** A stream of notifications may be silent for hours, and main keeps each request's deadline. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 }
+/** The SDK answers each request of a server on a new connection, so a flood would use up the app's descriptors. */
+const MOST_WAITING = 256
+/** A modern server has one connection for each subscription. */
+const POOL = { ...NO_TIMEOUTS, connections: MOST_SUBSCRIPTIONS + MOST_WAITING }
 
 /**
  * Node cannot be left to read the variables itself: an app that a launcher starts does not have the
@@ -30,9 +35,13 @@ export class Web {
   readonly #dispatchers = new Map<string, Dispatcher>()
   #hasAuthorities = false
   #isClosed = false
+  #waiting = 0
 
   /** @param checkPlaces Is told where a name leads, and can prevent the connection by throwing. */
-  constructor(variables: Readonly<Record<string, string>>, checkPlaces: (found: readonly Place[]) => void = doNothing) {
+  constructor(
+    variables: Readonly<Record<string, string>>,
+    checkPlaces: (found: readonly Place[]) => void = doNothing,
+  ) {
     this.#checkPlaces = checkPlaces
     this.#variables = variables
     this.#upstreams = new Upstreams(variables)
@@ -54,11 +63,19 @@ export class Web {
     )?.address
     const dispatcher =
       this.#dispatchers.get(uri ?? '') ??
-      (uri ? new undici.ProxyAgent({ uri, ...NO_TIMEOUTS }) : new undici.Agent({ ...NO_TIMEOUTS, connect: { lookup: this.#lookUp } }))
+      (uri
+        ? new undici.ProxyAgent({ uri, ...POOL })
+        : new undici.Agent({ ...POOL, connect: { lookup: this.#lookUp } }))
     this.#dispatchers.set(uri ?? '', dispatcher)
-    // undici declares the same types as Node, under other names.
-    const response: unknown = await undici.fetch(url, { ...(init as object), dispatcher })
-    return bounded(response as Response)
+    if (this.#waiting >= MOST_WAITING) throw new Error(`It has left ${MOST_WAITING} requests unanswered.`)
+    this.#waiting++
+    try {
+      // undici declares the same types as Node, under other names.
+      const response: unknown = await undici.fetch(url, { ...(init as object), dispatcher })
+      return bounded(response as Response)
+    } finally {
+      this.#waiting--
+    }
   }
 
   readonly #lookUp: LookupFunction = (name, options, answer) =>

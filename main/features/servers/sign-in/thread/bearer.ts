@@ -115,7 +115,8 @@ export class Bearer {
     const discovery = await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn })
     const metadata = discovery.authorizationServerMetadata
     if (!metadata) return
-    for (const address of [metadata.authorization_endpoint, metadata.token_endpoint]) this.#signInWeb.assertSafe(address)
+    for (const address of [metadata.authorization_endpoint, metadata.token_endpoint])
+      this.#signInWeb.assertSafe(address)
     const ownScope = oauth ? oauth.scope : undefined
     const hasLapsed = this.#signIn !== null
     this.#main.notify('end', hasLapsed ? 'Its sign-in has lapsed.' : 'It needs you to sign in.', {
