@@ -182,6 +182,8 @@ test('the window sets a profile up, and it comes back after each kind of restart
   mkdirSync(join(drawbridge.home, '.config/chromium'), { recursive: true })
   const allowlist = { sites: [site.at('shop.test', '/*'), site.at('localhost', '/*'), 'bridge.test'] }
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist, http })
+  // A client whose network goes by host has the tools all the time, for its separate browser.
+  await drawbridge.openNetwork()
   const isReady = () => expect.poll(async () => (await browserTools(mcp)).length, { timeout: 60_000 }).toBe(7)
   const hosts = () => processesUnder(chromium.pid).flatMap(({ name, pid }) => (name === 'relay' ? [pid] : []))
   let tab

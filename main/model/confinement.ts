@@ -29,12 +29,16 @@ export interface Confinement {
   privatePorts?: boolean
   /** Under `hosts` on Linux, the only ports of the machine's loopback that it sees, and so can ask for. */
   machinePorts?: readonly number[]
+  /** Under `hosts` on Linux, leads its loopback to the ports of its owner's other sandboxes, private ones too. */
+  seesOwnersPorts?: boolean
   /** Under `hosts`, the port of its loopback that its proxy variables name. On macOS the network chooses it. */
   proxyPort?: number
   /** Applied last, over caches and hidden files. Their targets are made. */
   mounts?: readonly Mount[]
   /** Makes /tmp a file system in memory, so that a socket there has no path outside. Linux only. */
   privateTmp?: boolean
+  /** The sandbox is not kept warm after its command. Give it a mount that no other sandbox has. */
+  endsWithCommand?: boolean
   /** Protected files that one command may change. The `id` keeps every other command out of its sandbox. */
   changeable?: { id: string; files: readonly string[] }
 }

@@ -40,6 +40,7 @@ const FOR_TESTS = [
   'iproute2',
   'python3-pip',
   'pre-commit',
+  'mousepad',
 ]
 /** sandbox-runtime, a peer in the benchmarks, needs the last two. */
 const FOR_BENCH = [...FOR_TESTS, 'socat', 'ripgrep']

@@ -226,7 +226,7 @@ export function createSandboxes(
         const run = (): Promise<Child> => holding.run(order, start)
         const child = await (globalConfig?.run(run) ?? run())
         // No other command will use a sandbox that was built for one request.
-        if (confinement.changeable)
+        if (confinement.changeable || confinement.endsWithCommand)
           child.ended.then(async () => (await running.promise).end()).catch(logged('Ending a sandbox'))
         return child
       },

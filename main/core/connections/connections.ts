@@ -4,7 +4,7 @@
 
 import { digest } from '../../lib/digest.ts'
 import type { Decision } from '../../model/decision.ts'
-import { toFailure } from '../../model/failure.ts'
+import { Failure, toFailure } from '../../model/failure.ts'
 import { asLocalhost, isAddress, spellTarget } from '../../model/host-pattern.ts'
 import type { Block, Request } from '../../model/request.ts'
 import type { Recorder } from '../audit/entry.ts'
@@ -19,7 +19,7 @@ import type { Grants } from '../requests/grants.ts'
 import type { KillSwitch } from '../requests/kill-switch.ts'
 import type { Requests } from '../requests/requests.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
-import { RunningCommands } from './running-commands.ts'
+import { type CommandRef, RunningCommands } from './running-commands.ts'
 import { keyOf } from './target-key.ts'
 import { CONNECTION_TOOL, Traffic } from './traffic.ts'
 
@@ -50,6 +50,7 @@ export class Connections {
   /** The connection that is on its way through the gate, for each owner and host. */
   readonly #leading = new Map<string, Promise<void>>()
   readonly #waiting = new Set<Target>()
+  readonly #unasking = new Set<CommandRef>()
   #findCredentialHost: FindCredentialHost = () => undefined
 
   constructor(parts: Parts) {
@@ -75,6 +76,12 @@ export class Connections {
   /** Connections to these hosts need no request of their own, and go to the proxy's interceptor. */
   intercept(find: FindCredentialHost): void {
     this.#findCredentialHost = find
+  }
+
+  /** Until the returned function is called, that command's connections are refused where they would ask. */
+  neverAskFor(command: CommandRef): () => void {
+    this.#unasking.add(command)
+    return () => void this.#unasking.delete(command)
   }
 
   /**
@@ -113,6 +120,7 @@ export class Connections {
       if (attempt.signal.aborted) throw new Cancelled()
       const isAllowed = this.#decideNow(attempt.owner, action).verdict === 'allow'
       if (isAllowed && this.#traffic.join(attempt, action)) return
+      if (!isAllowed && !this.#mayAsk(attempt)) throw new Failure('denied', 'No rule or grant allows it.')
       // A program that tries again after a Deny must not ask again.
       const denial = isAllowed ? undefined : this.commands.denialOf(attempt)
       if (denial) throw denial
@@ -130,6 +138,10 @@ export class Connections {
         throw error
       }
     }
+  }
+
+  #mayAsk({ owner, command }: Target): boolean {
+    return !this.#unasking.values().some((each) => each.owner === owner && each.command === command)
   }
 
   async #passGate(attempt: ConnectionAttempt, action: ConnectionAction): Promise<void> {

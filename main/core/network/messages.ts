@@ -114,7 +114,10 @@ export interface ProxySetup {
 }
 
 export type Entrance =
-  | ({ kind: 'transparent' } & Pick<Confinement, 'privatePorts' | 'machinePorts' | 'proxyPort'>)
+  | ({ kind: 'transparent' } & Pick<
+      Confinement,
+      'privatePorts' | 'machinePorts' | 'seesOwnersPorts' | 'proxyPort'
+    >)
   /** Port 0 takes any that is free. */
   | { kind: 'explicit'; port: number; password: string }
 

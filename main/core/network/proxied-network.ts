@@ -127,10 +127,10 @@ export class ProxiedNetwork implements Network {
     }
   }
 
-  #entranceFor({ privatePorts, machinePorts, proxyPort }: Confinement): Entrance {
+  #entranceFor({ privatePorts, machinePorts, seesOwnersPorts, proxyPort }: Confinement): Entrance {
     // On macOS the listener is on the machine's own loopback, where any program could use it.
     return this.#parts.paths.platform === 'linux'
-      ? { kind: 'transparent', privatePorts, machinePorts, proxyPort }
+      ? { kind: 'transparent', privatePorts, machinePorts, seesOwnersPorts, proxyPort }
       : { kind: 'explicit', port: 0, password: randomBytes(16).toString('hex') }
   }
 

@@ -1,5 +1,6 @@
 import type { Allow, Ask, Decision, Offer, Policy } from '../../model/decision.ts'
 import { type Grant, SHORT_GRANT_MS } from '../../model/grant.ts'
+import { decideOwnServer } from './own-server.ts'
 import type { Permission } from './permission.ts'
 import { contains, matches, normalPattern, webAddress } from './site-pattern.ts'
 
@@ -13,6 +14,8 @@ export interface SiteAction {
   isOwn?: boolean
   /** Whether a page went there by itself, and its tab is paused. */
   hasLeft?: boolean
+  /** Set for the separate browser, which has no sign-ins: the ports that the client's own sandboxes listen on. */
+  ownPorts?: readonly number[]
 }
 
 type SitesScope = { kind: 'sites'; patterns: readonly string[] }
@@ -67,6 +70,7 @@ export function decideSite(action: SiteAction, policy: Policy, grants: readonly 
     const rule = 'The browser tools use only http and https addresses, with no user name before the host.'
     return { verdict: 'deny', rule }
   }
+  if (action.ownPorts) return decideOwnServer(url, action.ownPorts, policy, grants)
   const held = heldSites(policy, grants)
   const covers = [
     ...(url === null ? [] : [held.find(({ pattern }) => matches(pattern, url))]),

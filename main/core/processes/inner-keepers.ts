@@ -113,6 +113,7 @@ function keyOf(owner: string, confinement: Confinement | null): string {
     confinement.network,
     !!confinement.privatePorts,
     confinement.machinePorts,
+    !!confinement.seesOwnersPorts,
     confinement.proxyPort,
   ]
   return JSON.stringify([owner, network, !!confinement.privateTmp, folders, mounts, confinement.changeable])

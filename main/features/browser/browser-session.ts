@@ -8,7 +8,7 @@ import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import { type TabHandle, tabIdOf } from './profiles.ts'
 import type { BrowserStep, OutOfScope, PageState } from './protocol.ts'
-import { bareAddress, type Sites, siteOf } from './sites.ts'
+import { bareAddress, type SiteRules, siteOf } from './sites.ts'
 
 /** How many sites in a row one step may lead through. */
 const MOST_DETOURS = 5
@@ -22,13 +22,13 @@ export interface StepOptions {
 
 export class BrowserSession {
   readonly handle: TabHandle
-  readonly #sites: Sites
+  readonly #sites: SiteRules
   readonly #context: RunContext
   readonly #once: string[] = []
   /** The addresses that the running step rests on. */
   #places: string[]
 
-  constructor(sites: Sites, handle: TabHandle, plan: SiteAction, context: RunContext) {
+  constructor(sites: SiteRules, handle: TabHandle, plan: SiteAction, context: RunContext) {
     this.#sites = sites
     this.handle = handle
     this.#context = context
@@ -66,6 +66,7 @@ export class BrowserSession {
     const read = [answer.url, ...answer.frames, ...(answer.download ? [answer.download.url] : [])]
     if (!read.every((url) => this.covers(url))) throw endedFailure()
     this.#context.noteOutcome({ url: bareAddress(answer.url) })
+    answer.notes.push(...(this.#sites.takeNotes?.() ?? []))
     return answer
   }
 

@@ -18,7 +18,7 @@ const BROWSERS = [
   { name: 'Vivaldi', linux: 'vivaldi', darwin: 'Vivaldi' },
 ]
 
-export function hostManifest({ cli }: Where): string {
+export function hostManifest({ cli }: Pick<Where, 'cli'>): string {
   const manifest = {
     name: HOST_NAME,
     description: 'Connects the Drawbridge extension to the Drawbridge app',

@@ -22,13 +22,16 @@ export class Profile {
   readonly id: string
   readonly #link: LineLink
   readonly #scopeOf: (clientId: string) => ClientScope
+  readonly #whyGone: () => Failure
   readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>()
   /** The scope that the extension has for each client, as JSON. */
   readonly #told = new Map<string, string>()
   #count = 0
   #isClosed = false
 
-  constructor(id: string, link: LineLink, scopeOf: (clientId: string) => ClientScope) {
+  /** @param whyGone What an order fails with once the link has closed. */
+  constructor(id: string, link: LineLink, scopeOf: (clientId: string) => ClientScope, whyGone = goneFailure) {
+    this.#whyGone = whyGone
     this.id = id
     this.#link = link
     this.#scopeOf = scopeOf
@@ -41,7 +44,7 @@ export class Profile {
     { once = [], signal, bytes = Buffer.alloc(0) }: OrderOptions = {},
   ): Promise<Orders[Name]['gives']> {
     signal?.throwIfAborted()
-    if (this.#isClosed) throw goneFailure()
+    if (this.#isClosed) throw this.#whyGone()
     const id = ++this.#count
     const answer = Promise.withResolvers<unknown>()
     const giveUp = (reason: unknown): void => {
@@ -86,7 +89,7 @@ export class Profile {
   close(): void {
     this.#isClosed = true
     this.#link.close()
-    for (const answer of this.#waiting.values()) answer.reject(goneFailure())
+    for (const answer of this.#waiting.values()) answer.reject(this.#whyGone())
   }
 
   #tell(client: string): void {

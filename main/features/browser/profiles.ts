@@ -50,11 +50,9 @@ export class Profiles {
   }
 
   find(tabId: string): TabHandle {
-    const tab = Number(/-(\d{1,10})$/.exec(tabId)?.[1])
-    const profile = this.paired.findLast((one) => tabIdOf({ profile: one, tab }) === tabId)
-    if (!profile || Number.isNaN(tab))
-      throw new Failure('not_found', 'You have no such tab. Call browser_tabs.')
-    return { profile, tab }
+    const handle = handleOf(tabId, this.paired)
+    if (!handle) throw new Failure('not_found', 'You have no such tab. Call browser_tabs.')
+    return handle
   }
 
   accept(peer: Peer, link: LineLink): LineHandler {
@@ -114,4 +112,11 @@ export class Profiles {
 /** Browsers number their tabs alike, so the id names the profile too. */
 export function tabIdOf({ profile, tab }: TabHandle): string {
   return `tab_${profile.id.slice(-4)}-${tab}`
+}
+
+/** Null unless the id names a tab of one of these profiles. */
+export function handleOf(tabId: string, profiles: readonly Profile[]): TabHandle | null {
+  const tab = Number(/-(\d{1,10})$/.exec(tabId)?.[1])
+  const profile = profiles.findLast((one) => tabIdOf({ profile: one, tab }) === tabId)
+  return profile && !Number.isNaN(tab) ? { profile, tab } : null
 }

@@ -10,7 +10,16 @@ type Parts = Needs<'settings' | 'grants' | 'clients' | 'policies' | 'killSwitch'
 
 const LOOPBACK = ['127.0.0.1', '*.localhost', '[::1]', '0.0.0.0', '[::ffff:127.0.0.1]']
 
-export class Sites {
+/** Where clients may be in one browser. */
+export interface SiteRules {
+  readonly changed: Signal
+  scopeOf(clientId: string, once?: readonly string[]): ClientScope
+  actionOn(url: string): SiteAction
+  /** What the client has not been told yet about that browser itself. */
+  takeNotes?(): string[]
+}
+
+export class Sites implements SiteRules {
   readonly changed = new Signal()
   readonly #parts: Parts
 

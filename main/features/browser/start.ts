@@ -1,21 +1,21 @@
-// The personal browser: its socket, its tools, and the window's guide.
+// The browser tools, with the socket and the window's guide for the personal browser.
 import { join } from 'node:path'
 import type { NewFiles } from '../../core/files/new-files.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { Bridge } from '../../model/bridge.ts'
+import type { Client } from '../../model/client.ts'
 import { messageOf } from '../../model/failure.ts'
 import { findBrowsers, hostManifest, installHost, manifestFor, removeHost } from './host-manifest.ts'
 import { goneFailure } from './profile.ts'
 import { Profiles } from './profiles.ts'
+import { SeparateBrowsers, type SeparateParts } from './separate/separate-browsers.ts'
 import { Sites } from './sites.ts'
 import { actTool } from './tools/act.ts'
 import { fileTool } from './tools/file.ts'
 import { screenshotTool, snapshotTool } from './tools/look.ts'
 import { closeTool, openTool, tabsTool } from './tools/tabs.ts'
 
-type Parts = Needs<
-  'paths' | 'view' | 'health' | 'settings' | 'killSwitch' | 'grants' | 'clients' | 'policies' | 'tools'
->
+type Parts = SeparateParts & Needs<'view' | 'health' | 'tools'>
 
 const TOOLS = [openTool, tabsTool, snapshotTool, actTool, fileTool, screenshotTool, closeTool]
 
@@ -23,11 +23,12 @@ export function startBrowser(core: Parts, bridge: Bridge, files: NewFiles): void
   const { paths, tools, health } = core
   const sites = new Sites(core)
   const profiles = new Profiles(core, sites)
-  const offeredTo = (): boolean => profiles.paired.length > 0
+  const separate = new SeparateBrowsers(core, bridge, sites)
+  const offeredTo = (client: Client): boolean => profiles.paired.length > 0 || separate.isAvailableTo(client)
   tools.set(
     'browser',
     TOOLS.map((tool) => ({
-      ...tool({ profiles, sites, files }),
+      ...tool({ profiles, sites, separate, files }),
       offeredTo,
       whyNotOffered: goneFailure().message,
     })),

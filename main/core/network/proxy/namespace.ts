@@ -28,6 +28,8 @@ export interface NamespaceParts {
   entrance: Extract<Entrance, { kind: 'transparent' }>
   /** Gives a socket that was made inside. With a port, it is connected to that port of the sandbox's loopback. */
   open(kind: SocketKind | number): Promise<number>
+  /** The namespaces of its owner's other sandboxes. */
+  siblings(): Namespace[]
 }
 
 export class Namespace {
@@ -116,7 +118,8 @@ export class Namespace {
 
   async mirrorPorts(machine: ReadonlySet<number>, own: ReadonlySet<number>): Promise<void> {
     if (!this.#table) return
-    const wanted = this.#parts.entrance.machinePorts ?? [...machine]
+    const ofSiblings = this.#visibleSiblings().flatMap((sibling) => sibling.ownPorts())
+    const wanted = [...new Set([...ofSiblings, ...(this.#parts.entrance.machinePorts ?? machine)])]
     await this.#mirrored.follow(wanted.filter((port) => !own.has(port) && !this.published.has(port)))
   }
 
@@ -127,6 +130,10 @@ export class Namespace {
     for (const machinePort of this.#opened.keys()) this.closePort(machinePort)
     void this.published.follow([])
     void this.#mirrored.follow([])
+  }
+
+  #visibleSiblings(): Namespace[] {
+    return this.#parts.entrance.seesOwnersPorts ? this.#parts.siblings() : []
   }
 
   #closing<Resource extends { close(): unknown }>(resource: Resource): Resource {
@@ -167,7 +174,9 @@ export class Namespace {
     const serve = (client: Socket): void => {
       const { address } = localEndpointOf(client)
       const host = LOCALHOST.includes(address) ? 'localhost' : address
-      this.#parts.outbound.serve(client, { host, port }, this.#inodeFinder(client))
+      const sibling = this.#visibleSiblings().find((each) => each.ownPorts().includes(port))
+      if (sibling) sibling.#leadInside(client, port)
+      else this.#parts.outbound.serve(client, { host, port }, this.#inodeFinder(client))
     }
     return [await this.#listenInside(port, serve)]
   }

@@ -48,7 +48,11 @@ export function createProxy(main: MainCalls, interceptor: Interceptor | null): P
       main
         .openSocket(typeof kind === 'number' ? { sandbox, kind: 'connected', port: kind } : { sandbox, kind })
         .then(takeSocket)
-    attached.namespace = new Namespace({ kernel, outbound, entrance, open })
+    const siblings = (): Namespace[] =>
+      [...sandboxes.values()].flatMap((each) =>
+        each !== attached && each.owner === attached.owner ? (each.namespace ?? []) : [],
+      )
+    attached.namespace = new Namespace({ kernel, outbound, entrance, open, siblings })
     return attached.namespace.start()
   }
 

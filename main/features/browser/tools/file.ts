@@ -105,12 +105,11 @@ export function fileTool(parts: Parts): Tool {
       if ((ref === undefined) === (url === undefined))
         throw new Failure('invalid_input', 'Give either "ref" or "url".')
       const touch = sightOf(context).touch(path, action === 'upload' ? 'read' : 'write')
-      return {
-        ...(await planInTab(parts, context, tab_id, ref)),
-        touch,
-        ref,
-        source: url && new URL(url).href,
-      }
+      const plan = await planInTab(parts, context, tab_id, ref)
+      // Main would open whatever path that browser names, and it runs the client's own code.
+      if (action === 'download' && plan.ownPorts)
+        throw new Failure('denied', 'The separate browser keeps no downloads. Fetch the file with a command.')
+      return { ...plan, touch, ref, source: url && new URL(url).href }
     },
     summary,
     preview: (plan) => previewSites(plan),

@@ -7,9 +7,10 @@ import { isWithin, normalPattern } from '../../../core/permissions/site-pattern.
 import { Failure } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
 import { BrowserSession } from '../browser-session.ts'
-import type { Profiles } from '../profiles.ts'
+import type { Profiles, TabHandle } from '../profiles.ts'
 import type { Place } from '../protocol.ts'
-import { bareAddress, type Sites, siteOf } from '../sites.ts'
+import type { SeparateBrowsers } from '../separate/separate-browsers.ts'
+import { bareAddress, type SiteRules, type Sites, siteOf } from '../sites.ts'
 
 const LONGEST_URL = 8192
 const LONGEST_PATTERN = 500
@@ -20,6 +21,7 @@ const LONGEST_TEXT = 100_000
 export interface Parts {
   profiles: Profiles
   sites: Sites
+  separate: SeparateBrowsers
   files: NewFiles
 }
 
@@ -59,15 +61,24 @@ export interface TabPlan extends SiteAction {
   element?: Place['element']
 }
 
+/** A tab in the user's browser or in the client's separate one, with the rules that hold there. */
+export async function findTab(
+  { profiles, sites, separate }: Parts,
+  clientId: string,
+  tabId: string,
+): Promise<{ handle: TabHandle; sites: SiteRules }> {
+  return (await separate.findTab(clientId, tabId)) ?? { handle: profiles.find(tabId), sites }
+}
+
 /** The plan rests on the address that the tab has now. */
 export async function planInTab(
-  { profiles, sites }: Parts,
+  parts: Parts,
   { client }: PlanContext,
   tabId: string,
   ref?: string,
 ): Promise<TabPlan> {
-  const { profile, tab } = profiles.find(tabId)
-  const place = await profile.order(client.id, 'locate', { tab, ref })
+  const { handle, sites } = await findTab(parts, client.id, tabId)
+  const place = await handle.profile.order(client.id, 'locate', { tab: handle.tab, ref })
   const url = bareAddress(place.url)
   const element = place.element && { ...place.element, url: bareAddress(place.element.url) }
   if (ref !== undefined && !element)
@@ -83,11 +94,12 @@ export async function planInTab(
 }
 
 export async function beginSession(
-  { profiles, sites }: Parts,
+  parts: Parts,
   plan: TabPlan,
   context: RunContext,
 ): Promise<BrowserSession> {
-  const session = new BrowserSession(sites, profiles.find(plan.tabId), plan, context)
+  const { handle, sites } = await findTab(parts, context.client.id, plan.tabId)
+  const session = new BrowserSession(sites, handle, plan, context)
   if (plan.element) await session.include(plan.element.url)
   return session
 }
