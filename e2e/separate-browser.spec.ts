@@ -76,7 +76,7 @@ test("a folder grant shows the client's own server, in a browser that reaches on
     const download = await tab.call('browser_file', { action: 'download', url: origin, path: 'page.html' })
     expect(download.text).toContain('keeps no downloads')
     expect((await mcp.call('browser_open', { url: elsewhere })).text).toMatch(/^unavailable: /)
-    expect(other.requests).toEqual([])
+    expect([other.requests, datagrams]).toEqual([[], []])
     expect(requests()).toBe(asked)
   })
 
