@@ -96,10 +96,10 @@ test("the separate browser has no cookie of the user's, is one client's, and end
 }, async ({ drawbridge, chromium, site, begin }) => {
   test.slow()
   const mcp = await begin()
-  const origin = await startDevServer(drawbridge, mcp)
-  // A cookie is for a host on every port, so the user's sign-in on localhost would go to the client's server.
-  await chromium.send('Target.createTarget', { url: site.at('localhost', '/login') })
-  await expect.poll(() => site.hits).toContain('localhost/')
+  const origin = (await startDevServer(drawbridge, mcp)).replace('localhost', 'dev.localhost')
+  // A cookie is for a host on every port, so the user's sign-in there would go to the client's server.
+  await chromium.send('Target.createTarget', { url: site.at('dev.localhost', '/login') })
+  await expect.poll(() => site.hits).toContain('dev.localhost/')
 
   const tab = tabOf(mcp, await mcp.ok('browser_open', { url: origin }))
   expect(tab.snapshot).toContain('Cookies: none')
