@@ -75,8 +75,10 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
       sites: [site.at('shop.test', '/*')],
       apps: ['mousepad'],
     })
+    await drawbridge.open('Allowlist')
     await approve('Allow this task', 'task')
     await asked
+    await drawbridge.open('Grants')
   })
 
   await test.step('install from the private registry, then fix, test and commit the Node project', async () => {
