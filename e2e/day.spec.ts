@@ -157,9 +157,9 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
     await expect(drawbridge.page.getByText(/mousepad/).first()).toBeVisible()
     await picture('log')
     const day = drawbridge.events().slice(afterPairing)
-    expect(day.filter(({ kind }) => kind === 'request').map(({ tool }) => tool)).toEqual([
-      'request_access',
-      'shell_exec',
+    expect(day.filter(({ kind }) => kind === 'request').map(({ summary }) => summary)).toEqual([
+      expect.stringContaining('task'),
+      expect.stringContaining('git rebase'),
     ])
     expect(day.filter(({ decision, outcome }) => decision === 'deny' || outcome === 'error')).toEqual([])
     expect(day.map(({ detail }) => detail).join()).not.toContain('"unconfined":true')
