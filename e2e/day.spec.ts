@@ -159,7 +159,7 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
     const day = drawbridge.events().slice(afterPairing)
     expect(day.filter(({ kind }) => kind === 'request').map(({ summary }) => summary)).toEqual([
       expect.stringContaining('task'),
-      expect.stringContaining('git rebase'),
+      expect.stringContaining('changes protected files'),
     ])
     expect(day.filter(({ decision, outcome }) => decision === 'deny' || outcome === 'error')).toEqual([])
     expect(day.map(({ detail }) => detail).join()).not.toContain('"unconfined":true')
