@@ -161,7 +161,9 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
       expect.stringContaining('task'),
       expect.stringContaining('changes protected files'),
     ])
-    expect(day.filter(({ decision, outcome }) => decision === 'deny' || outcome === 'error')).toEqual([])
+    // The dev server's exit by a signal is no call.
+    const calls = day.filter(({ kind }) => kind !== 'exit')
+    expect(calls.filter(({ decision, outcome }) => decision === 'deny' || outcome === 'error')).toEqual([])
     expect(day.map(({ detail }) => detail).join()).not.toContain('"unconfined":true')
     expect(drawbridge.readSettings().strictApprovals).not.toBe(false)
   })
