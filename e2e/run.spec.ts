@@ -88,14 +88,31 @@ test('a command runs in the terminal as it always does, but confined, after one 
     expect(await asking.ended()).toBe(9)
   })
 
-  await test.step('a connection asks, and the terminal says so', async () => {
+  await test.step('it cannot read the clipboard through a pipe, which carries its question unfiltered', async () => {
+    drawbridge.write(
+      'peek.sh',
+      String.raw`stty -icanon -echo
+        printf '\033]52;c;?\007'
+        IFS= read -r -d $'\007' answer
+        printf %s "$answer" > answer.txt`,
+    )
+    expect(await terminal.run(`${sh('exec bash peek.sh')} | cat`)).toBe(0)
+    expect(readFileSync(join(drawbridge.project, 'answer.txt'), 'utf8')).toBe('\x1b]52;')
+  })
+
+  await test.step("its files get the terminal's umask", async () => {
+    await terminal.run(`(umask 027; ${sh(': > private; stat -c mode:%a private')})`)
+    await terminal.shows('mode:640')
+  })
+
+  await test.step('a connection asks, and the terminal says so, also if errors go to a file', async () => {
     let requests = 0
     const server = createServer((_, reply) => reply.end(`${++requests}`))
       .listen(0, '127.0.0.1')
       .unref()
     await once(server, 'listening')
     const place = `localhost:${server.address().port}`
-    const fetching = terminal.start(sh(`curl -s http://${place}/`))
+    const fetching = terminal.start(`${sh(`curl -s http://${place}/`)} &> curl.log`)
     await terminal.shows(`it wants to connect to ${place}`)
     await drawbridge.answer('Deny')
     expect(await fetching.ended()).not.toBe(0)

@@ -10,14 +10,14 @@
 
 enum frame_kind {
   // To the app.
-  FRAME_REQUEST = 'q', // Strings that end in NUL: the folder, the streams, the count of words, the words, the environment.
+  FRAME_REQUEST = 'q', // Strings that end in NUL: folder, streams, umask, count of words, words, environment.
   FRAME_READY = 'r',   // The run's terminal is set up.
   FRAME_SIZE = 'z',    // Columns and rows, in two bytes each.
   FRAME_SIGNAL = 'k',  // A signal for the command, in one byte.
   FRAME_SHOWN = 'c',   // A copy of what was shown, for the window.
   // From the app.
   FRAME_PRINT = 'p',      // Text for standard output.
-  FRAME_NOTE = 'n',       // A line for standard error.
+  FRAME_NOTE = 'n',       // A line for the terminal, or else for standard error.
   FRAME_STREAMS = 's',    // A letter for each attached descriptor (t, or 0, 1 or 2 for a pipe), NUL, the screen.
   FRAME_DRAW = 'd',       // The last screen of a run that has ended.
   FRAME_STARTED = 'S',    // The command is running.

@@ -9,5 +9,5 @@ int run_disable(void);
 int run_browser(void);
 // `run`, `ps` and `attach`, with the whole command line.
 int run_in_app(int count, char **words);
-// The words are f or b for the foreground, more of PATH, the program's name or path, its real path, and its argv.
+// The words are f or b for the foreground, the umask, more of PATH, the program's path, its real path, and its argv.
 int run_lead(char **words);

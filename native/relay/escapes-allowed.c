@@ -63,6 +63,11 @@ void allow_escape(Escapes *escapes, Bytes *out) {
   bool is_character_set = escapes->length == 2 && strchr("()*+", held[0]) && strchr("0AB", held[1]);
   if (!is_character_set && !(escapes->length == 1 && strchr("78=>DEHMc", held[0]))) return;
   if (held[0] == '=' || held[0] == '>') escapes->has_keypad = held[0] == '=';
+  if (is_character_set) {
+    int set = held[0] - '(';
+    escapes->changed_character_sets &= ~(1u << set);
+    escapes->changed_character_sets |= (held[1] != 'B') << set;
+  }
   bytes_add_text(out, "\x1b");
   bytes_add_text(out, held);
 }
@@ -73,6 +78,8 @@ static bool is_allowed(Escapes *escapes, char prefix, const char *numbers, const
     escapes->has_style = strcmp(numbers, "m") && strcmp(numbers, "0m");
     return true;
   }
+  if (!prefix && !strcmp(ending, "r")) escapes->has_margins = ending != numbers;
+  if (!strcmp(escapes->held, "4h") || !strcmp(escapes->held, "4l")) escapes->is_inserting = *ending == 'h';
   if (!prefix && !ending[1] && strchr("@ABCDEFGHIJKLMPSTXZ`abdefgrsu", *ending)) return true;
   if (!prefix && !strcmp(ending, " q")) return escapes->has_cursor_shape = true;
   if (prefix == '?' && (!strcmp(ending, "J") || !strcmp(ending, "K"))) return true;
@@ -144,6 +151,10 @@ void escapes_undo(Escapes *escapes, Bytes *out) {
   if (escapes->has_keypad) bytes_add_text(out, "\x1b>");
   if (escapes->has_style) bytes_add_text(out, "\x1b[m");
   if (escapes->has_cursor_shape) bytes_add_text(out, "\x1b[0 q");
+  if (escapes->is_inserting) bytes_add_text(out, "\x1b[4l");
+  if (escapes->changed_character_sets) bytes_add_text(out, "\x0f\x1b(B\x1b)B");
+  // Setting the margins moves the cursor, so it is saved and put back.
+  if (escapes->has_margins) bytes_add_text(out, "\x1b" "7\x1b[r\x1b" "8");
   escapes->keyboard_levels = 0;
 }
 

@@ -22,7 +22,9 @@ typedef struct {
   // What the program has changed, and the user's shell must not be left with.
   uint32_t changed_modes;
   int keyboard_levels;
-  bool has_keyboard_flags, has_modified_keys, has_keypad, has_style, has_cursor_shape;
+  bool has_keyboard_flags, has_modified_keys, has_keypad, has_style, has_cursor_shape, has_margins, is_inserting;
+  // A bit for each of the four character sets that is not ASCII.
+  uint8_t changed_character_sets;
 } Escapes;
 
 // Appends to `out` what may pass of these bytes. They may end anywhere, also within a sequence.

@@ -10,7 +10,7 @@ import { compileSanitized } from '../sanitized.fixture.ts'
 
 const folder = mkdtempSync(join(tmpdir(), 'escapes-'))
 afterAll(() => rmSync(folder, { recursive: true }))
-const sources = ['escapes', 'escapes-allowed', 'bytes', 'escapes.test'].map(
+const sources = ['escapes', 'escapes-allowed', 'typed', 'bytes', 'escapes.test'].map(
   (name) => `native/relay/${name}.c`,
 )
 const program = await compileSanitized(sources, join(folder, 'filter'))
@@ -53,6 +53,27 @@ test('without the keyboard nothing is asked, since the answer would go to anothe
 test('the modes that a program leaves on are turned off', () => {
   const [, undoing] = filter('\x1b[?1049;1003;2004h\x1b[?25l\x1b[?2004l\x1b[>1u\x1b[1m').split('|')
   expect(undoing).toBe('\x1b[<1u\x1b[?25h\x1b[?1003l\x1b[?1049l\x1b[=0u\x1b[m')
+})
+
+test('a program that is stopped while it draws leaves no margins, line drawing or insert mode behind', () => {
+  expect(filter('\x1b[1;20r\x1b(0\x1b[4h').split('|')[1]).toBe('\x1b[4l\x0f\x1b(B\x1b)B\x1b7\x1b[r\x1b8')
+  expect(filter('\x1b[1;20r\x1b[r\x1b(0\x1b(B\x1b[4h\x1b[4l').split('|')[1]).toBe('')
+})
+
+test.each([
+  ['\x1b]52;c;c2VjcmV0\x07', '\x1b]52;\x07'],
+  ['\x1b]5522;type=read;c2VjcmV0\x1b\\', '\x1b]5522;\x1b\\'],
+  ['\u009d52;c;c2VjcmV0\u009c\r', '\u009d52;\r'],
+])(
+  "the clipboard in the terminal's answer %j does not reach the run, however it is split",
+  (sent, passed) => {
+    for (const size of [1, 65536]) expect(filter(`a${sent}b`, size, 'typed')).toBe(`a${passed}b|`)
+  },
+)
+
+test('keys, a paste and the answers about colours reach the run unchanged', () => {
+  const sent = '\x1b\x1b]x\x1b[A\x03\x1b[200~“a”52;b\r\x1b[201~\x1b]11;rgb:0/0/0\x07\x1b]4;1;rgb:f/0/0\x1b\\'
+  expect(filter(sent, 1, 'typed')).toBe(`${sent}|`)
 })
 
 test('however pieces of sequences are mixed and split, a terminal finds no clipboard command in what passes', async () => {

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,9 +73,10 @@ int run_lead(char **words) {
   const int numbers[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTSTP};
   for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) signal(numbers[i], catch_signal);
   signal(SIGTTOU, SIG_IGN);
+  umask(atoi(words[1]));
   pid_t command = fork();
   if (command < 0) return perror("drawbridge"), OWN_FAILURE;
-  if (command == 0) become_command(words[0][0] == 'f', words[1], words[2], words[3], words + 4);
+  if (command == 0) become_command(words[0][0] == 'f', words[2], words[3], words[4], words + 5);
   setpgid(command, command);
   // The other end of a pipe must see it close when the command closes it.
   if (!isatty(STDIN_FILENO)) close(STDIN_FILENO);

@@ -15,7 +15,7 @@ int main(int count, char **words) {
   if (strcmp(command, "connect") == 0 && inside_run) return run_connect(dirname(words[0]));
   if (strcmp(command, "disable") == 0 && count == 2) return run_disable();
   if (!strcmp(command, "run") || !strcmp(command, "ps") || !strcmp(command, "attach")) return run_in_app(count, words);
-  if (strcmp(command, "lead") == 0 && count > 6) return run_lead(words + 2);
+  if (strcmp(command, "lead") == 0 && count > 7) return run_lead(words + 2);
   // The browser adds the extension's origin.
   if (strcmp(command, "browser") == 0) return run_browser();
   fputs("drawbridge: `connect` and `disable` take no arguments. See `drawbridge help`.\n", stderr);

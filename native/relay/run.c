@@ -103,14 +103,14 @@ static bool pass_output(int stream) {
   return length > 0 && pipes[stream] >= 0;
 }
 
-static void note(const char *text, size_t length) {
-  if (length) fprintf(stderr, "drawbridge: %.*s%s\n", (int)length, text, user.has_keyboard ? "\r" : "");
+static void say(int descriptor, const char *text, size_t length) {
+  if (length) dprintf(descriptor, "drawbridge: %.*s%s\n", (int)length, text, user.has_keyboard ? "\r" : "");
 }
 
 static _Noreturn void leave(int code, int signal_number, const char *text, size_t length) {
   if (shown.length) send_copy();
   terminal_hand_back(&user);
-  note(text, length);
+  say(STDERR_FILENO, text, length);
   if (signal_number) {
     // A shell ends a loop only if its command died of the interrupt.
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
@@ -149,6 +149,13 @@ static void draw(const char *bytes, size_t length) {
   bytes_free(&drawn);
 }
 
+// In `drawbridge run -- make > log 2>&1` the user must still learn what the run is waiting for.
+static void note(const char *text, size_t length) {
+  // A line would spoil a full-screen program's picture, so there it only rings the bell.
+  if (escapes_has_second_screen(&user.escapes)) draw("\a", 1);
+  else say(user.descriptor < 0 ? STDERR_FILENO : user.descriptor, text, length);
+}
+
 static void take_streams(Frame frame) {
   size_t count = strlen(frame.bytes);
   for (size_t i = 0; i < count; i++) {
@@ -173,8 +180,7 @@ static void obey(Frame frame) {
   case FRAME_PRINT:
     return print_bytes(frame.bytes, frame.length);
   case FRAME_NOTE:
-    // A line would spoil a full-screen program's picture, so there it only rings the bell.
-    return escapes_has_second_screen(&user.escapes) ? draw("\a", 1) : note(frame.bytes, frame.length);
+    return note(frame.bytes, frame.length);
   case FRAME_STREAMS:
     return take_streams(frame);
   case FRAME_DRAW:
@@ -202,9 +208,9 @@ static bool is_detach_key(const char *bytes, size_t length) {
 }
 
 static void read_keys(void) {
-  ssize_t length = terminal_read(&user, &keys);
-  if (is_end(length)) leave(128 + SIGHUP, 0, "", 0);
-  if (is_attach && length > 0 && is_detach_key(keys.start + keys.length - length, length))
+  size_t earlier = keys.length;
+  if (is_end(terminal_read(&user, &keys))) leave(128 + SIGHUP, 0, "", 0);
+  if (is_attach && is_detach_key(keys.start + earlier, keys.length - earlier))
     leave_saying(0, "detached. The run goes on.");
 }
 
@@ -276,6 +282,12 @@ static void describe_streams(char letters[5]) {
 
 static void add_string(Bytes *bytes, const char *text) { bytes_add(bytes, text, strlen(text) + 1); }
 
+static void add_number(Bytes *bytes, int number) {
+  char text[16];
+  snprintf(text, sizeof text, "%d", number);
+  add_string(bytes, text);
+}
+
 int run_in_app(int count, char **words) {
   // A closed stream's number would otherwise go to one of the sockets.
   for (int stream = 0; stream < 3; stream++)
@@ -285,17 +297,19 @@ int run_in_app(int count, char **words) {
   has_started = is_attach = !strcmp(words[1], "attach");
   if (!strcmp(words[1], "ps") && !is_app_running() && (count == 2 || (count == 3 && !strcmp(words[2], "--json"))))
     return puts(count == 2 ? "No runs." : "[]") < 0;
-  char *folder = getcwd(NULL, 0), *self = realpath(words[0], NULL), *launcher = NULL, letters[5] = "", number[16];
+  char *folder = getcwd(NULL, 0), *self = realpath(words[0], NULL), *launcher = NULL, letters[5] = "";
   if (is_run && !folder) give_up("the current folder no longer exists.");
   if (is_run && self && asprintf(&launcher, "%s/../../native/cli/drawbridge", dirname(self)) < 0) launcher = NULL;
 
   terminal_open(&user);
   describe_streams(letters);
-  snprintf(number, sizeof number, "%d", count - 1);
   Bytes request = {0};
   add_string(&request, folder ? folder : "/");
   add_string(&request, letters);
-  add_string(&request, number);
+  mode_t mask = umask(0);
+  umask(mask);
+  add_number(&request, mask);
+  add_number(&request, count - 1);
   for (int i = 1; i < count; i++) add_string(&request, words[i]);
   for (char **variable = environ; is_run && *variable; variable++) add_string(&request, *variable);
 

@@ -40,12 +40,14 @@ void terminal_take_keyboard(UserTerminal *terminal) {
 }
 
 ssize_t terminal_read(UserTerminal *terminal, Bytes *keys) {
+  size_t earlier = keys->length;
   ssize_t length = bytes_read(keys, terminal->descriptor);
   if (length <= 0) return length;
+  keys->length = earlier + typed_filter(&terminal->typed, keys->start + earlier, length);
   const char *end = keys->start + keys->length;
   // A report may have begun in the read before.
-  size_t earlier = keys->length - length, overlap = strlen(STATUS_REPORT) - 1;
-  const char *at = end - length - (earlier < overlap ? earlier : overlap);
+  size_t overlap = strlen(STATUS_REPORT) - 1;
+  const char *at = keys->start + (earlier < overlap ? 0 : earlier - overlap);
   for (; terminal->escapes.reports_due && (at = memmem(at, end - at, STATUS_REPORT, strlen(STATUS_REPORT))); at++)
     terminal->escapes.reports_due--;
   return length;

@@ -2,9 +2,11 @@ import { expect, test } from 'vitest'
 import { readRequest } from './cli-request.ts'
 import { addedToPath, passedVariables } from './command.ts'
 
-const typed = (line, { streams = 'tttf', env = [] } = {}) => {
+const typed = (line, { streams = 'tttf', env = [], encoding = 'utf8' } = {}) => {
   const words = line.split(' ')
-  return readRequest(Buffer.from(`${['/shop', streams, words.length, ...words, ...env].join('\0')}\0`))
+  return readRequest(
+    Buffer.from(`${['/shop', streams, 0o22, words.length, ...words, ...env].join('\0')}\0`, encoding),
+  )
 }
 
 test.each([
@@ -24,6 +26,12 @@ test.each([
   ['attach', /id of one run/],
 ])('`%s` is refused with the cause', (line, cause) => {
   expect(() => typed(line)).toThrow(cause)
+})
+
+test('a word that is not UTF-8 is refused rather than changed, and such a variable is no obstacle', () => {
+  expect(typed('run -- rm café').argv).toEqual(['rm', 'café'])
+  expect(() => typed('run -- rm café', { encoding: 'latin1' })).toThrow(/not UTF-8/)
+  expect(typed('run -- ls', { env: ['OLD=café'], encoding: 'latin1' }).argv).toEqual(['ls'])
 })
 
 test('`attach` needs a terminal', () => {

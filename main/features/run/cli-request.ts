@@ -1,4 +1,5 @@
 // Reads what the user typed after `drawbridge`, as the relay sends it.
+import { isUtf8 } from 'node:buffer'
 import type { Variables } from '../../core/processes/environment.ts'
 import { Failure } from '../../model/failure.ts'
 
@@ -17,6 +18,7 @@ export interface RunRequest {
   isDetached: boolean
   folder: string
   env: Variables
+  umask: number
   streams: UserStreams
 }
 
@@ -29,11 +31,19 @@ export const USAGE = `Usage: drawbridge run [--detach] -- COMMAND…   Run it he
 `
 
 export function readRequest(frame: Buffer): CliRequest {
-  const [folder = '/', letters = '', count = '0', ...rest] = frame.toString().split('\0').slice(0, -1)
+  const [folder = '/', letters = '', umask, count = '0', ...rest] = frame.toString().split('\0').slice(0, -1)
   const [verb, ...words] = rest.splice(0, Number(count))
   if (words[0] === '--help' || words[0] === '-h') return { verb: 'help' }
   const streams = streamsOf(letters)
-  if (verb === 'run') return { verb, ...commandOf(words), folder, env: variablesOf(rest), streams }
+  if (verb === 'run') {
+    // Latin-1 keeps each byte. A name that was changed on the way could be another file's.
+    const typed = frame.toString('latin1').split('\0', 4 + Number(count))
+    if (!isUtf8(Buffer.from(typed.join(' '), 'latin1')))
+      throw misuse(
+        "the command or its folder's name is not UTF-8. Let a shell inside find such a file: `drawbridge run -- sh -c 'ls *.txt'`.",
+      )
+    return { verb, ...commandOf(words), folder, env: variablesOf(rest), umask: Number(umask), streams }
+  }
   if (verb === 'ps') {
     if (words.length > (words[0] === '--json' ? 1 : 0)) throw misuse('`ps` takes only --json.')
     return { verb, asJson: words.length > 0 }

@@ -43,6 +43,7 @@ interface Prepared {
   identity: RunClient
   command: TypedCommand
   streams: UserStreams
+  umask: number
   programMounts: Mount[]
   setup: AgentSetup | undefined
 }
@@ -79,7 +80,7 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
     const relay = { command: identity.inside('relay'), args: ['connect', '--run'] }
     setup = await agent?.setUp({ client, relay })
 
-    const { isDetached } = request
+    const { isDetached, umask } = request
     const streams = isDetached ? DETACHED_STREAMS : request.streams
     const size = link.size ?? DEFAULT_SIZE
     const pty = usesTerminal(streams) ? await openPtyPair(size.cols, size.rows) : null
@@ -87,7 +88,7 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
     run = new Run({ id, client: { id: client.id, name }, command: shown, folder, isDetached, terminal })
     runs.add(run)
     const stopWatching = watchRun(core, run, grant)
-    const prepared = { run, identity, command, streams, programMounts, setup }
+    const prepared = { run, identity, command, streams, umask, programMounts, setup }
     lastWords = await execute(parts, prepared, link).catch(messageOf).finally(stopWatching)
   } catch (error) {
     lastWords = messageOf(error)
@@ -128,7 +129,9 @@ async function execute(parts: LaunchParts, prepared: Prepared, link: CliLink): P
     if (link.gone.aborted) throw new Failure('denied', 'its terminal closed before it started.')
     const child = await spawn(core, prepared, wiring)
     wiring.close()
-    if (isDetached) {
+    // After Ctrl+C the user takes the run for cancelled, and would never learn its id.
+    if (isDetached && link.gone.aborted) await run.stop('the closing of its terminal')
+    else if (isDetached) {
       link.print(`${id}\n`)
       link.exit(0, { lastWords: link.size ? `detached. \`drawbridge attach ${id}\` joins it.` : '' })
     }
@@ -143,7 +146,7 @@ async function execute(parts: LaunchParts, prepared: Prepared, link: CliLink): P
 }
 
 async function spawn(core: LaunchCore, prepared: Prepared, { stdio }: Wiring): Promise<LimitedChild> {
-  const { run, identity, command, streams, setup } = prepared
+  const { run, identity, command, streams, umask, setup } = prepared
   const { client, mount } = identity
   const { argv, executable, folder } = command
   const path = [identity.inside('bin'), ...addedToPath(command.env, await core.processes.environment())]
@@ -155,7 +158,7 @@ async function spawn(core: LaunchCore, prepared: Prepared, { stdio }: Wiring): P
     owner: client.id,
     confinement: { folders, network: connections, privatePorts: true, privateTmp: true, mounts },
     argv: [
-      ...[identity.inside('relay'), 'lead', streams.hasKeyboard ? 'f' : 'b', path.join(':')],
+      ...[identity.inside('relay'), 'lead', streams.hasKeyboard ? 'f' : 'b', `${umask}`, path.join(':')],
       ...[executable, asSeenInside(executable), argv[0] ?? '', ...(setup?.args ?? argv.slice(1))],
     ],
     cwd: folder,

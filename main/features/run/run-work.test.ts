@@ -12,6 +12,7 @@ test.each([
   [{ code: null, signal: 'SIGKILL' }, 'the user', null],
   [{ code: null, signal: 'SIGINT' }, null, null],
 ])('what is told of a run that ends with %j, stopped by %s', (exit, stoppedBy, told) => {
-  const end = workEndOf({ facts: { id: 'run_1', command: 'make' }, exit, stoppedBy })
-  expect(end).toEqual(told && expect.objectContaining(told))
+  const facts = { id: 'run_2', client: { id: 'run_1', name: 'Codex' }, command: 'codex' }
+  const end = workEndOf({ facts, exit, stoppedBy })
+  expect(end).toEqual(told && expect.objectContaining({ ...told, owner: 'Codex' }))
 })

@@ -22,7 +22,7 @@ export function workEndOf({
   return {
     kind: 'run',
     page: 'activity',
-    owner: facts.id,
+    owner: facts.client.name,
     label: facts.command,
     result: exit.code === 0 && !stoppedBy ? 'finished' : 'failed',
     how: stoppedBy ? `Stopped by ${stoppedBy}.` : ending,
