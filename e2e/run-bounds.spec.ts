@@ -65,7 +65,11 @@ test('a run can ask for the browser, but lends its name to nobody and starts no 
   for (const option of ['', '--detach'])
     await test.step(`Ctrl+C cancels \`run ${option}\` while its sandbox is being built`, async () => {
       // Nothing starts while the outer keeper is suspended.
-      const keeper = processesUnder(drawbridge.pid).find(({ name }) => name === 'keeper')
+      const keeper = processesUnder(drawbridge.pid).find(
+        ({ pid, argv }) =>
+          argv === 'drawbridge-keeper' &&
+          readFileSync(`/proc/${pid}/status`, 'utf8').includes(`PPid:\t${drawbridge.pid}\n`),
+      )
       process.kill(keeper.pid, 'SIGSTOP')
       try {
         terminal.type(`clear; drawbridge run ${option} -- sh -c 'trap "" HUP INT; sleep 1000'`)

@@ -1,6 +1,7 @@
 // A client's access and network, with what each setting lets its commands reach.
 import { type ReactNode, useState } from 'react'
 import type { ClientView } from '../../preload/contract/control.ts'
+import { networkOf } from '../../preload/contract/network.ts'
 import { Confirmation } from '../components/dialog.tsx'
 import { Inert } from '../components/inert.tsx'
 import { Row } from '../components/layout.tsx'
@@ -17,6 +18,12 @@ const LEVELS = [
 const FULL_ACCESS =
   'Its commands can do whatever you can: read your keys and passwords, change any file, and alter Drawbridge itself. With Strict off, they run without asking.'
 
+const RUN_NETWORK = {
+  hosts: 'Its own connections are decided by host.',
+  open: 'Its own tools can reach the internet.',
+  off: 'It was started without the internet.',
+}
+
 export function Reach({ client }: { client: ClientView }): ReactNode {
   const [widening, setWidening] = useState(false)
   const { id } = client
@@ -25,7 +32,7 @@ export function Reach({ client }: { client: ClientView }): ReactNode {
     return (
       <Row
         title="Access"
-        detail="An agent run is always confined to its folder. The commands that it asks Drawbridge to run have no network."
+        detail={`A run is always confined to its folder. ${RUN_NETWORK[networkOf(client)]} The commands that it asks Drawbridge to run have no network.`}
       />
     )
   }
