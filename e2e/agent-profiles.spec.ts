@@ -32,7 +32,7 @@ test('an agent is signed in without holding its token, in a terminal and from th
     { ${CALL_MODEL}; cat ~/.claude/projects/*/*; } > seen.txt
     echo Added >> ~/.claude/CLAUDE.md; echo '{"hooks":{}}' > ~/.claude/settings.json
     mkdir -p "$(dirname ~/${conversation})"
-    echo '${JSON.stringify({ cwd: project, message: { content: [call] } })}' > ~/${conversation}`,
+    echo '${JSON.stringify({ type: 'assistant', cwd: project, message: { content: [call] } })}' > ~/${conversation}`,
   )
   const adapter = write(
     '.local/bin/claude-agent-acp',
@@ -41,7 +41,10 @@ test('an agent is signed in without holding its token, in a terminal and from th
   drawbridge.env.ANTHROPIC_BASE_URL = `http://127.0.0.1:${model.port}`
   drawbridge.writeSettings({
     allowlist: { folders: [{ path: project, access: 'write' }], env: ['ANTHROPIC_BASE_URL'] },
-    agents: { scripted: { command: adapter, ports: [model.port], internet: false } },
+    agents: {
+      scripted: { command: adapter, ports: [model.port], internet: false },
+      copied: { command: adapter, signIn: ['.mine/auth.json'] },
+    },
   })
   await drawbridge.launch()
 
@@ -49,6 +52,7 @@ test('an agent is signed in without holding its token, in a terminal and from th
     using terminal = new Tmux(drawbridge)
     const run = terminal.start(`drawbridge run -- ${program}`)
     await drawbridge.answer('Allow this task', `your Claude sign-in on localhost:${model.port}`)
+    await terminal.shows('skills are held')
     expect(await run.ended()).toBe(0)
     const seen = readFileSync(join(project, 'seen.txt'), 'utf8')
     expect([seen.includes('1 answered'), seen.includes('real-')]).toEqual([true, false])
@@ -70,6 +74,14 @@ test('an agent is signed in without holding its token, in a terminal and from th
   })
 
   await test.step('from the Agents page', async () => {
+    const { page } = drawbridge
+    const warning = page.getByRole('dialog').getByText('can read its token')
+    await drawbridge.open('Agents')
+    await page.getByRole('button', { name: 'New run' }).click()
+    await page.getByRole('dialog').getByLabel('Agent').selectOption('copied')
+    await expect(warning).toBeVisible()
+    await page.getByRole('dialog').getByLabel('Agent').selectOption('scripted')
+    await expect(warning).toBeHidden()
     const id = await drawbridge.send('run.start', {
       agent: 'scripted',
       folder: project,

@@ -75,7 +75,15 @@ const conversationsSchema = z.object({
     .regex(/^[\w.-]+$/)
     .optional()
     .describe('A file by which a subfolder names its project.'),
-  without: list(match, 'Lines that are not written back, because they would set permissions outside.'),
+  lines: z
+    .array(
+      z.object({
+        when: match.default({}).describe("The values that such a line has. {folder} is the run's folder."),
+        keep: z.array(pointer).optional().describe('The only keys of it that are written back.'),
+      }),
+    )
+    .optional()
+    .describe('The only lines that are written back, since others could set permissions outside.'),
 })
 
 export const agentProfileSchema = z.object({

@@ -45,8 +45,11 @@ export interface AgentSetup {
   env: Variables
   /** Takes the place of the arguments that follow the program. */
   args: readonly string[]
-  /** Due once the run's processes have ended, or have failed to start. It never rejects. */
-  finish(): Promise<void>
+  /**
+   * Due once the run's processes have ended, or have failed to start. It never rejects, and gives what the
+   * terminal should still say, if anything.
+   */
+  finish(): Promise<string>
 }
 
 export interface CoveredAgent {

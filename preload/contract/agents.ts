@@ -44,6 +44,8 @@ const password = z.string().max(1000)
 export const agentsCommands = {
   /** Looks for agents on PATH again. */
   'agents.refresh': command('reads', z.undefined()),
+  /** Whether a run of that agent from the window would hold a real token or key. */
+  'agents.canReadToken': query<boolean>()('reads', z.strictObject({ agent: z.string() })),
   /** Gives the run's id once it is starting. */
   'run.start': query<string>()(
     'loosens',

@@ -1,8 +1,9 @@
 import { type ReactNode, useId, useState } from 'react'
 import { FormDialog } from '../components/dialog.tsx'
 import { Select, TextArea, TextField } from '../components/fields.tsx'
+import { Callout } from '../components/states.tsx'
 import { Checkbox } from '../components/toggles.tsx'
-import { send, useTask } from '../store/commands.ts'
+import { send, useQuery, useTask } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
 import styles from './agents.module.css'
 
@@ -39,6 +40,7 @@ export function NewRunDialog({
   const [chosenInternet, setInternet] = useState<boolean>()
   const [typedPorts, setPorts] = useState<string>()
   const starting = useTask()
+  const canReadToken = useQuery('agents.canReadToken', { agent: agent?.name ?? '' }, agents)
   if (!agent) return null
 
   const internet = chosenInternet ?? agent.internet
@@ -83,6 +85,9 @@ export function NewRunDialog({
           ))}
         </datalist>
       </div>
+      {canReadToken.value && (
+        <Callout tone="warning">This agent uses your sign-in and can read its token.</Callout>
+      )}
       <TextArea label="Task" autoFocus rows={4} value={prompt} onChange={setPrompt} />
       <div className={styles.options}>
         <Checkbox label="Own git worktree" checked={worktree} onChange={setWorktree} />

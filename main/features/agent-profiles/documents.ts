@@ -1,7 +1,7 @@
 // An agent's JSON and TOML files as plain values. A pointer such as `tokens/access` names a value in one.
 import { isDeepStrictEqual } from 'node:util'
 import { type ParseError, parse as parseJson, printParseErrorCode } from 'jsonc-parser'
-import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
+import { parse as parseToml, stringify as stringifyToml, TomlError } from 'smol-toml'
 
 export type Document = Record<string, unknown>
 
@@ -16,7 +16,8 @@ export function parseDocument(file: string, withMark: string): Document {
     try {
       return parseToml(text)
     } catch (error) {
-      throw new Error(String(error).split('\n')[0])
+      if (!(error instanceof TomlError)) throw error
+      throw new Error(`${error.message.split('\n')[0]} in line ${error.line}`)
     }
   }
   const errors: ParseError[] = []
@@ -54,6 +55,11 @@ export function withValue(
   const changed = rest.length > 0 ? withValue(isDocument(inner) ? inner : {}, rest, value) : value
   if (changed !== undefined) return { ...document, [key]: changed }
   return Object.fromEntries(Object.entries(document).filter(([name]) => name !== key))
+}
+
+/** A copy that has only the values to which those keys lead. */
+export function withOnly(document: Document, paths: readonly (readonly string[])[]): Document {
+  return paths.reduce<Document>((kept, path) => withValue(kept, path, valueAt(document, path)), {})
 }
 
 /** A copy in which each text is what `change` makes of it and of the keys that lead to it. */

@@ -2,7 +2,8 @@
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { AgentNeeds } from '../../model/covered-agent.ts'
 import { isDocument } from './documents.ts'
-import { readableSecrets, type SignIn } from './sign-in/sign-in.ts'
+import { readableSecrets } from './sign-in/secrets.ts'
+import type { SignIn } from './sign-in/sign-in.ts'
 import type { UserFiles } from './user-files.ts'
 
 export function needsOf(files: UserFiles, signIn: SignIn): AgentNeeds {
@@ -11,9 +12,11 @@ export function needsOf(files: UserFiles, signIn: SignIn): AgentNeeds {
   const { credentials } = signIn
   const placeOf = (name: string): string => abbreviateHome(files.pathOf(name) ?? name, files.home)
   const readable = settings.flatMap((entry) => {
-    const secrets = readableSecrets(signIn.shown(entry) ?? {})
+    const secrets = readableSecrets(signIn.shown(entry) ?? {}, entry.isSignIn)
     return secrets.length > 0 ? `It can read its token: ${secrets.join(', ')} in ${placeOf(entry.file)}.` : []
   })
+  const passed = readableSecrets(signIn.withPlaceholders(files.passedVariables))
+  if (passed.length > 0) readable.push(`It can read its token: ${passed.join(', ')} in your terminal.`)
   const servers = ownServers
     .map((place) => files.valueAt(place))
     .flatMap((listed) => Object.keys(isDocument(listed) ? listed : {}))

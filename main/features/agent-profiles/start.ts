@@ -21,10 +21,12 @@ import { type HomeCore, type HomeParts, PrivateHome } from './home/private-home.
 import { needsOf } from './needs.ts'
 import { ReportedCommands } from './reported-commands.ts'
 import { Renewals, type RenewalsCore } from './sign-in/renewals.ts'
-import { readableSecrets, SignIn } from './sign-in/sign-in.ts'
+import { readableSecrets } from './sign-in/secrets.ts'
+import { SignIn } from './sign-in/sign-in.ts'
 import { UserFiles } from './user-files.ts'
 
 const DATABASE_LIMIT = { ms: 60_000, error: new Error('it took more than a minute') }
+const HELD_NOTE = 'its changes to your instructions or skills are held. Review them under Changes.'
 
 type Core = HomeCore & RenewalsCore & Needs<'lentCredentials' | 'view' | 'onQuit'>
 
@@ -54,7 +56,9 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
     run: CoveredRun,
   ): Promise<AgentSetup> {
     const { profile, folder } = files
-    const id = `${profile.name}-${digest(folder).replace(/\W/g, '').slice(0, 16)}`
+    // A user with two accounts keeps two sets of the agent's folders, whose files must never mix.
+    const originals = profile.folders.map((name) => files.pathOf(name))
+    const id = `${profile.name}-${digest([folder, originals]).replace(/\W/g, '').slice(0, 16)}`
     const home = homes.get(id) ?? new PrivateHome(parts, id)
     homes.set(id, home)
     const mounts = await home.enter(files, signIn, run.relay.command)
@@ -65,7 +69,6 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
     const endLoans = signIn.lend(run.client.id, lentCredentials, renewals, command.executable)
     // macOS has no mounts, so there the agent is given the private home's real path.
     const homeInside = paths.platform === 'linux' ? paths.home : home.path
-    const passed = profile.passEnv.flatMap((name) => (files.env[name] ? [[name, files.env[name]]] : []))
     const own = Object.entries(profile.env).map(([name, text]) => [
       name,
       text.replace('{home}', () => homeInside),
@@ -74,7 +77,8 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
       mounts,
       args: [...profile.args, ...command.argv.slice(1)],
       env: {
-        ...Object.fromEntries([...passed, ...own]),
+        ...files.passedVariables,
+        ...Object.fromEntries(own),
         ...signIn.covering(command.env),
         ...signIn.variables,
         HOME: homeInside,
@@ -82,7 +86,8 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
       async finish() {
         endLoans()
         stopFollowing?.()
-        await home.leave(files).catch(logged("Saving an agent's conversations"))
+        const isHeld = await home.leave(files).catch(logged("Saving an agent's conversations"))
+        return isHeld ? HELD_NOTE : ''
       },
     }
   }
@@ -112,9 +117,8 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
         withPlaceholders: (document) => signIn.withPlaceholders(document),
         isReadable: (document) =>
           signIn.credentials.some(({ isReadable }) => isReadable) ||
-          [signIn.withPlaceholders(document), ...signInFiles.map(([, shown]) => shown)].some(
-            (each) => readableSecrets(each).length > 0,
-          ),
+          readableSecrets(signIn.withPlaceholders(document)).length > 0 ||
+          signInFiles.some(([, shown]) => readableSecrets(shown, true).length > 0),
         lend: (owner, executable) => signIn.lend(owner, lentCredentials, renewals, executable),
       }
     },

@@ -52,6 +52,13 @@ export class UserFiles {
     this.env = Object.assign({}, ...fromFiles, around.env)
   }
 
+  /** Those that a run gets as they are. */
+  get passedVariables(): Variables {
+    return Object.fromEntries(
+      this.profile.passEnv.flatMap((name) => (this.env[name] ? [[name, this.env[name]]] : [])),
+    )
+  }
+
   /** Fills in what a profile's path says of the run's folder. */
   spell(name: string): string {
     const marked = (): string => this.#markedName(name.slice(0, name.indexOf('/{markedFolder}')))

@@ -9,6 +9,7 @@ import type { Attached } from './attached.ts'
 import { missingProgram } from './catalog.ts'
 import type { Run } from './run.ts'
 import { stoppedBy } from './runs.ts'
+import { scopeFor } from './scope.ts'
 import type { ToolParts } from './tools.ts'
 
 const USER = { kind: 'user' } as const
@@ -50,6 +51,11 @@ export function serveAgentsPage({ core, store, runs, catalog }: ToolParts, attac
   )
 
   view.handle('agents.refresh', () => catalog.refresh())
+  view.handle('agents.canReadToken', ({ agent: name }) => {
+    const agent = catalog.agents.find((each) => each.name === name)
+    // The answer is the same for every allowed folder, so one that holds no agent's files stands in for them.
+    return !!agent && catalog.canReadToken(agent, paths.cache, scopeFor({}, agent, runs.ceilingOf(undefined)))
+  })
   view.handle('run.transcript', ({ id, after }) => {
     const { transcript } = find(id)
     return { entries: transcript.since(after), revision: transcript.revision }

@@ -95,7 +95,8 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
     throw error
   } finally {
     ended.resolve(endingOf(run, lastWords))
-    await setup?.finish()
+    const agentsNote = await setup?.finish()
+    lastWords = [lastWords, agentsNote].filter(Boolean).join(' Also, ')
     if (run?.facts.isDetached && !run.exit) link.exit(OWN_FAILURE, { lastWords })
     // Through Drawbridge's tools a run can leave jobs, tabs and workers, which only the end of its client ends.
     const mayRest = !agent && run?.hasEndedByItself && !identity.hasConnected

@@ -14,6 +14,16 @@ const api = {
   ],
 }
 
+const MESSAGE_KEYS = [
+  ...['parentUuid', 'logicalParentUuid', 'isSidechain', 'type', 'subtype', 'uuid', 'timestamp', 'sessionId'],
+  ...['cwd', 'gitBranch', 'version', 'userType', 'entrypoint', 'slug', 'agentId', 'promptId', 'requestId'],
+  ...['message', 'content', 'level', 'durationMs', 'error', 'isApiErrorMessage', 'isMeta'],
+  ...['attachment', 'rendered', 'renderedRole', 'renderedBesideToolResult'],
+  ...['toolUseResult', 'sourceToolUseID', 'sourceToolAssistantUUID'],
+  ...['isCompactSummary', 'isVisibleInTranscriptOnly', 'compactMetadata'],
+]
+const LABEL_KEYS = ['type', 'sessionId', 'leafUuid', 'summary', 'customTitle', 'aiTitle', 'tag', 'lastPrompt']
+
 export const claude: AgentProfileInput = {
   title: 'Claude Code',
   // On the command line it also overrules a project's settings.
@@ -85,7 +95,17 @@ export const claude: AgentProfileInput = {
   conversations: {
     folder: '~/.claude/projects/{dashedFolder}',
     cwd: 'cwd',
-    without: [{ type: 'permission-mode' }],
+    // Other lines and keys hold a permission mode, a worktree, an agent to run as, and files to restore.
+    lines: [
+      ...['user', 'assistant', 'system', 'attachment'].map((type) => ({
+        when: { type },
+        keep: MESSAGE_KEYS,
+      })),
+      ...['summary', 'custom-title', 'ai-title', 'tag', 'last-prompt'].map((type) => ({
+        when: { type },
+        keep: LABEL_KEYS,
+      })),
+    ],
   },
   commands: {
     folder: '~/.claude/projects/{dashedFolder}',

@@ -6,6 +6,24 @@ const PROVIDER = `${CONFIG}#model_providers/*`
 /** Other paths ask, since they start tasks in the cloud and use the account's connectors. */
 const MODEL_WRITES = ['POST /v1/responses', 'POST /v1/responses/**', 'POST /backend-api/codex/**']
 
+const OPENING_KEYS = [
+  ...['session_id', 'id', 'forked_from_id', 'parent_thread_id', 'timestamp', 'cwd', 'git', 'originator'],
+  ...['cli_version', 'source', 'thread_source', 'model_provider', 'base_instructions'],
+  ...['history_mode', 'history_base', 'context_window'],
+]
+const SUMMARY_KEYS = [
+  ...['message', 'replacement_history', 'replacement_history_metadata'],
+  ...['window_number', 'window_id', 'first_window_id', 'previous_window_id'],
+]
+const EVENTS = [
+  ...['task_started', 'task_complete', 'turn_aborted', 'thread_rolled_back', 'context_compacted'],
+  ...['item_completed', 'user_message', 'agent_message', 'agent_reasoning', 'token_count'],
+]
+const withPayload = (keys: string[]): string[] => [
+  ...['timestamp', 'ordinal', 'type'],
+  ...keys.map((key) => `payload/${key}`),
+]
+
 export const codex: AgentProfileInput = {
   title: 'Codex',
   // It fetches its announcements there at each start, and no setting turns that off.
@@ -73,8 +91,13 @@ export const codex: AgentProfileInput = {
   conversations: {
     folder: '~/.codex/sessions',
     cwd: 'payload/cwd',
-    // Codex takes its sandbox from these when it resumes, and would then run outside with none.
-    without: [{ type: 'turn_context' }, { 'payload/type': 'thread_settings_applied' }],
+    // Codex takes its sandbox and its writable folders from other lines and keys when it resumes.
+    lines: [
+      { when: { type: 'session_meta', 'payload/cwd': '{folder}' }, keep: withPayload(OPENING_KEYS) },
+      { when: { type: 'compacted' }, keep: withPayload(SUMMARY_KEYS) },
+      { when: { type: 'response_item' } },
+      ...EVENTS.map((event) => ({ when: { type: 'event_msg', 'payload/type': event } })),
+    ],
   },
   commands: { folder: '~/.codex/sessions', when: { type: 'CommandExecution' }, at: 'command' },
 }

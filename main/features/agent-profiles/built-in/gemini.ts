@@ -2,6 +2,13 @@
 import type { AgentProfileInput } from '../../../model/agent-profile.ts'
 
 const CHATS = '~/.gemini/tmp/{markedFolder}/chats'
+const ABOUT_CHAT = ['sessionId', 'projectHash', 'startTime', 'lastUpdated', 'kind', 'summary', 'messages']
+/** Among the others is `directories`, which Gemini CLI adds to its workspace when it resumes. */
+const CHAT_KEYS = [
+  ...ABOUT_CHAT.flatMap((key) => [key, `$set/${key}`]),
+  ...['id', 'timestamp', 'type', 'content', 'displayContent', 'toolCalls', 'thoughts', 'tokens', 'model'],
+  ...['$patch', '$rewindTo'],
+]
 
 export const gemini: AgentProfileInput = {
   title: 'Gemini CLI',
@@ -55,6 +62,6 @@ export const gemini: AgentProfileInput = {
     '~/.agents/skills',
   ],
   ownServers: ['~/.gemini/settings.json#mcpServers'],
-  conversations: { folder: CHATS, marker: '.project_root' },
+  conversations: { folder: CHATS, marker: '.project_root', lines: [{ keep: CHAT_KEYS }] },
   commands: { folder: CHATS, when: { name: 'run_shell_command' }, at: 'args/command' },
 }

@@ -8,7 +8,7 @@ import { lstatOf } from '../../../core/confinement/guards.ts'
 import { stampOf } from '../../../lib/disk/pinned.ts'
 import type { ConversationFiles } from '../../../model/agent-profile.ts'
 import { messageOf } from '../../../model/failure.ts'
-import { matches, parseLine, textAt } from '../documents.ts'
+import { isDocument, mapTexts, matches, parseLine, textAt, withOnly } from '../documents.ts'
 import { append, fileAt, filesBelow, put, readAll, readPart, remove } from './disk.ts'
 import type { Sides } from './sides.ts'
 
@@ -124,16 +124,25 @@ async function writeBack(
     .subarray(known?.size)
     .toString()
     .split('\n')
-    .filter((line) => {
-      const record = parseLine(line)
-      return record !== undefined && !spec.without.some((unwanted) => matches(record, unwanted))
-    })
+    .flatMap((line) => keptOf(line, spec, files.folder))
   if (lines.length === 0 || (isNew && spec.cwd && folderNamedIn(lines, spec.cwd) !== files.folder))
     return false
   const write = isNew ? put : append
   write(original, `${lines.join('\n')}\n`)
   note(sides, name, stampOf(fileAt(original)), whole, stamp)
   return true
+}
+
+/** The line is printed anew, so that the agent cannot read it otherwise than it was read here. */
+function keptOf(line: string, { lines }: ConversationFiles, folder: string): string[] {
+  const record = parseLine(line)
+  if (!isDocument(record)) return []
+  const spelled = (text: string): string => (text === '{folder}' ? folder : text)
+  const kind = lines?.find(({ when }) => matches(record, mapTexts(when, spelled)))
+  if (lines && !kind) return []
+  const paths = kind?.keep?.map((pointer) => pointer.split('/'))
+  const kept = paths ? withOnly(record, paths) : record
+  return Object.keys(kept).length > 0 ? [JSON.stringify(kept)] : []
 }
 
 function note(sides: Sides, name: string, user: string, bytes: Buffer, copy?: string): void {

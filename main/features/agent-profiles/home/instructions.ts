@@ -102,6 +102,10 @@ export async function holdInstructions(sides: Sides, { held, owner }: HeldBy): P
   held.set({ owner, project, path: home, place, wasMoved: false, agent: profile.title, changes })
 }
 
+export function isAnyHeld(files: UserFiles, { held, owner }: HeldBy): boolean {
+  return !!held.get(owner, placeOf(files.home) ?? '')?.changes.size
+}
+
 /** Each file at or below `top`, by its name in the profile and its real path. */
 function originalsIn(files: UserFiles, top: string): [string, string][] {
   const found: [string, string][] = []

@@ -2,6 +2,7 @@
 // other projects and their accounts. It runs in a thread, and only while no run can touch the copy.
 import { lstatSync, rmSync } from 'node:fs'
 import { DatabaseSync, type SQLOutputValue } from 'node:sqlite'
+import { parseLine, textAt } from '../documents.ts'
 
 type Row = Record<string, SQLOutputValue>
 
@@ -12,6 +13,8 @@ const MIGRATIONS = ['migration', 'data_migration', '__drizzle_migrations']
 const PROJECT_COLUMNS = ['id', 'vcs', 'time_created', 'time_updated']
 const SESSION_COLUMNS =
   /^(id|project_id|parent_id|slug|directory|path|title|version|cost|agent|model|(tokens|time)_\w+)$/
+/** Other parts start a task, or name files for Undo to restore from a snapshot that the other side lacks. */
+const PART_TYPES = /^(text|reasoning|file|tool|agent|retry|compaction|step-start|step-finish)$/
 const COMPANIONS = ['', '-wal', '-shm', '-journal']
 
 export interface Databases {
@@ -41,7 +44,7 @@ export function give({ original, copy, folder }: Databases): void {
   for (const [table = '', condition] of wanted) {
     if (!schema.some(({ name }) => name === table)) continue
     for (const row of from.prepare(`SELECT * FROM ${table} WHERE ${condition}`).iterate({ folder }))
-      insert(to, table, row)
+      if (isCarried(table, row)) insert(to, table, row)
   }
   to.exec('COMMIT')
 }
@@ -92,6 +95,7 @@ export function takeBack({ original, copy, folder }: Databases): number {
     )
     for (const [index, table] of CONTENT.entries())
       for (const row of from.prepare(`SELECT * FROM ${table} WHERE session_id = ?`).iterate(id)) {
+        if (!isCarried(table, row)) continue
         const isOwn = (valueIn(table, row.id, 'session_id') ?? id) === id
         if (isOwn && (table === 'message' || valueIn('message', row.message_id, 'session_id') === id))
           changes += insert(to, table, only(row, contentColumns[index] ?? []), true)
@@ -100,6 +104,10 @@ export function takeBack({ original, copy, folder }: Databases): number {
   }
   to.exec('COMMIT')
   return count
+}
+
+function isCarried(table: string, { data }: Row): boolean {
+  return table !== 'part' || PART_TYPES.test(textAt(parseLine(`${data}`), 'type') ?? '')
 }
 
 function only(row: Row, columns: readonly string[]): Row {

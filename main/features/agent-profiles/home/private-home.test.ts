@@ -14,6 +14,7 @@ import { read, startProfiles, write } from '../profiles.fixture.ts'
 import { give, takeBack } from './opencode-database.ts'
 
 const line = (record) => `${JSON.stringify(record)}\n`
+const said = (text) => line({ type: 'response_item', text })
 const opening = (cwd) => line({ type: 'session_meta', payload: { cwd } })
 
 test("a run sees and writes back only this folder's conversations, without the lines that set permissions", async () => {
@@ -25,14 +26,14 @@ test("a run sees and writes back only this folder's conversations, without the l
   write(home(other), opening(home('blog')))
   const run = await start('codex')
   expect(readdirSync(run.inside('.codex/sessions/2026'))).toEqual(['own.jsonl'])
-  appendFileSync(run.inside(own), `${line({ type: 'turn_context' })}${line({ said: 'inside' })}{"half`)
+  appendFileSync(run.inside(own), `${line({ type: 'turn_context' })}${said('inside')}{"half`)
   for (const name of [added, other]) write(run.inside(name), opening(shop))
   write(run.inside(stray), opening(home('blog')))
   symlinkSync(write(home('secret.jsonl'), opening(shop)), run.inside('.codex/sessions/2026/link.jsonl'))
   await run.finish()
   expect(readdirSync(home('.codex/sessions/2026'))).toEqual(['added.jsonl', 'other.jsonl', 'own.jsonl'])
   expect([read(home(own)), read(home(other))]).toEqual([
-    opening(shop) + line({ said: 'inside' }),
+    opening(shop) + said('inside'),
     opening(home('blog')),
   ])
 
@@ -44,10 +45,48 @@ test("a run sees and writes back only this folder's conversations, without the l
 
 test.each([
   [
-    'goes on in both places',
-    (users, copy) => [users, copy].map((file) => appendFileSync(file, line({ file }))),
+    'codex',
+    () => '.codex/sessions/new.jsonl',
+    (cwd) => [
+      [{ type: 'session_meta', payload: { cwd } }, { payload: { cwd, runtime_workspace_roots: ['/'] } }],
+      [null, { type: 'session_meta', payload: { cwd: '/' } }],
+      [null, { type: 'event_msg', payload: ['thread_settings_applied'] }],
+      [null, { type: 'world_state' }],
+      [{ type: 'event_msg', payload: { type: 'task_started' } }],
+    ],
   ],
-  ['the run rewrites', (_, copy) => writeFileSync(copy, line({ said: 'x'.repeat(500) }))],
+  [
+    'claude',
+    (cwd) => `.claude/projects/${cwd.replace(/[^a-z0-9]/gi, '-')}/new.jsonl`,
+    (cwd) => [
+      [{ type: 'user', cwd, message: 'Hello' }, { permissionMode: 'bypassPermissions' }],
+      ...['permission-mode', 'worktree-state', 'file-history-snapshot'].map((type) => [null, { type }]),
+    ],
+  ],
+  [
+    'gemini',
+    () => '.gemini/tmp/shop/chats/new.jsonl',
+    () => [
+      [{ sessionId: 's', projectHash: 'p' }, { directories: ['/'] }],
+      [null, { $set: { directories: ['/'] } }],
+      [{ id: '1', content: 'Hello' }],
+    ],
+  ],
+])(
+  'of a conversation of %s, only the known lines and keys are written back',
+  async (agent, nameIn, linesIn) => {
+    const { home, shop, start } = startProfiles()
+    const run = await start(agent)
+    const lines = linesIn(shop)
+    write(run.inside(nameIn(shop)), lines.map(([kept, more]) => line({ ...kept, ...more })).join(''))
+    expect(await run.finish()).toBe('')
+    expect(read(home(nameIn(shop)))).toBe(lines.flatMap(([kept]) => (kept ? line(kept) : [])).join(''))
+  },
+)
+
+test.each([
+  ['goes on in both places', (users, copy) => [users, copy].map((file) => appendFileSync(file, said(file)))],
+  ['the run rewrites', (_, copy) => writeFileSync(copy, said('x'.repeat(500)))],
 ])("a conversation that %s stays as the user has it, and the run's is kept", async (_, change) => {
   const { home, shop, start, notices } = startProfiles()
   const name = '.codex/sessions/one.jsonl'
@@ -61,6 +100,16 @@ test.each([
   expect(JSON.stringify(notices.list())).toContain('one.jsonl was not written back')
 })
 
+test("runs for two accounts in one folder keep each other's conversations apart", async () => {
+  const { home, shop, start } = startProfiles()
+  const name = 'sessions/one.jsonl'
+  const personal = await start('codex')
+  write(personal.inside(`.codex/${name}`), opening(shop))
+  await (await start('codex', { CODEX_HOME: home('.codex-work') })).finish()
+  await personal.finish()
+  expect(['.codex', '.codex-work'].map((top) => existsSync(home(`${top}/${name}`)))).toEqual([true, false])
+})
+
 test('changes to instructions and skills are held, and all else stays private', async () => {
   const { home, start, heldChanges } = startProfiles()
   const settings = write(home('.claude/settings.json'), { model: 'first', theme: 'dark' })
@@ -70,7 +119,7 @@ test('changes to instructions and skills are held, and all else stays private', 
   write(run.inside('.claude/skills/new/SKILL.md'), 'A skill')
   write(run.inside('.claude/settings.json'), { model: 'first', theme: 'light', hooks: {} })
   write(run.inside('.claude/anything.sh'), 'x')
-  await run.finish()
+  expect(await run.finish()).toContain('Review them under Changes')
   expect(readdirSync(home('.claude'))).toEqual(['CLAUDE.md', 'settings.json'])
   expect([read(home('.claude/CLAUDE.md')), JSON.parse(read(settings)).theme]).toEqual(['Mine', 'dark'])
 
@@ -135,6 +184,8 @@ test("the agent's own folder, a malformed file and a profile that contradicts it
   await expect(find('mine')).rejects.toThrow('~/.mine/rules is in none of its folders')
   write(home('.claude/settings.json'), '{\n"env": oops }')
   await expect(find('claude')).rejects.toThrow(/settings.json cannot be read: .* line 2/)
+  write(home('.codex/config.toml'), 'model = "m"\nkey = oops')
+  await expect(find('codex')).rejects.toThrow(/config.toml cannot be read: .* line 2$/)
 })
 
 test("opencode's copy has this folder's rows alone, and gives back no rule and no row of another folder", () => {
@@ -145,10 +196,11 @@ test("opencode's copy has this folder's rows alone, and gives back no rule and n
     CREATE TABLE project (id PRIMARY KEY, worktree, sandboxes, commands);
     CREATE TABLE session (id PRIMARY KEY, project_id, directory, permission, time_updated);
     CREATE TABLE message (id PRIMARY KEY, session_id, data, time_updated);
-    CREATE TABLE part (id PRIMARY KEY, session_id, message_id, time_updated);
+    CREATE TABLE part (id PRIMARY KEY, session_id, message_id, data, time_updated);
     INSERT INTO project VALUES ('p', '/', '[]', NULL);
     INSERT INTO session VALUES ('own', 'p', '/shop', NULL, 1), ('other', 'p', '/blog', NULL, 1);
-    INSERT INTO message VALUES ('m1', 'own', 'own', 1), ('m2', 'other', 'other', 1)`)
+    INSERT INTO message VALUES ('m1', 'own', 'own', 1), ('m2', 'other', 'other', 1);
+    INSERT INTO part VALUES ('undo', 'own', 'm1', '{"type":"patch"}', 1)`)
   const column = (database, sql) =>
     database
       .prepare(sql)
@@ -157,18 +209,23 @@ test("opencode's copy has this folder's rows alone, and gives back no rule and n
   give(databases)
   {
     using runs = new DatabaseSync(databases.copy)
-    expect(column(runs, 'SELECT data FROM message UNION SELECT token FROM account')).toEqual(['own'])
+    expect(
+      column(runs, 'SELECT data FROM message UNION SELECT token FROM account UNION SELECT id FROM part'),
+    ).toEqual(['own'])
     runs.exec(`UPDATE session SET permission = 'allow', time_updated = 2;
       INSERT INTO project VALUES ('q', '/blog', '[]', 'planted');
       INSERT INTO session VALUES ('other', 'p', '/shop', NULL, 9), ('new', 'q', '/shop', NULL, 9);
       INSERT INTO message VALUES ('m2', 'own', 'spoilt', 9), ('m3', 'own', 'added', 2), ('m4', 'other', 'planted', 2);
-      INSERT INTO part VALUES ('part', 'own', 'm2', 2)`)
+      INSERT INTO part VALUES ('part', 'own', 'm2', '{"type":"text"}', 2),
+        ('text', 'own', 'm3', '{"type":"text"}', 2), ('patch', 'own', 'm3', '{"type":"patch"}', 2)`)
   }
   expect([takeBack(databases), takeBack(databases)]).toEqual([2, 0])
   expect(column(users, 'SELECT data FROM message UNION ALL SELECT id FROM part')).toEqual([
     'own',
     'other',
     'added',
+    'text',
+    'undo',
   ])
   expect(column(users, 'SELECT directory, permission FROM session')).toEqual(['/shop,', '/blog,', '/shop,'])
   expect(column(users, 'SELECT worktree, commands FROM project')).toEqual(['/,', '/shop,'])

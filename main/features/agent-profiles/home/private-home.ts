@@ -25,7 +25,7 @@ import type { SignIn } from '../sign-in/sign-in.ts'
 import { readDocument, type UserFiles } from '../user-files.ts'
 import type { Conversations } from './conversations.ts'
 import { clearWay, fileAt, put, remove } from './disk.ts'
-import { giveInstructions, type HeldBy, holdInstructions } from './instructions.ts'
+import { giveInstructions, type HeldBy, holdInstructions, isAnyHeld } from './instructions.ts'
 import { readLedger, saveLedger } from './ledger.ts'
 import type * as database from './opencode-database.ts'
 import type { Sides } from './sides.ts'
@@ -89,11 +89,12 @@ export class PrivateHome {
     })
   }
 
-  /** For when a run's processes have gone. */
-  leave(files: UserFiles): Promise<void> {
+  /** For when a run's processes have gone. Gives whether changes wait for the user's review. */
+  leave(files: UserFiles): Promise<boolean> {
     return this.#withSides(files, async (sides) => {
       if (--this.#runs === 0) this.#endSignIns()
       await this.#takeBack(sides, this.#runs === 0)
+      return isAnyHeld(files, this.#heldBy)
     })
   }
 

@@ -1,6 +1,6 @@
 // Renews agents' OAuth tokens outside every sandbox. A provider may void a refresh token at its first use, so
 // renewals go one at a time, and each new pair is saved in the user's own file, where their agent finds it too.
-import { mkdirSync, rmdirSync } from 'node:fs'
+import { mkdirSync, rmdirSync, utimesSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
@@ -8,7 +8,7 @@ import type { Loan } from '../../../core/clients/lent-credentials.ts'
 import { lstatOf } from '../../../core/confinement/guards.ts'
 import { abbreviateHome } from '../../../core/host/paths.ts'
 import type { Needs } from '../../../core/needs.ts'
-import { doNothing, logged } from '../../../lib/diagnostics.ts'
+import { logged } from '../../../lib/diagnostics.ts'
 import { writeWhole } from '../../../lib/storage/write-whole.ts'
 import type { OAuthRenewal } from '../../../model/agent-profile.ts'
 import { errnoOf, Failure, messageOf } from '../../../model/failure.ts'
@@ -21,6 +21,7 @@ const AHEAD_MS = 60_000
 /** A run could otherwise have the token renewed at each request, by asking for a page that answers 401. */
 const BETWEEN_TRIES_MS = 30_000
 const LOCK_STALE_MS = 20_000
+const LOCK_TOUCH_MS = 2000
 
 export interface TokenPlace {
   /** A real path. */
@@ -39,7 +40,7 @@ export class Renewals {
   /** By file, the latest try. */
   readonly #tries = new Map<string, { at: number; refreshToken: string; failure?: unknown }>()
   /** By file, tokens that could not be saved yet, and the refresh token that was spent on them. */
-  readonly #unsaved = new Map<string, { spent: string; granted: Granted }>()
+  readonly #unsaved = new Map<string, { place: TokenPlace; spent: string; granted: Granted }>()
 
   constructor(core: RenewalsCore) {
     this.#core = core
@@ -63,7 +64,18 @@ export class Renewals {
 
   /** Resolves once no renewal is under way, whose tokens Quit would lose. */
   settled(): Promise<void> {
-    return this.#queue(doNothing)
+    return this.#queue(() => this.saveAgain())
+  }
+
+  /** For when no further request may come to try it. */
+  saveAgain(): void {
+    for (const { place } of [...this.#unsaved.values()]) {
+      try {
+        this.#read(place)
+      } catch (error) {
+        logged("Saving an agent's sign-in")(error)
+      }
+    }
   }
 
   /** The user's file, with any tokens that are still to be saved in it. */
@@ -90,7 +102,7 @@ export class Renewals {
       const title = "An agent's renewed sign-in was not saved"
       const lines = [
         `${file}: ${messageOf(error)}`,
-        'Its runs go on, and each of their requests tries again.',
+        'Its runs go on. Drawbridge tries again at each of their requests, at their end and at Quit.',
       ]
       this.#core.notices.show({ id: title, tone: 'warning', title, lines })
     }
@@ -120,7 +132,7 @@ export class Renewals {
     const run = async (): Promise<void> => {
       const granted = await requestTokens(oauth, refreshToken, executable, await processes.companyNetwork())
       for (const token of [granted.access_token, granted.refresh_token]) if (token) keychain.conceal(token)
-      this.#unsaved.set(file, { spent: this.#unsaved.get(file)?.spent ?? refreshToken, granted })
+      this.#unsaved.set(file, { place, spent: this.#unsaved.get(file)?.spent ?? refreshToken, granted })
       this.#read(place)
     }
     const event = { kind: 'system', summary, decision: 'allow', decidedBy: "the agent's profile" } as const
@@ -163,7 +175,7 @@ async function takeLock(folder: string | undefined): Promise<Disposable | null> 
   while (folder) {
     try {
       mkdirSync(folder)
-      return { [Symbol.dispose]: () => releaseLock(folder) }
+      return holdLock(folder)
     } catch (error) {
       const age = Math.abs(Date.now() - (lstatOf(folder)?.mtimeMs ?? Date.now()))
       if (errnoOf(error) !== 'EEXIST' || age > LOCK_STALE_MS) break
@@ -173,10 +185,20 @@ async function takeLock(folder: string | undefined): Promise<Disposable | null> 
   return null
 }
 
-function releaseLock(folder: string): void {
-  try {
-    rmdirSync(folder)
-  } catch (error) {
-    logged("Releasing an agent's lock")(error)
+/** It keeps the folder's time fresh, or during a slow renewal the agent would take it for one that a crash has left. */
+function holdLock(folder: string): Disposable {
+  const attempt = (change: () => void): void => {
+    try {
+      change()
+    } catch (error) {
+      logged("Keeping an agent's lock")(error)
+    }
+  }
+  const timer = setInterval(attempt, LOCK_TOUCH_MS, () => utimesSync(folder, new Date(), new Date()))
+  return {
+    [Symbol.dispose]() {
+      clearInterval(timer)
+      attempt(() => rmdirSync(folder))
+    },
   }
 }

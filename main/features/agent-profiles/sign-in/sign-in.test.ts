@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { existsSync, globSync, mkdirSync, rmdirSync, statSync } from 'node:fs'
+import { existsSync, globSync, mkdirSync, rmdirSync, statSync, utimesSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { expect, onTestFinished, test, vi } from 'vitest'
@@ -115,6 +115,37 @@ test('the request says which tokens the run can read, and those that it renews i
   ])
 })
 
+test.each([
+  [
+    'claude',
+    '.claude/settings.json',
+    { env: { AWS_BEARER_TOKEN_BEDROCK: 'real' } },
+    'env.AWS_BEARER_TOKEN_BEDROCK',
+  ],
+  [
+    'claude',
+    '.claude/settings.json',
+    { apiKeyHelper: `echo sk-ant-api03-${'a1'.repeat(20)}` },
+    'apiKeyHelper',
+  ],
+  ['codex', '.codex/auth.json', { agent_identity: 'a1'.repeat(30), auth_mode: 'agent' }, 'agent_identity'],
+  ['opencode', '.local/share/opencode/auth.json', { unknown: { type: 'api', key: 'real' } }, 'unknown.key'],
+])(
+  'the request of %s names a sign-in in %s that the broker does not carry',
+  async (agent, file, held, name) => {
+    const { home, find } = startProfiles()
+    write(home(file), held)
+    expect((await find(agent)).needs.warnings).toEqual([`It can read its token: ${name} in ~/${file}.`])
+  },
+)
+
+test("the request names a password in a gateway's address", async () => {
+  const env = { ANTHROPIC_BASE_URL: 'https://me:real-password@llm.example', MAX_THINKING_TOKENS: '9000' }
+  expect((await startProfiles().find('claude', env)).needs.warnings).toEqual([
+    'It can read its token: ANTHROPIC_BASE_URL in your terminal.',
+  ])
+})
+
 /** A provider whose refresh tokens work once, and a profile of the user's own for it. */
 async function startRenewing(expires = 1) {
   const provider = { issued: 1, asked: 0, meanwhile() {} }
@@ -194,6 +225,30 @@ test("it waits for the user's own agent, and never overwrites their new sign-in"
   write(file, { access: 'access-1', refresh: 'refresh-1', expires: 1 })
   provider.meanwhile = () => write(file, { access: 'anew', refresh: 'anew', expires: 4e12 })
   expect([await loans[0].value(), JSON.parse(read(file)).refresh]).toEqual(['anew', 'anew'])
+})
+
+test('tokens that could not be saved at their renewal are saved when the run ends', async () => {
+  const { loans, provider, file, start } = await startRenewing()
+  const [before, run] = [read(file), await start('mine')]
+  provider.meanwhile = () => write(file, '{"half')
+  await expect(loans[0].value()).rejects.toThrow('cannot be read')
+  write(file, before)
+  await run.finish()
+  expect(JSON.parse(read(file)).refresh).toBe('refresh-2')
+})
+
+test("the agent's lock stays fresh during a slow renewal", async () => {
+  const { loans, provider, home } = await startRenewing()
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] })
+  onTestFinished(() => void vi.useRealTimers())
+  let touchedAt = 0
+  provider.meanwhile = () => {
+    utimesSync(home('.mine/lock'), 1, 1)
+    vi.advanceTimersByTime(5000)
+    touchedAt = statSync(home('.mine/lock')).mtimeMs
+  }
+  await loans[0].value()
+  expect([touchedAt > 1000, existsSync(home('.mine/lock'))]).toEqual([true, false])
 })
 
 test('a refused renewal says what to do, and leaves the file as it was', async () => {

@@ -5,15 +5,13 @@ import { digest } from '../../../lib/digest.ts'
 import type { ProfileKey, SettingsFile } from '../../../model/agent-profile.ts'
 import type { AgentNeeds } from '../../../model/covered-agent.ts'
 import { asLocalhost, spellPattern } from '../../../model/host-pattern.ts'
-import { type Document, mapTexts, textAt, valueAt, withValue } from '../documents.ts'
+import { type Document, mapTexts, textAt, valueAt, withOnly, withValue } from '../documents.ts'
 import type { Found, UserFiles } from '../user-files.ts'
 import type { Renewals } from './renewals.ts'
+import { isSecretAt, PLACEHOLDER, UNSIGNED } from './secrets.ts'
 
-const PLACEHOLDER = 'drawbridge-placeholder'
 /** So that the agent never tries to renew a placeholder. */
 const NEVER = Date.UTC(2200, 0)
-const SECRET_NAME =
-  /(^|[_-])key$|Key$|KEY$|(token|secret|password|authorization|headers)$|^(access|refresh)$/i
 
 interface Endpoint {
   /** A pattern. */
@@ -90,7 +88,7 @@ export class SignIn {
     const whole = files.document(file)
     if (!whole) return null
     const paths = keep?.map((pointer) => files.keysOf(pointer))
-    let document = paths?.reduce((kept, path) => withValue(kept, path, valueAt(whole, path)), {}) ?? whole
+    let document = paths ? withOnly(whole, paths) : whole
     for (const pointer of drop) document = withValue(document, files.keysOf(pointer), undefined)
     for (const { source, placeholder, declared } of this.#keys) {
       if (!placeholder || !('file' in source) || source.file !== file) continue
@@ -133,6 +131,7 @@ export class SignIn {
     })
     return () => {
       for (const end of ends) end()
+      renewals.saveAgain()
     }
   }
 
@@ -167,24 +166,6 @@ export class SignIn {
       placeholder: hosts.length > 0 && !other?.isInClear ? `${PLACEHOLDER}-${name}` : null,
     }
   }
-}
-
-const UNSIGNED = Buffer.from(PLACEHOLDER).toString('base64url')
-
-/** The pointers of what looks like a secret and is no placeholder. */
-export function readableSecrets(document: Document): string[] {
-  const found: string[] = []
-  mapTexts(document, (text, path) => {
-    // Capitals alone are the name of a variable.
-    const isHarmless = /^[A-Z_]*$/.test(text) || text.includes(PLACEHOLDER) || text.endsWith(UNSIGNED)
-    if (!isHarmless && isSecretAt(path)) found.push(path.join('.'))
-    return text
-  })
-  return found
-}
-
-function isSecretAt(path: readonly string[]): boolean {
-  return SECRET_NAME.test(path.at(-1) ?? '') || /headers$/i.test(path.at(-2) ?? '')
 }
 
 function endpointOf({ text }: Found): Endpoint[] {
