@@ -40,10 +40,19 @@ export default async function (stage) {
   })
   await drawbridge.page.close()
 
-  const calm = await interleave({ hosted, direct, status }, { rounds: 900, streak: 20 })
+  // Main reads only short texts itself, so this answer crosses the servers' thread.
+  const result = { content: [{ type: 'image', mimeType: 'image/png', data: 'AAAA' }] }
+  const picture = clocked(() => ours.call('quiet__answer', { result }))
+  const calm = await interleave({ hosted, picture, direct, status }, { rounds: 900, streak: 20 })
   const work = "A hosted server's tool"
   stage.report.add({ work, ours: calm.hosted, against: ['bridge_status', calm.status], atMost: 1.5 })
   stage.report.add({ work, ours: calm.hosted, against: ['called directly', calm.direct] })
+  stage.report.add({
+    work: 'A hosted tool whose answer is not text',
+    ours: calm.picture,
+    against: ['bridge_status', calm.status],
+    atMost: 1.5,
+  })
   await ours.call('noisy__flood')
   const busy = await interleave({ hosted }, { rounds: 900 })
   stage.report.add({
