@@ -26,6 +26,7 @@ import { Requests } from './requests/requests.ts'
 import type { ProcessesCore, Started } from './sandboxes/start.ts'
 import { ACCEPTED_FILE } from './settings/accepted.ts'
 import { LiveSettings } from './settings/live-settings.ts'
+import { TaskFolders } from './settings/task-folders.ts'
 import { View } from './window/view.ts'
 
 /** What has to exist first, because the keychain and the audit log are opened with it. */
@@ -57,7 +58,8 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
   // The settings are first read before there are keepers, and so before any process can be alive.
   let started: Started | null = null
   const isUnconfinedAlive = (): boolean => started?.processes.hasUnconfined() ?? false
-  const settings = new LiveSettings({ ...base, isUnconfinedAlive })
+  const taskFolders = new TaskFolders(base)
+  const settings = new LiveSettings({ ...base, taskFolders, isUnconfinedAlive })
   started = system.startProcesses({ ...base, settings, limitsOf: (owner) => chosenLimits.of(owner) })
   const { processes, places, limiter, heldChanges, network, authorities, provisions, writePeriods } = started
   const killSwitch = new KillSwitch({ ...base, latch: paths.latch, processes })
@@ -86,7 +88,8 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     clients,
     chosenLimits,
     keptTasks,
-    policies: new Policies({ ...base, settings, clients, places, networkChoices, keptTasks }),
+    taskFolders,
+    policies: new Policies({ ...base, settings, clients, places, networkChoices, keptTasks, taskFolders }),
     tools: new Tools(),
     content: new Content(),
     usage: new Usage(join(paths.data, 'usage.json')),

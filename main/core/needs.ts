@@ -36,6 +36,7 @@ import type { Grants } from './requests/grants.ts'
 import type { KillSwitch } from './requests/kill-switch.ts'
 import type { Requests } from './requests/requests.ts'
 import type { LiveSettings } from './settings/live-settings.ts'
+import type { TaskFolders } from './settings/task-folders.ts'
 import type { View } from './window/view.ts'
 
 export type PartName = keyof Parts
@@ -66,6 +67,7 @@ interface Parts {
   connections: Connections
   lentCredentials: LentCredentials
   keptTasks: KeptTasks
+  taskFolders: TaskFolders
   authorities: Authorities
   provisions: Provisions
   attachments: Attachments

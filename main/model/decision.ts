@@ -5,7 +5,7 @@ import type { Credentials } from './credential.ts'
 import type { GrantTerms } from './grant.ts'
 import type { Extra, ListItem } from './request.ts'
 import type { Allowlist, AllowlistEntry } from './settings.ts'
-import type { KeptTask, Task } from './task.ts'
+import type { KeptTask, Task, TaskStart } from './task.ts'
 
 /** The settings as they apply to one client, with its parent's cap. */
 export interface Policy {
@@ -43,7 +43,7 @@ export interface Allow {
   /** The user allowed this very call, in answer to its request. */
   answered?: boolean
   /** A remembered task, whose grants the gate gives before the action runs. */
-  starts?: { asked: Task; allowed: Task }
+  starts?: TaskStart
 }
 
 /** An answer that a request offers beside Deny, with what it would add. */
@@ -54,8 +54,8 @@ export type Offer = {
 } & (
   | { choice: 'once'; grant?: GrantTerms }
   | { choice: 'minutes' | 'repository' | 'folder'; grant: GrantTerms }
-  /** `entries` puts the task's folder on the allowlist, if it is not there. */
-  | { choice: 'task'; task: Task; entries: readonly AllowlistEntry[] }
+  /** With `ownsFolder`, the task's folder is not on the allowlist, and opens for this task alone. */
+  | { choice: 'task'; task: Task; ownsFolder: boolean }
   | {
       choice: 'always'
       entries: readonly AllowlistEntry[]

@@ -15,6 +15,8 @@ export interface GrantTerms {
   lenient?: boolean
   /** The task that it is a line of. */
   task?: TaskMark
+  /** Its folder is not on the allowlist for writing, and is open to this client only while the grant lasts. */
+  ownsFolder?: boolean
 }
 
 export interface Grant extends GrantTerms {
@@ -22,6 +24,10 @@ export interface Grant extends GrantTerms {
   clientId: string
   grantedAt: number
   expiresAt: number
+}
+
+export function ownFolderOf({ scope, ownsFolder }: GrantTerms): string | undefined {
+  return ownsFolder && scope.kind === 'folder' ? scope.path : undefined
 }
 
 export const SHORT_GRANT_MS = 15 * 60_000

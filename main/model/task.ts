@@ -24,6 +24,14 @@ export interface Task {
   minutes: number | null
 }
 
+/** What the gate needs to give a task's grants. */
+export interface TaskStart {
+  asked: Task
+  allowed: Task
+  /** The user has allowed its folder as one that is not on the allowlist. */
+  ownsFolder?: boolean
+}
+
 /** What the grants of one task share. */
 export interface TaskMark {
   id: string
@@ -44,6 +52,8 @@ export interface KeptTask {
   task: Task
   /** The digests of all the lines and notes that the user saw, the unticked lines included. */
   shown: readonly string[]
+  /** Its folder was not on the allowlist. Otherwise the task holds only while the folder stays there. */
+  ownsFolder?: boolean
 }
 
 /** What the card of a task shows. */

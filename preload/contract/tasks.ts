@@ -16,6 +16,8 @@ export interface KeptTaskView extends Pick<Task, 'for' | 'minutes'> {
 
 export interface TasksState {
   keptTasks: readonly KeptTaskView[]
+  /** Folders outside the allowlist that tasks have had, and whose programs are still distrusted. */
+  endedTaskFolders: readonly string[]
 }
 
 const byId = z.strictObject({ id: z.string() })
@@ -27,4 +29,5 @@ export const tasksCommands = {
     actsOnce: true,
   }),
   'task.forget': command('tightens', byId),
+  'task.trustFolder': command('loosens', z.strictObject({ path: z.string() })),
 }

@@ -19,6 +19,7 @@ const keptSchema = z.object({
     minutes: z.number().nullable(),
   }),
   shown: z.array(z.string()).readonly(),
+  ownsFolder: z.boolean().optional(),
 })
 
 export class KeptTasks {

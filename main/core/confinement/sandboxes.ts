@@ -49,7 +49,7 @@ export interface SandboxesCore extends EquipmentCore {
   watches: Watches
   clock: Clock
   audit: Pick<Recorder, 'note'>
-  settings: Pick<LiveSettings, 'folders' | 'folderEntries' | 'changed'>
+  settings: Pick<LiveSettings, 'guardedFolders' | 'folderEntries' | 'changed'>
 }
 
 export function systemBackend(platform: Platform): Backend {
@@ -107,7 +107,7 @@ export function createSandboxes(
       paths,
       fixed,
       folders,
-      allowlist: settings.folders,
+      allowlist: settings.guardedFolders,
       repositories,
       env,
       needs: config.needs,

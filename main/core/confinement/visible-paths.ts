@@ -31,7 +31,7 @@ export interface VisiblePathsOptions {
   paths: Paths
   fixed: FixedPaths
   folders: readonly Folder[]
-  /** Every folder of the allowlist, also those that this sandbox does not get. */
+  /** Every folder of the allowlist or of a task, also those that this sandbox does not get. */
   allowlist: readonly Folder[]
   repositories: readonly string[]
   env: Variables

@@ -190,6 +190,7 @@ export class ApprovalFlow {
   async #asWriter<T>(planned: Planned, allow: Allow, act: () => Promise<T>): Promise<T> {
     const writer = writerOf(planned, allow)
     if (!writer) return act()
+    if (writer.kind === 'edit') this.#parts.lateAnswers.noteEdit(writer.owner)
     const beginning = this.#parts.writers.begin(writer)
     const endWriting = beginning instanceof Promise ? await beginning : beginning
     try {

@@ -29,7 +29,12 @@ export function scratchPaths() {
 function noProcesses(paths) {
   const nothingStopped = async () => ({ stopped: 0, survivors: [], unconfined: [] })
   return {
-    processes: { stopAll: nothingStopped, stopOwner: nothingStopped, hasUnconfined: () => false },
+    processes: {
+      stopAll: nothingStopped,
+      stopOwner: nothingStopped,
+      hasUnconfined: () => false,
+      endSandboxes: () => [],
+    },
     places: { tmpOf: (id) => join(paths.cache, id), forget() {} },
     network: new ProxiedNetwork({ paths }),
     limiter: { defaults: defaultLimits(paths.platform, totalmem()) },

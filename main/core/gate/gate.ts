@@ -10,7 +10,7 @@ import type { Client } from '../../model/client.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
 import type { Grant, GrantTerms } from '../../model/grant.ts'
-import type { Task } from '../../model/task.ts'
+import type { TaskStart } from '../../model/task.ts'
 import type { Outcome, Recorder } from '../audit/entry.ts'
 import type { Clients } from '../clients/clients.ts'
 import type { KeptTasks } from '../clients/kept-tasks.ts'
@@ -176,9 +176,9 @@ export class Gate {
   }
 
   /** A task that the user starts without a request. */
-  startTask(client: Client, task: Task, by: string): void {
+  startTask(client: Client, start: TaskStart, by: string): void {
     this.#parts.killSwitch.assertEnabled()
-    this.#tasks.start(client, { asked: task, allowed: task }, by)
+    this.#tasks.start(client, start, by)
   }
 
   /** What the gate would do. Nothing is run, asked or recorded. */

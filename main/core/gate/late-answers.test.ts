@@ -73,8 +73,20 @@ test('a job runs once, also if the call comes again much later and a rule would 
   expect(world.ran[0].context.deadline).toBeLessThanOrEqual(Date.now())
   settings.set(['strictApprovals'], false, 'the user')
   await vi.advanceTimersByTimeAsync(3_600_000)
-  expect(await send()).toBe('run 1')
+  expect([await send(), await send(), await send()]).toEqual(['run 1', 'run 1', 'run 1'])
   expect(runs()).toBe(1)
+})
+
+test('the command of a job is new work once the client has heard of the job and then changed a file', async () => {
+  const { answer, send, call, settings, shop } = await startLate()
+  await answer('job')
+  settings.set(['strictApprovals'], false, 'the user')
+  const touches = [{ path: join(shop, 'a.ts'), access: 'write', nature: 'plain' }]
+  const edit = () => call('a', 'act', { kind: 'files', touches }).text
+  await edit()
+  expect(await send()).toBe('run 1')
+  await edit()
+  expect(await send()).toBe('run 4')
 })
 
 test('a job runs once if the call has come back before the answer, and its answer allows no second run', async () => {

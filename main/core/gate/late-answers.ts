@@ -56,12 +56,18 @@ export class LateAnswers {
     const hash = hashOf(planned)
     const late = all.find((one) => one.hash === hash)
     if (!late) return undefined
-    all.splice(all.indexOf(late), 1)
+    if (late.job) late.toldAt ??= Date.now()
+    else all.splice(all.indexOf(late), 1)
     return late.job?.then((result) =>
       withNews(result, [
-        'The user already ran this command as a job, so it was not run again. This is how that job began. Sending it once more would start a second run.',
+        'The user already ran this command as a job, so it was not run again. This is how that job began. If you do want a second run, add a comment to the command.',
       ]),
     )
+  }
+
+  /** The client has changed files. If it knew of its job by then, the same command is new work and no repeat. */
+  noteEdit(clientId: string): void {
+    for (const late of this.#of(clientId)) if (late.toldAt !== undefined) late.job = undefined
   }
 
   /** What the client has not been told yet. With `again`, also what it was told in the last ten minutes. */

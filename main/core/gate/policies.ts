@@ -10,6 +10,7 @@ import type { NetworkChoices } from '../clients/network-choices.ts'
 import { narrowTo } from '../hide/narrow-to.ts'
 import type { Paths } from '../host/paths.ts'
 import type { LiveSettings } from '../settings/live-settings.ts'
+import { type TaskFolders, withWritable } from '../settings/task-folders.ts'
 
 interface Parts {
   paths: Paths
@@ -19,6 +20,7 @@ interface Parts {
   networkChoices: NetworkChoices
   lentCredentials: LentCredentials
   keptTasks: KeptTasks
+  taskFolders: TaskFolders
 }
 
 export class Policies {
@@ -31,6 +33,7 @@ export class Policies {
       this.#cache = new WeakMap()
     }
     parts.settings.changed.on(forget)
+    parts.taskFolders.changed.on(forget)
     parts.clients.changed.on(forget)
     parts.networkChoices.changed.on(forget)
     parts.keptTasks.changed.on(forget)
@@ -43,9 +46,18 @@ export class Policies {
     return policy
   }
 
+  /** The most that a client and its runs can have: the allowlist, and the folders of the first starter's tasks. */
+  outerFoldersOf(clientId: string): readonly Folder[] {
+    const { clients, settings, taskFolders } = this.#parts
+    const parentId = clients.get(clientId)?.parentId
+    return parentId
+      ? this.outerFoldersOf(parentId)
+      : withWritable(settings.folders, taskFolders.open(clientId))
+  }
+
   #build(client: Client): Policy {
-    const { paths, settings, clients, places, networkChoices, lentCredentials } = this.#parts
-    const cap = this.#capOf(client.parentId === undefined ? null : clients.get(client.parentId))
+    const { paths, settings, places, networkChoices, lentCredentials } = this.#parts
+    const cap = this.#capOf(client)
     const own = networkOf(client)
     return {
       strict: settings.current.strictApprovals,
@@ -65,10 +77,11 @@ export class Policies {
     }
   }
 
-  /** A client with no parent is capped by the allowlist alone, and one whose parent has gone has nothing. */
-  #capOf(parent: Client | null | undefined): Pick<Policy, 'access' | 'network' | 'connections' | 'folders'> {
-    if (parent === null)
-      return { access: 'full', network: true, connections: 'open', folders: this.#parts.settings.folders }
+  /** A client with no parent is capped by the allowlist and its tasks, and one whose parent has gone has nothing. */
+  #capOf({ id, parentId }: Client): Pick<Policy, 'access' | 'network' | 'connections' | 'folders'> {
+    if (parentId === undefined)
+      return { access: 'full', network: true, connections: 'open', folders: this.outerFoldersOf(id) }
+    const parent = this.#parts.clients.get(parentId)
     return parent ? this.of(parent) : { access: 'confined', network: false, connections: 'off', folders: [] }
   }
 }

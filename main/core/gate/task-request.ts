@@ -9,8 +9,8 @@ import { describeLine } from '../permissions/permissions.ts'
 
 export type TaskOffer = Extract<Offer, { choice: 'task' }>
 
-const JOINS_ALLOWLIST =
-  'This adds the folder to the allowlist for writing. It stays there, for every client, until you remove it.'
+const NOT_LISTED =
+  'This folder is not on the allowlist for writing. It opens for this client alone, until the task ends.'
 
 const answerSchema = z.strictObject({
   /** Positions in the card's list. */
@@ -40,14 +40,14 @@ export function taskRequest(
   return { kind: 'task', blocks, form }
 }
 
-function formOf({ task, entries }: TaskOffer, home: string): Omit<TaskForm, 'preview'> {
+function formOf({ task, ownsFolder }: TaskOffer, home: string): Omit<TaskForm, 'preview'> {
   const isProgram = 'program' in task.for
   const label = isProgram ? 'Remember for this program and folder' : 'Keep for this project'
   return {
     for: task.for,
     lines: task.lines.map((line) => {
       const isFolder = line.scope.kind === 'folder'
-      const warnings = [line.warning, isFolder && entries.length > 0 && JOINS_ALLOWLIST].filter(Boolean)
+      const warnings = [line.warning, isFolder && ownsFolder && NOT_LISTED].filter(Boolean)
       return {
         text: describeLine(line, home) + (isFolder ? `. ${NOT_COVERED}` : ''),
         warning: warnings.join(' ') || undefined,

@@ -66,18 +66,20 @@ test('an answer can drop lines and shorten the time, but not lengthen it, and th
   }
 })
 
-test("a program's task puts its folder on the allowlist, and is remembered as it was answered after a restart", async () => {
+test("a program's task has its folder without the allowlist, and is remembered as it was answered after a restart", async () => {
   const first = start()
   const blog = join(first.paths.home, 'blog')
   const running = first.run(blog)
   await first.settle()
-  expect(first.requests.list()[0].form.lines[0].warning).toContain('adds the folder to the allowlist')
+  expect(first.requests.list()[0].form.lines[0].warning).toContain('for this client alone')
   await first.answerTask({ unticked: [0, 2] })
   expect(await running).toEqual(['folder', 'hosts'])
+  expect(first.settings.folders.map(({ path }) => path)).toEqual([first.shop])
   await first.stop()
 
   const second = start({ paths: first.paths, file: null, key: { bytes: Buffer.alloc(32, 1), isNew: false } })
   expect(await second.run(blog)).toEqual(['folder', 'hosts'])
+  expect(second.policies.of(second.clients.get('run_1')).folders).toMatchObject([{ path: blog }])
   second.clients.remove('run_1', 'its end')
   expect(second.grants.list()).toEqual([])
 })

@@ -3,20 +3,23 @@ import { digest } from '../../lib/digest.ts'
 import { newId } from '../../lib/ids.ts'
 import type { Client } from '../../model/client.ts'
 import type { Answer } from '../../model/request.ts'
-import { APP_IN_TASK_MINUTES, folderOfTask, type Task, type TaskMark, titleOfTask } from '../../model/task.ts'
+import {
+  APP_IN_TASK_MINUTES,
+  folderOfTask,
+  type TaskMark,
+  type TaskStart,
+  titleOfTask,
+} from '../../model/task.ts'
 import type { Recorder } from '../audit/entry.ts'
 import type { KeptTasks } from '../clients/kept-tasks.ts'
 import { shownOf } from '../permissions/task.ts'
 import type { Grants } from '../requests/grants.ts'
-import { allow } from '../settings/allow.ts'
-import type { LiveSettings } from '../settings/live-settings.ts'
 import type { Planned } from './planned.ts'
 import { readTaskAnswer, type TaskOffer } from './task-request.ts'
 
 interface Parts {
   audit: Recorder
   grants: Grants
-  settings: LiveSettings
   keptTasks: KeptTasks
 }
 
@@ -31,21 +34,20 @@ export class Tasks {
   }
 
   /** Carries out "Allow this task". */
-  accept({ client, policy }: Planned, { task: asked, entries }: TaskOffer, { by, form }: Answer): void {
-    const { audit, settings, keptTasks } = this.#parts
+  accept({ client }: Planned, { task: asked, ownsFolder }: TaskOffer, { by, form }: Answer): void {
+    const { audit, keptTasks } = this.#parts
     const { allowed, keep } = readTaskAnswer(asked, form)
     const folder = folderOfTask(allowed)
-    if (folder && entries.length > 0) allow(settings, entries, policy.home, by)
     if (folder && keep) {
       const summary = `Kept the task "${titleOfTask(allowed)}" for ${folder}`
       audit.record({ kind: 'grant', client, summary, decidedBy: by, detail: { task: allowed } })
-      keptTasks.keep({ folder, clientId: client.id, task: allowed, shown: shownOf(asked) })
+      keptTasks.keep({ folder, clientId: client.id, task: allowed, shown: shownOf(asked), ownsFolder })
     }
-    this.start(client, { asked, allowed }, by)
+    this.start(client, { asked, allowed, ownsFolder }, by)
   }
 
   /** Gives all of the grants or none. If the client still holds some from the same task, those are renewed. */
-  start(client: Client, { asked, allowed }: { asked: Task; allowed: Task }, by: string): void {
+  start(client: Client, { asked, allowed, ownsFolder }: TaskStart, by: string): void {
     const { grants } = this.#parts
     const askedDigest = digest(asked)
     const earlier = grants.of(client.id).filter(({ task }) => task?.asked === askedDigest)
@@ -61,9 +63,11 @@ export class Tasks {
     try {
       for (const { scope } of allowed.lines) {
         const limit = scope.kind === 'app' && { fromFirstUseMs: APP_IN_TASK_MINUTES * 60_000 }
+        const own = scope.kind === 'folder' && ownsFolder && { ownsFolder }
         const same = earlier.find((grant) => digest(grant.scope) === digest(scope))
         given.add(
-          grants.give(client, { scope, durationMs: minutes * 60_000, task, ...limit }, by, same?.id).id,
+          grants.give(client, { scope, durationMs: minutes * 60_000, task, ...limit, ...own }, by, same?.id)
+            .id,
         )
       }
     } catch (error) {

@@ -1,10 +1,9 @@
 // Asking for a task. Strict changes nothing here: only the user's answer, now or remembered, starts one.
 import { digest } from '../../lib/digest.ts'
 import type { Decision, Policy } from '../../model/decision.ts'
-import type { Grant } from '../../model/grant.ts'
+import { type Grant, ownFolderOf } from '../../model/grant.ts'
 import { folderOfTask, type KeptTask, type Task } from '../../model/task.ts'
-import { abbreviateHome, isInside } from '../host/paths.ts'
-import { canBeGranted } from './folder-grant.ts'
+import { folderOf, isInside } from '../host/paths.ts'
 import type { Permission } from './permission.ts'
 
 /** Once it is allowed, the client's grants with `task` set are the lines that the user left ticked. */
@@ -27,29 +26,32 @@ function decideTask({ task }: TaskAction, policy: Policy, grants: readonly Grant
   if (problem) return { verdict: 'deny', rule: problem }
   if (isLive(task, grants)) return { verdict: 'allow', rule: 'a task that the user has allowed' }
 
-  const isListed = folder === undefined || canBeGranted(folder, policy)
-  const remembered = isListed && policy.keptTasks.find((kept) => remembers(kept, task))
-  if (remembered) {
+  const ownsFolder = folder !== undefined && !isListed(folder, policy, grants)
+  const remembered = policy.keptTasks.find((kept) => remembers(kept, task))
+  if (remembered && (!ownsFolder || remembered.ownsFolder)) {
     const lines = task.lines.filter((line) =>
       remembered.task.lines.some((one) => digest(one) === digest(line)),
     )
     return {
       verdict: 'allow',
       rule: 'a remembered task',
-      starts: { asked: task, allowed: { ...task, lines } },
+      starts: { asked: task, allowed: { ...task, lines }, ownsFolder },
     }
   }
-  const entries = isListed
-    ? []
-    : [{ list: 'folders', value: abbreviateHome(folder, policy.home), access: 'write' } as const]
   return {
     verdict: 'ask',
     rule:
       'program' in task.for
         ? 'It runs in the sandbox, with all that it starts.'
         : 'One answer covers all of this, so that the work can go on without you.',
-    offers: [{ choice: 'task', task, entries, hint: 'The ticked lines, until the task ends.' }],
+    offers: [{ choice: 'task', task, ownsFolder, hint: 'The ticked lines, until the task ends.' }],
   }
+}
+
+/** Whether the client may write there without another of its tasks, which could end first. */
+function isListed(folder: string, policy: Policy, grants: readonly Grant[]): boolean {
+  const holder = folderOf(folder, policy.folders)
+  return holder?.access === 'write' && !grants.some((grant) => ownFolderOf(grant) === holder.path)
 }
 
 function whyNoTaskIn(folder: string, { home, own }: Policy): string | null {

@@ -117,9 +117,12 @@ export class Keepers implements Processes {
   }
 
   /** Ends the sandboxes that `isOutdated` picks, and gives the owners that had a command running. */
-  endSandboxes(isOutdated: (confinement: Confinement) => boolean): string[] {
-    const why = new Failure('denied', 'The allowlist has changed. Try again.')
-    return this.#inner.end((_, confinement) => confinement !== null && isOutdated(confinement), why)
+  endSandboxes(isOutdated: (confinement: Confinement, owner: string) => boolean): string[] {
+    const why = new Failure('denied', 'The allowed folders have changed. Try again.')
+    return this.#inner.end(
+      (owner, confinement) => confinement !== null && isOutdated(confinement, owner),
+      why,
+    )
   }
 
   hasUnconfined(): boolean {

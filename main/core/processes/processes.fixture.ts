@@ -25,6 +25,9 @@ export function realProcesses(options: { paths?: Paths } & Partial<ProcessesOpti
   const settings = {
     current: settingsSchema.parse({}),
     folders: [],
+    get guardedFolders() {
+      return settings.folders
+    },
     folderEntries: new Map(),
     changed: new Signal(),
     exposures: 0,

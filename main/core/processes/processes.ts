@@ -74,6 +74,8 @@ export interface Processes {
   /** Who owns a process, by the kernel's account of its ancestors. Null if Drawbridge did not start it. */
   ownerOf(pid: number): string | null
   stopOwner(owner: string): Promise<StopReport>
+  /** Ends the matching sandboxes with all that runs in them, and gives the owners of those that were busy. */
+  endSandboxes(isOutdated: (confinement: Confinement, owner: string) => boolean): string[]
   /** Stops every owner's processes. */
   stopAll(): Promise<StopReport>
   /** Whether an unconfined process other than the app's helpers is alive. */

@@ -51,7 +51,9 @@ export class OwnCode {
   isSecret(path: string): boolean {
     const { places, settings } = this.#core
     const real = realOrSame(path)
-    return /^\/(proc|sys|dev)\//.test(real) || places.natureToReader(real, settings.folders) !== 'plain'
+    return (
+      /^\/(proc|sys|dev)\//.test(real) || places.natureToReader(real, settings.guardedFolders) !== 'plain'
+    )
   }
 
   /**
@@ -67,7 +69,7 @@ export class OwnCode {
       for (const named of modules) {
         const folder = realOrSame(named)
         const mayBePlanted =
-          folder !== named && folderOf(named, this.#core.settings.folders)?.access === 'write'
+          folder !== named && folderOf(named, this.#core.settings.guardedFolders)?.access === 'write'
         // A link of that name could otherwise bring in any folder.
         if (basename(folder) === 'node_modules' && (isReviewed || !mayBePlanted)) this.addFolder(folder)
       }
@@ -97,7 +99,7 @@ export class OwnCode {
       folder === '/tmp' ||
       !this.#mayShow(folder) ||
       [...own, ...credentials].some((path) => isInside(path, folder)) ||
-      this.#core.settings.folders.some(({ path }) => path !== folder && isInside(path, folder))
+      this.#core.settings.guardedFolders.some(({ path }) => path !== folder && isInside(path, folder))
     )
   }
 }

@@ -36,7 +36,7 @@ test.each([
     { path: join(home, 'shop'), access: 'write', hide: [] },
     { path: join(home, 'docs'), access: 'read', hide: [] },
   ]
-  const core = { paths, places: createPlaces(paths), settings: { folders } }
+  const core = { paths, places: createPlaces(paths), settings: { guardedFolders: folders } }
   const found = filesOfProgram([command], { PATH: '/usr/bin:/bin' }, folders)
   const mounts = mountsOfProgram(found, [{ target: join(home, '.mine') }], core)
   expect(mounts.map(({ target }) => relative(home, target))).toEqual(shown)

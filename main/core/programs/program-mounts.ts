@@ -37,7 +37,7 @@ export function mountsOfProgram(
   core: OwnCodeContext,
 ): Mount[] {
   const mayShow = (folder: string): boolean => {
-    const allowed = folderOf(folder, core.settings.folders)
+    const allowed = folderOf(folder, core.settings.guardedFolders)
     // The project around a script may be an allowed folder that this run was not given.
     if (allowed && (allowed.access === 'write' || basename(folder) !== 'node_modules')) return false
     return !standIns.some(({ target }) => isInside(target, folder))

@@ -32,6 +32,7 @@ export function startStandaloneProcesses(
       settings: {
         current: settingsSchema.parse({}),
         folders: [],
+        guardedFolders: [],
         folderEntries: new Map(),
         changed: new Signal(),
         markExposed: doNothing,

@@ -45,7 +45,10 @@ export interface ProcessesCore {
   onQuit: OnQuit
   limitsOf(owner: string): Limits
   audit: Pick<Recorder, 'note'>
-  settings: Pick<LiveSettings, 'current' | 'folders' | 'folderEntries' | 'changed' | 'markExposed'>
+  settings: Pick<
+    LiveSettings,
+    'current' | 'folders' | 'guardedFolders' | 'folderEntries' | 'changed' | 'markExposed'
+  >
 }
 
 export interface ProcessesOptions {
@@ -92,7 +95,7 @@ export function startProcesses(
     own: env,
     allowedNames: () => settings.current.allowlist.env,
     isAgentsToWrite: (entry) =>
-      [entry, realOrSame(entry)].some((path) => folderOf(path, settings.folders)?.access === 'write'),
+      [entry, realOrSame(entry)].some((path) => folderOf(path, settings.guardedFolders)?.access === 'write'),
     readLogin: (start) =>
       readLoginShell((...call) => capture((order) => processes.spawnBare(order), ...call), start, health),
   })
@@ -139,11 +142,16 @@ export function startProcesses(
     ),
   )
 
-  let allowed = settings.folders
+  let known = { allowed: settings.folders, guarded: settings.guardedFolders }
   settings.changed.on(() => {
-    const before = allowed
-    allowed = settings.folders
-    const owners = processes.endSandboxes((confinement) => hasLostAccess(confinement, before, allowed))
+    const before = known
+    known = { allowed: settings.folders, guarded: settings.guardedFolders }
+    // The second comparison finds a task's folder in which the allowlist has come to hide something.
+    const owners = processes.endSandboxes(
+      (held) =>
+        hasLostAccess(held, before.allowed, known.allowed) ||
+        hasLostAccess(held, before.guarded, known.guarded),
+    )
     if (owners.length > 0)
       audit.note({
         kind: 'system',

@@ -13,22 +13,27 @@ export interface ResolvedFolders {
   entries: Map<string, { real: string; released: string[] } | { problem: string }>
 }
 
+/** @param taskFolders Where clients could write beside the allowlist, by real path. */
 export function resolveFolders(
   listed: Allowlist['folders'],
   home: string,
   releasedHide: ReleasedHide = [],
+  taskFolders: readonly string[] = [],
 ): ResolvedFolders {
   const found = listed.map((entry) => {
     const typed = resolve(expandHome(entry.path, home))
     return { ...entry, typed, real: realFolder(typed) }
   })
+  const writable = [
+    ...found.filter(({ access }) => access === 'write'),
+    ...taskFolders.map((path) => ({ typed: path, real: path })),
+  ]
   const byPath = new Map<string, Folder>()
   const entries: ResolvedFolders['entries'] = new Map()
   for (const { path, access, hide, typed, real } of found) {
     // An agent could have put that link there, to turn the entry into one for any folder.
-    const leavesWritableFolder = found.some(
+    const leavesWritableFolder = writable.some(
       (outer) =>
-        outer.access === 'write' &&
         outer.real &&
         outer.typed !== typed &&
         real &&

@@ -31,6 +31,7 @@ import { SCHEMA_FILE } from './json-schema.ts'
 import { findLoosenings, type Loosening } from './loosening.ts'
 import { defaultSettings, parseSettings } from './parse.ts'
 import { type Reading, SettingsFile } from './settings-file.ts'
+import { type TaskFolders, withWritable } from './task-folders.ts'
 
 interface Parts {
   paths: Paths
@@ -40,6 +41,7 @@ interface Parts {
   notices: Notices
   watches: Watches
   requests: Requests
+  taskFolders: TaskFolders
   /** Whether an unconfined agent process is alive, which keeps the settings exposed. */
   isUnconfinedAlive(): boolean
 }
@@ -55,6 +57,7 @@ export class LiveSettings {
   readonly #file: SettingsFile
   readonly #accepted: Accepted
   #resolved: ResolvedFolders = { folders: [], entries: new Map() }
+  #guarded: readonly Folder[] = []
   #reading: Reading | null = null
   #confirmation: OpenedRequest | null = null
 
@@ -65,12 +68,18 @@ export class LiveSettings {
     this.#file = new SettingsFile(parts.paths.settings, parts.watches, () => this.#reload())
     this.#publish()
     this.#reload()
+    parts.taskFolders.changed.on(() => this.#publish())
     if (this.#accepted.isFirstStart) parts.notices.dismiss(LOOSENED_NOTICE)
   }
 
-  /** The allowed folders that exist, by real path. */
+  /** The allowed folders that exist, by real path. These are for every client. A guard reads `guardedFolders`. */
   get folders(): readonly Folder[] {
     return this.#resolved.folders
+  }
+
+  /** Wherever a client may have been: the allowed folders, and those of live and ended tasks. It gives no access. */
+  get guardedFolders(): readonly Folder[] {
+    return this.#guarded
   }
 
   get folderEntries(): ResolvedFolders['entries'] {
@@ -180,7 +189,7 @@ export class LiveSettings {
     // Linked into a writable allowed folder, the file is within reach of confined commands too.
     const { realPath } = this.#file
     const isInReach =
-      !isInside(realPath, this.#parts.paths.data) && folderOf(realPath, this.folders)?.access === 'write'
+      !isInside(realPath, this.#parts.paths.data) && folderOf(realPath, this.#guarded)?.access === 'write'
     return this.#accepted.exposed || isInReach
   }
 
@@ -246,12 +255,16 @@ export class LiveSettings {
   #publish(): void {
     const { settings } = this.#accepted
     const next = this.#reading?.problem ? { ...settings, strictApprovals: true } : settings
+    const { remembered } = this.#parts.taskFolders
     const resolved = resolveFolders(
       next.allowlist.folders,
       this.#parts.paths.home,
       this.#accepted.releasedHide,
+      remembered,
     )
-    if (isDeepStrictEqual(next, this.current) && isDeepStrictEqual(resolved, this.#resolved)) return
+    const guarded = withWritable(resolved.folders, remembered)
+    if (isDeepStrictEqual([next, resolved, guarded], [this.current, this.#resolved, this.#guarded])) return
+    this.#guarded = guarded
     this.current = next
     this.#resolved = resolved
     this.changed.emit()

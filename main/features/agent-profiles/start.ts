@@ -45,7 +45,7 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
 
   function filesFor(profile: NamedProfile, folder: string, env: Variables): UserFiles {
     const isAgentsToWrite = (path: string): boolean =>
-      isInside(path, folder) || folderOf(path, settings.folders)?.access === 'write'
+      isInside(path, folder) || folderOf(path, settings.guardedFolders)?.access === 'write'
     return new UserFiles(profile, { home: paths.home, folder, env, isAgentsToWrite })
   }
 

@@ -106,7 +106,7 @@ export class Catalog {
     const { paths, settings } = this.#core
     const args = entry.args.map((arg) => expandHome(arg, paths.home))
     const executable = findProgram(expandHome(entry.command, paths.home), paths.home, env.PATH ?? '') ?? null
-    const files = executable ? filesOfProgram([executable, ...args], env, settings.folders) : []
+    const files = executable ? filesOfProgram([executable, ...args], env, settings.guardedFolders) : []
     // Behind a wrapper script, a known agent needs its sign-in and its models all the same.
     const programs = [entry.command, ...files.flatMap(({ path, isCode }) => (isCode ? [path] : []))]
     const known = KNOWN.find(({ command }) => programs.some((path) => basename(path, '.exe') === command))

@@ -3,6 +3,7 @@ import type { Needs } from '../../core/needs.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import type { Bridge } from '../../model/bridge.ts'
 import type { AgentSignIns } from '../../model/covered-agent.ts'
+import { starterIdOf } from '../../model/run.ts'
 import { Attached } from './attached.ts'
 import { Catalog } from './catalog.ts'
 import { Inboxes } from './inbox.ts'
@@ -34,6 +35,7 @@ type Parts = Needs<
   | 'grants'
   | 'clients'
   | 'policies'
+  | 'taskFolders'
   | 'places'
   | 'processes'
   | 'tools'
@@ -86,10 +88,14 @@ export function startAgents(core: Parts, bridge: Bridge, signIns: AgentSignIns):
 
   catalog.changed.on(offerTools)
   settings.changed.on(findAgents)
-  settings.changed.on(() => {
-    for (const run of confined())
-      if (!folderOf(run.record.folder, settings.folders)) run.end('its folder left the allowlist')
-  })
+  const endRunsWithoutFolder = (why: string): void => {
+    for (const run of confined()) {
+      const folders = core.policies.outerFoldersOf(starterIdOf(run.record) ?? run.id)
+      if (!folderOf(run.record.folder, folders)) run.end(why)
+    }
+  }
+  settings.changed.on(() => endRunsWithoutFolder('its folder left the allowlist'))
+  core.taskFolders.changed.on(() => endRunsWithoutFolder('the task that had its folder ended'))
   killSwitch.changed.on(followKillSwitch)
   clients.narrowed.on(({ id }) => store.get(id)?.end('its access was narrowed'))
   clients.removed.on(({ id, parentId }) => {

@@ -1,11 +1,16 @@
 // What follows for grants, requests and processes when the user changes something.
 
+import { isInside } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { canBeGranted } from '../../core/permissions/folder-grant.ts'
 import { doubtsAbout } from '../../core/processes/doubts.ts'
+import { hasLostAccess } from '../../core/sandboxes/start.ts'
+import { withWritable } from '../../core/settings/task-folders.ts'
 import type { Client } from '../../model/client.ts'
+import { type Grant, ownFolderOf } from '../../model/grant.ts'
 
 type Parts = Needs<
+  | 'audit'
   | 'host'
   | 'notices'
   | 'settings'
@@ -22,18 +27,45 @@ type Parts = Needs<
 export function followChanges(core: Parts): void {
   const { settings, grants, requests, clients, policies, killSwitch, processes, tools, notices, host } = core
 
+  const hasLostFolder = ({ scope, clientId }: Grant): boolean => {
+    const client = clients.get(clientId)
+    return scope.kind === 'folder' && !(client && canBeGranted(scope.path, policies.of(client)))
+  }
+
   let listed = settings.folders
   settings.changed.on(() => {
     const removed = listed.filter(({ path }) => !settings.folders.some((folder) => folder.path === path))
     listed = settings.folders
     if (settings.current.strictApprovals)
       grants.revokeAll('Strict approvals', ({ lenient }) => lenient === true)
-    grants.revokeAll('its folder leaving the allowlist', ({ scope, clientId }) => {
-      const client = clients.get(clientId)
+    grants.revokeAll('its folder leaving the allowlist', (grant) => {
+      const { scope, ownsFolder } = grant
       if (scope.kind !== 'folder') return false
-      const hasLostEntry = removed.some(({ path }) => path === scope.path)
-      return hasLostEntry || !(client && canBeGranted(scope.path, policies.of(client)))
+      // What an entry above or below a task's own folder hid or kept read-only would otherwise open to the task.
+      const bearsOnIt = (path: string): boolean =>
+        ownsFolder ? isInside(path, scope.path) || isInside(scope.path, path) : path === scope.path
+      return removed.some(({ path }) => bearsOnIt(path)) || hasLostFolder(grant)
     })
+  })
+
+  grants.ended.on((grant) => {
+    const path = ownFolderOf(grant)
+    if (path === undefined) return
+    grants.revokeAll("the end of its folder's task", hasLostFolder)
+    // A `drawbridge run` stops with its task, and its empty sandbox is kept warm for the next run.
+    if (clients.get(grant.clientId)?.origin.kind === 'run') return
+    const descends = (id: string | undefined): boolean =>
+      id !== undefined && (id === grant.clientId || descends(clients.get(id)?.parentId))
+    const left = policies.outerFoldersOf(grant.clientId)
+    const owners = processes.endSandboxes(
+      (held, owner) => descends(owner) && hasLostAccess(held, withWritable(left, [path]), left),
+    )
+    if (owners.length > 0)
+      core.audit.note({
+        kind: 'system',
+        summary: `Stopped the processes that held ${path}, whose task has ended`,
+        detail: { owners },
+      })
   })
 
   grants.ended.on(({ clientId, scope: ended }) => {

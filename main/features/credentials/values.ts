@@ -159,7 +159,7 @@ export class Values {
   /** The command runs unconfined and unasked, so it must not be a client's to rewrite, nor to point elsewhere. */
   async #writableFileIn([program = '', ...args]: readonly string[]): Promise<string | undefined> {
     const { processes, settings, paths } = this.#core
-    const isWritable = (path: string): boolean => folderOf(path, settings.folders)?.access === 'write'
+    const isWritable = (path: string): boolean => folderOf(path, settings.guardedFolders)?.access === 'write'
     // Shells and git run what their files in home say, and one that does not exist yet cannot be protected.
     if (isWritable(realOrSame(paths.home))) return 'the home folder, where programs find their settings'
     // As for every helper, the folders on PATH that clients can write are left out.

@@ -32,7 +32,8 @@ export function serveWindow(
   view.plan('change.undo', async ({ id }) => {
     using planned = await changes.open(id)
     const tops = topsOf(pathsOf(planned.change.steps))
-    const keepsInode = (path: string): boolean => places.natureOf(path, settings.folders) === 'executes-later'
+    const keepsInode = (path: string): boolean =>
+      places.natureOf(path, settings.guardedFolders) === 'executes-later'
     return {
       summary: `Undo the change of ${tops.length === 1 ? nameOf(tops[0] ?? '') : countOf(tops.length, 'path')}`,
       detail: { undoes: id },

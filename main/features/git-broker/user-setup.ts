@@ -71,7 +71,8 @@ export class UserSetup {
     const { paths, places, settings } = this.#parts
     const path = join(paths.home, name)
     const real = realOrSame(path)
-    const isOpenTarget = this.#isInWritableFolder(real) && places.natureOf(real, settings.folders) === 'plain'
+    const isOpenTarget =
+      this.#isInWritableFolder(real) && places.natureOf(real, settings.guardedFolders) === 'plain'
     if (this.#isInWritableFolder(path) || isOpenTarget) throw this.#distrust(path)
     return path
   }
@@ -91,7 +92,7 @@ export class UserSetup {
   }
 
   #isInWritableFolder(path: string): boolean {
-    return folderOf(path, this.#parts.settings.folders)?.access === 'write'
+    return folderOf(path, this.#parts.settings.guardedFolders)?.access === 'write'
   }
 
   #distrust(path: string): Failure {

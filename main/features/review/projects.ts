@@ -4,6 +4,7 @@ import { cleanText } from '../../core/audit/redact.ts'
 import { folderOf, isInside } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { EndWriting, Writer } from '../../core/processes/writers.ts'
+import { withWritable } from '../../core/settings/task-folders.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import type { NamedWriter } from './attribution.ts'
 import { FollowedProject, type ProjectParts } from './followed-project.ts'
@@ -14,7 +15,7 @@ const LONGEST_TITLE = 300
 /** A run with a worktree of its own writes these parts of its repository. */
 const INSIDE_OF_REPOSITORY = /\/\.(git|worktrees)(\/.*)?$/
 
-type Parts = Needs<'settings' | 'grants' | 'clients' | 'keychain'> & ProjectParts
+type Parts = Needs<'settings' | 'taskFolders' | 'grants' | 'clients' | 'keychain'> & ProjectParts
 
 export class Projects {
   readonly #parts: Parts
@@ -40,7 +41,10 @@ export class Projects {
 
   /** The projects in which these paths lie, and those that lie in them. */
   around({ kind, paths }: Pick<Writer, 'kind' | 'paths'>): FollowedProject[] {
-    const writable = this.#parts.settings.folders.filter(({ access }) => access === 'write')
+    const { settings, taskFolders } = this.#parts
+    const writable = withWritable(settings.folders, taskFolders.open()).filter(
+      ({ access }) => access === 'write',
+    )
     const allowed = writable.map(({ path }) => path)
     const folders = (paths ?? allowed).flatMap((path) => {
       const top = folderOf(path, writable)?.path

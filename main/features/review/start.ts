@@ -24,6 +24,7 @@ type Parts = Needs<
   | 'audit'
   | 'keychain'
   | 'settings'
+  | 'taskFolders'
   | 'grants'
   | 'clients'
   | 'writers'
@@ -76,7 +77,11 @@ export async function startTimeline(core: Parts): Promise<void> {
     thread,
     addon: loadListingAddon(paths.native),
     circumstances: () => ({
-      privacy: { platform: paths.platform, paths: [...own, ...credentials], folders: settings.folders },
+      privacy: {
+        platform: paths.platform,
+        paths: [...own, ...credentials],
+        folders: settings.guardedFolders,
+      },
       now: clock.latest(),
     }),
     onCaughtUp(folder, { steps, finished }) {

@@ -106,11 +106,11 @@ export async function launch(parts: LaunchParts, request: RunRequest, link: CliL
 
 /** The program alone is followed. Otherwise `cat ~/notes` would bring that file into the sandbox. */
 async function mountsFor({ executable, folder, env }: TypedCommand, core: LaunchCore): Promise<Mount[]> {
-  const writable = [...core.settings.folders, { path: folder, access: 'write', hide: [] } as const]
+  const writable = [...core.settings.guardedFolders, { path: folder, access: 'write', hide: [] } as const]
   const base = await core.processes.environment()
   const path = [...addedToPath(env, base), base.PATH].join(':')
   const files = filesOfProgram([executable], { ...base, PATH: path }, writable)
-  // The folder may not be on the allowlist yet, and a project around the program must not be laid over it.
+  // The folder may be new to Drawbridge, and a project around the program must not be laid over it.
   return mountsOfProgram(files, [{ source: folder, target: folder, access: 'write' }], core)
 }
 

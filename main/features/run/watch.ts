@@ -2,6 +2,7 @@
 import { folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { hasLostAccess } from '../../core/sandboxes/start.ts'
+import type { Folder } from '../../model/confinement.ts'
 import type { Grant } from '../../model/grant.ts'
 import { asLocalhost, spellTarget } from '../../model/host-pattern.ts'
 import type { Run } from './run.ts'
@@ -24,12 +25,14 @@ export function watchRun(core: WatchParts, run: Run, grant: Grant): () => void {
   const stop = (by: string): void => void run.stop(killSwitch.state ? 'the kill switch' : by)
   const stopForGrant = (): void => {
     if (!clients.get(client.id)) stop('the removal of its client')
-    else if (folderOf(folder, settings.folders)?.access !== 'write') stop('a change of the allowlist')
+    else if (!grant.ownsFolder && folderOf(folder, settings.folders)?.access !== 'write')
+      stop('a change of the allowlist')
     else stop('the end of its task')
   }
   const current = clients.get(client.id)
   const held = { folders: current ? core.policies.of(current).folders : [], network: 'hosts' } as const
-  const allowedAtStart = settings.folders
+  const allowed = (): readonly Folder[] => core.policies.outerFoldersOf(client.id)
+  const allowedAtStart = allowed()
   const said = new Set<string>()
   const sayOnce = (text: string): void => {
     if (said.has(text) || said.size >= MOST_NOTES) return
@@ -46,7 +49,7 @@ export function watchRun(core: WatchParts, run: Run, grant: Grant): () => void {
     grants.ended.on(({ id }) => id === grant.id && stopForGrant()),
     // Its sandbox is ended anyway. This gives the reason.
     settings.changed.on(
-      () => hasLostAccess(held, allowedAtStart, settings.folders) && stop('a change of the allowlist'),
+      () => hasLostAccess(held, allowedAtStart, allowed()) && stop('a change of the allowlist'),
     ),
     clients.narrowed.on(({ id }) => id === client.id && stop('a change of its network')),
     requests.changed.on(() => {

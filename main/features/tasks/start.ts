@@ -8,11 +8,21 @@ import { titleOfTask } from '../../model/task.ts'
 import { requestAccess } from './request-access.ts'
 
 type Parts = Needs<
-  'paths' | 'places' | 'tools' | 'view' | 'grants' | 'clients' | 'policies' | 'keptTasks' | 'gate'
+  | 'paths'
+  | 'places'
+  | 'tools'
+  | 'view'
+  | 'grants'
+  | 'clients'
+  | 'policies'
+  | 'keptTasks'
+  | 'gate'
+  | 'settings'
+  | 'taskFolders'
 >
 
 export function startTasks(core: Parts): void {
-  const { view, grants, clients, policies, keptTasks, gate } = core
+  const { view, grants, clients, policies, keptTasks, gate, settings, taskFolders } = core
 
   core.tools.set('tasks', [requestAccess(core)])
   view.handle('task.end', ({ id }, by) => void grants.revokeAll(by, ({ task }) => task?.id === id))
@@ -37,9 +47,13 @@ export function startTasks(core: Parts): void {
       throw new Failure('invalid_input', 'This task starts when you use drawbridge run in its folder.')
     const client = clients.list().find((one) => one.id === clientId)
     if (!client) throw new Failure('not_found', 'That client is not paired.')
-    if (realFolder(kept.folder) !== kept.folder || !canBeGranted(kept.folder, policies.of(client)))
+    const ownsFolder = kept.ownsFolder && client.origin.kind !== 'run' && !canBeGranted(kept.folder, settings)
+    if (
+      realFolder(kept.folder) !== kept.folder ||
+      !(ownsFolder || canBeGranted(kept.folder, policies.of(client)))
+    )
       throw new Failure('conflict', `${kept.folder} is no longer a writable allowed folder for this client.`)
-    gate.startTask(client, kept.task, by)
+    gate.startTask(client, { asked: kept.task, allowed: kept.task, ownsFolder }, by)
   })
   view.plan('task.forget', ({ id }) => {
     const kept = keptTasks.list().find((one) => one.id === id)
@@ -47,4 +61,16 @@ export function startTasks(core: Parts): void {
     const summary = `Forget the task "${titleOfTask(kept.task)}" for ${kept.folder}`
     return { summary, run: () => keptTasks.forget(id) }
   })
+
+  const hasEnded = (path: string): boolean =>
+    !taskFolders.open().includes(path) && !canBeGranted(path, settings)
+  view.slice('endedTaskFolders', () => taskFolders.remembered.filter(hasEnded), [
+    taskFolders.changed,
+    settings.changed,
+  ])
+  view.plan('task.trustFolder', ({ path }) =>
+    taskFolders.remembered.includes(path)
+      ? { summary: `Trust the programs in ${path} again`, run: () => taskFolders.forget(path) }
+      : null,
+  )
 }

@@ -75,7 +75,7 @@ export class PrivateHome {
           .catch((error) => sides.warn(`It was not given your conversations: ${messageOf(error)}.`))
       if (profile.conversations) await conversations.give(sides, profile.conversations)
       const isPlain = (path: string): boolean =>
-        core.places.natureToReader(path, core.settings.folders) === 'plain'
+        core.places.natureToReader(path, core.settings.guardedFolders) === 'plain'
       await giveInstructions(sides, this.#heldBy, isPlain)
       for (const [name, text] of Object.entries(profile.files)) sides.give(name, text)
       for (const entry of profile.settings)
@@ -151,7 +151,7 @@ export class PrivateHome {
       if (
         !source ||
         !lstatOf(source)?.isDirectory() ||
-        places.natureToReader(source, settings.folders) !== 'plain'
+        places.natureToReader(source, settings.guardedFolders) !== 'plain'
       )
         return []
       // A mount shows all that is below it, and no pattern hides anything there.

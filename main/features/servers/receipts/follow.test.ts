@@ -25,7 +25,7 @@ function workspace(files) {
     {
       paths,
       places: createPlaces(paths),
-      settings: { folders: [{ path: shop, access: 'write', hide: [] }] },
+      settings: { guardedFolders: [{ path: shop, access: 'write', hide: [] }] },
       processes: {
         environment: async () => ({ PATH: `${dirname(tools[0])}:/usr/bin:/bin`, HOME: paths.home }),
       },

@@ -80,7 +80,7 @@ export class Inspector {
 
   /** Whether a confined agent could change the file, or where its name leads. */
   isWritable({ path, real }: Pick<Pin, 'path' | 'real'>): boolean {
-    return [path, real].some((each) => folderOf(each, this.#core.settings.folders)?.access === 'write')
+    return [path, real].some((each) => folderOf(each, this.#core.settings.guardedFolders)?.access === 'write')
   }
 
   async #inspect(entry: Declared): Promise<Inspection> {
@@ -118,7 +118,7 @@ export class Inspector {
       join(paths.home, name),
     )
     return (
-      folderOf(real, settings.folders) !== undefined ||
+      folderOf(real, settings.guardedFolders) !== undefined ||
       ![...SYSTEM, ...toolchains].some((folder) => isInside(real, folder))
     )
   }
@@ -171,7 +171,7 @@ export class Inspector {
       const isKept =
         isCode &&
         size <= room &&
-        folderOf(real, this.#core.settings.folders) &&
+        folderOf(real, this.#core.settings.guardedFolders) &&
         (SCRIPT_ENDINGS.test(real) || firstLineOf(real).startsWith('#!'))
       const text = isKept ? readSmallFile(real) : ''
       if (isKept) room -= size
