@@ -6,6 +6,8 @@ import { startGate } from '../../core/gate/gate.fixture.ts'
 import { decide } from '../../core/permissions/permissions.ts'
 import { startTasks } from './start.ts'
 
+const QUIET = ['ignore', 'ignore', 'ignore']
+
 /** ~/blog is not on the allowlist, unless `folders` has it. */
 function start({ folders = [{ path: '~/shop', access: 'write' }], ...options } = {}) {
   const core = startGate({ file: { allowlist: { folders } }, ...options })
@@ -116,6 +118,7 @@ test("the task's end stops the sandboxes that hold its folder, and no other clie
       argv: ['sh', '-c', script],
       cwd: shop,
       label: 'a job',
+      stdio: QUIET,
     })
   const end = await allow()
   const own = await spawn('a', `touch ${blog}/own; sleep 600`)
@@ -128,7 +131,7 @@ test("the task's end stops the sandboxes that hold its folder, and no other clie
   expect(await other.exited).toMatchObject({ code: 0 })
 })
 
-test("a task's folder that has become a link is left out of the next sandbox", async () => {
+test("a task's folder that has become a link gets no sandbox", async () => {
   const { allow, policy, processes, blog, shop, paths } = start({ env: { PATH: process.env.PATH } })
   await allow()
   mkdirSync(join(paths.home, 'diary'))
@@ -136,6 +139,6 @@ test("a task's folder that has become a link is left out of the next sandbox", a
   symlinkSync(join(paths.home, 'diary'), blog)
   const confinement = { folders: policy('a').folders, network: 'off' }
   const argv = ['sh', '-c', `touch ${blog}/leak`]
-  await (await processes.spawn({ owner: 'a', confinement, argv, cwd: shop, label: 'a job' })).exited
-  expect(existsSync(join(paths.home, 'diary/leak'))).toBe(false)
+  const spawning = processes.spawn({ owner: 'a', confinement, argv, cwd: shop, label: 'a job', stdio: QUIET })
+  await expect(spawning).rejects.toThrow('has become a link')
 })

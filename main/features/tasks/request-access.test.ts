@@ -1,7 +1,8 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { afterEach, expect, test, vi } from 'vitest'
 import { createPlaces } from '../../core/confinement/places.ts'
+import { repositoryField } from '../../core/files/project.ts'
 import { startGate } from '../../core/gate/gate.fixture.ts'
 import { confinementFor, decide } from '../../core/permissions/permissions.ts'
 import { planCommand } from '../../core/programs/command-plan.ts'
@@ -185,6 +186,17 @@ test('on an open network no host is a line, since unticking it would stop nothin
   clients.update('a', { byHost: false }, 'the test')
   expect(await ask({ hosts: ['a.example'] })).toContain('need not ask')
   expect((await allow({ hosts: ['a.example'], git: ['sign'] })).lines).toHaveLength(1)
+})
+
+test("a write's request offers the repository only if all of its files are in it", () => {
+  const { decision, policy, web, shop } = start()
+  const touch = (path) => ({ ...write(path).touches[0], ...repositoryField(dirname(path), policy().folders) })
+  const offered = (...paths) =>
+    decision({ kind: 'files', touches: paths.map(touch) }).offers.find(
+      ({ choice }) => choice === 'repository',
+    )
+  expect(offered(join(web, 'a.ts'), join(web, 'src/b.ts')).grant.scope.path).toBe(web)
+  expect(offered(join(web, 'a.ts'), join(shop, 'notes/b.md'))).toBeUndefined()
 })
 
 test("a command's request offers its outermost repository, whose sandbox writes only there and hides as before", async () => {

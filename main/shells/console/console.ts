@@ -66,8 +66,8 @@ function readCommands(core: Parts, quit: () => void): void {
   const showNext = (): void => {
     const waiting = requests.list()
     const same = waiting.find(({ id }) => id === shown?.request.id)
-    // A request is shown again when it gains an answer, as it does once its call has stopped waiting.
-    if (same && same.choices.length === shown?.request.choices.length) return
+    // A request is shown again when it gains an answer or a warning, as it does once its call has stopped waiting.
+    if (same && shown && !hasGained(same, shown.request)) return
     const request = same ?? waiting[0]
     if (shown && !request) print('Nothing is waiting.')
     shown = request ? { request, at: performance.now() } : null
@@ -94,6 +94,10 @@ function readCommands(core: Parts, quit: () => void): void {
       requests.leaveUnattended()
       print('The terminal has closed, so whatever would ask you is denied.')
     })
+}
+
+function hasGained(now: Request, before: Request): boolean {
+  return now.choices.length > before.choices.length || now.blocks.length > before.blocks.length
 }
 
 function choiceOf(line: string, { choices }: Request): ChoiceId | undefined {
