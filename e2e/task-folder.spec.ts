@@ -58,7 +58,7 @@ test(
       await drawbridge.open('Changes')
       const held = page.getByRole('region', { name: 'Held changes' })
       await expect(held).toContainText(/~\/blog.*lg/s)
-      await expect(page.getByRole('list', { name: 'Changed files' })).toContainText(/post\.md.*draft.*final/s)
+      await expect(page.getByRole('listitem').filter({ hasText: 'post.md' })).toContainText(/draft.*final/s)
       await picture('changes')
       await button("Undo the client's changes").click()
       await button('Undo changes').click()

@@ -21,11 +21,12 @@ function workspace(files) {
   const tools = ['npm', 'npx', 'yarn', 'uv', 'uvx', 'node', 'python3'].map((name) =>
     writeIn(paths.home, `bin/${name}`, 'never run', 0o755),
   )
+  const folders = [{ path: shop, access: 'write', hide: [] }]
   const inspector = new Inspector(
     {
       paths,
       places: createPlaces(paths),
-      settings: { guardedFolders: [{ path: shop, access: 'write', hide: [] }] },
+      settings: { folders, guardedFolders: folders },
       processes: {
         environment: async () => ({ PATH: `${dirname(tools[0])}:/usr/bin:/bin`, HOME: paths.home }),
       },
