@@ -78,6 +78,16 @@ test('a client is told why there is no value, and nothing that the command print
   expect(existsSync(join(paths.home, 'ran'))).toBe(false)
 })
 
+test("no command is run from a task's folder, also once the task has ended", async () => {
+  const { clear, write, paths, gate, clients, grants } = start({ forge: printedBy('~/blog/token') })
+  write('blog/token', '#!/bin/sh\necho value', 0o755)
+  const lines = [{ scope: { kind: 'folder', path: join(paths.home, 'blog') } }]
+  const task = { for: { purpose: 'Write' }, lines, minutes: 60 }
+  gate.startTask(clients.get('b'), { asked: task, allowed: task, ownsFolder: true }, 'the user')
+  grants.revokeAll('the user')
+  await expect(clear('forge')).rejects.toThrow('clients can change')
+})
+
 test('no command is run while clients can write the home folder', async () => {
   const { clear, values, paths } = start(
     { forge: printedBy('touch "$HOME"/ran; echo value') },
