@@ -16,7 +16,7 @@ export function EndedFolders(): ReactNode {
   return (
     <Section
       title={TITLE}
-      description="These tasks' access has ended. A client could have changed the programs in their folders, so Drawbridge does not run those unasked. Review a folder under Changes before you trust it again."
+      description="These tasks' access has ended. What their clients wrote is still there, so Drawbridge runs no credential command from these folders and keeps them off its own PATH. Review a folder under Changes before you trust it again."
     >
       <Card>
         <List label={TITLE}>
