@@ -59,7 +59,7 @@ test(
       const held = page.getByRole('region', { name: 'Held changes' })
       await expect(held).toContainText(/~\/blog.*lg/s)
       const rows = page.getByRole('list', { name: 'Changed files' }).getByRole('listitem')
-    await expect(rows.filter({ hasText: 'post.md' })).toContainText('Changed')
+      await expect(rows.filter({ hasText: 'post.md' })).toContainText('Changed')
       await picture('changes')
       await button("Undo the client's changes").click()
       await button('Undo changes').click()
