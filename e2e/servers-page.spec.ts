@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { keychainSecrets } from './fixtures/secret-scan.ts'
@@ -72,6 +72,23 @@ test("a client's servers are moved, edited, searched and moved back", async ({ d
     expect((await mcp.call('servers_call', { tool: tools[0].name, arguments: { path: note } })).text).toBe(
       'from the shop',
     )
+  })
+  await test.step('no tool or server reads the backup, even with the whole home allowed', async () => {
+    const [path] = globSync(join(drawbridge.home, '.drawbridge/config-backups/*/cursor.before'))
+    expect(readFileSync(path, 'utf8')).toContain('tiger')
+    const open = drawbridge.write(join(drawbridge.home, 'open.txt'), 'in the open')
+    const settings = drawbridge.readSettings()
+    const allowlist = { ...settings.allowlist, folders: [{ path: drawbridge.home, access: 'read' }] }
+    drawbridge.writeSettings({ ...settings, strictApprovals: false, allowlist })
+    const readers = [
+      (path) => mcp.call('fs_read', { path }),
+      (path) => mcp.call('shell_exec', { command: `cat ${path}`, cwd: drawbridge.home }),
+      (path) => mcp.call('servers_call', { tool: 'files__read_text_file', arguments: { path } }),
+    ]
+    for (const read of readers) {
+      await expect.poll(async () => (await read(open)).text).toContain('in the open')
+      expect((await read(path)).text).not.toContain('tiger')
+    }
   })
   await test.step('Undo gives the config back', async () => {
     await drawbridge.open('Servers')

@@ -113,8 +113,13 @@ export interface ServersState {
   servers: readonly ServerView[]
   receipts: readonly ReceiptView[]
   storedSecrets: readonly StoredSecretView[]
-  /** `searching` has the ids of the clients that get a search tool in place of the servers' tools. */
-  toolChoices: { off: readonly ToolOff[]; searching: readonly string[] }
+  toolChoices: {
+    off: readonly ToolOff[]
+    /** The ids of the clients that get a search tool in place of the servers' tools. */
+    searching: readonly string[]
+    /** The saved choices could not be read, so every tool is held back until `server.confirmTools`. */
+    isLost: boolean
+  }
   serverMoves: readonly MoveView[]
 }
 
@@ -160,6 +165,7 @@ export const serversCommands = {
     byId.extend({ tool: z.string().max(200), clientId: z.string().nullable(), on: z.boolean() }),
     { whileDisabled: true },
   ),
+  'server.confirmTools': command('loosens', z.undefined(), { whileDisabled: true }),
   'server.offerSearch': command('loosens', z.strictObject({ clientId: z.string(), on: z.boolean() }), {
     whileDisabled: true,
   }),

@@ -6,6 +6,7 @@ import { Path } from '../components/inert.tsx'
 import { Card, List, PageHeader, Section } from '../components/layout.tsx'
 import { Empty } from '../components/states.tsx'
 import { useApp } from '../store/state.ts'
+import { LostChoices } from './lost-choices.tsx'
 import { MoveDialog } from './move-dialog.tsx'
 import { Moves } from './moves.tsx'
 import { ReceiptRow } from './receipt-row.tsx'
@@ -36,6 +37,7 @@ export default function Servers(): ReactNode {
           </>
         }
       />
+      <LostChoices />
       {servers.length === 0 && (
         <Card>
           <Empty icon={Server} title="No servers">

@@ -13,7 +13,11 @@ import styles from './servers.module.css'
 
 export function ToolList({ id, tools }: { id: string; tools: readonly HostedToolView[] }): ReactNode {
   const clients = useApp((state) => state.clients).filter(({ origin }) => origin.kind !== 'browser')
-  const off = useApp((state) => state.toolChoices.off).filter(({ server }) => server === id)
+  // The choices for a run that has ended are kept for its resumption, and are not shown meanwhile.
+  const off = useApp((state) => state.toolChoices.off).filter(
+    ({ server, clientId }) =>
+      server === id && (clientId === null || clients.some((each) => each.id === clientId)),
+  )
   const [chosen, setChosen] = useState('')
   if (tools.length === 0) return <p className="small muted">It offers no tools now.</p>
   const clientId = clients.find((client) => client.id === chosen)?.id ?? null

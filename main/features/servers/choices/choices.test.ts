@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { startWorld } from '../servers.fixture.ts'
+import { startWorld, writeIn } from '../servers.fixture.ts'
 
 async function withTools(extra) {
   const world = startWorld()
@@ -98,4 +98,40 @@ test('with a search, 300 tools cost two, and requests and the log name the real 
   await world.answer('once')
   expect(await calling).toBe('hi')
   expect(world.audit.events.findLast(({ kind }) => kind === 'call').tool).toBe('kid__echo')
+})
+
+test('damaged choices hold every tool back, across restarts, until the user has chosen again', async () => {
+  const first = await withTools()
+  const { id } = first
+  await first.send('server.turnTool', { id, tool: 'write', clientId: null, on: false })
+  const second = await first.restart(() => writeIn(first.paths.data, 'tool-choices.json', '{ "half'))
+  await second.until('running')
+  expect(await second.use('kid__write')).toMatch(/^unavailable/)
+
+  const third = await second.restart()
+  await third.until('running')
+  await third.send('server.turnTool', { id, tool: 'write', clientId: null, on: false })
+  expect(third.names()).toEqual(['exec', 'act'])
+  expect(third.notices.list()).toMatchObject([{ title: 'No client gets the tools of your servers' }])
+  await third.send('server.confirmTools')
+  expect(['kid__echo', 'kid__write'].map((name) => third.names().includes(name))).toEqual([true, false])
+  expect(third.notices.list()).toEqual([])
+})
+
+test('a tool stays off for a run that is resumed, and for a call that waits for its server to start', async () => {
+  const world = await withTools()
+  const { id } = world
+  const run = { ...world.clients.get('client'), id: 'run', origin: { kind: 'run', folder: world.shop } }
+  world.clients.add(run, 'the test')
+  await world.send('server.turnTool', { id, tool: 'write', clientId: 'run', on: false })
+  world.clients.remove('run', 'the end of the run')
+  world.clients.add(run, 'the test')
+  expect(['kid__echo', 'kid__write'].map((name) => world.names('run').includes(name))).toEqual([true, false])
+
+  await world.send('server.start', { id })
+  const waiting = world.use('kid__write', { path: 'late' })
+  await world.settle()
+  await world.send('server.turnTool', { id, tool: 'write', clientId: null, on: false })
+  expect(await waiting).toMatch(/^conflict/)
+  expect(world.lines('late')).toEqual([])
 })

@@ -29,6 +29,10 @@ export function serveChoices({ view, tools, clients, paths, choices }: Parts, se
       run: () => choices.turn({ server: id, tool, clientId }, on),
     }
   })
+  view.plan('server.confirmTools', () => ({
+    summary: "Offered the servers' tools again, after the loss of the earlier choices",
+    run: () => choices.confirm(),
+  }))
   view.plan('server.offerSearch', ({ clientId, on }) => ({
     summary: `Offered the servers' tools as ${on ? 'a search' : 'a full list'}`,
     client: clientWith(clientId),

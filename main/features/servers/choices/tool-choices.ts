@@ -6,9 +6,13 @@ import type { SealedFile } from '../../../core/keychain/seals.ts'
 import type { Needs } from '../../../core/needs.ts'
 import { Signal } from '../../../lib/signal.ts'
 
+const LOST_NOTICE = 'tool-choices-lost'
+
 const schema = z.object({
   off: z.array(z.object({ server: z.string(), tool: z.string(), clientId: z.string().nullable() })),
   searching: z.array(z.string()),
+  /** The earlier choices could not be read. Any tool may have been off, so all are until the user has looked. */
+  isLost: z.boolean().default(false),
 })
 type Stored = z.infer<typeof schema>
 type Parts = Needs<'seals' | 'clients' | 'notices'>
@@ -24,20 +28,34 @@ export class ToolChoices {
     // It is read without the key too, or a locked keychain would turn every tool on.
     this.#file = parts.seals.open({ file: 'tool-choices.json', version: 1, schema })
     const { trust, value } = this.#file.load()
-    this.current = value ?? { off: [], searching: [] }
-    if (trust === 'unverified' && parts.seals.hasKey) this.#file.saveOrWarn(this.current)
-    parts.clients.removed.on(({ id }) =>
+    this.current = value ?? { off: [], searching: [], isLost: trust === 'rejected' }
+    // A rejected file has been set aside, and the next start would take its absence for "nothing is off".
+    if (trust === 'rejected' || (trust === 'unverified' && parts.seals.hasKey))
+      this.#file.saveOrWarn(this.current)
+    if (this.current.isLost)
+      parts.notices.show({
+        id: LOST_NOTICE,
+        tone: 'warning',
+        title: 'No client gets the tools of your servers',
+        lines: [
+          'Drawbridge cannot tell which tools you had turned off. Choose them again on the Servers page.',
+        ],
+      })
+    parts.clients.removed.on(({ id, origin }) => {
+      // A run is unpaired whenever it ends, and comes back under the same id when it is resumed.
+      if (origin.kind === 'run') return
       this.#update({
         off: this.current.off.filter(({ clientId }) => clientId !== id),
         searching: this.current.searching.filter((each) => each !== id),
-      }),
-    )
+      })
+    })
   }
 
   /** What is off for a client is also off for the agents that it starts. */
   isOff(server: string, tool: string, clientId: string): boolean {
     const parentId = this.#parts.clients.get(clientId)?.parentId
     return (
+      this.current.isLost ||
       this.current.off.some(
         (off) => off.tool === tool && off.server === server && (off.clientId ?? clientId) === clientId,
       ) ||
@@ -57,6 +75,12 @@ export class ToolChoices {
   offerSearch(clientId: string, on: boolean): void {
     const others = this.current.searching.filter((each) => each !== clientId)
     this.#update({ searching: on ? [...others, clientId] : others })
+  }
+
+  /** The user has chosen again after a loss, so the switches count as they now stand. */
+  confirm(): void {
+    this.#update({ isLost: false })
+    this.#parts.notices.dismiss(LOST_NOTICE)
   }
 
   forgetServer(id: string): void {

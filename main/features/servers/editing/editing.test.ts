@@ -66,6 +66,24 @@ test('a test does not run a script that has changed since it was pinned', async 
   expect(world.starts()).toBe(1)
 })
 
+test('a test runs confined, and not at all without its row in the log or under the kill switch', async () => {
+  const world = startWorld()
+  const outside = world.write('../blog/private.txt', 'outside')
+  const inside = world.write('public.txt', 'inside')
+  const target = `sh -c 'cat ${inside} ${outside} >&2'`
+  const test = (confined) =>
+    world.send('server.test', { name: 'kid', transport: 'stdio', target, variables: '', confined })
+  expect((await test(true)).log).toMatch(/inside.*(No such file|not permitted)/s)
+  expect((await test(false)).log).toContain('insideoutside')
+
+  world.audit.isBroken = true
+  await expect(test(true)).rejects.toThrow('audit log')
+  world.audit.isBroken = false
+  await world.send('killSwitch.disable')
+  await expect(test(true)).rejects.toThrow(/disabled|kill switch/i)
+  expect(world.starts()).toBe(2)
+})
+
 test("a removed server's banner goes with it", async () => {
   const world = startWorld({ settings: { mcpServers: { kid: { command: 'missing' } } } })
   const { id } = world.server()

@@ -1,7 +1,7 @@
 // Makes a planned move and takes it back. A server is always added in its new place before it leaves the
 // old one, and the backups are written first, so that a crash in between loses nothing.
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import type { App } from '../../../core/client-configs/apps.ts'
@@ -29,8 +29,15 @@ import { putBack } from './put-back.ts'
 const moveSchema = z.object({
   id: z.string(),
   at: z.number(),
-  /** With the digest of each one's entry in settings.json. */
-  servers: z.array(z.object({ name: z.string(), digest: z.string() })),
+  servers: z.array(
+    z.object({
+      name: z.string(),
+      /** Of its entry in settings.json. */
+      digest: z.string(),
+      /** The digest of each secret that the move took to the keychain, by the secret's name. */
+      secrets: z.record(z.string(), z.string()).default({}),
+    }),
+  ),
   configs: z.array(
     z.object({
       app: z.string(),
@@ -71,7 +78,13 @@ export class Moves {
     const move = {
       id: newId('move'),
       at: Date.now(),
-      servers: plan.arrivals.map(({ name, entry }) => ({ name, digest: digest(entry) })),
+      servers: plan.arrivals.map(({ name, entry, secrets }) => ({
+        name,
+        digest: digest(entry),
+        secrets: Object.fromEntries(
+          Object.entries(secrets).map(([secret, value]) => [secret, digest(value)]),
+        ),
+      })),
       configs: plan.departures.map(({ app, places, connects }) => ({
         app: app.id,
         path: app.path,
@@ -79,12 +92,7 @@ export class Moves {
         connects,
       })),
     }
-    makePrivateFolder(join(this.#parts.paths.data, 'config-backups'))
-    await mkdir(this.#folderOf(move), { mode: 0o700 })
-    for (const { app, file, after } of plan.departures)
-      for (const [stage, text] of Object.entries({ before: file.text, after }))
-        await writeFile(join(this.#folderOf(move), `${app.id}.${stage}`), text, { mode: 0o600, flush: true })
-    this.#store([...this.list, move])
+    await this.#record(move, plan)
     try {
       await this.#carryOut(plan)
     } catch (error) {
@@ -109,11 +117,11 @@ export class Moves {
     }
     const needsBackups = notes.length > 0
     settings.refresh()
-    for (const { name, digest: moved } of move.servers) {
-      const entry = settings.current.mcpServers[name]
-      if (entry === undefined || digest(entry) === moved)
-        await removeServer(this.#parts, drafts.read(name, {}), IN_WINDOW)
-      else notes.push(`You have edited “${name}” since the move, so it also stays in Drawbridge.`)
+    for (const server of move.servers) {
+      const { name } = server
+      if (await this.#isEdited(server))
+        notes.push(`You have edited “${name}” or its secrets since the move, so it also stays in Drawbridge.`)
+      else await removeServer(this.#parts, drafts.read(name, {}), IN_WINDOW)
     }
     if (needsBackups) this.#store(this.list.filter((other) => other !== move))
     else await this.keep(id)
@@ -122,8 +130,37 @@ export class Moves {
 
   async keep(id: string): Promise<void> {
     const move = this.get(id)
-    this.#store(this.list.filter((other) => other !== move))
+    // The backups go first, so that plain-text secrets never stay behind with no row on the page.
     await rm(this.#folderOf(move), { recursive: true, force: true })
+    this.#store(this.list.filter((other) => other !== move))
+  }
+
+  /** Writes the backups and lists the move, or leaves neither. */
+  async #record(move: Move, { departures }: MovePlan): Promise<void> {
+    const folder = this.#folderOf(move)
+    makePrivateFolder(dirname(folder))
+    await mkdir(folder, { mode: 0o700 })
+    try {
+      for (const { app, file, after } of departures)
+        for (const [stage, text] of Object.entries({ before: file.text, after }))
+          await writeFile(join(folder, `${app.id}.${stage}`), text, { mode: 0o600, flush: true })
+      this.#store([...this.list, move])
+    } catch (error) {
+      await rm(folder, { recursive: true, force: true })
+      throw error
+    }
+  }
+
+  /** A replaced secret counts, because the client gets the earlier one back and the keychain has the only copy. */
+  async #isEdited(moved: Move['servers'][number]): Promise<boolean> {
+    const { settings, drafts, secrets } = this.#parts
+    const entry = settings.current.mcpServers[moved.name]
+    if (entry === undefined) return false
+    for (const [name, movedDigest] of Object.entries(moved.secrets)) {
+      const value = await secrets.read(drafts.read(moved.name, {}), name)
+      if (value !== null && digest(value) !== movedDigest) return true
+    }
+    return digest(entry) !== moved.digest
   }
 
   async #carryOut({ arrivals, departures }: MovePlan): Promise<void> {

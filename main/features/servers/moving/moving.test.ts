@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'jsonc-parser'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
@@ -168,6 +168,50 @@ test('nothing moves if a server changed after it was shown, or if a step fails',
     0,
     [],
   ])
+})
+
+test('a crash at any step of a move loses no server and no secret, and Undo clears up', async () => {
+  const configs = { cursor: CONFIGS.cursor, codex: CONFIGS.codex }
+  const textsIn = (world) => Object.fromEntries(Object.keys(configs).map((id) => [id, world.read(id)]))
+  async function undoAfterRestart(crashed) {
+    const world = withConfigs({}, await crashed.restart())
+    await world.undo()
+    expect([textsIn(world), world.settings.current.mcpServers]).toEqual([configs, {}])
+    return world
+  }
+
+  // The move never gets past its first secret.
+  const first = withConfigs(configs)
+  first.keychain.set = vi.fn(() => new Promise(() => {}))
+  void first.move()
+  await expect.poll(() => first.keychain.set).toHaveBeenCalled()
+  expect(textsIn(first)).toEqual(configs)
+  const second = await undoAfterRestart(first)
+
+  const atSettingsEdit = []
+  second.settings.changed.on(() => atSettingsEdit.push([textsIn(second), [...second.stored.values()]]))
+  await second.move()
+  expect(atSettingsEdit[0]).toEqual([configs, [TOKEN, TOKEN]])
+  // As after a crash between the two clients' configs.
+  second.save('codex', configs.codex)
+  expect((await undoAfterRestart(second)).stored.size).toBe(0)
+})
+
+test('Undo keeps a server whose secret was replaced, since nothing else has the new one', async () => {
+  const world = withConfigs({ cursor: CONFIGS.cursor })
+  await world.move()
+  await world.until('needs-secret', 'issues')
+  const secret = { name: 'Authorization', value: 'rotated-0815', mayEnterEnvironment: false }
+  await world.send('server.setSecret', { id: world.server('issues').id, ...secret })
+  await world.undo()
+  expect([world.read('cursor'), [...world.stored.values()]]).toEqual([CONFIGS.cursor, ['rotated-0815']])
+})
+
+test('a move that cannot be listed leaves no backup with secrets behind', async () => {
+  const world = withConfigs({ cursor: CONFIGS.cursor })
+  mkdirSync(join(world.paths.data, 'server-moves.json'))
+  await expect(world.move()).rejects.toThrow('Cannot write server-moves.json')
+  expect(readdirSync(join(world.paths.data, 'config-backups'))).toEqual([])
 })
 
 test('without the keychain, nothing moves', async () => {
