@@ -75,6 +75,17 @@ test('the user starts, answers, directs, stops and resumes a run on the Agents p
     await expect(transcript()).not.toContainText('waiting')
   })
 
+  await test.step('a draft waits while another run is shown', async () => {
+    const draft = page.getByRole('textbox', { name: 'Message' })
+    await draft.fill('Half a thought')
+    const order = { agent: 'scripted', folder: drawbridge.project, prompt: 'Another task' }
+    const other = await drawbridge.send('run.start', order)
+    await page.getByText('Another task').first().click()
+    await expect(draft).toHaveValue('')
+    await drawbridge.send('run.remove', { id: other })
+    await expect(draft).toHaveValue('Half a thought')
+  })
+
   await test.step("its processes hold no secret, and it is told to leave the workspace's hooks alone", async () => {
     const [, opening] = await runs.tell(id, steps({ tools: true }, { opening: true }))
     expect(await scanForSecrets(drawbridge, { secrets: { 'its socket': 'run.sock' } })).toEqual([])

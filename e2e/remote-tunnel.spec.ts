@@ -52,15 +52,25 @@ test('the tunnel is set up in the window, watched, and closed by the kill switch
     await drawbridge.page.screenshot({ path: testInfo.outputPath('quick.png') })
   })
 
-  await test.step('a client signs in there, and gets no stream', async () => {
+  await test.step('a client signs in there, has a hint until it calls, and gets no stream', async () => {
     const types = new Set()
-    const fetch = throughTunnel(url, types)
+    // Calls with a token are held up at first, as by Cloudflare's bot blocking.
+    const unblocked = Promise.withResolvers()
+    const fetch = async (address, init = {}) => {
+      if (new Headers(init.headers).has('authorization')) await unblocked.promise
+      return throughTunnel(url, types)(address, init)
+    }
     const oauth = await oauthClient(`https://${quickHost()}/mcp`, 'Hosted client', { fetch, legacy: true })
     const page = await oauth.begin()
     await fetch(page)
     await drawbridge.answer('Authorize', '203.0.113.9')
-    const mcp = await oauth.finish((await fetch(page)).headers.get('location'))
+    const hint = drawbridge.page.getByText('“Block AI bots”')
+    const signingIn = oauth.finish((await fetch(page)).headers.get('location'))
+    await expect(hint).toBeVisible()
+    unblocked.resolve()
+    const mcp = await signingIn
     expect((await mcp.callTool({ name: 'bridge_status' })).structuredContent.strict).toBe(true)
+    await expect(hint).toBeHidden()
     expect([...types]).not.toContain('text/event-stream')
     await oauth.close()
   })

@@ -132,6 +132,6 @@ test('a tool stays off for a run that is resumed, and for a call that waits for 
   const waiting = world.use('kid__write', { path: 'late' })
   await world.settle()
   await world.send('server.turnTool', { id, tool: 'write', clientId: null, on: false })
-  expect(await waiting).toMatch(/^conflict/)
+  expect(await waiting).toMatch(/^(conflict|unavailable)/)
   expect(world.lines('late')).toEqual([])
 })

@@ -79,7 +79,7 @@ test('a test runs confined, and not at all without its row in the log or under t
   world.audit.isBroken = true
   await expect(test(true)).rejects.toThrow('audit log')
   world.audit.isBroken = false
-  await world.send('killSwitch.disable')
+  await world.killSwitch.disable('the user')
   await expect(test(true)).rejects.toThrow(/disabled|kill switch/i)
   expect(world.starts()).toBe(2)
 })
