@@ -183,7 +183,11 @@ test('the comparison of schemas lets additions pass and names each narrowing', (
   expect(against(schema({ mode: { ...mode, enum: ['a', 'b', 'c'], maxLength: 6 }, more: mode }))).toEqual([])
   expect(against(schema({}))).toEqual(['tool.mode is gone'])
   expect(against(schema({ mode }, ['mode']))).toHaveLength(1)
+  const defining = (mode) => ({ definitions: { mode } })
+  expect(narrowings({}, defining(mode), 'tool')).toEqual([])
+  expect(narrowings(defining(mode), defining({ ...mode, maxLength: 4 }), 'tool')).toHaveLength(1)
   for (const change of [
+    { $ref: '#/definitions/mode' },
     { enum: ['a'] },
     { maxLength: 4 },
     { minLength: 1 },

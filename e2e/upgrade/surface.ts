@@ -72,7 +72,7 @@ export function narrowings(released, today, at: string): string[] {
     const [old, now] = [released[keyword], today[keyword]]
     const unless = (holds) => (holds ? [] : [`${at}: ${keyword} was ${JSON.stringify(old)}`])
     if (['description', 'title', '$schema'].includes(keyword)) return []
-    if (keyword === 'properties')
+    if (keyword === 'properties' || keyword === 'definitions')
       return Object.keys(old ?? {}).flatMap((key) => narrowings(old[key], now?.[key], `${at}.${key}`))
     if (keyword === 'items' || keyword === 'additionalProperties')
       return narrowings(old ?? {}, now, `${at}[]`)
