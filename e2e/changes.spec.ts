@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process'
-import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs'
-import { join } from 'node:path'
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { expect } from '@playwright/test'
 import { SCRIPTED, steps, watchRuns } from './fixtures/runs.ts'
 import { test } from './support/test.ts'
+import { Tmux } from './support/tmux.ts'
 
 const GIT = 'git -c user.name=Test -c user.email=test@example.com'
 const CART = Array.from({ length: 30 }, (_, index) => `export const price${index} = ${index}\n`).join('')
@@ -152,4 +153,55 @@ test('a damaged store is shown, and what a job wrote before a crash is not calle
   await expect(
     drawbridge.page.getByRole('checkbox', { name: /^All changes by Unknown author/ }).first(),
   ).toBeVisible()
+})
+
+test('work is undone by step and by folder, in each of two projects, and a run is one group @slow', async ({
+  drawbridge,
+}, testInfo) => {
+  test.setTimeout(180_000)
+  const { button, read, row, undoTicked } = helpers(drawbridge)
+  const blog = dirname(drawbridge.write(join(drawbridge.home, 'blog/post.md'), 'Mine\n'))
+  const folders = [drawbridge.project, blog].map((path) => ({ path, access: 'write' }))
+  const mcp = await drawbridge.start({ strictApprovals: false, allowlist: { folders } })
+  const { page } = drawbridge
+  const step = (hasText) =>
+    page.getByRole('list', { name: 'Steps' }).getByRole('listitem').filter({ hasText })
+  await mcp.ok('shell_exec', { command: 'echo Theirs >post.md', cwd: blog })
+  for (const command of [
+    'mkdir -p src/deep; touch src/a src/deep/b',
+    'touch one',
+    'touch two',
+    'touch three',
+  ])
+    await mcp.ok('shell_exec', { command, cwd: drawbridge.project })
+  await drawbridge.open('Changes')
+
+  await button('All after it', step('touch two')).click()
+  await undoTicked('Undo the later changes')
+  await expect.poll(() => ['one', 'two', 'three'].map(read)).toEqual(['', '', null])
+  await button('This step', step('touch one')).click()
+  await undoTicked('Undo this step')
+  await expect.poll(() => ['one', 'two'].map(read)).toEqual([null, ''])
+  await button('Show all work').click()
+  await page.screenshot({ path: testInfo.outputPath('steps.png') })
+  await button('Undo folder').first().click()
+  await button('Undo changes').click()
+  await expect.poll(() => readdirSync(drawbridge.project)).toEqual(['two'])
+
+  await button('Review', page.getByRole('list', { name: 'Also unreviewed' })).click()
+  await expect(row('post.md')).toBeVisible()
+  await undoTicked()
+  await expect.poll(() => read('../blog/post.md')).toBe('Mine\n')
+  await button('Mark as reviewed').click()
+  await expect(page.getByRole('heading', { name: '~/shop' })).toBeVisible()
+
+  using terminal = new Tmux(drawbridge, {})
+  const run = terminal.start("drawbridge run -- sh -c 'touch made also'")
+  await drawbridge.answer('Allow this task')
+  expect(await run.ended()).toBe(0)
+  await page.getByRole('checkbox', { name: /^All changes by .*during the run/ }).check()
+  await page.emulateMedia({ colorScheme: 'dark' })
+  await page.screenshot({ path: testInfo.outputPath('run.png') })
+  await undoTicked()
+  await expect.poll(() => readdirSync(drawbridge.project)).toEqual([])
 })

@@ -127,6 +127,12 @@ test('a confined client clones, signs, pushes, opens a pull request and installs
     expect(await inClone(`${install} && node -p "require('@dev/totals')"`)).toContain('private totals')
   })
 
+  await test.step('Changes lists the pushes as what cannot be taken back', async () => {
+    await drawbridge.open('Changes')
+    const lasting = drawbridge.page.getByRole('list', { name: 'Cannot be taken back' })
+    await expect(lasting).toContainText(/refs\/heads\/totals.*Round the totals.*Push.*Request that writes/s)
+  })
+
   await test.step('the log lists the pushes that left, and no call was unconfined', async () => {
     const calls = drawbridge.events().filter(({ kind }) => kind === 'call')
     const details = calls.map(({ detail }) => JSON.parse(detail))

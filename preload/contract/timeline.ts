@@ -134,7 +134,7 @@ export interface Project {
 export interface LastingAct {
   id: number
   at: number
-  kind: 'push' | 'request' | 'browser' | 'unconfined' | 'desktop'
+  kind: 'push' | 'request' | 'upload' | 'browser' | 'unconfined' | 'desktop' | 'server'
   who: string
   summary: string
   /** The refs and commits of a push, or an unconfined command. */

@@ -13,9 +13,11 @@ const MORE = 100
 const KINDS: Record<LastingAct['kind'], string> = {
   push: 'Push',
   request: 'Request that writes',
+  upload: 'Upload',
   unconfined: 'Unconfined',
   browser: 'Browser input',
   desktop: 'Desktop input',
+  server: 'Server’s tool',
 }
 
 export function LastingActs({ acts }: { acts: readonly LastingAct[] }): ReactNode {
@@ -25,7 +27,7 @@ export function LastingActs({ acts }: { acts: readonly LastingAct[] }): ReactNod
   return (
     <Section
       title="Cannot be taken back"
-      description="Clients were allowed to do these things, in any project. The audit log has each outcome, and the connections whose content Drawbridge does not see."
+      description="Clients were allowed to do these things, in any project. The audit log has each outcome, and every connection."
     >
       <Card>
         <List label="Cannot be taken back">

@@ -335,6 +335,7 @@ export class Gate {
       plan,
       summary: tool.summary(plan, context),
       preview: () => tool.preview?.(plan, context) ?? [],
+      mayWrite: tool.annotations.readOnlyHint !== true,
       previewMayChange: tool.previewMayChange?.(plan),
       isOutdated: () => tool.isOutdated?.(plan) === true,
       recorded: () => tool.recorded?.(plan) ?? plan,

@@ -15,6 +15,8 @@ export interface Planned {
   /** For a further step of a running call, the id of that call's event. */
   partOf?: number
   preview(): Block[] | Promise<Block[]>
+  /** Whether it is the call of a tool that does not declare itself read-only. */
+  mayWrite?: boolean
   previewMayChange?: boolean
   isOutdated?(): boolean
   recorded(): unknown

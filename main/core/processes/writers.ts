@@ -15,7 +15,7 @@ export interface Writer {
 /** Call it once, when the writer has finished. It settles when the writer's changes are recorded. */
 export type EndWriting = () => Promise<void> | void
 
-/** It gives no promise if there is nothing to wait for, and never fails. */
+/** It gives no promise if there is nothing to wait for. It fails if the writer must not start yet. */
 type Listener = (writer: Writer) => EndWriting | Promise<EndWriting>
 
 export class Writers {

@@ -20,13 +20,16 @@ export const GAP: Attribution = {
 /** The name is noted at the start, since a client may be unpaired before its step is recorded. */
 export interface NamedWriter extends Writer {
   name: string
+  /** Tells one run of a command from the next. */
+  id?: string
 }
 
 /** @param writers Of those of one kind, the first is taken for the author. */
 export function authorsAmong(writers: readonly NamedWriter[], folder: string): Situation['authors'] {
   const authors: Situation['authors'] = []
   for (const writer of writers.toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind))) {
-    const attribution = attributionOf(writer, writers)
+    const command = writer.kind === 'command' ? writer.id : undefined
+    const attribution = { ...attributionOf(writer, writers), command }
     if (writer.paths?.some((path) => isInside(folder, path)) ?? true) return [...authors, attribution]
     const inside = writer.paths?.filter((path) => isInside(path, folder))
     authors.push({ ...attribution, paths: inside?.map((path) => relative(folder, path)) })

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { FollowedProject, WAIT_MS } from './followed-project.ts'
-import { lastingIn } from './lasting.ts'
+import { COPY_EVERY_MS, FollowedProject, WAIT_MS } from './followed-project.ts'
+import { isUpload, lastingIn } from './lasting.ts'
+import { Projects } from './projects.ts'
 import { loadListingAddon } from './scan/listing.ts'
 import { setUp } from './timeline.fixture.ts'
 
@@ -80,6 +81,61 @@ test('a slow pass holds the client only so long, and what it finds has no known 
   expect(await steps()).toEqual(['unknown gap mine,theirs'])
 })
 
+test.skipIf(process.platform !== 'linux')(
+  'a long command is one step, but what the user saves during it and it then overwrites can be brought back',
+  async () => {
+    const { project, write, steps, undo, review, read } = follow()
+    await steps()
+    vi.useFakeTimers()
+    onTestFinished(() => vi.useRealTimers())
+    const command = writer('command', { id: 'one' })
+    await project.begin(command)
+    for (const [name, text] of [
+      ['built', ''],
+      ['a', 'mine'],
+      ['more', ''],
+    ]) {
+      write(name, text)
+      await vi.advanceTimersByTimeAsync(COPY_EVERY_MS)
+    }
+    write('a', 'formatted')
+    await project.end(command)
+    expect(await steps()).toEqual(['client command a,built,more', 'client command a'])
+    undo({ scope: { step: review().steps[0].id } })
+    expect(read('a')).toBe('mine')
+  },
+)
+
+test('no client starts before the first checkpoint, unless that has failed', async () => {
+  const { parts, root, home, write, timeline } = follow()
+  const projects = new Projects({
+    ...parts,
+    settings: { folders: [], changed: { on: vi.fn() } },
+    ...{ taskFolders: { open: () => [] }, clients: new Map(), keychain: { secrets: [] } },
+  })
+  vi.useFakeTimers()
+  onTestFinished(() => projects.close().then(() => vi.useRealTimers()))
+  const slow = Promise.withResolvers()
+  parts.before = () => slow.promise
+  const command = writer('command', { paths: [root] })
+  const refusal = projects.begin(command).catch((error) => error)
+  await vi.advanceTimersByTimeAsync(WAIT_MS)
+  expect(await refusal).toMatchObject({
+    code: 'unavailable',
+    message: expect.stringContaining('still taking'),
+  })
+  write('mine', '')
+  slow.resolve()
+  const end = await projects.begin(command)
+  write('a', 'theirs')
+  await end()
+  expect(timeline.review({ folder: root }).steps).toMatchObject([{ author: 'client', paths: ['a'] }])
+
+  parts.before = () => Promise.reject(new Error('The disk is full.'))
+  await projects.begin(writer('command', { paths: [`${home}/other`] }))
+  expect(parts.onFailure).toHaveBeenCalledOnce()
+})
+
 test('a failed pass is reported once, and the changes behind it are not called the user’s', async () => {
   const { project, parts, write, steps } = follow()
   await steps()
@@ -114,4 +170,16 @@ test.each([
   ['gui_act', { kind: 'app' }, { kind: 'desktop', lines: [] }],
 ])('what cannot be taken back: %s %j', (tool, plan, lasting) => {
   expect(lastingIn(tool, plan)).toEqual(lasting)
+})
+
+test('a child server’s tool is listed unless it only reads, and a tunnel if it mostly sent', () => {
+  const kindOf = (mayWrite) => lastingIn('mail__send', { kind: 'server-tool' }, mayWrite)?.kind
+  expect([true, false].map(kindOf)).toEqual(['server', undefined])
+  const connections = [
+    ['example.com', 50_000, 6000],
+    ['example.com', 50_000, 900_000],
+    ['example.com', 2000, 100],
+    ['127.0.0.1', 50_000, 100],
+  ].map(([host, sent, received]) => ({ host, sent, received }))
+  expect(connections.map(isUpload)).toEqual([true, false, false, false])
 })

@@ -4,6 +4,7 @@ import { closeSync } from 'node:fs'
 import pLimit from 'p-limit'
 import { Backoff } from '../../lib/backoff.ts'
 import { logged } from '../../lib/diagnostics.ts'
+import { Failure } from '../../model/failure.ts'
 import { authorsAmong, GAP, type NamedWriter } from './attribution.ts'
 import type { Situation } from './recorder.ts'
 import type { ListingAddon } from './scan/listing.ts'
@@ -12,6 +13,8 @@ import type { CaughtUp } from './timeline.ts'
 
 /** A request holds its call for 45 s, and clients give up on it after 60. */
 export const WAIT_MS = 10_000
+/** How soon a file that the user saves during a command has a copy, in case the command overwrites it. */
+export const COPY_EVERY_MS = 2000
 const RETRY_MS = [5000, 60_000, 600_000]
 
 export interface ProjectParts {
@@ -42,6 +45,7 @@ export class FollowedProject {
   /** Whether a client has gone ahead of the passes that are waiting. */
   #isBehind = false
   #retryAt = 0
+  #copying: NodeJS.Timeout | undefined
 
   /** @param wasInterrupted Whether Drawbridge last ended while a client could write here. */
   constructor(parts: ProjectParts, folder: string, wasInterrupted = false) {
@@ -61,9 +65,24 @@ export class FollowedProject {
     return this.#writers.length > 0
   }
 
+  /**
+   * Await it before `begin`. It fails if the first pass is late, since a client that went ahead could destroy
+   * files of which there is no copy yet. A pass that has failed holds nobody up, or no client could ever work here.
+   */
+  firstState(): Promise<void> | undefined {
+    if (this.isReady || this.#retryAt > 0) return undefined
+    const { promise, resolve, reject } = Promise.withResolvers<void>()
+    const message = `Drawbridge is still taking a checkpoint of ${this.folder}, so nothing was started. Try again in a moment.`
+    const timer = setTimeout(() => reject(new Failure('unavailable', message)), WAIT_MS)
+    void this.#take(async () => {
+      if (!this.isReady) await this.#tryToCatchUp()
+    }).then(() => resolve(clearTimeout(timer)))
+    return promise
+  }
+
   begin(writer: NamedWriter): Promise<void> | undefined {
     return this.#afterRecording(() => {
-      this.#writers.unshift(writer)
+      this.#setWriters([writer, ...this.#writers])
       this.#hasGap ||= this.#retryAt > 0
       this.#setOpen(true)
     })
@@ -73,9 +92,7 @@ export class FollowedProject {
     const others = (): NamedWriter[] => this.#writers.filter((each) => each !== writer)
     // The one that has just finished is the likeliest author.
     if (this.#writers.includes(writer)) this.#writers = [writer, ...others()]
-    return this.#afterRecording(() => {
-      this.#writers = others()
-    })
+    return this.#afterRecording(() => this.#setWriters(others()))
   }
 
   /** Makes the first pass before a client has to wait for it. */
@@ -97,7 +114,7 @@ export class FollowedProject {
     })
   }
 
-  /** Records what a job has changed so far, or notes that nothing can have been written since the last pass. */
+  /** Records what a job or a command has changed so far, or notes that nothing can have been written since the last pass. */
   tend(): void {
     if (this.#waiting > 0) return
     if (!this.hasWriters) this.#setOpen(this.#hasGap)
@@ -106,6 +123,7 @@ export class FollowedProject {
 
   /** Settles once the store knows whether a client could still write. */
   async close(): Promise<void> {
+    clearInterval(this.#copying)
     try {
       if (this.#isOpen && !this.isBusy && !this.#hasGap)
         await this.#parts.thread.call('setOpen', this.folder, false)
@@ -113,6 +131,13 @@ export class FollowedProject {
     } catch (error) {
       logged('Closing a project’s timeline')(error)
     }
+  }
+
+  #setWriters(writers: NamedWriter[]): void {
+    this.#writers = writers
+    clearInterval(this.#copying)
+    if (writers.some(({ kind }) => kind === 'command'))
+      this.#copying = setInterval(() => this.tend(), COPY_EVERY_MS).unref()
   }
 
   #isUpToDate(): boolean {

@@ -103,6 +103,39 @@ test('a new hook and a new remote in a nested repository are flagged', () => {
   ])
 })
 
+test.each([
+  ['Drawbridge moved them', 'rm -r new/.git/hooks; git -C new config --unset core.fsmonitor'],
+  ['the client deleted the repository', 'rm -rf new'],
+  ['the client renamed the git folder', 'mv new/.git new/plain'],
+])('no undo gives git a client’s hook or setting that was stored just before %s', (_, removal) => {
+  const { step, sh, undo, timeline, root } = setUp()
+  const made = step(
+    `git init -q first; cd first; git config core.fsmonitor ./watch; echo true >.git/hooks/pre-commit
+     git remote add origin https://example.com/shop.git`,
+    { kind: 'job' },
+  )
+  timeline.markReviewed(root, made)
+  step('mv first new')
+  expect(undo({ scope: { step: step(removal) } }).problems).toEqual([
+    expect.stringMatching(/config: A client may have written core.fsmonitor, so/),
+    expect.stringMatching(/pre-commit: A client may have written it/),
+  ])
+  expect(sh('cd new; git remote; git config core.fsmonitor || ls .git/hooks | grep -v sample')).toMatch(
+    /^origin\npre-commit.set-aside_\S+\n$/,
+  )
+  expect(sh('cat new/.git/config.set-aside_*')).toContain('./watch')
+})
+
+test('the user’s own hooks and settings come back, also after a client has renamed the repository', () => {
+  const { step, sh, undo } = setUp({ a: 'a' })
+  step('git init -q old')
+  sh('cd old; git config core.editor vi; echo true >.git/hooks/pre-commit')
+  step('git -C old remote add origin https://example.com/shop.git')
+  step('mv old new')
+  expect(undo({ scope: { step: step('rm -rf new') } }).problems).toEqual([])
+  expect(sh('cd new; git config core.editor; cat .git/hooks/pre-commit')).toBe('vi\ntrue\n')
+})
+
 test('no history is put where a link in the place of .git leads', () => {
   const { step, sh, undo, home } = setUp({ a: 'a' })
   sh(COMMIT)

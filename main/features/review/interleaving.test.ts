@@ -1,7 +1,7 @@
 // A client and a user take turns at random, and then the client's work is undone. Each line that either of them
 // writes is unique and names its author, so the lines on the disk show whose work is there.
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { COMMIT, setUp } from './timeline.fixture.ts'
@@ -35,6 +35,7 @@ function play(turns) {
       .sort()
   const snapshot = () => Object.fromEntries(files().map((name) => [name, world.read(name)]))
   const linesIn = (tree) => Object.values(tree).flatMap((text) => text.split('\n').filter(Boolean))
+  const renamed = new Set()
   let count = 0
 
   function act(author, { kind, pick, place }) {
@@ -46,6 +47,7 @@ function play(turns) {
     if (kind === 'delete' && path) return rmSync(path)
     if (kind === 'create' || kind === 'rename' || !path) {
       mkdirSync(dirname(fresh), { recursive: true })
+      if (kind === 'rename' && author === 'user') renamed.add(relative(root, fresh))
       return kind === 'rename' && path ? renameSync(path, fresh) : writeFileSync(fresh, `${label}\n`)
     }
     const lines = readFileSync(path, 'utf8').split(/(?<=\n)/)
@@ -74,6 +76,7 @@ function play(turns) {
     snapshot,
     linesIn,
     mine,
+    renamed,
     log: () => sh('git fsck --no-dangling; git log --format=%s').split('\n'),
   }
 }
@@ -81,7 +84,7 @@ function play(turns) {
 test('undoing a client’s random work never loses a byte of the user’s', { timeout: 600_000 }, async () => {
   const totals = { clean: 0, conflicts: 0 }
   const property = fc.property(fc.array(turn, { minLength: 1, maxLength: 5 }), (turns) => {
-    const { world, snapshot, linesIn, mine, log } = play(turns)
+    const { world, snapshot, linesIn, mine, renamed, log } = play(turns)
     const [before, commits] = [snapshot(), log()]
     const conflicts = world.review().rows.filter(({ group, conflict }) => conflict && group !== 'user')
     const { redo, problemCount } = world.undo()
@@ -95,21 +98,18 @@ test('undoing a client’s random work never loses a byte of the user’s', { ti
     const byUser = (subjects) => subjects.filter((subject) => subject.startsWith('user'))
     expect(byUser(log())).toEqual(byUser(commits))
 
-    if (conflicts.every(({ path }) => path === '.git')) {
-      // Then nothing of the client's is left, and all that it overwrote or deleted is back.
-      totals.clean++
-      expect(linesIn(after)).toEqual(expect.arrayContaining([...mine]))
-      const renamed = new Set(
-        world
-          .review()
-          .rows.filter(({ group }) => group === 'user')
-          .map(({ path }) => path),
-      )
-      const left = Object.entries(after).filter(
-        ([name, text]) => !renamed.has(name) && text.includes('client'),
-      )
-      expect(left).toEqual([])
-    } else totals.conflicts++
+    // The client's work is gone, but for the files in conflict and those that the user has renamed.
+    const inConflict = new Set(conflicts.map(({ path }) => path))
+    const left = Object.keys(after).filter((name) => after[name].includes('client'))
+    expect(left.filter((name) => !inConflict.has(name) && !renamed.has(name))).toEqual([])
+    // All that it overwrote or deleted is back, or else a conflict offers the earlier version that has it.
+    const offered = conflicts.flatMap((row) =>
+      world.timeline.diff(row.path, row.before, null).diff.split('\n'),
+    )
+    const lost = [...mine].filter((line) => !linesIn(after).includes(line) && !offered.includes(`-${line}`))
+    if (conflicts.every(({ path }) => path === '.git')) totals.clean++
+    else totals.conflicts++
+    expect(lost).toEqual([])
 
     // What they did during a step comes back with the rest.
     if (redo) expect(world.carryOut(redo).problems).toEqual([])

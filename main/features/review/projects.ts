@@ -1,5 +1,6 @@
 // Follows the projects in which clients can write. A project is a writable allowed folder, a granted
 // folder, or any other folder that a sandbox is given to write.
+import { randomUUID } from 'node:crypto'
 import { cleanText } from '../../core/audit/redact.ts'
 import { folderOf, isInside } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
@@ -60,6 +61,7 @@ export class Projects {
     const { clients, keychain } = this.#parts
     const named: NamedWriter = {
       ...writer,
+      id: randomUUID(),
       name: clients.get(writer.owner)?.name ?? 'a program',
       // Most commands change nothing, and then nobody reads it.
       get title() {
@@ -68,7 +70,9 @@ export class Projects {
     }
     const projects = this.around(writer)
     const end = (): Promise<void> | undefined => allOf(projects.map((project) => project.end(named)))
-    return allOf(projects.map((project) => project.begin(named)))?.then(() => end) ?? end
+    const start = (): EndWriting | Promise<EndWriting> =>
+      allOf(projects.map((project) => project.begin(named)))?.then(() => end) ?? end
+    return allOf(projects.map((project) => project.firstState()))?.then(start) ?? start()
   }
 
   async close(): Promise<void> {

@@ -5,6 +5,7 @@ import { type Change, changesBetween } from './changes.ts'
 import type { Privacy } from './scan/coverage.ts'
 import { Follower } from './scan/follower.ts'
 import { Scan, type ScanParts } from './scan/scan.ts'
+import { contentOf, foldersAbove } from './store/entry.ts'
 import type { Records, StoredStep } from './store/records.ts'
 
 /** What main knows at the time of a call. */
@@ -14,7 +15,7 @@ export interface Situation {
   queue: number | null
   privacy: Privacy
   /** Whom the changes since the last pass belong to. Each takes its `paths`, and the last takes the rest. */
-  authors: (Attribution & { paths?: readonly string[] | undefined })[]
+  authors: (Attribution & Pick<StoredStep, 'command'> & { paths?: readonly string[] | undefined })[]
   now: number
 }
 
@@ -86,9 +87,16 @@ export class Recorder {
   }
 
   addStep({ folder, now }: Situation, trees: Trees, step: NewStep): number | undefined {
-    const changes = changesBetween(this.#parts.objects, trees.before, trees.after, step.share)
+    const { objects, records } = this.#parts
+    const fresh = changesBetween(objects, trees.before, trees.after, step.share)
+    if (fresh.length === 0) return undefined
+    const earlier = this.#continuedBy(folder, step, fresh)
+    // The joined step gets a new id, so that its new part is not marked as reviewed unseen.
+    if (earlier) records.deleteStep(earlier.id)
+    const { before } = earlier ?? trees
+    const changes = earlier ? changesBetween(objects, before, trees.after, step.share) : fresh
     if (changes.length === 0) return undefined
-    const id = this.#parts.records.addStep(folder, { ...step, ...trees, at: now })
+    const id = records.addStep(folder, { ...step, before, after: trees.after, at: now })
     this.#changes.set(id, changes)
     return id
   }
@@ -97,5 +105,31 @@ export class Recorder {
     const changes = this.#changes.get(id) ?? changesBetween(this.#parts.objects, before, after, share)
     this.#changes.set(id, changes)
     return changes
+  }
+
+  /**
+   * A long command is recorded as it runs, and its parts are joined into one step. They stay apart where it
+   * replaces a file that had changed during an earlier part, because that version may be the user's.
+   */
+  #continuedBy(folder: string, step: NewStep, changes: readonly Change[]): StoredStep | undefined {
+    const earlier = step.command ? this.#parts.records.newestStep(folder) : undefined
+    const keyOf = ({ command, group, share }: NewStep): string => JSON.stringify([command, group, share])
+    if (!earlier || keyOf(earlier) !== keyOf(step)) return undefined
+    const changed = new Set(this.changesOf(earlier).map(({ path }) => path))
+    // The files of an ignored folder that has grown too large for a copy only look deleted.
+    const leftOut = new Set(changes.filter(({ after }) => after?.kind === 'left-out').map(({ path }) => path))
+    const again = changes.filter(
+      ({ path }) => changed.has(path) && !foldersAbove(path).some((folder) => leftOut.has(folder)),
+    )
+    return again.every((change) => this.#onlyAdds(change)) ? earlier : undefined
+  }
+
+  /** Whether all that the file held is still at its start, as with a log. */
+  #onlyAdds({ before, after }: Change): boolean {
+    const { objects } = this.#parts
+    const [old, fresh] = [contentOf(before), contentOf(after)]
+    if (!old || !fresh || (objects.sizeOf(fresh) ?? 0) > this.#parts.limits.fileBytes) return !old
+    const start = objects.get(old)
+    return start.equals(objects.get(fresh).subarray(0, start.length))
   }
 }

@@ -3,16 +3,19 @@ import { join } from 'node:path'
 import type { TimelineState } from '../../../preload/contract/timeline.ts'
 import { cleanText } from '../../core/audit/redact.ts'
 import { fixedPaths } from '../../core/confinement/places.ts'
+import { ownerNameOf } from '../../core/connections/owner-name.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { logged } from '../../lib/diagnostics.ts'
 import { Signal } from '../../lib/signal.ts'
 import { messageOf } from '../../model/failure.ts'
+import { spellTarget } from '../../model/host-pattern.ts'
 import { WAIT_MS } from './followed-project.ts'
-import { lastingIn } from './lasting.ts'
+import { isUpload, lastingIn } from './lasting.ts'
 import { STORE_NAME } from './limits.ts'
 import { Projects } from './projects.ts'
 import { loadListingAddon } from './scan/listing.ts'
+import type { NewAct } from './store/records.ts'
 import { Thread } from './thread.ts'
 import { serveChangesPage } from './window.ts'
 
@@ -29,6 +32,7 @@ type Parts = Needs<
   | 'clients'
   | 'writers'
   | 'gate'
+  | 'network'
   | 'onQuit'
 >
 
@@ -112,17 +116,20 @@ export async function startTimeline(core: Parts): Promise<void> {
     for (const project of projects.around({ kind: 'job', paths: [scope.path] })) project.prepare()
     changed.emit()
   })
-  core.gate.acting.on(({ client, tool, plan, summary }) => {
-    const lasting = lastingIn(tool, plan)
-    if (!lasting) return
+
+  function listAct({ kind, who, summary, lines }: Omit<NewAct, 'at'>): void {
     const clean = (text: string): string => cleanText(text, LONGEST_SUMMARY, core.keychain.secrets)
-    const act = {
-      kind: lasting.kind,
-      lines: lasting.lines.map(clean),
-      who: client.name,
-      summary: clean(summary),
-    }
-    thread.call('addAct', { ...act, at: clock.latest() }).then(announceSoon, logged('Listing a lasting act'))
+    const act = { kind, lines: lines.map(clean), who, summary: clean(summary), at: clock.latest() }
+    thread.call('addAct', act).then(announceSoon, logged('Listing a lasting act'))
+  }
+  core.gate.acting.on(({ client, tool, plan, summary, mayWrite }) => {
+    const lasting = lastingIn(tool, plan, mayWrite)
+    if (lasting) listAct({ ...lasting, who: client.name, summary })
+  })
+  core.network.ended.on((connection) => {
+    if (!isUpload(connection)) return
+    const [who, summary] = [ownerNameOf(connection, core.clients), `send data to ${spellTarget(connection)}`]
+    listAct({ kind: 'upload', who, summary, lines: connection.command ? [connection.command] : [] })
   })
 
   const taking = (): string[] =>

@@ -47,6 +47,22 @@ test('a change in a long folder stores only a part of its tree anew, and survive
   expect(picture(world.root)).toEqual(before)
 })
 
+test('a command that is recorded as it runs stays one step, and no pack is copied while it arrives', () => {
+  const world = setUp({ '.gitignore': 'dist' }, { ignoredEntries: 2, ignoredFileBytes: 10 })
+  const command = { owner: 'a', name: 'A', kind: 'command', title: 'build', paths: null, id: 'one' }
+  world.review()
+  for (const part of [
+    'mkdir -p dist .git/objects/pack; echo 1 | tee log dist/a; echo half of a pack >.git/objects/pack/tmp_pack_1',
+    'echo 2 >>log; touch dist/b dist/c',
+  ]) {
+    world.sh(part)
+    world.timeline.catchUp(world.situation([command]))
+  }
+  expect([world.review().steps.length, world.leftOut()]).toEqual([1, ['added ignored dist']])
+  world.restart()
+  expect(readFileSync(join(world.paths.data, 'checkpoints.db')).includes('half of a pack')).toBe(false)
+})
+
 test('age deletes only reviewed work, and size deletes the oldest and says so', () => {
   const { step, write, timeline, root, review, undo, paths } = setUp({}, { storeBytes: 8_000_000 })
   const versions = [1, 2, 3, 4, 5].map(() => randomBytes(2_200_000))
@@ -73,6 +89,49 @@ test('it refuses damaged content, and a later version', () => {
   expect([undo().problems, read('a')]).toEqual([[expect.stringContaining('damaged')], 'new'])
   database.exec('PRAGMA user_version = 3')
   expect(() => new Timeline(paths)).toThrow(/later Drawbridge/)
+})
+
+/** Leaves a store of version 1, whose one checkpoint is of the project as it is now. */
+function storeAsEarlierVersion(world) {
+  world.review()
+  world.timeline.close()
+  const database = new DatabaseSync(join(world.paths.data, 'checkpoints.db'))
+  const about = JSON.stringify({ id: 'old', folder: world.root, at: 1, cause: 'grant', client: 'Test' })
+  database
+    .prepare("INSERT INTO checkpoints SELECT 'old', 1, ?, json_object('tree', tree) FROM projects")
+    .run(about)
+  database.exec(`DROP TABLE files; DROP TABLE projects; DROP TABLE steps; DROP TABLE acts;
+    CREATE TABLE seen (path TEXT); PRAGMA user_version = 1; PRAGMA journal_mode = DELETE`)
+  database.close()
+}
+
+test('an earlier version’s checkpoint survives a crash in the migration, and its undo can be undone after a restart', () => {
+  const world = setUp({ a: 'old' })
+  storeAsEarlierVersion(world)
+  const script = `
+    import { DatabaseSync } from 'node:sqlite'
+    const { exec } = DatabaseSync.prototype
+    DatabaseSync.prototype.exec = function (text) {
+      for (const statement of text.split(';')) {
+        if (statement.includes('CREATE TABLE acts')) process.kill(process.pid, 'SIGKILL')
+        exec.call(this, statement)
+      }
+    }
+    const { Database } = await import(${JSON.stringify(join(import.meta.dirname, 'store/database.ts'))})
+    new Database(process.argv[1])`
+  const store = join(world.paths.data, 'checkpoints.db')
+  expect(() =>
+    execFileSync(process.execPath, ['--input-type=module', '-e', script, store], { env: {} }),
+  ).toThrow(expect.objectContaining({ signal: 'SIGKILL' }))
+
+  world.timeline = new Timeline(world.paths)
+  world.write('a', 'mine')
+  world.undo({ scope: { checkpoint: 'old' }, only: () => true })
+  expect(world.read('a')).toBe('old')
+  world.restart()
+  expect(world.timeline.overview().projects).toMatchObject([{ folder: world.root, unreviewed: 1 }])
+  world.undo({ scope: { step: world.review().steps[0].id } })
+  expect(world.read('a')).toBe('mine')
 })
 
 test('an undo that was killed is finished at the next start, and spares what the user wrote meanwhile', () => {

@@ -2,6 +2,7 @@
 import { join } from 'node:path'
 import {
   type Attribution,
+  type Author,
   type Checkpoint,
   type LastingAct,
   MOST_ROWS,
@@ -28,13 +29,14 @@ import { foldersAbove, isSame } from './store/entry.ts'
 import { Objects } from './store/objects.ts'
 import { collectGarbage, prune } from './store/prune.ts'
 import { type ChangeId, type NewAct, Records } from './store/records.ts'
+import { withoutGitPrograms } from './undo/git-programs.ts'
 import { planUndo, type UndoPlan } from './undo/plan.ts'
 import { Restore } from './undo/restore.ts'
 import type { Move } from './undo/reversal.ts'
 import { Work } from './work.ts'
 
 const MOST_PROBLEMS = 50
-const UNDO = { author: 'user', basis: 'undo', who: '', group: 'undo' } as const
+const UNDO = { basis: 'undo', who: '', group: 'undo' } as const
 
 export interface CaughtUp {
   /** The ids of the new steps. */
@@ -125,7 +127,8 @@ export class Timeline {
       // A queue misses a write through a hard link, so nothing is replaced on its word alone.
       const trees = this.#recorder.pass(situation, new Set(order.rows.map(({ path }) => join(folder, path))))
       this.#recorder.record(situation, trees)
-      const planned = planUndo(this.#objects, trees.after, this.#workOf(order.scope), order, title)
+      const wanted = planUndo(this.#objects, trees.after, this.#workOf(order.scope), order, title)
+      const planned = withoutGitPrograms(this.#objects, folder, wanted, () => this.#records.steps(folder, 0))
       this.#records.set(folder, 'undoing', JSON.stringify(planned.plan))
       return planned
     })
@@ -213,7 +216,9 @@ export class Timeline {
       const undid = plan.undoes
         .filter(([, , path]) => !failed.has(path) && !aroundFailures.has(path))
         .map(([step, subject]): ChangeId => [step, subject])
-      const own = { ...UNDO, title: plan.title, share: { paths, isExact: true }, undid }
+      // The page lists no project that has only the user's steps, and this one may hold the only copy of their work.
+      const author: Author = plan.isToCheckpoint ? 'unknown' : 'user'
+      const own = { ...UNDO, author, title: plan.title, share: { paths, isExact: true }, undid }
       const step = this.#recorder.addStep(situation, trees, own)
       // The rest was written meanwhile, or lay in a folder that could not be read until now.
       this.#recorder.addStep(situation, trees, { ...GAP, share: { except: paths, isExact: true } })

@@ -18,6 +18,8 @@ import { Rules } from './rules.ts'
 
 const { S_IFMT, S_IFREG, S_IFLNK } = constants
 const GIT_DATA = /\/\.git\/|\/objects\/pack\/[^/]+$/
+/** A pack that is still arriving. Each pass would copy it anew. */
+const GROWING_PACK = /\/objects\/pack\/\.?tmp[^/]+$/
 
 export interface ScanParts {
   objects: Objects
@@ -161,6 +163,8 @@ export class Scan {
     if (wasTooLarge && earlier.stamp === stampOf(item) && !isWanted)
       return this.#leftOut(item, 'large', earlier)
     if (!isGit && !isWanted && this.#isTooLarge(place, path, item.size))
+      return this.#leftOut(item, 'large', earlier)
+    if (isGit && GROWING_PACK.test(path) && item.size > limits.ignoredFileBytes)
       return this.#leftOut(item, 'large', earlier)
     if (isGit && this.#stored.git + item.size > limits.gitBytes) return this.#leftOut(item, 'large', earlier)
     if (!isGit && this.#stored.work + item.size > limits.scanBytes) {

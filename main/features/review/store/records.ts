@@ -4,6 +4,7 @@ import { Failure } from '../../../model/failure.ts'
 import type { Database } from './database.ts'
 
 const MOST_ACTS = 1000
+const SELECT_STEPS = 'SELECT id, at, author, before, after, about FROM steps'
 
 /** The paths that belong to a step, where several authors share one pair of trees. */
 export interface Share {
@@ -25,6 +26,8 @@ export interface StoredStep extends Attribution {
   before: string
   after: string
   share?: Share | undefined
+  /** The id of the command during which it was recorded. */
+  command?: string | undefined
   /** The changes that this step took back. */
   undid?: ChangeId[]
 }
@@ -50,6 +53,10 @@ export interface CheckpointContents {
 }
 
 export type NewAct = Omit<LastingAct, 'id' | 'count'>
+
+function toStep({ about, ...step }: Record<string, unknown>): StoredStep {
+  return { ...step, ...JSON.parse(about as string) }
+}
 
 export class Records {
   readonly #database: Database
@@ -101,6 +108,18 @@ export class Records {
     return Number(insert.run(folder, at, author, before, after, JSON.stringify(about)).lastInsertRowid)
   }
 
+  /** Undefined if the project's newest step has been reviewed. */
+  newestStep(folder: string): StoredStep | undefined {
+    // The plus keeps SQLite from the index, by which it would read all of the project's steps.
+    const newest = this.#database.sql(`${SELECT_STEPS} WHERE +folder = ? ORDER BY id DESC LIMIT 1`)
+    const row = newest.get(folder)
+    return row && Number(row.id) > (this.project(folder)?.reviewed ?? 0) ? toStep(row) : undefined
+  }
+
+  deleteStep(id: number): void {
+    this.#database.sql('DELETE FROM steps WHERE id = ?').run(id)
+  }
+
   reattribute(id: number, { author, ...about }: Attribution): void {
     const update = this.#database.sql(
       'UPDATE steps SET author = ?, about = json_patch(about, ?) WHERE id = ?',
@@ -108,12 +127,10 @@ export class Records {
     update.run(author, JSON.stringify(about), id)
   }
 
-  /** The unreviewed ones, the oldest first. */
-  steps(folder: string): StoredStep[] {
-    const select = `SELECT id, at, author, before, after, about FROM steps
-      WHERE folder = :folder AND id > (SELECT reviewed FROM projects WHERE folder = :folder) ORDER BY id`
-    const rows = this.#database.sql(select).all({ folder })
-    return rows.map(({ about, ...step }) => ({ ...step, ...JSON.parse(about as string) }))
+  /** Those after a step, and by default the unreviewed ones. The oldest come first. */
+  steps(folder: string, after = this.project(folder)?.reviewed ?? 0): StoredStep[] {
+    const select = this.#database.sql(`${SELECT_STEPS} WHERE folder = ? AND id > ? ORDER BY id`)
+    return select.all(folder, after).map(toStep)
   }
 
   deleteProject(folder: string): void {

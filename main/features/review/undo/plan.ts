@@ -14,6 +14,8 @@ import { type History, type Move, Reversal } from './reversal.ts'
 
 export interface UndoPlan {
   title: string
+  /** Whether it goes back to a checkpoint of an earlier version. */
+  isToCheckpoint?: boolean
   /** The project's tree when the undo began, and the tree that it should leave, not counting the moves. */
   before: string
   target: string
@@ -52,7 +54,8 @@ export function planUndo(
     if (conflict) refuse(path, conflict.why)
   }
 
-  const plan = { title, before: tree, moves: [], vacated: [], undoes: [] }
+  const isToCheckpoint = !!order.scope.checkpoint
+  const plan = { title, isToCheckpoint, before: tree, moves: [], vacated: [], undoes: [] }
   if (order.hunk) {
     const draft = new Draft(objects, tree)
     const path = problems.size === 0 ? ticked[0]?.path : undefined
