@@ -11,7 +11,7 @@ export function LostChoices(): ReactNode {
   return (
     <Callout
       tone="warning"
-      title="Every tool is held back"
+      title="The tools of all servers are held back"
       actions={<Button onClick={() => act('server.confirmTools')}>Offer the tools again</Button>}
     >
       Your saved switches could not be read. In each server’s details, turn off the tools that you do not
