@@ -109,7 +109,8 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
 
   await test.step('the second approval is the rebase onto a commit that changes a hook', async () => {
     await run('web', 'git fetch')
-    const { stderr } = await shell('web', 'git rebase origin/main')
+    const { stderr, exit_code } = await shell('web', 'git rebase origin/main')
+    expect(exit_code).not.toBe(0)
     const protected_files = JSON.parse(/protected_files: (\[.*\])/.exec(stderr)[1])
     const rebased = run('web', 'git rebase origin/main', { protected_files })
     await approve('Allow once', 'rebase')
@@ -152,7 +153,7 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
     await expect.poll(() => readFileSync(notes, 'utf8')).toContain('Totals are fixed')
   })
 
-  await test.step('the log has two requests, no failed call and nothing unconfined', async () => {
+  await test.step('the log has two requests, one failed command and nothing unconfined', async () => {
     await drawbridge.open('Audit log')
     await expect(drawbridge.page.getByText(/mousepad/).first()).toBeVisible()
     await picture('log')
@@ -161,10 +162,14 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
       expect.stringContaining('task'),
       expect.stringContaining('changes protected files'),
     ])
-    // The dev server's exit by a signal is no call.
-    const calls = day.filter(({ kind }) => kind !== 'exit')
-    expect(calls.filter(({ decision, outcome }) => decision === 'deny' || outcome === 'error')).toEqual([])
-    expect(day.map(({ detail }) => detail).join()).not.toContain('"unconfined":true')
+    expect(day.filter(({ decision, outcome }) => decision === 'deny' || outcome === 'error')).toEqual([])
+    expect(day.filter(({ kind }) => kind === 'exit')).toContainEqual(
+      expect.objectContaining({ outcome: 'stopped' }),
+    )
+    const failed = day.filter(({ kind, detail }) => kind === 'result' && /"exit_code":[1-9]/.test(detail))
+    expect(failed.map(({ summary }) => summary)).toHaveLength(1)
+    const plans = day.map(({ detail }) => JSON.parse(detail)?.plan).filter((plan) => plan?.kind === 'command')
+    expect(new Set(plans.map(({ confined }) => confined))).toEqual(new Set([true]))
     expect(drawbridge.readSettings().strictApprovals).not.toBe(false)
   })
 })

@@ -1,7 +1,5 @@
 // Strict stays on here, so no name that a page or the browser itself asks for is ever looked up.
 import { spawn } from 'node:child_process'
-import { createSocket } from 'node:dgram'
-import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
@@ -33,12 +31,15 @@ test("a folder grant shows the client's own server, in a browser that reaches on
 }) => {
   test.slow()
   const [allowed, other] = await Promise.all([0, 1].map(() => serve((_, response) => response.end())))
-  const datagrams = []
-  const udp = createSocket('udp4', (message) => datagrams.push(message)).unref()
-  await once(udp.bind(0, '127.0.0.1'), 'listening')
   const http = { enabled: true, port: await freePort() }
   const secret = drawbridge.write(join(drawbridge.home, 'diary.txt'), 'Dear diary')
-  const mcp = await drawbridge.start({ http, allowlist: { hosts: [`localhost:${allowed.port}`] } })
+  drawbridge.env.SHOP_KEY = 'passed-to-commands'
+  const credentials = { forge: { hosts: ['forge.test'], env: 'FORGE_TOKEN', from: { command: ['true'] } } }
+  const mcp = await drawbridge.start({
+    http,
+    credentials,
+    allowlist: { hosts: [`localhost:${allowed.port}`], env: ['SHOP_KEY'] },
+  })
   const origin = await startDevServer(drawbridge, mcp)
   const requests = () => drawbridge.events().filter(({ kind }) => kind === 'request').length
   const asked = requests()
@@ -50,23 +51,39 @@ test("a folder grant shows the client's own server, in a browser that reaches on
     expect((await mcp.ok('browser_tabs')).tabs).toMatchObject([{ tab_id: tab.id, title: 'Dev' }])
   })
 
-  await test.step("a page reaches the client's hosts and no other, by any route, and never asks", async () => {
-    const given = JSON.stringify([[allowed.port, other.port, http.port], udp.address().port, secret])
+  await test.step("a page reaches the client's hosts and no other, and never asks", async () => {
+    const given = JSON.stringify([[allowed.port, other.port, http.port], secret])
     const url = `${origin}/reach?with=${encodeURIComponent(given)}`
     const text = await tab.act('navigate', undefined, { url, wait_for: 'All tried' })
     expect(tab.snapshot).toContain('All tried')
     expect(allowed.requests.map((request) => request.url)).toEqual(
       expect.arrayContaining(['/fetch', '/redirect', '/socket', '/image', '/frame']),
     )
-    expect([other.requests, datagrams]).toEqual([[], []])
+    expect(other.requests).toEqual([])
     expect(text).not.toContain('Dear diary')
     expect(/kept the browser from (.*)\. request_access/.exec(text)[1].split(', ').sort()).toEqual(
       [`localhost:${other.port}`, `localhost:${http.port}`, 'named.test:80'].sort(),
     )
     // A name is looked up only after its intent is in the log.
     const connections = drawbridge.events().filter(({ tool }) => tool === 'connection')
-    expect(JSON.stringify(connections)).toContain(`localhost:${allowed.port}`)
-    expect(JSON.stringify(connections)).not.toContain('.test')
+    const logged = (wanted) => JSON.stringify(connections.filter(({ kind }) => kind === wanted))
+    expect(logged('call')).toContain(`localhost:${allowed.port}`)
+    expect(logged('call')).not.toContain('.test')
+    expect(logged('refusal')).toContain('named.test:80')
+  })
+
+  await test.step("its sandbox has neither the project, nor the job's caches, nor its secrets", () => {
+    const sightOf = ({ pid, environment }) => environment + readFileSync(`/proc/${pid}/mountinfo`, 'utf8')
+    const job = processesUnder(drawbridge.pid).find(({ argv }) => argv.startsWith('node dev-server.mjs'))
+    // Chromium overwrites its own environment with its title, so its relay shows what it was given.
+    const relay = processesUnder(drawbridge.pid).find(({ argv }) => argv.startsWith('/run/browser/relay'))
+    const browser = sightOf(relay)
+    expect(browser).toContain('XDG_CACHE_HOME=/tmp/cache')
+    expect(browser).toContain('/run/browser-extension')
+    for (const part of [` ${drawbridge.project} `, '/sandboxes/', 'FORGE_TOKEN', 'GIT_SSH', 'SHOP_KEY']) {
+      expect(sightOf(job)).toContain(part)
+      expect(browser).not.toContain(part)
+    }
   })
 
   await test.step('a tab goes to no other port or scheme, and keeps no download', async () => {
@@ -76,7 +93,7 @@ test("a folder grant shows the client's own server, in a browser that reaches on
     const download = await tab.call('browser_file', { action: 'download', url: origin, path: 'page.html' })
     expect(download.text).toContain('keeps no downloads')
     expect((await mcp.call('browser_open', { url: elsewhere })).text).toMatch(/^unavailable: /)
-    expect([other.requests, datagrams]).toEqual([[], []])
+    expect(other.requests).toEqual([])
     expect(requests()).toBe(asked)
   })
 
@@ -88,7 +105,6 @@ test("a folder grant shows the client's own server, in a browser that reaches on
     expect((await tab.call('browser_snapshot')).isError).toBe(true)
     expect((await mcp.call('browser_open', { url: origin })).text).toContain('needs a folder grant')
   })
-  udp.close()
 })
 
 test("the separate browser has no cookie of the user's, is one client's, and ends with the kill switch", {

@@ -37,6 +37,11 @@ export interface Confinement {
   mounts?: readonly Mount[]
   /** Makes /tmp a file system in memory, so that a socket there has no path outside. Linux only. */
   privateTmp?: boolean
+  /**
+   * Leaves out what the owner's sandboxes share: caches, toolchains, the global git config, credentials, the
+   * variables of `allowlist.env` and the way to the git broker. Linux only.
+   */
+  bare?: boolean
   /** The sandbox is not kept warm after its command. Give it a mount that no other sandbox has. */
   endsWithCommand?: boolean
   /** Protected files that one command may change. The `id` keeps every other command out of its sandbox. */

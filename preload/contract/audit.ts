@@ -18,7 +18,7 @@ const filterSchema = z.strictObject({
 })
 export type AuditFilter = z.infer<typeof filterSchema>
 
-export const DECISION_LABELS = { allow: 'Allowed', ask: 'Asked', deny: 'Denied' }
+export const DECISION_LABELS = { allow: 'Allowed', ask: 'Unanswered', deny: 'Denied' }
 
 type StatusOfCall = 'Done' | 'Started' | 'Failed' | `Exit ${number}` | 'Killed' | 'Stopped' | 'No result'
 type StatusOfRequest =

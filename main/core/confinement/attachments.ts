@@ -20,6 +20,7 @@ export class Attachments {
 
   attaching(build: BuildSandbox): BuildSandbox {
     return async (owner, confinement) => {
+      if (confinement.bare) return build(owner, confinement)
       const attached: Attachment[] = []
       const close = (): void => {
         for (const attachment of attached.splice(0)) attachment.close()

@@ -23,6 +23,7 @@ export interface SandboxSpec {
   network: NetworkMode
   proxyPort?: number
   privateTmp: boolean
+  bare?: boolean
   store: Store
   config: UserConfig
   /** Where the sandbox finds the client's own global git config. Without one it gets the read-only copy. */

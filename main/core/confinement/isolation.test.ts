@@ -34,6 +34,15 @@ const reach = (address) =>
   `node -e 'net.connect(${JSON.stringify(address)}).on("error", (e) => console.log(e.code)).pipe(process.stdout)'`
 
 describe.runIf(process.platform === 'linux')('a confined command', () => {
+  test("in a bare sandbox shares no cache and no git config with its owner's others", async ({ world }) => {
+    await world.inside('echo cached > ~/.cache/note; git config --global user.name Shared')
+    const look = 'cat ~/.cache/note; git config --global user.name; echo looked'
+    expect((await world.inside(look, { folders: [] }, { cwd: '/' })).output).toBe('cached\nShared\nlooked\n')
+    const { output } = await world.inside(look, { folders: [], bare: true }, { cwd: '/' })
+    expect(output).toContain('looked')
+    expect(output).not.toMatch(/cached|Shared/)
+  })
+
   test('writes in its folder, and can neither read nor write the rest of home', async ({ world }) => {
     world.write('notes.txt', 'private')
     world.write('code/other/file', 'private')

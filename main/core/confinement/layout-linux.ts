@@ -69,7 +69,8 @@ export class Layout {
       source: '/tmp/.node_repl_history',
     })
     const cargoHome = env.CARGO_HOME && existsSync(env.CARGO_HOME) ? [realOrSame(env.CARGO_HOME)] : []
-    for (const target of [...CACHES.map((name) => join(home, name)), ...cargoHome])
+    const caches = spec.bare ? [] : [...CACHES.map((name) => join(home, name)), ...cargoHome]
+    for (const target of caches)
       if (!this.isAllowed(target) && !folders.some(({ path }) => isInside(path, target)))
         this.#add({
           kind: 'store',

@@ -26,6 +26,7 @@ export class Provisions {
   }
 
   for(owner: string, confinement: Confinement): Provision[] {
+    if (confinement.bare) return []
     return this.#sources.flatMap((source) => source(owner, confinement) ?? [])
   }
 }

@@ -103,7 +103,7 @@ export function createSandboxes(
     const repositories = held.flatMap((survey) => survey.repositories)
 
     config.refresh()
-    const visible = findVisiblePaths({
+    const found = findVisiblePaths({
       paths,
       fixed,
       folders,
@@ -112,6 +112,8 @@ export function createSandboxes(
       env,
       needs: config.needs,
     })
+    const { bare } = confinement
+    const visible = bare ? { ...found, toolchains: [], packageCaches: [], absentTools: [] } : found
     held.push(...visible.gitFolders.map((folder) => surveys.hold(folder, 'git', fixed)))
     await Promise.all(held.map((survey) => survey.catchUp(survey.root)))
     // A mount over a link lands on all that it leads to. The part that executes has a guard of its own.
@@ -130,7 +132,7 @@ export function createSandboxes(
         warnOfHistory(roots, added).catch(logged('Looking for hidden files that git tracks'))
     }
     noteHidden(measures)
-    const globalConfig = backend.copiesAt ? new GlobalConfig(store, config) : null
+    const globalConfig = backend.copiesAt && !bare ? new GlobalConfig(store, config) : null
     const mounts = [confinement.mounts ?? [], copies ?? [], globalConfig?.mount ?? [], gitGuard.mounts].flat()
     const spellings = [...settings.folderEntries].flatMap(([typed, found]) =>
       'real' in found ? { typed: resolve(expandHome(typed, paths.home)), real: found.real } : [],
@@ -144,6 +146,7 @@ export function createSandboxes(
       network,
       proxyPort,
       privateTmp,
+      bare,
       store,
       config,
       globalGitConfig: globalConfig?.pathInside,

@@ -200,3 +200,24 @@ test('the groups that were ticked come with a folder grant, and end with it', as
   grants.revokeAll('the user', ({ scope }) => scope.kind === 'folder')
   expect([grants.list(), [...live]]).toEqual([[], []])
 })
+
+test('a restricted command never asks, and its first hundred refused hosts are in the log', async () => {
+  const { connect, connections, requests, events } = start()
+  connections.restrict({ owner: 'a', command: 'curl' })
+  for (let index = 0; index < 240; index++) expect(await connect(`h${index >> 1}.example`)).toBe(null)
+  expect(requests.count).toBe(0)
+  expect(events()).toHaveLength(100)
+  expect(events()[1]).toMatchObject({ kind: 'refusal', summary: 'connect to h1.example:443' })
+})
+
+test("to a restricted command, a credential's host is a host like any other", async () => {
+  const { connections } = start({ hosts: ['a.example'] })
+  connections.intercept(({ host }) => host)
+  const { signal } = new AbortController()
+  const decide = (host) =>
+    connections.decide({ owner: 'a', host, port: 443, command: 'curl', resolved: null, signal })
+  expect(await decide('b.example')).toMatchObject({ isAllowed: true, isIntercepted: true })
+  connections.restrict({ owner: 'a', command: 'curl' })
+  expect(await decide('a.example')).toMatchObject({ isAllowed: true, isIntercepted: false })
+  expect(await decide('b.example')).toMatchObject({ isAllowed: false })
+})

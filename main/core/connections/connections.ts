@@ -50,7 +50,7 @@ export class Connections {
   /** The connection that is on its way through the gate, for each owner and host. */
   readonly #leading = new Map<string, Promise<void>>()
   readonly #waiting = new Set<Target>()
-  readonly #unasking = new Set<CommandRef>()
+  readonly #restricted = new Set<CommandRef>()
   #findCredentialHost: FindCredentialHost = () => undefined
 
   constructor(parts: Parts) {
@@ -78,10 +78,10 @@ export class Connections {
     this.#findCredentialHost = find
   }
 
-  /** Until the returned function is called, that command's connections are refused where they would ask. */
-  neverAskFor(command: CommandRef): () => void {
-    this.#unasking.add(command)
-    return () => void this.#unasking.delete(command)
+  /** Until the returned function is called, that command uses no credential, and is refused where it would ask. */
+  restrict(command: CommandRef): () => void {
+    this.#restricted.add(command)
+    return () => void this.#restricted.delete(command)
   }
 
   /**
@@ -90,7 +90,8 @@ export class Connections {
    */
   async decide(attempt: ConnectionAttempt, { asPlainHost = false } = {}): Promise<ConnectionVerdict> {
     this.#parts.settings.refresh()
-    const credentialHost = asPlainHost ? undefined : this.#findCredentialHost(attempt)
+    const isPlain = asPlainHost || this.#isRestricted(attempt)
+    const credentialHost = isPlain ? undefined : this.#findCredentialHost(attempt)
     const action = { ...actionOf(attempt), ...(credentialHost && { credentialHost }) }
     this.commands.noteAttempt(attempt, summaryOf(attempt))
     this.#waiting.add(attempt)
@@ -120,7 +121,11 @@ export class Connections {
       if (attempt.signal.aborted) throw new Cancelled()
       const isAllowed = this.#decideNow(attempt.owner, action).verdict === 'allow'
       if (isAllowed && this.#traffic.join(attempt, action)) return
-      if (!isAllowed && !this.#mayAsk(attempt)) throw new Failure('denied', 'No rule or grant allows it.')
+      if (!isAllowed && this.#isRestricted(attempt)) {
+        const reason = 'No rule or grant allows it.'
+        this.#traffic.noteUnasked({ ...attempt, host: action.host, reason })
+        throw new Failure('denied', reason)
+      }
       // A program that tries again after a Deny must not ask again.
       const denial = isAllowed ? undefined : this.commands.denialOf(attempt)
       if (denial) throw denial
@@ -140,8 +145,8 @@ export class Connections {
     }
   }
 
-  #mayAsk({ owner, command }: Target): boolean {
-    return !this.#unasking.values().some((each) => each.owner === owner && each.command === command)
+  #isRestricted({ owner, command }: Target): boolean {
+    return this.#restricted.values().some((each) => each.owner === owner && each.command === command)
   }
 
   async #passGate(attempt: ConnectionAttempt, action: ConnectionAction): Promise<void> {

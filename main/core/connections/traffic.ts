@@ -8,7 +8,7 @@ import { Failure } from '../../model/failure.ts'
 import { asLocalhost, spellTarget } from '../../model/host-pattern.ts'
 import type { Recorder } from '../audit/entry.ts'
 import type { Clients } from '../clients/clients.ts'
-import type { Connection, FailedConnection, Network, Target } from '../network/network.ts'
+import type { Connection, Network, Target } from '../network/network.ts'
 import type { ConnectionAction } from '../permissions/connection.ts'
 import { ownerNameOf } from './owner-name.ts'
 import type { RunningCommands } from './running-commands.ts'
@@ -22,6 +22,8 @@ interface Parts {
   audit: Recorder
   clients: Clients
 }
+
+type Refusal = Target & { reason: string }
 
 interface Tally {
   target: Target
@@ -39,6 +41,7 @@ interface Tally {
 const SETTLE_MS = 1500
 const IDLE_MS = 60_000
 const MOST_HOSTS_AT_ONCE = 2000
+const MOST_UNASKED_A_MINUTE = 100
 
 export class Traffic {
   readonly #parts: Parts
@@ -47,6 +50,7 @@ export class Traffic {
   /** The latest actions for each owner, host and port, which stay for as long as a connection there is open. */
   readonly #latest = new Map<string, Tally['actions']>()
   readonly #forbiddenLately = new LRUCache<string, true>({ max: 1000, ttl: IDLE_MS })
+  readonly #unaskedLately = new LRUCache<string, true>({ max: MOST_UNASKED_A_MINUTE, ttl: IDLE_MS })
   #timer: NodeJS.Timeout | undefined
 
   constructor(parts: Parts, commands: RunningCommands) {
@@ -92,10 +96,20 @@ export class Traffic {
   }
 
   /** The proxy refuses these without asking the gate. A program that keeps trying gets one event a minute. */
-  noteForbidden(failure: FailedConnection): void {
+  noteForbidden(failure: Refusal): void {
+    this.#noteRefusal(failure, this.#forbiddenLately)
+  }
+
+  /** A page can name new hosts without end, so only the first of a minute are recorded. */
+  noteUnasked(failure: Refusal): void {
+    this.#unaskedLately.purgeStale()
+    if (this.#unaskedLately.size < MOST_UNASKED_A_MINUTE) this.#noteRefusal(failure, this.#unaskedLately)
+  }
+
+  #noteRefusal(failure: Refusal, lately: LRUCache<string, true>): void {
     const key = keyOf({ ...failure, command: null })
-    if (this.#forbiddenLately.has(key)) return
-    this.#forbiddenLately.set(key, true)
+    if (lately.has(key)) return
+    lately.set(key, true)
     this.#parts.audit.note({
       kind: 'refusal',
       client: this.#clientOf(failure),

@@ -37,6 +37,11 @@ export interface DecidedOperation<T> {
   run(outcome: Outcome): T | Promise<T>
 }
 
+function outcomeOfExit({ exit_code, stopped_by }: Outcome['detail']): string {
+  if (exit_code === 0) return 'ok'
+  return stopped_by ? 'stopped' : 'error'
+}
+
 /** Runs an action whose intent is stored as the event `callId`, and records how it ended. */
 export async function recordResult<T>(
   audit: Recorder,
@@ -60,7 +65,7 @@ export async function recordResult<T>(
     const result = await run(outcome)
     finish(outcome.isError ? 'error' : 'ok')
     outcome.exit
-      ?.then((detail) => finish(detail.exit_code === 0 ? 'ok' : 'error', 'exit', detail))
+      ?.then((detail) => finish(outcomeOfExit(detail), 'exit', detail))
       .catch(logged('Recording an exit'))
     return result
   } catch (error) {

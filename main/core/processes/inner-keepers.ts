@@ -116,5 +116,6 @@ function keyOf(owner: string, confinement: Confinement | null): string {
     !!confinement.seesOwnersPorts,
     confinement.proxyPort,
   ]
-  return JSON.stringify([owner, network, !!confinement.privateTmp, folders, mounts, confinement.changeable])
+  const sharing = [!!confinement.privateTmp, !!confinement.bare]
+  return JSON.stringify([owner, network, sharing, folders, mounts, confinement.changeable])
 }

@@ -57,7 +57,7 @@ export class Keepers implements Processes {
 
     const [{ keeper, sandbox }, env] = await Promise.all([
       this.#inner.ready(owner, confinement, order.cwd),
-      environment.forChild(confinement !== null),
+      confinement?.bare ? environment.base() : environment.forChild(confinement !== null),
     ])
     const provided = await sandbox?.envOfCommand?.()
     const [input] = order.stdio

@@ -1,5 +1,5 @@
 // Starts the machine's Chromium with no window and an empty profile, in a sandbox of the client's that holds no
-// allowed folder. The sandbox is the guard. The browser's flags only keep it quiet.
+// allowed folder and shares nothing with its commands. The sandbox is the guard. The flags only keep it quiet.
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { makePrivateFolder, type Paths } from '../../../core/host/paths.ts'
@@ -86,6 +86,7 @@ export function spawnOrderFor(owner: string, program: string, link: string, exte
       privatePorts: true,
       seesOwnersPorts: true,
       privateTmp: true,
+      bare: true,
       endsWithCommand: true,
       mounts: [
         { source: link, target: LINK_INSIDE, access: 'read' },

@@ -72,7 +72,7 @@ export class SeparateBrowser {
     using cleanUp = new DisposableStack()
     cleanUp.defer(() => rmSync(link, { recursive: true, force: true }))
     // A page names many hosts that nobody chose, and each request would hold up its loading.
-    cleanUp.defer(connections.neverAskFor({ owner, command: BROWSER_LABEL }))
+    cleanUp.defer(connections.restrict({ owner, command: BROWSER_LABEL }))
     cleanUp.defer(
       network.failed.on((failure) => {
         const isRefusal = failure.cause === 'refused' || failure.cause === 'forbidden'
