@@ -112,7 +112,7 @@ test('the Audit log page shows what clients did, as they do it', async ({ drawbr
     await expect(rows.first()).toContainText(/exit 7.*job_start.*Exit 7/)
     await page.getByLabel('Search the log').fill('refused')
     await expect(rows).toHaveText([/Refused$/, /settings\.json.*Refused$/])
-    await expect(page.getByRole('figure')).toContainText(/^2 rows.*Denied 2/)
+    await expect(page.getByRole('figure')).toContainText(/^2 rows.*Unanswered 0.*Denied 2/)
   })
 
   await test.step('an Undo that is refused shows as failed', async () => {
