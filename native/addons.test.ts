@@ -62,8 +62,9 @@ describe.runIf(process.platform === 'linux')('without a memory error', () => {
       }
     })
     const [EEXIST, ENAMETOOLONG, ENOENT] = [17, 36, 2]
+    // Each entry is six doubles and a name that ends in a zero, and the names are 128 bytes long on average.
     expect(outcome).toEqual({
-      listed: [255 * (41 + 128), ENAMETOOLONG, ENOENT],
+      listed: [255 * (6 * 8 + 128 + 1), ENAMETOOLONG, ENOENT],
       renamed: [EEXIST, ENAMETOOLONG, 0],
       copied: 0,
     })

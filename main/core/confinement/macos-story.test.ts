@@ -178,6 +178,7 @@ describe.runIf(process.platform === 'linux')('with a stand-in for macOS', () => 
       core: { ...world, keychain: { conceal: () => () => {} }, policies: { of: () => world.confinement } },
       bridge: { serveSocket: async () => () => {} },
       inboxes: { doorOf: () => {} },
+      catalog: { signInOf: async () => null },
     }
     const args = ['-c', 'echo $HOME $INITIAL_AGENT_MODE $GEMINI_SANDBOX > told']
     const agent = { name: 'mine', executable: '/bin/sh', args, files: [], signIn: [], homeVariables: {} }
