@@ -25,6 +25,22 @@ test('it holds no credentials, hidden files or files of Drawbridge when all of h
   expect(() => world.review()).toThrow(/never copied/)
 })
 
+test('an undo does not write what was stored before it was hidden, until it is no longer hidden', () => {
+  const { step, undo, sh, privacy, root } = setUp({ a: 'a', 'my.pem': 'secret', 'keys/deep/id': 'secret' })
+  const before = picture(root)
+  step('rm -r a my.pem keys')
+  privacy.folders = [{ path: root, access: 'write', hide: ['*.pem', 'keys/'] }]
+  const { count, problems } = undo()
+  expect([count, sh('ls -A')]).toEqual([1, 'a\n'])
+  expect(problems).toEqual(
+    ['keys', 'keys/deep', 'keys/deep/id', 'my.pem'].map((name) =>
+      expect.stringContaining(`${join(root, name)} is hidden now`),
+    ),
+  )
+  privacy.folders = []
+  expect([undo().problems, picture(root)]).toEqual([[], before])
+})
+
 test('a first pass refuses a folder that is too large', () => {
   expect(() => setUp({ a: '', b: '' }, { entries: 1 }).review()).toThrow(/holds more than 1 file/)
 })

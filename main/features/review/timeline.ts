@@ -193,7 +193,7 @@ export class Timeline {
   ): { step: number | undefined; failures: Map<string, string> } {
     const { folder } = situation
     const differences = [...differencesOf(this.#objects, '', plan.before, plan.target)]
-    const restore = new Restore(this.#objects, this.#files, folder)
+    const restore = new Restore(this.#objects, this.#files, folder, situation.privacy)
     if (differences.length + plan.moves.length > 0) restore.run(differences, plan.moves, plan.vacated)
 
     return this.#atomically(() => {

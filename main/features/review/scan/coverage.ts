@@ -25,21 +25,30 @@ export function isFolder({ mode }: Pick<Listed, 'mode'>): boolean {
   return (mode & constants.S_IFMT) === constants.S_IFDIR
 }
 
-/** Gives the test of why a path is not this project's to read, if it is not. */
-export function exclusionsOf({
+/** Gives the test of whether a path is kept from clients. */
+export function privateTestOf({
   platform,
   paths,
   folders,
-}: Privacy): (path: string, item: Listed) => 'name' | 'private' | 'project' | null {
+}: Privacy): (path: string, isAFolder: boolean) => boolean {
   const closed = new Set(paths)
   const hiding = folders.filter(({ hide }) => hide.length > 0)
-  const projects = new Set(folders.filter(({ access }) => access === 'write').map(({ path }) => path))
-  return (path, item) => {
+  return (path, isAFolder) => {
     const hides = (folder: Folder): boolean =>
-      isInside(path, folder.path) &&
-      isHiddenBy(folder.hide, relative(folder.path, path), platform, isFolder(item))
+      isInside(path, folder.path) && isHiddenBy(folder.hide, relative(folder.path, path), platform, isAFolder)
+    return closed.has(path) || hiding.some(hides)
+  }
+}
+
+/** Gives the test of why a path is not this project's to read, if it is not. */
+export function exclusionsOf(
+  privacy: Privacy,
+): (path: string, item: Listed) => 'name' | 'private' | 'project' | null {
+  const isPrivate = privateTestOf(privacy)
+  const projects = new Set(privacy.folders.filter(({ access }) => access === 'write').map(({ path }) => path))
+  return (path, item) => {
     if (!item.isNameUtf8) return 'name'
-    if (closed.has(path) || hiding.some(hides)) return 'private'
+    if (isPrivate(path, isFolder(item))) return 'private'
     return projects.has(path) ? 'project' : null
   }
 }

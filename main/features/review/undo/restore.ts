@@ -18,6 +18,7 @@ import { isInside } from '../../../core/host/paths.ts'
 import type { Addon } from '../../../lib/disk/addon.ts'
 import { at, causedBy, inFolder, modeOf, openFile, setMode, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure, messageOf } from '../../../model/failure.ts'
+import { type Privacy, privateTestOf } from '../scan/coverage.ts'
 import { identityOf, stampOf } from '../scan/listing.ts'
 import type { Difference } from '../store/differences.ts'
 import { type Entry, foldersAbove, type Kept } from '../store/entry.ts'
@@ -34,19 +35,22 @@ export class Restore {
   readonly #objects: Objects
   readonly #files: Addon
   readonly #root: string
+  readonly #privacy: Privacy
   /** The modes that folders get at the end, since a read-only one has to be filled first. */
   readonly #modes = new Map<string, number>()
   readonly #writable = new Set<string>()
   #isDiskFull = false
 
-  constructor(objects: Objects, files: Addon, root: string) {
+  constructor(objects: Objects, files: Addon, root: string, privacy: Privacy) {
     this.#objects = objects
     this.#files = files
     this.#root = root
+    this.#privacy = privacy
   }
 
   /** Each difference goes from what is on the disk to what is wanted, and a folder comes before its entries. */
   run(differences: readonly Difference[], moves: readonly Move[], vacated: readonly string[]): void {
+    this.#refuseHidden(differences)
     if (!statOf(this.#root)) at(this.#root, (alias) => mkdirSync(alias))
     const changesKind = ({ before, after }: Difference): boolean =>
       !!before && !!after && (before.kind === 'folder') !== (after.kind === 'folder')
@@ -74,6 +78,20 @@ export class Restore {
       } catch (error) {
         this.problems.set(relative(this.#root, path), messageOf(error))
       }
+    }
+  }
+
+  /** What was stored before it was hidden stays in the store, since no pattern hides its draft from a running job. */
+  #refuseHidden(differences: readonly Difference[]): void {
+    const isPrivate = privateTestOf(this.#privacy)
+    for (const { path, after } of differences) {
+      if (!after || after.kind === 'left-out') continue
+      const whole = join(this.#root, path)
+      if (this.problems.has(dirname(path)) || isPrivate(whole, after.kind === 'folder'))
+        this.problems.set(
+          path,
+          `${whole} is hidden now, and a client could read it as it comes back. Disable everything, stop hiding it, undo it again, and then hide it again.`,
+        )
     }
   }
 
