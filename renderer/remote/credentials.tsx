@@ -54,6 +54,7 @@ function BearerToken({ client, bearer }: { client: ClientView; bearer: BearerVie
 
 function SignIn({ signIn }: { signIn: SignInView }): ReactNode {
   const { resource, redirectUri, refreshedAt, isSilent } = signIn
+  const isQuickTunnel = useApp((state) => state.settings.http.tunnel === 'quick')
   const isStranded = useApp(({ remoteListener: listener, remotePublicUrl }) => {
     if (listener.kind !== 'listening') return false
     return ![remotePublicUrl, listener.url, listener.url.replace('127.0.0.1', 'localhost')].includes(resource)
@@ -69,7 +70,10 @@ function SignIn({ signIn }: { signIn: SignInView }): ReactNode {
       {isSilent && !isStranded && resource.startsWith('https:') && (
         <Callout title="It has signed in, and no call has followed">
           If the client says that it cannot connect, something in front of Drawbridge may be turning it away.
-          At Cloudflare, “Block AI bots” does that: turn it off for this hostname.
+          At Cloudflare, “Block AI bots” does that.{' '}
+          {isQuickTunnel
+            ? 'A quick tunnel has no settings, so try a named tunnel or an address of your own.'
+            : 'Turn it off for this hostname.'}
         </Callout>
       )}
       <Facts

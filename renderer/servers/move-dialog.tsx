@@ -66,7 +66,7 @@ export function MoveDialog({ onClose }: { onClose(): void }): ReactNode {
         <p>
           {servers.length === 0
             ? 'There are no servers to move in the configs of Claude Desktop, Claude Code, Cursor, VS Code, Codex or opencode.'
-            : 'A moved server leaves its client’s config, and reaches all your clients through Drawbridge. You can undo this.'}
+            : 'A moved server leaves its client’s config, and reaches all your clients through Drawbridge. A client’s own rules that deny or ask about that server’s tools stop applying, so turn those tools off here afterwards. You can undo the move.'}
         </p>
       )}
       {preview?.cautions.map((caution) => (
