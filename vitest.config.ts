@@ -7,6 +7,9 @@ process.env.NODE_COMPILE_CACHE ??= join(import.meta.dirname, '.cache/compiled')
 
 const ALL = '{main,preload,renderer,native,scripts}/**/*.test.{ts,tsx}'
 
+/** Long stories, which `npm run test:slow` plays in the place of `npm test`. */
+const SLOW = ['main/**/macos-story.test.ts', 'main/**/same-as-outside.test.ts']
+
 /** What could leave something behind for the next file: mocks, fake time, the process's own state, servers. */
 const LASTING = /\bvi\.(?!fn\b)|\bprocess\.(?!platform|execPath|pid|cwd|get)|'node:(net|tls|https?2?|dns)\b/
 /** These fixtures end all that they start. */
@@ -26,8 +29,9 @@ export default defineConfig({
     expect: { poll: { timeout: 20_000, interval: 20 } },
     maxWorkers: 3,
     projects: [
-      { extends: true, test: { name: 'alone', include: [ALL], exclude: sharing } },
-      { extends: true, test: { name: 'shared', include: sharing, isolate: false } },
+      { extends: true, test: { name: 'alone', include: [ALL], exclude: [...sharing, ...SLOW] } },
+      { extends: true, test: { name: 'shared', include: sharing, exclude: SLOW, isolate: false } },
+      { extends: true, test: { name: 'slow', include: SLOW } },
     ],
   },
 })

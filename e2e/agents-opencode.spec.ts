@@ -209,9 +209,9 @@ test('an opencode lead has a worker edit a file, and nothing else can be or driv
   })
 })
 
-test('when its port refuses the password, a run says so everywhere and goes on over standard input', async ({
-  drawbridge,
-}) => {
+test('when its port refuses the password, a run says so everywhere and goes on over standard input', {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
   const model = await setUpModel(drawbridge)
   const wrapper = `#!/bin/sh\nOPENCODE_SERVER_PASSWORD=another-one exec ${OPENCODE} "$@"\n`
   const command = drawbridge.write(join(drawbridge.home, 'bin/opencode'), wrapper, { mode: 0o755 })

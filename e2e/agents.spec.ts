@@ -9,9 +9,9 @@ import { test } from './support/test.ts'
 
 const agents = { scripted: SCRIPTED }
 
-test('the user starts, answers, directs, stops and resumes a run on the Agents page', async ({
-  drawbridge,
-}) => {
+test('the user starts, answers, directs, stops and resumes a run on the Agents page', {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
   const mcp = await drawbridge.start()
   const runs = watchRuns(drawbridge)
   const { page } = drawbridge

@@ -14,7 +14,7 @@ async function expectAccessible(page) {
   expect(violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')).toEqual([])
 }
 
-test('the Audit log page shows what clients did, as they do it', async ({ drawbridge }) => {
+test('the Audit log page shows what clients did, as they do it', { tag: '@slow' }, async ({ drawbridge }) => {
   const mcp = await drawbridge.start({ strictApprovals: false })
   const other = await drawbridge.pair('Other client')
   const { page } = drawbridge

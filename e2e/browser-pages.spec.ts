@@ -5,12 +5,9 @@ import { expect } from '@playwright/test'
 import { openGranted, test } from './fixtures/browsing.ts'
 import { COOKIE, PASSWORD, REPORT } from './fixtures/shop-site.ts'
 
-test('an agent works on real pages in the background, and sees no more than its sites', async ({
-  drawbridge,
-  chromium,
-  site,
-  begin,
-}) => {
+test('an agent works on real pages in the background, and sees no more than its sites', {
+  tag: '@slow',
+}, async ({ drawbridge, chromium, site, begin }) => {
   test.slow()
   const mcp = await begin()
   const shop = (path) => site.at('shop.test', path)

@@ -171,7 +171,7 @@ test('the browser is used only as far and as long as a grant says', async ({
   })
 })
 
-test('the window sets a profile up, and it comes back after each kind of restart', async ({
+test('the window sets a profile up, and it comes back after each kind of restart', { tag: '@slow' }, async ({
   drawbridge,
   chromium,
   site,

@@ -72,9 +72,7 @@ test('each check of the fault run finds the breach that it is for', async () => 
   await finds('a log that verifies', /3/)
 })
 
-/** One fault of each kind, and the death of main. */
-const SAMPLE =
-  /^(kill main|kill the inner keeper|freeze and thaw the bridge child|fill|lock|corrupt|use|run away with memory)/
+const SAMPLE = /^(kill main|freeze and thaw the bridge child|fill|corrupt)/
 
 async function play(isChosen) {
   test.setTimeout(600_000)
@@ -91,9 +89,7 @@ async function play(isChosen) {
   expect(await stage.drawbridge.cli('audit', 'verify')).toMatchObject({ code: 0 })
 }
 
-test('calls stay recorded, single, whole and confined through each kind of fault', () =>
+test('calls stay recorded, single, whole and confined through a crash, a freeze and a full disk', () =>
   play((name) => SAMPLE.test(name)))
 
-test('the same holds for every other victim and runaway', { tag: '@slow' }, () =>
-  play((name) => !SAMPLE.test(name)),
-)
+test('the same holds for every other fault', { tag: '@slow' }, () => play((name) => !SAMPLE.test(name)))

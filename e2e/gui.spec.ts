@@ -237,7 +237,10 @@ test('input reaches the allowed app and nothing else', async ({ desk, drawbridge
   })
 })
 
-test('a screenshot shows the app only, and any text can be typed', async ({ desk, drawbridge }) => {
+test('a screenshot shows the app only, and any text can be typed', { tag: '@slow' }, async ({
+  desk,
+  drawbridge,
+}) => {
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist: { apps: [XMESSAGE] } })
   const app = await desk.open('xmessage', 'Green', [
     '-bg',

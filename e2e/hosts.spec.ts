@@ -174,7 +174,7 @@ test("a folder grant brings the groups that were ticked, and a run's hosts are d
   expect((await fetching)[0]).toContain('reached 203.0.113.10')
 })
 
-test('under Strict, a real npm install makes one request and a few events', async ({
+test('under Strict, a real npm install makes one request and a few events', { tag: '@slow' }, async ({
   drawbridge,
   internet,
 }) => {

@@ -43,9 +43,9 @@ test("a client's limits are set in the window, stop a runaway, and last across a
   expect(Object.values((await drawbridge.state()).limits)).toMatchObject([{ inForce: { memoryMb: 80 } }])
 })
 
-test("an agent run has its starter's limits, and ends with the name of the one that it met", async ({
-  drawbridge,
-}) => {
+test("an agent run has its starter's limits, and ends with the name of the one that it met", {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
   const mcp = await drawbridge.start({ strictApprovals: false, agents: { scripted: SCRIPTED } })
   const [{ id }] = (await drawbridge.state()).clients
   await drawbridge.send('limits.set', { id, limits: { memoryMb: 150 } })

@@ -38,10 +38,9 @@ test('where notifications fail, a request opens the window without taking the ke
   await expect.poll(() => asksForAttention(desk, id)).toBe(false)
 })
 
-test('a notification that Do Not Disturb swallows is followed by a mark in the taskbar', async ({
-  drawbridge,
-  desk,
-}) => {
+test('a notification that Do Not Disturb swallows is followed by a mark in the taskbar', {
+  tag: '@slow',
+}, async ({ drawbridge, desk }) => {
   const { env } = drawbridge
   const dunst = spawn('dunst', { env, stdio: 'ignore' })
   const dunstctl = (...args) =>

@@ -38,9 +38,9 @@ function start(drawbridge, [program, ...args], env = {}) {
   }
 }
 
-test('the real Codex, MCP Inspector and opencode make a call through the written config', async ({
-  drawbridge,
-}) => {
+test('the real Codex, MCP Inspector and opencode make a call through the written config', {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
   test.slow()
   drawbridge.writeSettings({ allowlist: { folders: [{ path: drawbridge.project, access: 'write' }] } })
   const note = drawbridge.write('note.txt', 'Read through the bridge')

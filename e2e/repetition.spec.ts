@@ -48,7 +48,9 @@ test('doing it twice, or restarting, changes nothing more', async ({ drawbridge 
   })
 })
 
-test('a server stays stopped once the folder of sockets is removed', async ({ drawbridge }) => {
+test('a server stays stopped once the folder of sockets is removed', { tag: '@slow' }, async ({
+  drawbridge,
+}) => {
   drawbridge.write('server.mjs', readFileSync(join(ROOT, 'e2e/fixtures/child-server.mjs')))
   drawbridge.write(
     '.mcp.json',
@@ -63,7 +65,9 @@ test('a server stays stopped once the folder of sockets is removed', async ({ dr
   expect(readFileSync(join(drawbridge.project, 'starts.log'), 'utf8').trim().split('\n')).toHaveLength(1)
 })
 
-test('a clock that is 400 days ahead for a moment deletes nothing', async ({ drawbridge }) => {
+test('a clock that is 400 days ahead for a moment deletes nothing', { tag: '@slow' }, async ({
+  drawbridge,
+}) => {
   const mcp = await drawbridge.start({ strictApprovals: false })
   const [{ id: clientId }] = (await drawbridge.state()).clients
   const work = async (name, hours) => {

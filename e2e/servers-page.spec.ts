@@ -8,7 +8,9 @@ import { test } from './support/test.ts'
 
 const FILESYSTEM = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js')
 
-test("a client's servers are moved, edited, searched and moved back", async ({ drawbridge }) => {
+test("a client's servers are moved, edited, searched and moved back", { tag: '@slow' }, async ({
+  drawbridge,
+}) => {
   const note = drawbridge.write('note.txt', 'from the shop')
   const servers = {
     files: { command: 'node', args: [FILESYSTEM], env: { API_KEY: 'tiger-lily-4711-0815' } },

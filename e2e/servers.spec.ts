@@ -103,9 +103,9 @@ test('a trusted server whose script is edited and whose process is killed waits 
   })
 })
 
-test('server-everything and server-filesystem work through the gate, the log and the kill switch', async ({
-  drawbridge,
-}) => {
+test('server-everything and server-filesystem work through the gate, the log and the kill switch', {
+  tag: '@slow',
+}, async ({ drawbridge }) => {
   const note = drawbridge.write('note.txt', 'from the shop')
   const outside = drawbridge.write(join(drawbridge.home, 'diary.txt'), 'private')
   const mcp = await drawbridge.start({

@@ -12,6 +12,8 @@ const [name = '', ...args] = process.argv.slice(2)
 /** @typedef {[program: string, ...args: string[]]} Step */
 /** @type {Step} */
 const build = ['node', 'scripts/build.ts']
+/** @type {Step} */
+const slowUnitTests = ['vitest', 'run', '--project=slow']
 /** @type {Step[]} */
 const check = [['biome', 'check', '--error-on-warnings'], ['node', 'scripts/layers.ts'], ['tsc']]
 
@@ -26,11 +28,21 @@ const tasks = {
   e2e: { needs: 'tests', steps: [build, ['playwright', 'test', ...args]] },
   test: {
     needs: 'tests',
-    steps: [...check, build, ['vitest', 'run'], ['playwright', 'test', '--grep-invert=@slow']],
+    steps: [
+      ...check,
+      build,
+      ['vitest', 'run', '--project=!slow'],
+      ['playwright', 'test', '--grep-invert=@slow'],
+    ],
   },
   slow: {
     needs: 'tests',
-    steps: [build, ['node', 'scripts/setup/agents.mjs'], ['playwright', 'test', '--grep=@slow', ...args]],
+    steps: [
+      build,
+      ['node', 'scripts/setup/agents.mjs'],
+      ...(args.length === 0 ? [slowUnitTests] : []),
+      ['playwright', 'test', '--grep=@slow', ...args],
+    ],
   },
   install: { needs: 'tests', steps: [build, ['playwright', 'test', '--config=e2e/install', ...args]] },
   toolchains: {

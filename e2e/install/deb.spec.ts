@@ -5,7 +5,9 @@ import { commandShownBy, doMainJob } from './main-job.ts'
 import { test } from './ordinary-user.ts'
 import { ELECTRON_VERSION, makePackage } from './packages.ts'
 
-test('the app in the .deb does the main job for an ordinary user, and after an update', async ({ user }) => {
+test('the app in the .deb does the main job for an ordinary user, and after an update', {
+  tag: '@slow',
+}, async ({ user }) => {
   test.slow()
   const deb = await makePackage(user, 'deb')
   const root = join(user.home, 'apps/1')
