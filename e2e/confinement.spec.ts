@@ -95,7 +95,8 @@ test('work in an allowed folder is pleasant, and what could outlast the sandbox 
   const url = `http://127.0.0.1:${/\d+/.exec(output)}`
 
   await test.step("a dev server is reachable by the user and by the client's next command", async () => {
-    expect(await (await fetch(url)).text()).toBe('shop')
+    // The port opens on the machine a moment after it does in the sandbox.
+    await expect(async () => expect(await (await fetch(url)).text()).toBe('shop')).toPass()
     expect(
       (await shell(`node -e 'fetch("${url}").then((r) => r.text()).then(console.log)'`)).fields.stdout,
     ).toBe('shop\n')
