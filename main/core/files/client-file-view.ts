@@ -1,6 +1,6 @@
 // The file system as one client sees it: what its paths mean, and what each is to it.
 import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs'
-import { dirname, isAbsolute, join, resolve } from 'node:path'
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { z } from 'zod'
 import type { Nature, Places } from '../../model/confinement.ts'
 import { Failure } from '../../model/failure.ts'
@@ -8,6 +8,7 @@ import type { PlanContext } from '../gate/tool.ts'
 import { abbreviateHome, expandHome, isInside } from '../host/paths.ts'
 import type { Touch } from '../permissions/files.ts'
 import { startingFolder } from '../settings/folders.ts'
+import { lookalikeIn } from './lookalikes.ts'
 import { repositoryField } from './project.ts'
 
 const MAX_LINKS = 40
@@ -36,7 +37,7 @@ export function peek(path: string): Stats | undefined {
   }
 }
 
-function attempt(read: (path: string) => string, path: string): string | undefined {
+function attempt(read: (path: string) => string | undefined, path: string): string | undefined {
   try {
     return read(path)
   } catch {
@@ -73,7 +74,8 @@ export class ClientFileView {
   touch(path: string, access: Touch['access'], follow = true): Touch {
     const spelled = this.spell(path)
     const named = this.onHost(spelled)
-    const found = attempt(realpathSync.native, named) === named ? named : this.#resolve(spelled, follow)
+    const found =
+      attempt(realpathSync.native, named) === named ? named : this.#resolve(spelled, follow, access)
     const real = this.#places.spelledAsAllowed(found, this.#context.policy.folders)
     if (isInside(real, '/proc')) {
       throw new Failure(
@@ -130,12 +132,13 @@ export class ClientFileView {
   }
 
   /** Follows symlinks as the client's shell would: one that points into /tmp means the client's own. */
-  #resolve(spelled: string, follow: boolean): string {
+  #resolve(spelled: string, follow: boolean, access: Touch['access']): string {
     const ahead = spelled.split('/').filter(Boolean)
     let reached = '/'
     let links = 0
     for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
-      const next = this.#existingForm(reached, name)
+      const form = this.#existingForm(reached, name)
+      const next = access === 'read' ? this.#orLookalike(form) : form
       const isLink = (follow || ahead.length > 0) && peek(this.onHost(next))?.isSymbolicLink()
       const target = isLink && links++ < MAX_LINKS ? attempt(readlinkSync, this.onHost(next)) : undefined
       const names = target?.split('/').filter(Boolean) ?? []
@@ -154,6 +157,14 @@ export class ClientFileView {
       join(folder, form),
     )
     return (forms.length > 1 && forms.find((form) => peek(this.onHost(form)))) || join(folder, name)
+  }
+
+  /** Only for reading: a write under the plain name may be meant to make a new file. */
+  #orLookalike(path: string): string {
+    const folder = this.onHost(dirname(path))
+    if (peek(this.onHost(path)) || !this.roots.some((root) => isInside(folder, root))) return path
+    const other = attempt((name) => lookalikeIn(folder, name), basename(path))
+    return other ? join(dirname(path), other) : path
   }
 }
 

@@ -1,8 +1,8 @@
 import { join, relative } from 'node:path'
 import { z } from 'zod'
 import { ClientFileView, isConcealed, pathInput } from '../../../core/files/client-file-view.ts'
-import { nameInDiff } from '../../../core/files/diff.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
+import { nameInListing } from '../../../core/files/lookalikes.ts'
 import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { TimeSlicer } from '../../../lib/disk/bytes.ts'
@@ -55,9 +55,9 @@ function describe({ path, kind }: Node, name: string): Listed {
 }
 
 function lineOf({ name, kind, size, target }: Listed): string {
-  const label = nameInDiff(name)
+  const label = nameInListing(name)
   if (kind === 'folder') return `${label}/`
-  if (target) return `${label} -> ${nameInDiff(target)}`
+  if (target) return `${label} -> ${nameInListing(target)}`
   return size === undefined ? `${label} (${kind})` : `${label} (${sizeInWords(size)})`
 }
 

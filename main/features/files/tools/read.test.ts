@@ -77,6 +77,17 @@ test('paths are found as the user means them', async () => {
   expect((await files.must('fs_list', { path: 'my notes/' })).text).toBe('a b.txt (6 bytes)')
 })
 
+test('a name that only looks like the typed one is read, is spelled out in a listing, and is not written', async () => {
+  const shot = 'Ada’s shots/9.52.38\u202fAM.txt'
+  const files = fileTools({ [shot]: 'shot', 'a\u00a0b': '', 'a\u202fb': '', '../private/c\u00a0d': '' })
+  expect((await files.must('fs_read', { path: "Ada's shots/9.52.38 AM.txt" })).content).toBe('shot')
+  expect((await files.must('fs_list', { path: "Ada's shots" })).text).toBe('"9.52.38\\u202fAM.txt" (4 bytes)')
+  await expect(files.must('fs_read', { path: 'a b' })).rejects.toThrow('does not exist')
+  expect((await files.plan('fs_read', { path: '../private/c d' })).touches[0].path).toMatch(/c d$/)
+  await files.must('fs_write', { path: 'Ada’s shots/9.52.38 AM.txt', content: 'another' })
+  expect((await files.must('fs_read', { path: shot })).content).toBe('shot')
+})
+
 test('a relative path starts where a command does, also if a folder for reading is listed first', async () => {
   const files = fileTools({ a: 'shop', '../docs/a': 'docs' })
   files.folders.unshift(files.world.folder('docs', 'read'))

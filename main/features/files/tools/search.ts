@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import { z } from 'zod'
 import { ClientFileView, isConcealed, pathInput } from '../../../core/files/client-file-view.ts'
-import { nameInDiff } from '../../../core/files/diff.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
+import { nameInListing } from '../../../core/files/lookalikes.ts'
 import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { openFile, statOfExisting } from '../../../lib/disk/pinned.ts'
@@ -74,7 +74,7 @@ function argsOf({
 }
 
 function lineOf({ path, line, text, isMatch }: Hit): string {
-  return [nameInDiff(path), line, text].join(isMatch ? ':' : '-')
+  return [nameInListing(path), line, text].join(isMatch ? ':' : '-')
 }
 
 export function searchTool({ platform, places, processes }: Parts): Tool {
