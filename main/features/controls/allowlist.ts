@@ -15,6 +15,7 @@ import { previewHide } from '../../core/settings/hide-preview.ts'
 import type { Client } from '../../model/client.ts'
 import { Failure } from '../../model/failure.ts'
 import type { TextList } from '../../model/settings.ts'
+import { spellApp, warningForApp } from './app-entries.ts'
 
 const NEWLY_PAIRED: Client = {
   id: 'client_trial',
@@ -35,7 +36,8 @@ const ON_WINDOWS =
 const READING_CHANGED =
   'Hide patterns are now read as in .gitignore. What these hid before stays hidden until you confirm the difference under Hide files.'
 
-const WARNINGS: Partial<Record<TextList, (value: string) => string | null>> = {
+const WARNINGS: Partial<Record<TextList, (value: string, home: string) => string | null>> = {
+  apps: warningForApp,
   commands: warningFor,
   exactCommands: warningForExactRule,
   sites: (value) =>
@@ -72,7 +74,7 @@ export function serveAllowlist(
         entry: { list, value },
         hide: [],
         lastUsedAt: usage.lastUsed({ list, value }),
-        warning: WARNINGS[list]?.(value) ?? null,
+        warning: WARNINGS[list]?.(value, paths.home) ?? null,
       })),
     )
     return [...folderViews, ...textViews]
@@ -80,7 +82,12 @@ export function serveAllowlist(
 
   view.slice('allowlist', entries, [settings.changed, usage.changed])
   view.slice('refusals', () => gate.refusals.list(), [gate.refusals.changed])
-  view.handle('allowlist.add', (input, by) => allow(settings, input.entries, paths.home, by))
+  view.handle('allowlist.add', (input, by) => {
+    const spelled = input.entries.map((entry) =>
+      entry.list === 'apps' ? { ...entry, value: spellApp(entry.value, paths.home) } : entry,
+    )
+    allow(settings, spelled, paths.home, by)
+  })
   view.handle('allowlist.remove', ({ entry }, by) => settings.edit(removeEntry(entry), by))
   view.handle('allowlist.hide', ({ path, patterns, confirmsReading }, by) => {
     settings.edit(setInFolder(path, 'hide', patterns), by)
