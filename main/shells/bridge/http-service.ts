@@ -2,6 +2,7 @@ import type { Bearer, HttpOptions, HttpService, PublicAddress } from '../../mode
 import type { Listeners } from './listeners.ts'
 import type { Service } from './message-router.ts'
 import type { HttpAddress } from './messages.ts'
+import type { TokenPresence } from './token-presence.ts'
 
 function publicPart({
   publicUrl,
@@ -13,6 +14,7 @@ function publicPart({
 export async function serveHttp(
   options: HttpOptions,
   listeners: Listeners<Service>,
+  presence: TokenPresence,
   cut: (matches: (bearer: Bearer) => boolean) => void,
 ): Promise<HttpService> {
   const { port, credentialPaths = [], onRestart } = options
@@ -21,10 +23,15 @@ export async function serveHttp(
   return {
     port: address.port,
     setPublicAddress: (next) => listeners.readdress(id, { ...address, ...publicPart(next) }),
-    cut: (whose) =>
-      cut((bearer) =>
-        'clientId' in whose ? bearer.clientId === whose.clientId : bearer.tokenId === whose.tokenId,
-      ),
-    close: () => listeners.remove(id),
+    cut(whose) {
+      const matches = (bearer: Bearer): boolean =>
+        'clientId' in whose ? bearer.clientId === whose.clientId : bearer.tokenId === whose.tokenId
+      cut(matches)
+      presence.end(matches)
+    },
+    close() {
+      listeners.remove(id)
+      presence.end(() => true)
+    },
   }
 }

@@ -10,6 +10,7 @@ import type { Listeners } from './listeners.ts'
 import type { FromChild, Send, Sent } from './messages.ts'
 import { SocketClient } from './socket-client.ts'
 import { TokenClient } from './token-client.ts'
+import type { TokenPresence } from './token-presence.ts'
 
 export type Service =
   { identify: Identify; atOnce?: boolean } | { accept: AcceptLines } | { http: HttpOptions }
@@ -17,6 +18,7 @@ export type Service =
 export class MessageRouter {
   readonly #core: Needs<'clients' | 'gate'>
   readonly #listeners: Listeners<Service>
+  readonly #presence: TokenPresence
   readonly #send: Send
   readonly #calls: Calls
   readonly #requests: ContentRequests
@@ -25,7 +27,13 @@ export class MessageRouter {
   readonly #forwarded = new Map<number, AbortController>()
   #ended = false
 
-  constructor(core: Needs<'clients' | 'gate' | 'content'>, listeners: Listeners<Service>, send: Send) {
+  constructor(
+    core: Needs<'clients' | 'gate' | 'content'>,
+    listeners: Listeners<Service>,
+    presence: TokenPresence,
+    send: Send,
+  ) {
+    this.#presence = presence
     this.#core = core
     this.#listeners = listeners
     // The next child counts its ids from 1 again, and must not hear this one's answers.
@@ -157,7 +165,7 @@ export class MessageRouter {
     const bearer = await this.#http(listener).verify(token, `${origin}/mcp`)
     if (!bearer || this.#ended) return null
     const onExpiry = (): void => this.#closeUnlessCalling(connection)
-    this.#connections.set(connection, new TokenClient(this.#core.clients, bearer, onExpiry))
+    this.#connections.set(connection, new TokenClient(this.#presence, bearer, onExpiry))
     return bearer.clientId
   }
 

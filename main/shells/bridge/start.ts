@@ -9,6 +9,7 @@ import { MessageRouter, type Service } from './message-router.ts'
 import type { Send, SocketAddress } from './messages.ts'
 import { keepRunFiles } from './run-files.ts'
 import { Supervisor } from './supervisor.ts'
+import { TokenPresence } from './token-presence.ts'
 
 type Parts = Needs<
   | 'paths'
@@ -32,11 +33,12 @@ export async function startBridge(core: Parts): Promise<Bridge> {
   })
   const send: Send = (message) => supervisor.send(message)
   const listeners = new Listeners<Service>(send)
+  const presence = new TokenPresence(core.clients)
   const failing = Promise.withResolvers<void>()
   let router: MessageRouter | undefined
 
   supervisor.started.on(() => {
-    router = new MessageRouter(core, listeners, send)
+    router = new MessageRouter(core, listeners, presence, send)
     send({ type: 'start', version: core.host.version, peerAddon: join(paths.native, 'peer.node') })
     listeners.repeat()
   })
@@ -84,6 +86,6 @@ export async function startBridge(core: Parts): Promise<Bridge> {
     },
     serveSocket: (path, identify, options) => serve({ protocol: 'mcp', path }, { identify, ...options }),
     serveLines: (path, accept) => serve({ protocol: 'lines', path }, { accept }),
-    serveHttp: (options) => serveHttp(options, listeners, (matches) => router?.cut(matches)),
+    serveHttp: (options) => serveHttp(options, listeners, presence, (matches) => router?.cut(matches)),
   }
 }

@@ -145,6 +145,16 @@ test('strangers who hold every connection lose the oldest, and a client keeps it
   expect(await stream.text).toContain('list_changed')
 })
 
+test('a client counts as connected between its requests, until its token is cut or HTTP is turned off', async () => {
+  const { app, service, send } = await startHttp()
+  for (const token of ['ann', 'bob']) await (await send({ token, body: LIST })).text
+  expect(app.connected).toBe(2)
+  service.cut({ tokenId: 'ann-1' })
+  expect(app.connected).toBe(1)
+  service.close()
+  expect(app.connected).toBe(0)
+})
+
 test('a port in use is a clear error, and a closed one is free again', async () => {
   const { app, service } = await startHttp()
   const options = { port: service.port, publicUrl: null, streaming: true }
