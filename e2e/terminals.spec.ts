@@ -20,9 +20,9 @@ test('a confined client drives an editor, a REPL and a shell', async ({ drawbrid
       command: 'vi -u NONE -N notes.txt',
       wait_for: 'two',
     })
-    expect(screen).toMatch(/^one *\ntwo *\n~/)
+    expect(screen).toMatch(/^one\ntwo\n~\n~\n/)
     const edited = await write({ keys: ['Down', 'A', '!', 'Escape'], wait_for: 'two!' })
-    expect(edited.screen).toMatch(/^one *\ntwo! *\n~/)
+    expect(edited.screen).toMatch(/^one\ntwo!\n~\n/)
     expect(
       (await mcp.ok('pty_resize', { pty_id, cols: 40, rows: 6 })).screen.split('\n').length,
     ).toBeLessThanOrEqual(6)

@@ -44,7 +44,12 @@ export async function look(
 
   const { rows, scrollback: above, cursor } = await terminal.screen.render(scrollback)
   terminal.assertClientHasIt()
-  const lines = [...above, ...rows]
+  // Full-screen programs pad every row with spaces. Those before the cursor belong to a prompt.
+  const lines = [...above, ...rows].map((line, index) =>
+    index === above.length + cursor.row - 1
+      ? line.slice(0, Math.max(line.trimEnd().length, cursor.col - 1))
+      : line.trimEnd(),
+  )
   const whole = Buffer.from(lines.slice(0, lines.findLastIndex((line) => line.trim() !== '') + 1).join('\n'))
   const shown = lastThatFit(whole, REPLY_BYTES)
   const screen = shown.toString()
