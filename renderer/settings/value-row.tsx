@@ -61,7 +61,7 @@ export function ValueRow({ title, detail, placeholder, path, value }: ValueRowPr
     >
       {saving.error && (
         <p className="field-error" role="alert">
-          <Inert text={saving.error} multiline />
+          <Inert text={saving.error.replace(path.join('.'), title)} multiline />
         </p>
       )}
     </Row>

@@ -1,9 +1,10 @@
 // Takes the user's commands through the gate as the contract declares them, whether they come from the
 // window, the tray or the terminal.
-import { z } from 'zod'
+
 import type { Command } from '../../../preload/contract/command.ts'
 import { type CommandName, commands, type InputOf, type Reply } from '../../../preload/contract/contract.ts'
 import { Failure, toFailure } from '../../model/failure.ts'
+import { plainIssue, sentenceOn } from '../../model/plain-issues.ts'
 import type { KillSwitch } from '../requests/kill-switch.ts'
 import { type Change, IN_WINDOW, type View } from '../window/view.ts'
 import type { Gate } from './gate.ts'
@@ -39,8 +40,12 @@ export class UserCommands {
     const handler = view.handlers.get(name)
     if (!handler) throw new Failure('not_found', `There is no command ${name}.`)
     const { input: schema, effect, whileDisabled, recordedElsewhere }: Command = commands[name]
-    const parsed = schema.safeParse(given)
-    if (!parsed.success) throw new Failure('invalid_input', z.prettifyError(parsed.error))
+    const parsed = schema.safeParse(given, { error: plainIssue })
+    if (!parsed.success)
+      throw new Failure(
+        'invalid_input',
+        sentenceOn(parsed.error, (path) => path.join('.') || 'The value'),
+      )
     if (effect === 'loosens' && !whileDisabled && killSwitch.state)
       throw new Failure('disabled', 'Drawbridge is disabled. Enable it, then try again.')
 

@@ -59,9 +59,16 @@ describe('a change made in the app', () => {
     expect(JSON.parse(textOf(app))).toEqual({ $schema: './settings.schema.json', version: 1, ...SHOP })
   })
 
-  test('is refused with the cause if the value is wrong', () => {
+  test.each([
+    ['http.port', 99_999, 'must be at most 65535.'],
+    ['http.port', 'eighty', 'must be a number.'],
+    ['http.port', 80.5, 'must be a whole number.'],
+    ['http.tunnel', 'on', 'must be "off" or "quick" or "named".'],
+    ['http.publicUrl', 'example.test', 'must be an address that starts with https://.'],
+    ['audit.maxAgeDays', 0, 'must be at least 1.'],
+  ])('is refused in a sentence if %s is %j', (key, value, words) => {
     const app = startGate()
-    expect(() => app.settings.set(['http', 'port'], 99_999, 'the user')).toThrow(/^http\.port: Too big/)
+    expect(() => app.settings.set(key.split('.'), value, 'the user')).toThrow(`${key} ${words}`)
     expect(JSON.parse(textOf(app))).toEqual(SHOP)
   })
 })
@@ -69,13 +76,10 @@ describe('a change made in the app', () => {
 describe('an unreadable file', () => {
   test.each([
     ['{\n  "strictApprovals": false\n  "allowlist": {}\n}', 'line 3, column 3: comma expected'],
-    [
-      '{\n  "strictApprovals": "no"\n}',
-      'line 2, column 22: strictApprovals: Invalid input: expected boolean',
-    ],
+    ['{\n  "strictApprovals": "no"\n}', 'line 2, column 22: strictApprovals must be true or false'],
     [
       '{"allowlist": {"folders": [{"path": "shop"}]}}',
-      'line 1, column 37: allowlist.folders.0.path: must start with / or ~/',
+      'line 1, column 37: allowlist.folders.0.path must start with / or ~/',
     ],
     ['{"strictApprovals": true, "strictApprovals": false}', 'column 27: "strictApprovals" is given twice'],
     ['{"version": 2, "strictApprovals": false}', 'this release reads version 1 only'],

@@ -278,5 +278,5 @@ function undoAll(loosenings: readonly Loosening[]): Edit {
 function edited(settings: Settings, edit: Edit): Settings {
   const parsed = parseSettings(edit(JSON.stringify(settings, null, 2)))
   if (parsed.settings) return parsed.settings
-  throw new Failure('invalid_input', parsed.problem.replace(/^line .*?: /, ''))
+  throw new Failure('invalid_input', `${parsed.problem.replace(/^line .*?: /, '')}.`)
 }

@@ -7,6 +7,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser'
+import { plainIssue, sentenceOn } from '../../model/plain-issues.ts'
 import { type Settings, settingsSchema } from '../../model/settings.ts'
 
 export const MAX_SETTINGS_BYTES = 2 * 1024 * 1024
@@ -38,11 +39,12 @@ export function parseSettings(text: string): Parsed {
 
     const { data, error } = settingsSchema.safeParse(
       tree ? JSON.parse(JSON.stringify(getNodeValue(tree))) : {},
+      { error: plainIssue },
     )
     if (data) return { settings: data, problem: null }
     const path = (error.issues[0]?.path ?? []) as (string | number)[]
     const node = tree && (findNodeAtLocation(tree, path) ?? findNodeAtLocation(tree, path.slice(0, -1)))
-    return problemAt(node?.offset ?? 0, `${path.join('.') || 'the file'}: ${error.issues[0]?.message}`)
+    return problemAt(node?.offset ?? 0, sentenceOn(error, () => path.join('.') || 'the file').slice(0, -1))
   } catch (error) {
     if (error instanceof RangeError) return problemAt(0, 'it is nested too deeply')
     throw error

@@ -3,6 +3,7 @@ import type { ParsedInputOf } from '../../../preload/contract/contract.ts'
 import { simpleCommands } from '../../core/permissions/command-syntax.ts'
 import { type Credential, credentialNameSchema, credentialSchema } from '../../model/credential.ts'
 import { Failure } from '../../model/failure.ts'
+import { plainIssue, sentenceOn } from '../../model/plain-issues.ts'
 
 const LABELS: Record<string, string> = {
   hosts: 'Hosts',
@@ -14,23 +15,32 @@ const LABELS: Record<string, string> = {
 }
 
 export function credentialFrom(form: ParsedInputOf<'credential.save'>, earlier?: Credential): Credential {
-  const name = credentialNameSchema.safeParse(form.name)
-  if (name.error) throw new Failure('invalid_input', `Name: ${name.error.issues[0]?.message}`)
+  const name = credentialNameSchema.safeParse(form.name, { error: plainIssue })
+  if (name.error)
+    throw new Failure(
+      'invalid_input',
+      sentenceOn(name.error, () => 'Name'),
+    )
   const writes = form.writes.split('\n').filter((line) => line.trim())
   // The form cannot show a rule that allows no writes, and must not turn it into one that allows all.
   const whenEmpty = earlier?.writes?.length === 0 ? [] : undefined
-  const { data, error } = credentialSchema.safeParse({
-    hosts: [...new Set(form.hosts.split(/[\s,;]+/).filter(Boolean))],
-    env: form.env.replace(/^\$/, '') || undefined,
-    from: form.source === 'command' ? { command: wordsOf(form.command, earlier) } : undefined,
-    allow: form.allow === 'ask' ? undefined : form.allow,
-    writes: writes.length > 0 ? writes : whenEmpty,
-    header: form.header || undefined,
-    username: form.username || undefined,
-  })
+  const { data, error } = credentialSchema.safeParse(
+    {
+      hosts: [...new Set(form.hosts.split(/[\s,;]+/).filter(Boolean))],
+      env: form.env.replace(/^\$/, '') || undefined,
+      from: form.source === 'command' ? { command: wordsOf(form.command, earlier) } : undefined,
+      allow: form.allow === 'ask' ? undefined : form.allow,
+      writes: writes.length > 0 ? writes : whenEmpty,
+      header: form.header || undefined,
+      username: form.username || undefined,
+    },
+    { error: plainIssue },
+  )
   if (data) return data
-  const [issue] = error.issues
-  throw new Failure('invalid_input', `${LABELS[String(issue?.path[0])]}: ${issue?.message}`)
+  throw new Failure(
+    'invalid_input',
+    sentenceOn(error, ([key]) => LABELS[String(key)] ?? 'The credential'),
+  )
 }
 
 function wordsOf(line: string, earlier?: Credential): string[] {
