@@ -225,7 +225,7 @@ test('when its port refuses the password, a run says so everywhere and goes on o
   const { run_id } = await mcp.ok('agent_start', { agent: 'mine', cwd: drawbridge.project, prompt: 'First' })
   await runs.until(run_id, 'idle')
   const sent = await mcp.ok('agent_send', { run_id, message: 'Second' })
-  expect(sent).toEqual({ delivered: true, warning: expect.stringContaining('refused the password') })
+  expect(sent).toMatchObject({ delivered: true, warning: expect.stringContaining('refused the password') })
   await runs.until(run_id, 'idle')
   expect(model.requests.at(-1).messages.map(textOf).join('\n')).toMatch(/> First[\s\S]*> Second/)
   expect((await runs.get(run_id)).channel).toBe('acp')

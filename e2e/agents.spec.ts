@@ -150,14 +150,14 @@ test("a client's runs pass the gate, keep to their scope and end with their allo
       transcript: expect.stringContaining('  42\n[agent]\n  Done.'),
     })
     expect((await mcp.ok('agent_read', { run_id, cursor: read.cursor })).transcript).toBe('')
-    expect(await mcp.ok('agent_send', { run_id, message: 'More' })).toEqual({ delivered: true })
+    expect(await mcp.ok('agent_send', { run_id, message: 'More' })).toMatchObject({ delivered: true })
 
     await drawbridge.send('grant.revoke', { id: (await drawbridge.state()).grants[0].id })
     const sending = mcp.call('agent_send', { run_id, message: 'Even more' })
     await drawbridge.answer('Deny', 'Even more')
     expect((await sending).text).toMatch(/^denied/)
     expect(await runs.text(run_id)).not.toContain('Even more')
-    expect(await mcp.ok('agent_stop', { run_id })).toEqual({ state: 'stopped' })
+    expect(await mcp.ok('agent_stop', { run_id })).toMatchObject({ state: 'stopped' })
     expect((await mcp.call('agent_send', { run_id, message: 'Hi' })).text).toMatch(/^conflict: .* has ended/)
   })
 

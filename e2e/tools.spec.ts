@@ -1,21 +1,128 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect } from '@playwright/test'
-import { test } from './fixtures/browsing.ts'
-import { SCRIPTED } from './fixtures/runs.ts'
+import { expect, mergeTests } from '@playwright/test'
+import { PNG } from 'pngjs'
+import { refOf, test as withBrowser } from './fixtures/browsing.ts'
+import { test as withDesk } from './fixtures/gui-desktop.ts'
+import { SCRIPTED, steps } from './fixtures/runs.ts'
 import { toolsPage } from './fixtures/tools-page.ts'
+import { gapsIn } from './fixtures/whole-result.ts'
 import { ROOT } from './support/drawbridge.ts'
 
-test('with every group on, tools/list is under 20 KB and is what docs/tools.md says', async ({ begin }, {
-  config,
-}) => {
-  const { client } = await begin({ agents: { scripted: SCRIPTED } })
-  const names = async () => (await client.listTools()).tools.map(({ name }) => name)
-  await expect.poll(names).toEqual(expect.arrayContaining(['agent_start', 'browser_open', 'gui_act']))
-  const listed = await client.listTools()
-  expect(Buffer.byteLength(JSON.stringify(listed))).toBeLessThan(20_000)
+const test = mergeTests(withBrowser, withDesk)
 
-  const page = join(ROOT, 'docs/tools.md')
-  if (config.updateSnapshots === 'changed') writeFileSync(page, toolsPage(listed.tools))
-  expect(toolsPage(listed.tools)).toBe(readFileSync(page, 'utf8'))
+test('every built-in tool is listed in under 20 KB, is documented, and tells all in its text and in its fields', async ({
+  begin,
+  desk,
+  drawbridge,
+  site,
+}, { config }) => {
+  test.slow()
+  const mcp = await begin({
+    strictApprovals: false,
+    agents: { scripted: SCRIPTED },
+    credentials: {
+      forge: { hosts: ['forge.test'], env: 'FORGE_TOKEN', allow: 'read', from: { command: ['true'] } },
+    },
+    allowlist: {
+      sites: ['shop.test', 'shop.localhost'].map((host) => site.at(host, '/*')),
+      apps: ['/usr/bin/xev'],
+      commands: ['make'],
+    },
+  })
+  const names = async () => (await mcp.client.listTools()).tools.map(({ name }) => name).sort()
+  await expect.poll(names).toEqual(expect.arrayContaining(['agent_start', 'browser_open', 'gui_act']))
+
+  await test.step('the list', async () => {
+    const listed = await mcp.client.listTools()
+    expect(Buffer.byteLength(JSON.stringify(listed))).toBeLessThan(20_000)
+    const page = join(ROOT, 'docs/tools.md')
+    if (config.updateSnapshots === 'changed') writeFileSync(page, toolsPage(listed.tools))
+    expect(toolsPage(listed.tools)).toBe(readFileSync(page, 'utf8'))
+  })
+
+  const [used, gaps] = [new Set(), []]
+  async function use(tool, args = {}) {
+    const result = await mcp.call(tool, args)
+    expect(result.isError, result.text).toBe(false)
+    used.add(tool)
+    gaps.push(...gapsIn(tool, args, result))
+    return result.fields
+  }
+
+  await test.step('files', async () => {
+    drawbridge.write('.gitignore', 'build\n')
+    drawbridge.write('build/out.js', '')
+    drawbridge.write('logo.png', PNG.sync.write(new PNG({ width: 2, height: 2 })))
+    drawbridge.write('data.bin', '\0\0')
+    await use('fs_write', { path: 'src/list.txt', content: 'apple\nbanana\ncherry\n' })
+    await use('fs_edit', { path: 'src/list.txt', old_text: 'apple', new_text: 'apricot' })
+    await use('fs_patch', { patch: '--- /dev/null\n+++ b/empty.txt\n@@ -0,0 +1 @@\n+date\n' })
+    const { change_id } = await use('fs_manage', { action: 'move', path: 'empty.txt', to: 'date.txt' })
+    await use('fs_undo', { change_id })
+    for (const page of [{}, { offset: -2, limit: 1 }, { offset: 9 }])
+      await use('fs_read', { path: 'src/list.txt', ...page })
+    for (const path of ['logo.png', 'data.bin']) await use('fs_read', { path })
+    await use('fs_list', { depth: 2 })
+    await use('fs_search', { pattern: 'banana', context: 1 })
+    await use('fs_search', { pattern: 'quince' })
+  })
+
+  await test.step('commands', async () => {
+    await use('shell_exec', { command: 'echo out; echo err >&2; exit 3' })
+    const { job_id } = await use('job_start', { command: 'echo ready; sleep 600' })
+    await use('job_read', { job_id, wait_for: 'ready' })
+    const { pty_id } = await use('pty_start', { command: 'cat' })
+    await use('pty_write', { pty_id, text: 'hello\n', wait_for: 'hello' })
+    await use('pty_resize', { pty_id, cols: 60, rows: 10 })
+    await use('pty_read', { pty_id })
+    await use('job_kill', { job_id })
+    await use('job_list')
+    await use('pty_close', { pty_id })
+  })
+
+  await test.step('agents', async () => {
+    const { run_id } = await use('agent_start', {
+      agent: 'scripted',
+      cwd: '~/shop',
+      prompt: steps({ sh: 'echo hi' }),
+    })
+    await use('agent_read', { run_id, timeout_ms: 40_000 })
+    await use('agent_send', { run_id, message: 'More' })
+    await use('agent_list')
+    await use('agent_stop', { run_id })
+  })
+
+  await test.step('the browser', async () => {
+    const { tab_id, snapshot } = await use('browser_open', { url: site.at('shop.test') })
+    await use('browser_act', { tab_id, action: 'click', ref: refOf(snapshot, 'Buy') })
+    await use('browser_snapshot', { tab_id })
+    await use('browser_screenshot', { tab_id })
+    await use('browser_tabs')
+    await use('browser_file', {
+      tab_id,
+      action: 'download',
+      url: site.at('shop.localhost', '/report'),
+      path: 'report.dat',
+    })
+    await use('browser_close', { tab_id })
+  })
+
+  await test.step('the desktop', async () => {
+    const { id: window_id } = await desk.openRecorder()
+    await use('gui_windows')
+    await use('gui_act', { window_id, steps: [{ type: 'a' }] })
+    await use('gui_screenshot', { window_id })
+  })
+
+  await test.step('access', async () => {
+    const asking = use('request_access', { purpose: 'Tidy up', folder: '~/shop' })
+    await drawbridge.answer('Allow this task')
+    await asking
+    await use('bridge_status')
+    await use('audit_tail', { limit: 3 })
+  })
+
+  expect(gaps).toEqual([])
+  expect([...used].sort()).toEqual(await names())
 })

@@ -77,6 +77,34 @@ export function defineTool<Input, Plan extends Action>(tool: Tool<Input, Plan>):
   return tool
 }
 
+/**
+ * Some clients show the model only the text, and others only the fields, so each must tell the whole
+ * result. Use this where the text says nothing that the fields do not.
+ */
 export function reply(text: string, fields: Record<string, unknown> = {}): CallToolResult {
   return { content: [{ type: 'text', text }], structuredContent: fields }
+}
+
+/**
+ * @param lines What the fields hold in a form of their own.
+ * @param notes Sentences that end the text and are also the field `note`, there without their brackets.
+ */
+export function replyWithNote(
+  lines: readonly string[],
+  notes: readonly (string | boolean | null | undefined)[],
+  fields: Record<string, unknown> = {},
+): CallToolResult {
+  const said = notes.filter((note): note is string => Boolean(note))
+  const note = said.map((each) => each.replace(/^\[(.*)\]$/s, '$1')).join('\n')
+  return reply([...lines, ...said].join('\n'), { ...fields, ...(note && { note }) })
+}
+
+/** It has no fields, because a client that prefers them would show the model those and not the picture. */
+export function replyWithPicture(text: string, mimeType: string, base64: string): CallToolResult {
+  return {
+    content: [
+      { type: 'image', mimeType, data: base64 },
+      { type: 'text', text },
+    ],
+  }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
+import { defineTool, replyWithNote, type Tool } from '../../core/gate/tool.ts'
 import { abbreviateHome, folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { CommandAction } from '../../core/permissions/command.ts'
@@ -104,8 +104,8 @@ export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Cat
       context.noteOpened(run.id)
       context.noteExit(run.ending())
       const place = branch ? `${folder}, on the branch ${branch}` : folder
-      const text = `Started ${run.id} in ${place}. Network: ${describeNetwork(scope)}. Follow it with agent_read.`
-      return reply([text, run.alarm].filter(Boolean).join('\n'), {
+      const text = `Started ${run.id} in ${place}. It is ${run.state}. Network: ${describeNetwork(scope)}. Follow it with agent_read.`
+      return replyWithNote([], [text, run.alarm], {
         run_id: run.id,
         state: run.state,
         cwd: folder,

@@ -1,6 +1,6 @@
 // The tools for runs that are already there. A client sees the runs that it started, and their workers.
 import { z } from 'zod'
-import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
+import { defineTool, reply, replyWithNote, type Tool } from '../../core/gate/tool.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { TypingAction } from '../../core/permissions/typing.ts'
 import { endOfWait, waitFor } from '../../lib/waiting.ts'
@@ -75,7 +75,7 @@ export function agentSend({ store, inboxes }: ToolParts): Tool {
         ? `Delivered to ${run_id}.`
         : `Queued: ${run_id} gets it when its turn has ended.`
       const warning = run.alarm && `Authentication failed. ${run.alarm}`
-      return reply([text, warning].filter(Boolean).join('\n'), { delivered, ...(warning && { warning }) })
+      return replyWithNote([], [text, warning], { delivered, ...(warning && { warning }) })
     },
   })
 }
@@ -96,7 +96,7 @@ export function agentRead({ runs }: ToolParts): Tool {
       const { text, cursor, more } = pageOf(run.transcript.since(from), from)
       const state = run.state === 'asking' ? 'waiting for the user to answer its question' : run.state
       const note = `[${run_id} is ${state}. ${more ? 'There is more: read' : 'Read'} on with cursor ${cursor}.]`
-      return reply([text, note].filter(Boolean).join('\n'), {
+      return replyWithNote(text ? [text] : [], [note], {
         transcript: text,
         cursor,
         more,
@@ -128,8 +128,11 @@ export function agentList({ runs, store, catalog }: ToolParts): Tool {
       }))
       const starter = store.get(client.id)?.record.starter
       const lead = starter?.kind === 'lead' ? starter.id : undefined
-      const lines = listed.map((run) => `${run.run_id} ${run.agent} ${run.state} in ${run.cwd}: ${run.title}`)
-      const heading = lead ? `You are a worker of ${lead}.` : `Agents: ${agents.join(', ') || 'none'}.`
+      const lines = listed.map(
+        (run) =>
+          `${run.run_id} ${run.agent} ${run.state} in ${run.cwd}, started by ${run.started_by}: ${run.title}`,
+      )
+      const heading = `${lead ? `You are a worker of ${lead}. ` : ''}Agents: ${agents.join(', ') || 'none'}.`
       return reply([heading, ...lines].join('\n'), { agents, runs: listed, ...(lead && { lead }) })
     },
   })
@@ -149,9 +152,9 @@ export function agentStop({ runs }: ToolParts): Tool {
       const kind = client.origin.kind === 'run' ? 'lead' : 'client'
       const doubts = await runs.stop(run, stoppedBy({ kind, id: client.id, name: client.name }))
       const ending = `${run_id} has ended: ${run.record.ended?.why}.`
-      if (doubts.length === 0) return reply(ending, { state: run.state })
+      if (doubts.length === 0) return replyWithNote([], [ending], { state: run.state })
       const text = `${ending} The stop is not verified. ${doubts.join(' ')}`
-      return reply(text, { state: run.state, stop_verified: false })
+      return replyWithNote([], [text], { state: run.state, stop_verified: false })
     },
   })
 }

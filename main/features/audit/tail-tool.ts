@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { AuditRow } from '../../../preload/contract/audit.ts'
 import type { Reader } from '../../core/audit/reader.ts'
 import { shorten } from '../../core/audit/search/row.ts'
-import { defineTool, reply, type Tool } from '../../core/gate/tool.ts'
+import { defineTool, replyWithNote, type Tool } from '../../core/gate/tool.ts'
 import type { OwnAction } from '../../model/action.ts'
 import { Failure } from '../../model/failure.ts'
 
@@ -50,8 +50,11 @@ export function auditTail(read: Reader['run']): Tool {
       // The index is not signed, so the log has the last word on whose event it is.
       const events = page.rows.filter((row) => row.client?.id === client.id).map(eventOf)
       const lines = events.map((event) => JSON.stringify(event, (_name, value) => value ?? undefined))
-      if (page.hasMore) lines.push(`There are older events: pass before=${page.rows.at(-1)?.id}.`)
-      return reply(lines.join('\n') || 'No events.', { events, has_more: page.hasMore })
+      const older = page.hasMore && `There are older events: pass before=${page.rows.at(-1)?.id}.`
+      return replyWithNote(lines, [older, events.length === 0 && !older && 'No events.'], {
+        events,
+        has_more: page.hasMore,
+      })
     },
   })
 }

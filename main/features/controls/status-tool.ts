@@ -51,7 +51,7 @@ export function statusTool({
       }
       const section = (title: string, lines: string[]): string[] =>
         lines.length > 0 ? [`${title}:`, ...lines.map((line) => `  ${line}`)] : []
-      const text = [
+      const sentences = [
         status.strict
           ? 'Strict approvals are on: writes and commands ask the user, unless a grant or rule covers them. Before you start, ask once for all that the work needs with request_access.'
           : 'Strict approvals are off: writes and confined commands in allowed folders just run.',
@@ -68,6 +68,11 @@ export function statusTool({
               'No folder is allowed yet. The user can allow one in Drawbridge, or you can ask for one with request_access.',
             ]
           : []),
+        ...(status.credentials.length > 0
+          ? ["Send a credential's placeholder where the token would go. git and npm already do."]
+          : []),
+      ]
+      const sections = [
         ...section(
           'Folders',
           status.folders.map(({ path, access }) => `${path} (${access})`),
@@ -75,10 +80,10 @@ export function statusTool({
         ...section('Command rules', status.commands),
         ...section('Host rules', status.hosts),
         ...section(
-          'Credentials (send the placeholder where the token would go; git and npm already do)',
+          'Credentials',
           status.credentials.map(
-            ({ hosts, header, placeholder, env }) =>
-              `${env ? `$${env}` : placeholder} in ${header}, for ${hosts.join(', ')}`,
+            ({ name, hosts, header, placeholder, env, allow }) =>
+              `${name}: ${placeholder}${env ? ` ($${env})` : ''} in ${header}, for ${hosts.join(', ')}${allow ? `; allow: ${allow}` : ''}`,
           ),
         ),
         ...section(
@@ -89,7 +94,7 @@ export function statusTool({
         ...section('Answered after your call stopped waiting', status.late_answers),
         ...section('Not working (the user sees why in Drawbridge)', status.failing),
       ]
-      return reply(text.join('\n'), status)
+      return reply([...sentences, ...sections].join('\n'), { ...status, note: sentences.join('\n') })
     },
   })
 }

@@ -2,7 +2,13 @@ import { basename } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import { z } from 'zod'
 import { plainText } from '../../../preload/visible-text.ts'
-import { defineTool, type RunContext, reply, type Tool } from '../../core/gate/tool.ts'
+import {
+  defineTool,
+  type RunContext,
+  replyWithNote,
+  replyWithPicture,
+  type Tool,
+} from '../../core/gate/tool.ts'
 import { canBeTarget, decideApp } from '../../core/permissions/app.ts'
 import type { Grants } from '../../core/requests/grants.ts'
 import { digest } from '../../lib/digest.ts'
@@ -63,20 +69,13 @@ export function guiTools(
     const verb = plan.steps.length > 0 ? 'controlling' : 'looking at'
     const indicator = `${plainText(context.client.name, 30)} is ${verb} ${plainText(nameOf(plan), 30)}`
     const picture = await control.perform(plan, context, indicator)
-    const fields = { steps_done: plan.steps.length }
     const done = plan.steps.length > 0 ? 'Every step was sent. ' : ''
-    if (!picture) return reply(done.trim(), fields)
+    if (!picture) return replyWithNote([], [done.trim()], { steps_done: plan.steps.length })
     const { png, width, height, isMasked } = picture
     if (png.length > LARGEST_PICTURE)
       throw new Failure('too_large', `${done}The screenshot is over 8 MB. Ask the user for a smaller window.`)
     const text = `${done}${width}x${height} pixels.${isMasked ? " Grey parts are not the app's." : ''}`
-    return {
-      content: [
-        { type: 'text', text },
-        { type: 'image', mimeType: 'image/png', data: Buffer.from(png).toString('base64') },
-      ],
-      structuredContent: { ...fields, width, height },
-    }
+    return replyWithPicture(text, 'image/png', Buffer.from(png).toString('base64'))
   }
 
   async function list({ client, policy }: RunContext): Promise<CallToolResult> {
@@ -98,7 +97,7 @@ export function guiTools(
         .filter(Boolean)
         .join(' '),
     )
-    return reply(lines.join('\n') || 'No app has a window open.', { windows })
+    return replyWithNote(lines, [lines.length === 0 && 'No app has a window open.'], { windows })
   }
 
   return [

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { pathInput } from '../../core/files/client-file-view.ts'
-import { defineTool, type PlanContext, reply, type Tool } from '../../core/gate/tool.ts'
+import { defineTool, type PlanContext, replyWithNote, type Tool } from '../../core/gate/tool.ts'
 import type { Needs } from '../../core/needs.ts'
 import { describeLine } from '../../core/permissions/permissions.ts'
 import type { TaskAction } from '../../core/permissions/task.ts'
@@ -90,7 +90,8 @@ export function requestAccess({ grants, places }: Needs<'grants' | 'places'>): T
     },
     summary: () => 'start a task',
     run(plan, { client, policy }) {
-      if (plan.kind === 'own') return reply('Your network is open, so you need not ask for hosts.')
+      if (plan.kind === 'own')
+        return replyWithNote([], ['Your network is open, so you need not ask for hosts.'])
       const asked = digest(plan.task)
       const given = grants.of(client.id).filter(({ task }) => task?.asked === asked)
       if (given.length === 0) throw new Failure('denied', 'The task has ended already. Ask the user why.')
@@ -107,10 +108,11 @@ export function requestAccess({ grants, places }: Needs<'grants' | 'places'>): T
         lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : []
       const lines = [
         ...list(`The user allowed this task until ${fields.expires_at}:`, fields.granted),
-        ...list('The user left these out. Do without them, or ask the user why:', fields.not_granted),
+        ...list('The user left these out:', fields.not_granted),
         ...fields.notes,
       ]
-      return reply(lines.join('\n'), fields)
+      const advice = fields.not_granted.length > 0 && 'Do without what was left out, or ask the user why.'
+      return replyWithNote(lines, [advice], fields)
     },
   })
 }

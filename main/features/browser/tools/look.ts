@@ -1,6 +1,6 @@
 // Reading a tab, as text or as a picture.
 import { z } from 'zod'
-import { defineTool, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, replyWithPicture, type Tool } from '../../../core/gate/tool.ts'
 import { pageReply } from '../page-reply.ts'
 import { beginSession, LOOKS, type Parts, planInTab, previewSites, textInput } from './parts.ts'
 
@@ -45,13 +45,11 @@ export function screenshotTool(parts: Parts): Tool {
       const session = await beginSession(parts, plan, context)
       const seen = await session.take({ do: 'screenshot' })
       if (!seen.image) return pageReply(session.handle, seen, { said: 'No picture could be taken.' })
-      // With structured content, some clients would show the model that and not the image.
-      return {
-        content: [
-          { type: 'image', mimeType: 'image/jpeg', data: seen.image },
-          { type: 'text', text: `${plan.tabId} ${JSON.stringify(seen.title)} ${plan.where}` },
-        ],
-      }
+      return replyWithPicture(
+        `${plan.tabId} ${JSON.stringify(seen.title)} ${plan.where}`,
+        'image/jpeg',
+        seen.image,
+      )
     },
   })
 }

@@ -1,7 +1,7 @@
 // Opening, listing and closing tabs.
 
 import { z } from 'zod'
-import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, reply, replyWithNote, type Tool } from '../../../core/gate/tool.ts'
 import type { SiteAction } from '../../../core/permissions/site.ts'
 import { isWithin } from '../../../core/permissions/site-pattern.ts'
 import { expected } from '../../../lib/diagnostics.ts'
@@ -125,7 +125,7 @@ export function closeTool(parts: Parts): Tool {
     async run({ tabId }, { client, signal }) {
       const { profile, tab } = (await findTab(parts, client.id, tabId)).handle
       await profile.order(client.id, 'close', { tab }, { signal })
-      return reply(`Closed ${tabId}.`, { tab_id: tabId })
+      return replyWithNote([], [`Closed ${tabId}.`], { tab_id: tabId })
     },
   })
 }

@@ -1,6 +1,6 @@
 // job_start, job_list and job_kill.
 import { z } from 'zod'
-import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, replyWithNote, type Tool } from '../../../core/gate/tool.ts'
 import { planCommand } from '../../../core/programs/command-plan.ts'
 import type { Places } from '../../../model/confinement.ts'
 import { commandField, launchOf, placeFields, previewCommand, summarize } from '../plan.ts'
@@ -30,9 +30,11 @@ export function jobStart(jobs: Jobs, places: Places): Tool {
       context.signal.throwIfAborted()
       context.noteOutcome({ job_id: job.id })
       context.noteExit(job.ending())
-      return reply(`Started job_id ${job.id}. job_read reads its output and can wait for a line or a port.`, {
-        job_id: job.id,
-      })
+      return replyWithNote(
+        [],
+        [`Started job_id ${job.id}. job_read reads its output and can wait for a line or a port.`],
+        { job_id: job.id },
+      )
     },
   })
 }
@@ -52,7 +54,7 @@ export function jobList(jobs: Jobs, terminals: Terminals): Tool {
         (task) =>
           `${task.id} ${JSON.stringify(rowOf(task).command)} in ${task.cwd}: ${task.describeStatus()}`,
       )
-      return reply(lines.join('\n') || 'You have no jobs or terminals.', {
+      return replyWithNote(lines, [lines.length === 0 && 'You have no jobs or terminals.'], {
         jobs: ownJobs.map((job) => ({ job_id: job.id, ...rowOf(job) })),
         terminals: ownTerminals.map((terminal) => ({ pty_id: terminal.id, ...rowOf(terminal) })),
       })
@@ -82,6 +84,11 @@ function recent<T extends Task>(tasks: T[]): T[] {
   return tasks.filter((task) => task.running || finished.includes(task))
 }
 
-function rowOf(task: Task): { command: string; cwd: string } & ReturnType<Task['status']> {
-  return { command: shorten(task.command, LISTED_COMMAND_CHARS), cwd: task.cwd, ...task.status() }
+function rowOf(task: Task): { command: string; cwd: string; note: string } & ReturnType<Task['status']> {
+  return {
+    command: shorten(task.command, LISTED_COMMAND_CHARS),
+    cwd: task.cwd,
+    ...task.status(),
+    note: task.describeStatus(),
+  }
 }

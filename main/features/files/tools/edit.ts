@@ -1,13 +1,13 @@
 import { z } from 'zod'
 import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { countOf } from '../../../core/files/limits.ts'
-import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { Failure } from '../../../model/failure.ts'
 import { readWhole } from '../changes/entries.ts'
 import type { Edit } from '../text/edit.ts'
 import { costOf } from '../text/text-worker.ts'
-import { CHANGES, makeChange, type Parts } from './parts.ts'
+import { CHANGES, changeReply, makeChange, type Parts } from './parts.ts'
 import { drawRewrite, previewRewrites, type Rewrite, textInput } from './rewrite.ts'
 
 interface EditPlan extends FilesAction {
@@ -81,7 +81,7 @@ export function editTool(parts: Parts): Tool {
         report = one.report
         await drawRewrite(draft, one)
       })
-      return reply(`Edited ${name} ${report}. change_id: ${id}`, { change_id: id })
+      return changeReply(`Edited ${name} ${report}.`, id)
     },
   })
 }

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { ClientFileView, isConcealed, pathInput } from '../../../core/files/client-file-view.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
 import { nameInListing } from '../../../core/files/lookalikes.ts'
-import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, type RunContext, reply, replyWithNote, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { statOf, statOfExisting } from '../../../lib/disk/pinned.ts'
@@ -146,14 +146,13 @@ export function listTool({ places, worker: workers }: Parts): Tool {
       const order = ({ name }: Listed): string => name.replaceAll('/', '\0')
       entries.sort((a, b) => (order(a) < order(b) ? -1 : 1))
       const truncated = isCut || entries.length < nodes.length
-      const lines = [
-        ...entries.map(lineOf),
+      const notes = [
         entries.length === 0 && `Nothing to list in ${fileView.forClient(path)}.`,
         truncated && '[There is more. Narrow the listing with path, depth or glob.]',
         ignored > 0 && `[${countOf(ignored, 'entry', 'entries')} left out. Set include_ignored to see all.]`,
         unreadable > 0 && `[${countOf(unreadable, 'folder')} could not be read.]`,
       ]
-      return reply(lines.filter(Boolean).join('\n'), { entries, truncated })
+      return replyWithNote(entries.map(lineOf), notes, { entries, truncated })
     },
   })
 }

@@ -2,7 +2,7 @@ import { basename, join } from 'node:path'
 import { z } from 'zod'
 import { ClientFileView, pathInput, peek } from '../../../core/files/client-file-view.ts'
 import { countOf } from '../../../core/files/limits.ts'
-import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
 import { isInside } from '../../../core/host/paths.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { TimeSlicer } from '../../../lib/disk/bytes.ts'
@@ -12,7 +12,7 @@ import type { Change } from '../changes/change.ts'
 import type { ChangeDraft } from '../changes/draft.ts'
 import { MODE } from './mode.ts'
 import { assertFree, drawChmod, drawMkdir, drawRename, drawTransfer } from './operations.ts'
-import { CHANGES, makeChange, type Parts } from './parts.ts'
+import { CHANGES, changeReply, makeChange, type Parts } from './parts.ts'
 import { permitted, touchesForPlan } from './tree-check.ts'
 import { previewTree } from './tree-preview.ts'
 
@@ -159,7 +159,7 @@ export function manageTool(parts: Parts): Tool {
           ? `${DONE[plan.action]} ${objectOf(plan, (path) => fileView.forClient(path))}`
           : `${fileView.forClient(plan.source.path)} was already so`
       const without = concealed > 0 ? `, without ${countOf(concealed, 'hidden entry', 'hidden entries')}` : ''
-      return reply(`${done}${without}. change_id: ${id}`, { change_id: id })
+      return changeReply(`${done}${without}.`, id)
     },
   })
 }

@@ -1,7 +1,8 @@
 // What the file tools share, and the one way in which they change anything.
 
+import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { LinkedCode } from '../../../core/confinement/linked-code.ts'
-import type { RunContext, Tool } from '../../../core/gate/tool.ts'
+import { type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction } from '../../../core/permissions/files.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
 import type { WritePeriods } from '../../../core/processes/write-periods.ts'
@@ -103,4 +104,9 @@ export async function makeChange(
   const change = await making.finally(endPeriod)
   noteOutcome(outcomeOf(change))
   return change
+}
+
+/** @param done What the change did, in sentences or one line for each path. */
+export function changeReply(done: string, id: string): CallToolResult {
+  return reply(`${done}${done.endsWith('.') ? ' ' : '\n'}change_id: ${id}`, { change_id: id, note: done })
 }

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { decode } from '../../../core/files/encoding.ts'
 import { countOf, MAX_TEXT_BYTES, sizeInWords } from '../../../core/files/limits.ts'
-import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { modeOf, statOf } from '../../../lib/disk/pinned.ts'
@@ -11,7 +11,7 @@ import { readWhole } from '../changes/entries.ts'
 import type { FilePatch } from '../text/hunks.ts'
 import { parsePatch } from '../text/parse-patch.ts'
 import { costOf } from '../text/text-worker.ts'
-import { CHANGES, makeChange, type Parts } from './parts.ts'
+import { CHANGES, changeReply, makeChange, type Parts } from './parts.ts'
 import { targetsOf } from './patch-paths.ts'
 import { drawRewrite, previewRewrites, type Rewrite, textInput } from './rewrite.ts'
 
@@ -164,7 +164,7 @@ export function patchTool(parts: Parts): Tool {
         if (step.op !== 'put' || step.implied) return []
         return `${step.after ? (step.before ? 'Changed' : 'Created') : 'Deleted'} ${fileView.forClient(step.path)}`
       })
-      return reply(`${lines.join('\n')}\nchange_id: ${id}`, { change_id: id })
+      return changeReply(lines.join('\n'), id)
     },
   })
 }

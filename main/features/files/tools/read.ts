@@ -7,7 +7,14 @@ import { ClientFileView, pathInput } from '../../../core/files/client-file-view.
 import { bomBytes, decodeAs, type Form, formOf } from '../../../core/files/encoding.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
 import { numbered, splitLines } from '../../../core/files/lines.ts'
-import { defineTool, type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
+import {
+  defineTool,
+  type RunContext,
+  reply,
+  replyWithNote,
+  replyWithPicture,
+  type Tool,
+} from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { CHUNK_BYTES, chunksAt, readAt } from '../../../lib/disk/bytes.ts'
 import { type OpenFile, openFile, stampOf } from '../../../lib/disk/pinned.ts'
@@ -68,17 +75,11 @@ async function readBinary(
 ): Promise<CallToolResult> {
   const fields = { content: '', binary: true, size: file.size, mime_type: mimeType }
   const about = `${name} is ${mimeType ? `an image (${mimeType})` : 'a binary file'} of ${sizeInWords(file.size)}`
-  if (!mimeType) return reply(`${about}, so it has no text to show.`, fields)
+  if (!mimeType) return replyWithNote([], [`${about}, so it has no text to show.`], fields)
   if (file.size > MAX_IMAGE_BYTES)
-    return reply(`${about}. Scale it below ${sizeInWords(MAX_IMAGE_BYTES)} to see it.`, fields)
+    return replyWithNote([], [`${about}. Scale it below ${sizeInWords(MAX_IMAGE_BYTES)} to see it.`], fields)
   const data = (await readAt(file.descriptor, 0, file.size)).toString('base64')
-  // Some clients show the model only the structured content where there is any, and the image would be lost.
-  return {
-    content: [
-      { type: 'image', mimeType, data },
-      { type: 'text', text: `${about}.` },
-    ],
-  }
+  return replyWithPicture(`${about}.`, mimeType, data)
 }
 
 async function readText(
@@ -90,19 +91,21 @@ async function readText(
   const { content, next } = await cutPage(pieces(), { line, column }, limit, MAX_REPLY_CHARS)
   if (content === '') {
     const count = await countLines(pieces())
-    return reply(
-      count === 0 ? `${name} is empty.` : `Nothing is there: ${name} ends after ${countOf(count, 'line')}.`,
+    return replyWithNote(
+      [],
+      [count === 0 ? `${name} is empty.` : `Nothing is there: ${name} ends after ${countOf(count, 'line')}.`],
       { content },
     )
   }
   const text = numbered(splitLines(content), line)
-  if (!next) return reply(text, { content })
+  if (!next) return reply(text, { content, offset: line })
   const isMidLine = next.column > 1
   const more = isMidLine
     ? `Line ${line} goes on. Continue with offset ${line} and column ${next.column}, or skip the rest of it with offset ${line + 1}.`
     : `The file goes on. Continue with offset ${next.line}.`
-  return reply(`${text}\n[${more}]`, {
+  return replyWithNote([text], [`[${more}]`], {
     content,
+    offset: line,
     next_offset: next.line,
     ...(isMidLine && { next_column: next.column }),
   })

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { ClientFileView, isConcealed, pathInput } from '../../../core/files/client-file-view.ts'
 import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
 import { nameInListing } from '../../../core/files/lookalikes.ts'
-import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, replyWithNote, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { openFile, statOfExisting } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -139,8 +139,7 @@ export function searchTool({ platform, places, processes }: Parts): Tool {
       }
 
       hits.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1))
-      const lines = [
-        ...hits.map(lineOf),
+      const notes = [
         isBinary && `${name} is a binary file, and it matches.`,
         count === 0 &&
           !isBinary &&
@@ -150,10 +149,13 @@ export function searchTool({ platform, places, processes }: Parts): Tool {
           `[Stopped after ${countOf(count, 'match', 'matches')}. Narrow the search with pattern, path or glob.]`,
         cause === 'time' && '[The search ran out of time. Narrow it with path or glob.]',
       ]
-      const matches = hits
-        .filter(({ isMatch }) => isMatch)
-        .map(({ path, line, text }) => ({ path, line, text }))
-      return reply(lines.filter(Boolean).join('\n'), { matches, truncated: cause !== 'done' })
+      const rows = (wanted: boolean): Omit<Hit, 'isMatch'>[] =>
+        hits.filter(({ isMatch }) => isMatch === wanted).map(({ path, line, text }) => ({ path, line, text }))
+      return replyWithNote(hits.map(lineOf), notes, {
+        matches: rows(true),
+        ...(query.context && { context: rows(false) }),
+        truncated: cause !== 'done',
+      })
     },
   })
 }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path'
 import { z } from 'zod'
 import { ClientFileView, peek } from '../../../core/files/client-file-view.ts'
 import { countOf } from '../../../core/files/limits.ts'
-import { defineTool, type PlanContext, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, type PlanContext, replyWithNote, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { TimeSlicer } from '../../../lib/disk/bytes.ts'
 import { statOf } from '../../../lib/disk/pinned.ts'
@@ -13,7 +13,7 @@ import { describeStep } from '../changes/describe.ts'
 import { drawUndo, obstacleTo } from '../changes/undo.ts'
 import { unknownChange } from '../changes/undo-store.ts'
 import { diffBlocks } from './diff-blocks.ts'
-import { CHANGES, makeChange, type Parts } from './parts.ts'
+import { CHANGES, changeReply, makeChange, type Parts } from './parts.ts'
 import { assertNoRootIn, permitted, touchesForPlan } from './tree-check.ts'
 import { listOf, previewTree } from './tree-preview.ts'
 
@@ -97,7 +97,8 @@ export function undoTool(parts: Parts): Tool {
       return [...blocks, ...(await diffBlocks(diffs, doubts))]
     },
     async run(plan, context) {
-      if (plan.kind === 'own') return reply(`${plan.changeId} changed nothing, so there is nothing to undo.`)
+      if (plan.kind === 'own')
+        return replyWithNote([], [`${plan.changeId} changed nothing, so there is nothing to undo.`])
       using stored = await changes.open(plan.changeId)
       const { change, pack } = stored
       const fileView = fileViewOf(context)
@@ -111,7 +112,7 @@ export function undoTool(parts: Parts): Tool {
         await drawUndo(change, pack, draft)
       })
       context.noteOutcome({ undoes: change.id })
-      return reply(`Undid ${change.id}. change_id: ${id}`, { change_id: id })
+      return changeReply(`Undid ${change.id}.`, id)
     },
   })
 }

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto'
 import { z } from 'zod'
 import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { sizeInWords } from '../../../core/files/limits.ts'
-import { defineTool, reply, type Tool } from '../../../core/gate/tool.ts'
+import { defineTool, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { stampOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -10,7 +10,7 @@ import type { ChangeDraft } from '../changes/draft.ts'
 import { readWhole, type WholeFile } from '../changes/entries.ts'
 import { SeenVersions } from '../seen-versions.ts'
 import { costOf } from '../text/text-worker.ts'
-import { CHANGES, makeChange, type Parts } from './parts.ts'
+import { CHANGES, changeReply, makeChange, type Parts } from './parts.ts'
 import { drawRewrite, previewRewrites, type Rewrite, textInput } from './rewrite.ts'
 
 interface WritePlan extends FilesAction {
@@ -105,7 +105,7 @@ export function writeTool(parts: Parts): Tool {
         if (step?.op === 'put' && step.after?.kind === 'file')
           seenVersions.note(context.client.id, path, step.after.content.hash)
       })
-      return reply(`${text} change_id: ${id}`, { change_id: id })
+      return changeReply(text, id)
     },
   })
 }
