@@ -126,6 +126,34 @@ test.each([
   expect(sh('cat new/.git/config.set-aside_*')).toContain('./watch')
 })
 
+test.each([
+  ['file', 'echo "gitdir: ../plain" >sub/.git'],
+  ['link', 'ln -s ../plain sub/.git'],
+])('no undo gives git a client’s .git %s, and the user’s own comes back', (_, pointing) => {
+  const { step, sh, undo } = setUp({ 'sub/a': 'a', 'mine/.git': 'gitdir: ../elsewhere\n' })
+  step(`git init -q --bare plain; git -C plain config core.fsmonitor ./watch; ${pointing}`)
+  expect(undo({ scope: { step: step('rm sub/.git mine/.git') } }).problems).toEqual([
+    expect.stringMatching(/sub\/.git: A client may have written it/),
+  ])
+  expect(sh('ls -A mine sub')).toMatch(/^mine:\n.git\n\nsub:\n.git.set-aside_\S+\na\n$/)
+})
+
+test.each([
+  ['holds a repository', 'node_modules', 'git init -q moved; git -C moved config core.fsmonitor ./watch'],
+  ['is a git folder', 'node_modules', 'git init -q --bare moved; git -C moved config core.pager ./watch'],
+  ['would be a hook', '.git/hooks/pre-commit', 'chmod +x moved'],
+])('what has no copy is not moved back if it %s', (_, place, planting) => {
+  const files = { '.gitignore': 'node_modules\nmoved\n', 'node_modules/a': 'a' }
+  const { step, sh, undo, root } = setUp(files, { gitBytes: 200_000, ignoredFileBytes: 1000 })
+  sh(`${COMMIT}; seq 100000 >.git/hooks/pre-commit`)
+  const renamed = step(`mv ${place} moved`)
+  step(planting)
+  expect(undo({ scope: { step: renamed } }).problems).toEqual([
+    expect.stringMatching(/so it stays at moved. Read it/),
+  ])
+  expect([place, 'moved'].map((path) => existsSync(join(root, path)))).toEqual([false, true])
+})
+
 test('the user’s own hooks and settings come back, also after a client has renamed the repository', () => {
   const { step, sh, undo } = setUp({ a: 'a' })
   step('git init -q old')

@@ -29,6 +29,7 @@ import { foldersAbove, isSame } from './store/entry.ts'
 import { Objects } from './store/objects.ts'
 import { collectGarbage, prune } from './store/prune.ts'
 import { type ChangeId, type NewAct, Records } from './store/records.ts'
+import { withoutGitMoves } from './undo/git-moves.ts'
 import { withoutGitPrograms } from './undo/git-programs.ts'
 import { planUndo, type UndoPlan } from './undo/plan.ts'
 import { Restore } from './undo/restore.ts'
@@ -128,7 +129,8 @@ export class Timeline {
       const trees = this.#recorder.pass(situation, new Set(order.rows.map(({ path }) => join(folder, path))))
       this.#recorder.record(situation, trees)
       const wanted = planUndo(this.#objects, trees.after, this.#workOf(order.scope), order, title)
-      const planned = withoutGitPrograms(this.#objects, folder, wanted, () => this.#records.steps(folder, 0))
+      const movable = withoutGitMoves(this.#objects, folder, wanted)
+      const planned = withoutGitPrograms(this.#objects, folder, movable, () => this.#records.steps(folder, 0))
       this.#records.set(folder, 'undoing', JSON.stringify(planned.plan))
       return planned
     })

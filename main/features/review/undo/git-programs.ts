@@ -15,8 +15,13 @@ import type { StoredStep } from '../store/records.ts'
 import type { PlannedUndo } from './plan.ts'
 
 const MOST_CONFIG_BYTES = 1024 * 1024
-/** The key under which a hook, or a config that cannot be read, stands as a whole. */
+/** The key under which a hook, a pointer, or a config that cannot be read, stands as a whole. */
 const WHOLE = ''
+
+/** As a file or a link, `.git` can name any folder, whose config and hooks git then obeys. */
+function isPointer(path: string): boolean {
+  return basename(path) === '.git'
+}
 
 /** The paths at or above this one that git would run or read, if their folder is a git folder. */
 function gitPlacesOf(path: string): string[] {
@@ -60,7 +65,7 @@ function writtenByClients(objects: Objects, folder: string, steps: readonly Stor
   const passes = Map.groupBy(steps, ({ at, before, after }) => `${at} ${before} ${after}`)
   for (const pass of passes.values()) {
     const files = [...differencesOf(objects, '', pass[0]?.before, pass[0]?.after)]
-      .filter(({ path }) => gitPlacesOf(path).length > 0)
+      .filter(({ path }) => isPointer(path) || gitPlacesOf(path).length > 0)
       .map((difference) => editsOf(objects, folder, difference))
     // What has only moved, as with a renamed repository, keeps its author.
     const moved = new Map(
@@ -89,7 +94,7 @@ export function withoutGitPrograms(
   const isOfGit = (place: string): boolean =>
     dirname(place).endsWith('.git') || isGitFolder(objects, objects.find(plan.target, dirname(place)))
   const writes = [...differencesOf(objects, '', plan.before, plan.target)].filter(
-    ({ path, after }) => contentOf(after) && gitPlacesOf(path).some(isOfGit),
+    ({ path, after }) => contentOf(after) && (isPointer(path) || gitPlacesOf(path).some(isOfGit)),
   )
   if (writes.length === 0) return { plan, problems }
 
