@@ -54,12 +54,13 @@ export function buildCore(opened: Opened, system: System): Needs<PartName> {
     lentCredentials: new LentCredentials(),
   }
   // Before the settings, which write that file at the first start.
-  const networkChoices = new NetworkChoices(base.seals, existsSync(join(paths.data, ACCEPTED_FILE)))
+  const hasRunBefore = existsSync(join(paths.data, ACCEPTED_FILE))
   // The settings are first read before there are keepers, and so before any process can be alive.
   let started: Started | null = null
   const isUnconfinedAlive = (): boolean => started?.processes.hasUnconfined() ?? false
   const taskFolders = new TaskFolders(base)
   const settings = new LiveSettings({ ...base, taskFolders, isUnconfinedAlive })
+  const networkChoices = new NetworkChoices(base.seals, settings.savedFiles, hasRunBefore)
   started = system.startProcesses({ ...base, settings, limitsOf: (owner) => chosenLimits.of(owner) })
   const { processes, places, limiter, heldChanges, network, authorities, provisions, writePeriods } = started
   const killSwitch = new KillSwitch({ ...base, latch: paths.latch, processes })

@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { startGate } from '../gate/gate.fixture.ts'
+import { ACCEPTED_FILE, Accepted } from '../settings/accepted.ts'
 
 async function restart(core, changeFile = () => {}) {
   await core.stop()
@@ -16,7 +17,12 @@ test('a new installation goes by host, also after a restart', async () => {
 })
 
 test('a data folder from before hosts stays open, also after a restart', async () => {
-  const upgraded = await restart(startGate(), rmSync)
+  const core = startGate()
+  const upgraded = await restart(core, (file) => {
+    for (const path of [file, join(core.paths.data, ACCEPTED_FILE)]) rmSync(path)
+    // An earlier release left accepted settings that name no other file.
+    new Accepted(core.seals)
+  })
   expect((await upgraded.clients.meet({ pid: 1, uid: 1 }, 'a')).byHost).toBe(false)
   expect((await restart(upgraded)).clients.startsByHost).toBe(false)
 })
@@ -24,6 +30,10 @@ test('a data folder from before hosts stays open, also after a restart', async (
 test('a file that was changed outside Drawbridge does not open the network', async () => {
   const forge = (path) => writeFileSync(path, readFileSync(path, 'utf8').replace('true', 'false'))
   expect((await restart(startGate(), forge)).clients.startsByHost).toBe(true)
+})
+
+test('deleting the file does not open the network', async () => {
+  expect((await restart(startGate(), rmSync)).clients.startsByHost).toBe(true)
 })
 
 test('going from open to hosts stops what the client runs, and caps its runs', () => {

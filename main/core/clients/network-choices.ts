@@ -2,6 +2,9 @@
 import { z } from 'zod'
 import { Signal } from '../../lib/signal.ts'
 import type { SealedFile, Seals } from '../keychain/seals.ts'
+import type { SavedFiles } from '../settings/accepted.ts'
+
+const FILE = 'network.json'
 
 const storedSchema = z.object({
   /** Whether new pairings and runs have their connections decided by host. */
@@ -19,13 +22,14 @@ export class NetworkChoices {
   #current: Stored
 
   /** @param hasRunBefore Whether this data folder was in use before this start. */
-  constructor(seals: Seals, hasRunBefore: boolean) {
-    this.#file = seals.open({ file: 'network.json', version: 1, schema: storedSchema })
+  constructor(seals: Seals, savedFiles: SavedFiles, hasRunBefore: boolean) {
+    this.#file = seals.open({ file: FILE, version: 1, schema: storedSchema })
     const { trust, value } = this.#file.load()
-    // Only a release that had no such file leaves the network open. A damaged file does not.
-    const isUpgrade = trust === 'missing' && hasRunBefore
+    // Only a release that had no such file leaves the network open. A damaged or deleted file does not.
+    const isUpgrade = trust === 'missing' && hasRunBefore && !savedFiles.wasSaved(FILE)
     this.#current = value ?? { byHost: !isUpgrade, isOfferDismissed: false, remotes: {} }
     if (value === null || (trust === 'unverified' && seals.hasKey)) this.#file.saveOrWarn(this.#current)
+    savedFiles.noteSaved(FILE)
   }
 
   get current(): Readonly<Stored> {

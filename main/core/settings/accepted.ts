@@ -12,7 +12,12 @@ const storedSchema = z.object({
   exposed: z.boolean(),
   /** Absent from a file that was saved while hide patterns were read as globs. */
   releasedHide: releasedHideSchema.optional(),
+  /** Other files of the data folder that have been saved, and whose absence would otherwise allow more. */
+  savedFiles: z.array(z.string()).default([]),
 })
+type Stored = z.infer<typeof storedSchema>
+
+export type SavedFiles = Pick<Accepted, 'wasSaved' | 'noteSaved'>
 
 export class Accepted {
   settings: Settings
@@ -20,7 +25,8 @@ export class Accepted {
   exposed: boolean
   /** Nothing was accepted before, so the file is simply the user's starting point. */
   readonly isFirstStart: boolean
-  readonly #file: SealedFile<z.infer<typeof storedSchema>>
+  readonly #file: SealedFile<Stored>
+  readonly #savedFiles: Set<string>
   /** Unknown until there are folders to take it from, which a lost file has to wait for. */
   #releasedHide: ReleasedHide | undefined
 
@@ -28,6 +34,7 @@ export class Accepted {
     this.#file = seals.open({ file: ACCEPTED_FILE, version: 1, schema: storedSchema })
     const { trust, value } = this.#file.load()
     this.isFirstStart = trust === 'missing' && !seals.hasHistory
+    this.#savedFiles = new Set(value?.savedFiles)
     this.settings = value?.settings ?? defaultSettings()
     this.#releasedHide = this.isFirstStart ? [] : value?.releasedHide
     this.#findReleasedHide()
@@ -44,7 +51,7 @@ export class Accepted {
 
   /** Throws if it cannot be stored. */
   replaceReleasedHide(releasedHide: ReleasedHide): void {
-    this.#file.save({ settings: this.settings, exposed: this.exposed, releasedHide })
+    this.#file.save({ ...this.#stored(), releasedHide })
     this.#releasedHide = releasedHide
   }
 
@@ -52,14 +59,30 @@ export class Accepted {
     this.settings = settings
     this.exposed = exposed
     this.#findReleasedHide()
-    this.#file.saveOrWarn({ settings, exposed, releasedHide: this.#releasedHide })
+    this.#file.saveOrWarn(this.#stored())
   }
 
   /** Throws if the mark cannot be stored, since a restart would then forget it. */
   markExposed(): void {
     if (this.exposed) return
-    this.#file.save({ settings: this.settings, exposed: true, releasedHide: this.#releasedHide })
+    this.#file.save({ ...this.#stored(), exposed: true })
     this.exposed = true
+  }
+
+  /** Tells a file that was deleted from one that was never saved. */
+  wasSaved(file: string): boolean {
+    return this.#savedFiles.has(file)
+  }
+
+  noteSaved(file: string): void {
+    if (this.wasSaved(file) || this.#file.wouldUnseal()) return
+    this.#savedFiles.add(file)
+    this.#file.saveOrWarn(this.#stored())
+  }
+
+  #stored(): Stored {
+    const { settings, exposed } = this
+    return { settings, exposed, releasedHide: this.#releasedHide, savedFiles: [...this.#savedFiles] }
   }
 
   #findReleasedHide(): void {

@@ -22,7 +22,7 @@ import type { Notices } from '../health/notices.ts'
 import { expandHome, folderOf, isInside, type Paths } from '../host/paths.ts'
 import type { Seals } from '../keychain/seals.ts'
 import type { OpenedRequest, Requests } from '../requests/requests.ts'
-import { Accepted } from './accepted.ts'
+import { Accepted, type SavedFiles } from './accepted.ts'
 import { checkSettings } from './check.ts'
 import { describeChange } from './describe-change.ts'
 import { allOf, type Edit, setValue } from './edits.ts'
@@ -80,6 +80,11 @@ export class LiveSettings {
   /** Wherever a client may have been: the allowed folders, and those of live and ended tasks. It gives no access. */
   get guardedFolders(): readonly Folder[] {
     return this.#guarded
+  }
+
+  /** Kept with the accepted settings, since the loss of that file already makes the user confirm them all. */
+  get savedFiles(): SavedFiles {
+    return this.#accepted
   }
 
   get folderEntries(): ResolvedFolders['entries'] {

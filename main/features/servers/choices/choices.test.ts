@@ -1,5 +1,7 @@
+import { rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { startWorld, writeIn } from '../servers.fixture.ts'
+import { startWorld } from '../servers.fixture.ts'
 
 async function withTools(extra) {
   const world = startWorld()
@@ -100,11 +102,14 @@ test('with a search, 300 tools cost two, and requests and the log name the real 
   expect(world.audit.events.findLast(({ kind }) => kind === 'call').tool).toBe('kid__echo')
 })
 
-test('damaged choices hold every tool back, across restarts, until the user has chosen again', async () => {
+test.each([
+  ['damaged', (file) => writeFileSync(file, '{ "half')],
+  ['deleted', (file) => rmSync(file)],
+])('%s choices hold every tool back, across restarts, until the user has chosen again', async (_, spoil) => {
   const first = await withTools()
   const { id } = first
   await first.send('server.turnTool', { id, tool: 'write', clientId: null, on: false })
-  const second = await first.restart(() => writeIn(first.paths.data, 'tool-choices.json', '{ "half'))
+  const second = await first.restart(() => spoil(join(first.paths.data, 'tool-choices.json')))
   await second.until('running')
   expect(await second.use('kid__write')).toMatch(/^unavailable/)
 

@@ -6,6 +6,7 @@ import type { SealedFile } from '../../../core/keychain/seals.ts'
 import type { Needs } from '../../../core/needs.ts'
 import { Signal } from '../../../lib/signal.ts'
 
+const FILE = 'tool-choices.json'
 const LOST_NOTICE = 'tool-choices-lost'
 
 const schema = z.object({
@@ -15,7 +16,7 @@ const schema = z.object({
   isLost: z.boolean().default(false),
 })
 type Stored = z.infer<typeof schema>
-type Parts = Needs<'seals' | 'clients' | 'notices'>
+type Parts = Needs<'seals' | 'clients' | 'notices' | 'settings'>
 
 export class ToolChoices {
   readonly changed = new Signal()
@@ -26,12 +27,13 @@ export class ToolChoices {
   constructor(parts: Parts) {
     this.#parts = parts
     // It is read without the key too, or a locked keychain would turn every tool on.
-    this.#file = parts.seals.open({ file: 'tool-choices.json', version: 1, schema })
+    this.#file = parts.seals.open({ file: FILE, version: 1, schema })
     const { trust, value } = this.#file.load()
-    this.current = value ?? { off: [], searching: [], isLost: trust === 'rejected' }
-    // A rejected file has been set aside, and the next start would take its absence for "nothing is off".
-    if (trust === 'rejected' || (trust === 'unverified' && parts.seals.hasKey))
-      this.#file.saveOrWarn(this.current)
+    const { savedFiles } = parts.settings
+    const isLost = trust === 'rejected' || (trust === 'missing' && savedFiles.wasSaved(FILE))
+    this.current = value ?? { off: [], searching: [], isLost }
+    if (isLost || (trust === 'unverified' && parts.seals.hasKey)) this.#file.saveOrWarn(this.current)
+    if (trust !== 'missing') savedFiles.noteSaved(FILE)
     if (this.current.isLost)
       parts.notices.show({
         id: LOST_NOTICE,
@@ -92,6 +94,7 @@ export class ToolChoices {
     if (isDeepStrictEqual(next, this.current)) return
     this.current = next
     this.changed.emit()
+    this.#parts.settings.savedFiles.noteSaved(FILE)
     if (!this.#file.wouldUnseal()) this.#file.saveOrWarn(next)
     else
       this.#parts.notices.show({
