@@ -156,6 +156,7 @@ test("a day's work takes two approvals", { tag: '@slow' }, async ({ drawbridge, 
   await test.step('the log has two requests, one failed command and nothing unconfined', async () => {
     await drawbridge.open('Audit log')
     await expect(drawbridge.page.getByText(/mousepad/).first()).toBeVisible()
+    await expect(drawbridge.page.getByText('A file that executes later changed')).toBeHidden()
     await picture('log')
     const day = drawbridge.events().slice(afterPairing)
     expect(day.filter(({ kind }) => kind === 'request').map(({ summary }) => summary)).toEqual([

@@ -2,11 +2,20 @@
 import { dirname, join } from 'node:path'
 import { isInside } from '../host/paths.ts'
 import { namesIn } from './git-layout.ts'
-import { foldersBetween, type Guard, type WantedGuard } from './guards.ts'
+import { foldersBetween, type Guard, lstatOf, type WantedGuard } from './guards.ts'
 
 /** Whether the guard would keep one of these files from being changed. A hidden file stays hidden. */
 export function blocksAny({ kind, path }: WantedGuard, changeable: readonly string[]): boolean {
   return kind === 'read-only' && changeable.some((file) => isInside(file, path))
+}
+
+/** A guard's `content` without the changeable files, since a change that the user allowed is no cause for alarm. */
+export function unapprovedContentOf(guard: Guard, changeable: readonly string[]): string {
+  if (!blocksAny(guard, changeable)) return guard.content
+  return remainderOf(guard, changeable)
+    .map(({ path }) => lstatOf(path))
+    .map((stats) => `${stats?.ino} ${stats?.ctimeMs}`)
+    .join()
 }
 
 /**

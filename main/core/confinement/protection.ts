@@ -12,7 +12,7 @@
 import { expected } from '../../lib/diagnostics.ts'
 import type { Folder } from '../../model/confinement.ts'
 import { folderOf } from '../host/paths.ts'
-import { blocksAny, remainderOf } from './changeable.ts'
+import { blocksAny, remainderOf, unapprovedContentOf } from './changeable.ts'
 import { foldersBetween, type Guard, type WantedGuard } from './guards.ts'
 import type { Survey, SurveyChange } from './survey.ts'
 
@@ -34,7 +34,7 @@ export interface ProtectionOptions {
   surveys: readonly Survey[]
   /** Every folder that the sandbox shows from the machine. */
   folders: readonly Folder[]
-  /** Protected files that the user has let this sandbox change. A change to one is still reported. */
+  /** Protected files that the user has let this sandbox change. A change to one is not reported. */
   changeable: readonly string[]
   apply(measures: Measure[]): Promise<void>
   newSockets(): Measure[]
@@ -175,7 +175,8 @@ export class Protection {
       const before = last?.place === place ? last : undefined
       // Only the user can change what is mounted read-only.
       const couldBeOurs = guard.kind === 'read-only' && !before?.isApplied && this.#wasBusyAt(guard.changedAt)
-      if (couldBeOurs && guard.content && guard.content !== before?.content) changedFiles.push(guard.path)
+      const content = unapprovedContentOf(guard, changeable)
+      if (couldBeOurs && content && content !== before?.content) changedFiles.push(guard.path)
       // What does not exist cannot be mounted over, so a command can make a store such as ~/.aws.
       const isNewStore = guard.kind === 'hidden' && !last && survey.isFixed(guard.path)
       if (isNewStore && this.#wasBusyAt(guard.changedAt) && this.#isWritable(guard))
@@ -189,7 +190,7 @@ export class Protection {
         due.push(...remainderOf(guard, changeable))
       const isApplied = isDue && !blocksAny(guard, changeable)
       this.#isBehind ||= waits
-      known.set(key, { identity: guard.identity, content: guard.content, place, isApplied })
+      known.set(key, { identity: guard.identity, content, place, isApplied })
     }
     this.#known = known
     if (changedFiles.length > 0) this.#options.report(changedFiles)

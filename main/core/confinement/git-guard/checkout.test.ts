@@ -92,8 +92,17 @@ describe.runIf(process.platform === 'linux')('a git command that would change a 
       '.envrc\n.husky/pre-push\n',
     )
     expect((await world.inside(attempt)).output).toBe('.husky/pre-push\n')
-    await expect
-      .poll(() => world.notices.list().flatMap(({ lines }) => lines))
-      .toContain('~/code/shop/.envrc')
+  })
+
+  test('raises no banner for the files that the user allowed, but does for one that it adds beside them', async () => {
+    world.user(RESET)
+    for (const { id } of world.notices.list()) world.notices.dismiss(id)
+    expect((await world.changing([HOOK, '.envrc'], 'git merge --no-edit main env')).code).toBe(0)
+    // This banner comes after any that the merge has raised.
+    await world.changing([HOOK], 'mkdir marker; echo x > marker/.envrc')
+    const named = () => world.notices.list().flatMap(({ lines }) => lines.slice(0, -1))
+    await expect.poll(named).toEqual(['~/code/shop/marker/.envrc'])
+    await world.changing([HOOK], 'echo x > .husky/post-merge')
+    await expect.poll(named).toContain('~/code/shop/.husky')
   })
 })
