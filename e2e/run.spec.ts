@@ -29,6 +29,8 @@ test('a command runs in the terminal as it always does, but confined, after one 
     await expect(drawbridge.requests()).toContainText(['/bin/sh'])
     await expect(drawbridge.requests()).toContainText([/Hosts.*shop\.test.*Credentials.*forge/])
     expect(existsSync(join(drawbridge.project, 'made.txt'))).toBe(false)
+    expect((await drawbridge.state()).clients).toEqual([])
+    expect(drawbridge.events().filter(({ kind }) => kind === 'pairing')).toEqual([])
     await drawbridge.answer('Allow this task')
     expect(await first.ended()).toBe(7)
     expect(terminal.screen()).toMatch(/diary.txt: No such file.*\ntoken:\./)

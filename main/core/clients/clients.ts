@@ -46,6 +46,8 @@ export class Clients {
   readonly #paired = new Map<string, Client>()
   /** Runs, and clients paired under a locked keychain, where saving would cost all the others their seal. */
   readonly #untilQuit = new Set<string>()
+  /** Runs whose first request has no answer yet. The gate knows them, and no list shows them. */
+  readonly #applicants = new Map<string, Client>()
   readonly #connections = new Map<string, number>()
   readonly #pairings: Pairings
 
@@ -69,7 +71,7 @@ export class Clients {
   }
 
   get(id: string): Client | undefined {
-    return this.#paired.get(id) ?? this.#pairings.get(id)
+    return this.#paired.get(id) ?? this.#applicants.get(id) ?? this.#pairings.get(id)
   }
 
   /** The paired clients. */
@@ -107,6 +109,13 @@ export class Clients {
     return this.#pairings.ask(id)
   }
 
+  /** Lets a run ask for its task, which takes the place of a pairing. Follow it with `add` or `remove`. */
+  addApplicant(draft: Client): Client {
+    const client = { ...draft, pairedAt: Date.now() }
+    this.#applicants.set(client.id, client)
+    return client
+  }
+
   /** Adds a client that the user has let in, or an agent run. */
   add(draft: Client, by: string): Client {
     const client = { ...draft, pairedAt: draft.pairedAt ?? Date.now() }
@@ -122,6 +131,7 @@ export class Clients {
     if (client.origin.kind === 'run' || (this.#file.wouldUnseal() && !isStored))
       this.#untilQuit.add(client.id)
     else this.#file.save([...this.#stored().filter(({ id }) => id !== client.id), client])
+    this.#applicants.delete(client.id)
     this.#paired.set(client.id, client)
     this.changed.emit()
     return client
@@ -152,6 +162,9 @@ export class Clients {
 
   /** Removes the client and those below it. */
   remove(id: string, by: string): void {
+    const applicant = this.#applicants.get(id)
+    this.#applicants.delete(id)
+    if (applicant) this.removed.emit(applicant)
     const client = this.#paired.get(id)
     if (!client) return
     const wasStored = !this.#untilQuit.has(id)

@@ -32,14 +32,14 @@ export class RunClient {
   readonly #core: RunClientParts
   #serving: Promise<StopServing> | null = null
 
-  /** The client can do nothing until `furnish`, since it has neither a socket nor a process. */
+  /** Until `furnish`, the client is not listed, and can do nothing, since it has neither a socket nor a process. */
   constructor(core: RunClientParts, { id, name, folder }: { id: string; name: string; folder: string }) {
     this.#core = core
     const origin = { kind: 'run', folder } as const
-    this.client = core.clients.add(
-      { id, name, origin, access: 'confined', network: true, byHost: true, pairedAt: null },
-      IN_TERMINAL,
-    )
+    this.client = core.clients.addApplicant({
+      ...{ id, name, origin, pairedAt: null },
+      ...{ access: 'confined', network: true, byHost: true },
+    })
     const source = join(linkFolders(core.paths), id)
     // macOS has no mounts, so there a run uses the real path.
     const target = core.paths.platform === 'linux' ? '/run/drawbridge' : source
@@ -51,8 +51,10 @@ export class RunClient {
     return join(this.mount.target, name)
   }
 
+  /** Call it once the run's task is allowed. */
   async furnish(bridge: Bridge): Promise<void> {
     if (!this.#serving) {
+      this.#core.clients.add(this.client, IN_TERMINAL)
       const { source } = this.mount
       makePrivateFolder(join(source, 'bin'))
       copyFileSync(join(this.#core.paths.native, 'relay'), join(source, 'relay'))
