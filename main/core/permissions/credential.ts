@@ -64,9 +64,7 @@ export function decideCredential(
   const credential = credentialNamed(policy.credentials, name)
   if (!credential || !patternCovering(credential, action))
     return { verdict: 'deny', rule: `There is no credential ${name} for ${host}.` }
-  // The proxy carries these, so the rules for git also hold for a run, whose commands have no network.
-  const asGit = (git: GitUse): Decision =>
-    decideGit({ kind: 'git', use: git }, { ...policy, network: true }, grants)
+  const asGit = (git: GitUse): Decision => decideGit({ kind: 'git', use: git }, policy, grants)
   if (use.kind === 'push' && use.concerns.length > 0) return asGit(use)
   if (use.kind === 'write' && use.method === 'DELETE')
     return { verdict: 'ask', rule: 'Deleting always asks.', warning: API_WARNING, offers: [ONE_REQUEST] }

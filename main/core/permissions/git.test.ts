@@ -11,9 +11,9 @@ const USES = {
   sign: { kind: 'sign', digest: 'a' },
 }
 
-function decide(use, { git = [], scopes = [], strict = true, network = true } = {}) {
+function decide(use, { git = [], scopes = [], strict = true, network = true, connections = 'hosts' } = {}) {
   const grants = scopes.map((scope) => ({ id: 'grant_1', scope }))
-  return decideGit({ kind: 'git', use }, { strict, network, allowlist: { git } }, grants)
+  return decideGit({ kind: 'git', use }, { strict, network, connections, allowlist: { git } }, grants)
 }
 const allowed = (terms) => Object.keys(USES).filter((name) => decide(USES[name], terms).verdict === 'allow')
 const choices = (use, terms) => decide(use, terms).offers.map(({ choice }) => choice)
@@ -24,7 +24,9 @@ test.each([
   [{ git: [`push ${SHOP}`] }, ['fetch', 'push']],
   [{ git: ['push example.com/acme/*'] }, ['fetch', 'push', 'elsewhere']],
   [{ git: ['push example.com/*', 'nonsense', 'sign'] }, ['sign']],
-  [{ git: [`push ${SHOP}`, 'sign'], network: false }, ['sign']],
+  [{ git: [`push ${SHOP}`, 'sign'], network: false, connections: 'off' }, ['sign']],
+  // The policy of a run.
+  [{ git: [`push ${SHOP}`], network: false }, ['fetch', 'push']],
   [{ scopes: [{ kind: 'repositories', repositories: [SHOP], right: 'fetch' }] }, ['fetch']],
   [{ scopes: [{ kind: 'repositories', repositories: [SHOP], right: 'push' }] }, ['fetch', 'push']],
   [{ scopes: [{ kind: 'signing' }] }, ['sign']],

@@ -63,7 +63,7 @@ const WORDS = {
 
 export const gitPermission: Permission<'git'> = {
   decide: decideGit,
-  mayPhoneAllow: ({ use }, { network }) => network && isPartOfMildPush(use),
+  mayPhoneAllow: ({ use }, { connections }) => connections !== 'off' && isPartOfMildPush(use),
   describeGrant: {
     repositories: ({ repositories, right, onlyForPush }) => {
       const verb = right === 'push' ? 'Fetch from and push to' : 'Fetch from'
@@ -78,8 +78,9 @@ export function decideGit({ use }: GitAction, policy: Policy, grants: readonly G
     const offers: Offer[] = [{ choice: 'once', hint: WORDS.push.once }]
     return { verdict: 'ask', rule: 'Such a push always asks.', warning: use.concerns.join(' '), offers }
   }
-  // The broker connects from outside the sandbox, so a rule for every client would be a way out for this one.
-  const takesRules = policy.network || use.kind === 'sign'
+  // The broker connects from outside the sandbox, so a rule for every client would be a way out for one
+  // that has no network. A run has connections although its `shell_exec` has none, so the rules hold for it.
+  const takesRules = policy.connections !== 'off' || use.kind === 'sign'
   return (takesRules ? underRule(use, policy) : undefined) ?? underGrant(use, grants) ?? ask(use, takesRules)
 }
 

@@ -4,8 +4,8 @@ import { decideSite } from './site.ts'
 const SITE = 'https://example.com/*'
 const grant = { id: 'grant_1', scope: { kind: 'sites', patterns: [SITE] } }
 
-function decide({ strict = true, network = true, sites = [], grants = [], ...action }) {
-  const policy = { strict, network, allowlist: { sites } }
+function decide({ strict = true, network = true, connections = 'open', sites = [], grants = [], ...action }) {
+  const policy = { strict, network, connections, allowlist: { sites } }
   return decideSite({ kind: 'site', url: 'https://example.com/a', patterns: [], ...action }, policy, grants)
 }
 const choices = (terms) => decide(terms).offers.map(({ choice }) => choice)
@@ -28,7 +28,8 @@ test('with Strict off a listed site runs, and another asks', () => {
 test('a client with no network, as every agent run is, gets nothing from the allowlist', () => {
   const terms = { strict: false, network: false, sites: [SITE] }
   expect(choices(terms)).toEqual(['once', 'minutes'])
-  expect(decide(terms).warning).toContain('no network')
+  expect(decide({ ...terms, connections: 'off' }).warning).toContain('no network')
+  expect(decide({ ...terms, connections: 'hosts' }).warning).toMatch(/^What it sends/)
   expect(decide({ ...terms, grants: [grant] }).verdict).toBe('allow')
 })
 

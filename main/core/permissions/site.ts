@@ -39,6 +39,7 @@ export interface HeldSite {
 
 export function heldSites(policy: Policy, grants: readonly Grant[]): HeldSite[] {
   // The browser is a way onto the network, so the allowlist gives nothing to a client that has none.
+  // Nor does it to a run, whose request names no site.
   const listed = policy.strict || !policy.network ? [] : policy.allowlist.sites
   return [
     ...listed.map((value): HeldSite => {
@@ -112,16 +113,11 @@ function ask(action: SiteAction, policy: Policy): Ask {
   }
 }
 
-export function warningAboutSites(
-  patterns: readonly string[],
-  { network, connections }: Policy,
-): string | undefined {
+export function warningAboutSites(patterns: readonly string[], { connections }: Policy): string | undefined {
   const warnings = [
-    !network &&
+    connections === 'off' &&
       'This client has no network of its own. Through your browser, it could send out what it has read.',
-    network &&
-      connections === 'hosts' &&
-      "What it sends through your browser is outside this client's rules for hosts.",
+    connections === 'hosts' && "What it sends through your browser is outside this client's rules for hosts.",
     patterns.some((pattern) => pattern.includes('://*.')) &&
       'A pattern with *. covers every site below that name, whoever runs it.',
   ].filter(Boolean)

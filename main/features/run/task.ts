@@ -54,12 +54,15 @@ function standingAccess({ strict, allowlist, credentials }: Policy): Block {
     allow ? `${name} (${allow})` : [],
   )
   const listed = usable.length > 0 ? `Your settings allow ${usable.join(', ')}. ` : ''
+  const git: [string, string][] =
+    allowlist.git.length > 0 ? [['Git', `Your allowlist has ${allowlist.git.join(', ')}.`]] : []
   const anyOther = 'It asks for any that is not listed here.'
   return {
     kind: 'facts',
     rows: [
       ['Hosts', strict ? hosts + anyOther : `${hosts}With Strict off, it reaches every public host.`],
       ['Credentials', listed + anyOther],
+      ...git,
     ],
   }
 }
