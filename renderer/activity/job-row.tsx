@@ -1,6 +1,7 @@
 import { Cog } from 'lucide-react'
-import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from 'react'
+import { type ReactNode, useMemo, useRef, useState } from 'react'
 import type { TaskView } from '../../preload/contract/activity.ts'
+import { useScrolledToEnd } from '../components/scrolled-to-end.ts'
 import { ErrorState } from '../components/states.tsx'
 import { act, send } from '../store/commands.ts'
 import styles from './activity.module.css'
@@ -36,25 +37,18 @@ function JobOutput({ id, running }: { id: string; running: boolean }): ReactNode
   })
   const text = useMemo(() => log && readable(log), [log])
 
-  const box = useRef<HTMLDivElement>(null)
-  const atEnd = useRef(true)
-  useLayoutEffect(() => {
-    if (text && atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight })
-  }, [text])
+  const scrolling = useScrolledToEnd(text)
 
   if (error) return <ErrorState message={error} />
   return (
     <div
-      ref={box}
+      {...scrolling}
       className={`${styles.log} mono`}
       role="log"
       aria-label="Output"
       aria-live="off"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that
       tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        atEnd.current = scrollHeight - scrollTop - clientHeight < 8
-      }}
     >
       {log?.cut && <p className="muted">Earlier output is not shown.</p>}
       {text === '' && <p className="muted">{running ? 'No output yet.' : 'It printed nothing.'}</p>}

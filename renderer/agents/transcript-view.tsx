@@ -1,7 +1,8 @@
 import { Check, Ellipsis, X } from 'lucide-react'
-import { memo, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 'react'
+import { memo, type ReactNode, useEffect, useRef, useState } from 'react'
 import type { Entry, RunView } from '../../preload/contract/agents.ts'
 import { Inert } from '../components/inert.tsx'
+import { useScrolledToEnd } from '../components/scrolled-to-end.ts'
 import { Callout } from '../components/states.tsx'
 import { send } from '../store/commands.ts'
 import styles from './agents.module.css'
@@ -38,22 +39,15 @@ function useEntries({ id, revision }: RunView): readonly Entry[] {
 
 export function TranscriptView({ run }: { run: RunView }): ReactNode {
   const entries = useEntries(run)
-  const log = useRef<HTMLDivElement>(null)
-  const isFollowing = useRef(true)
-  useLayoutEffect(() => {
-    if (isFollowing.current && entries.length > 0) log.current?.scrollTo(0, log.current.scrollHeight)
-  }, [entries])
+  const scrolling = useScrolledToEnd(entries, AT_END_PX)
   return (
     <div
-      ref={log}
+      {...scrolling}
       role="log"
       aria-label="Transcript"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that
       tabIndex={0}
       className={styles.transcript}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        isFollowing.current = scrollHeight - scrollTop - clientHeight < AT_END_PX
-      }}
     >
       {entries.length === 0 && <p className="small muted">Nothing has been said yet.</p>}
       {entries.map((entry) => (

@@ -1,9 +1,10 @@
 // What a server offers, what it has printed, and what it can reach.
-import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { ServerDetails, ServerView } from '../../preload/contract/servers.ts'
 import { Button } from '../components/button.tsx'
 import { Inert, Path } from '../components/inert.tsx'
 import { Facts } from '../components/layout.tsx'
+import { useScrolledToEnd } from '../components/scrolled-to-end.ts'
 import { ErrorState, Loading } from '../components/states.tsx'
 import { RelativeTime } from '../components/time.tsx'
 import { Segmented } from '../components/toggles.tsx'
@@ -41,24 +42,17 @@ export function Details({ server }: { server: ServerView }): ReactNode {
 }
 
 function Output({ text }: { text: string }): ReactNode {
-  const box = useRef<HTMLDivElement>(null)
-  const atEnd = useRef(true)
-  useLayoutEffect(() => {
-    if (text && atEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight })
-  }, [text])
+  const scrolling = useScrolledToEnd(text)
   if (!text) return <p className="small muted">It has written nothing to stderr.</p>
   return (
     <div
-      ref={box}
+      {...scrolling}
       className={styles.box}
       role="log"
       aria-label="Output"
       aria-live="off"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must reach that
       tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        atEnd.current = scrollHeight - scrollTop - clientHeight < 8
-      }}
     >
       <Inert text={text} mono multiline limit={text.length} />
     </div>
