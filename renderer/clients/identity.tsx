@@ -3,8 +3,10 @@ import { AppWindow, Bot, Cloud, type LucideIcon, SquareTerminal } from 'lucide-r
 import type { ReactNode } from 'react'
 import type { ClientView } from '../../preload/contract/control.ts'
 import { Badge, Status } from '../components/badge.tsx'
+import { shortenHome } from '../components/format.ts'
 import { Inert, Path } from '../components/inert.tsx'
 import { RelativeTime } from '../components/time.tsx'
+import { useApp } from '../store/state.ts'
 
 const ICONS = { local: SquareTerminal, remote: Cloud, run: Bot, browser: AppWindow }
 
@@ -14,6 +16,7 @@ export function iconOf(client: ClientView): LucideIcon {
 
 /** One line on where a client's calls come from. */
 export function Origin({ client: { origin } }: { client: ClientView }): ReactNode {
+  const home = useApp((state) => state.app.home)
   switch (origin.kind) {
     case 'local':
     case 'browser':
@@ -21,7 +24,7 @@ export function Origin({ client: { origin } }: { client: ClientView }): ReactNod
     case 'remote':
       return <Inert text={`Remote, through ${origin.via}`} truncate />
     case 'run':
-      return <Inert text={`Agent run in ${origin.folder}`} truncate />
+      return <Inert text={`Agent run in ${shortenHome(origin.folder, home)}`} truncate />
   }
 }
 

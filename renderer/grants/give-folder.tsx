@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react'
 import { NOT_COVERED } from '../../preload/contract/timeline.ts'
 import { Button } from '../components/button.tsx'
 import { Select } from '../components/fields.tsx'
-import { plural } from '../components/format.ts'
+import { plural, shortenHome } from '../components/format.ts'
 import { Card, Section } from '../components/layout.tsx'
 import { act } from '../store/commands.ts'
 import { useApp } from '../store/state.ts'
@@ -14,6 +14,7 @@ export function GiveFolder(): ReactNode {
   const folders = useApp((state) =>
     state.settings.allowlist.folders.filter(({ access }) => access === 'write'),
   )
+  const home = useApp((state) => state.app.home)
   const disabled = useApp((state) => state.disabled !== null)
   const [chosen, choose] = useState({ clientId: '', path: '', hours: '4' })
   const client = clients.find(({ id }) => id === chosen.clientId) ?? clients[0]
@@ -40,7 +41,7 @@ export function GiveFolder(): ReactNode {
               hideLabel
               className="grow"
               value={folder.path}
-              options={folders.map(({ path }) => ({ value: path, label: path }))}
+              options={folders.map(({ path }) => ({ value: path, label: shortenHome(path, home) }))}
               onChange={(path) => choose({ ...chosen, path })}
             />
             <Select

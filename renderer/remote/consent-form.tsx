@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react'
 import type { ConsentAnswer, ConsentForm as Form, Target } from '../../preload/contract/remote.ts'
 import { Badge, type Tone } from '../components/badge.tsx'
 import { Select } from '../components/fields.tsx'
-import { plural } from '../components/format.ts'
+import { plural, shortenHome } from '../components/format.ts'
 import { Inert } from '../components/inert.tsx'
 import { Facts } from '../components/layout.tsx'
 import { Callout } from '../components/states.tsx'
@@ -52,6 +52,7 @@ function TargetText({ target: { uri, host } }: { target: Target }): ReactNode {
 
 export function ConsentForm({ request, onChange }: RequestFormProps): ReactNode {
   const { code, name, document, target, warnings, from } = request.form as Form
+  const home = useApp((state) => state.app.home)
   const folders = useApp((state) =>
     state.settings.allowlist.folders.filter(({ access }) => access === 'write'),
   )
@@ -110,7 +111,7 @@ export function ConsentForm({ request, onChange }: RequestFormProps): ReactNode 
           value={chosen.path}
           options={[
             { value: '', label: 'None' },
-            ...folders.map(({ path }) => ({ value: path, label: path })),
+            ...folders.map(({ path }) => ({ value: path, label: shortenHome(path, home) })),
           ]}
           onChange={(path) => choose({ path })}
         />
