@@ -1,5 +1,5 @@
 // An agent's profile in the real app, with a shell script as the agent. covered-agents.spec.ts has the real ones.
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { SCRIPTED, serve, steps, watchRuns } from './fixtures/runs.ts'
@@ -71,6 +71,19 @@ test('an agent is signed in without holding its token, in a terminal and from th
     await expect(page.getByRole('list', { name: 'Held files' })).toContainText('Added')
     await page.getByRole('button', { name: 'Accept' }).click()
     await expect.poll(() => readFileSync(instructions, 'utf8')).toBe('Mine\nAdded\n')
+  })
+
+  await test.step('its private home is listed under Settings, and can be deleted there', async () => {
+    const { page } = drawbridge
+    await drawbridge.open('Settings')
+    const homes = page.getByRole('list', { name: 'Agents’ private homes' })
+    await expect(homes).toContainText('Claude Code in ~/shop')
+    await homes.getByRole('button', { name: 'Delete' }).click()
+    await page.screenshot({ path: test.info().outputPath('homes.png'), animations: 'disabled' })
+    await page.getByRole('button', { name: 'Delete home' }).click()
+    await expect(homes).toBeHidden()
+    expect(readdirSync(join(home, '.cache/drawbridge/agents'))).toEqual([])
+    expect(existsSync(join(home, conversation))).toBe(true)
   })
 
   await test.step('from the Agents page', async () => {

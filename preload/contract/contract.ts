@@ -2,6 +2,7 @@
 import type { z } from 'zod'
 import { type ActivityState, activityCommands } from './activity.ts'
 import type { AgentAccountsState } from './agent-accounts.ts'
+import { type AgentHomesState, agentHomesCommands } from './agent-homes.ts'
 import { type AgentsState, agentsCommands } from './agents.ts'
 import { type AuditState, auditCommands } from './audit.ts'
 import { type AwayState, awayCommands } from './away.ts'
@@ -27,6 +28,7 @@ export type State = ControlState &
   ActivityState &
   AgentsState &
   AgentAccountsState &
+  AgentHomesState &
   AuditState &
   AwayState &
   TimelineState &
@@ -46,6 +48,7 @@ export const commands = {
   ...controlCommands,
   ...activityCommands,
   ...agentsCommands,
+  ...agentHomesCommands,
   ...auditCommands,
   ...awayCommands,
   ...browserCommands,

@@ -17,7 +17,8 @@ import { Failure } from '../../model/failure.ts'
 import { type NamedProfile, profileFor, withoutSettings } from './catalog.ts'
 import { printDocument } from './documents.ts'
 import { Conversations } from './home/conversations.ts'
-import { type HomeCore, type HomeParts, PrivateHome } from './home/private-home.ts'
+import type { HomeCore, HomeParts } from './home/private-home.ts'
+import { PrivateHomes } from './home/private-homes.ts'
 import { needsOf } from './needs.ts'
 import { ReportedCommands } from './reported-commands.ts'
 import { Renewals, type RenewalsCore } from './sign-in/renewals.ts'
@@ -39,7 +40,7 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
     conversations: new Conversations(),
     databases: new WorkerLink(join(paths.dist, 'opencode-database.cjs'), { timeLimit: DATABASE_LIMIT }),
   }
-  const homes = new Map<string, PrivateHome>()
+  const homes = new PrivateHomes(parts, core.view)
   core.view.slice('agentAccounts', () => reported.list(), [reported.changed])
   core.onQuit(() => Promise.all([renewals.settled(), parts.databases.close()]))
 
@@ -59,8 +60,7 @@ export function startAgentProfiles(core: Core): AgentProfiles & AgentSignIns {
     // A user with two accounts keeps two sets of the agent's folders, whose files must never mix.
     const originals = profile.folders.map((name) => files.pathOf(name))
     const id = `${profile.name}-${digest([folder, originals]).replace(/\W/g, '').slice(0, 16)}`
-    const home = homes.get(id) ?? new PrivateHome(parts, id)
-    homes.set(id, home)
+    const home = homes.open(id)
     const mounts = await home.enter(files, signIn, run.relay.command)
     const { commands, title } = profile
     const stopFollowing =

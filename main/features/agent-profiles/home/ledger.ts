@@ -4,6 +4,7 @@ import { readSmallFile } from '../../../core/confinement/git-layout.ts'
 import { writeWhole } from '../../../lib/storage/write-whole.ts'
 import { parseLine } from '../documents.ts'
 
+export const LEDGER_FILE = 'ledger.json'
 const VERSION = 1
 
 /** The stamps of the user's file and of the copy when they last agreed. */
@@ -11,6 +12,8 @@ const stamps = { user: z.string(), copy: z.string() }
 
 const ledgerSchema = z.object({
   version: z.literal(VERSION),
+  /** By this the window names the home. */
+  madeFor: z.object({ agent: z.string(), folder: z.string() }).optional(),
   /** The text of each file as it was given. */
   settings: z.record(z.string(), z.string()),
   instructions: z.record(z.string(), z.object({ ...stamps, heldAs: z.string().optional() })),

@@ -4,14 +4,16 @@ import { mkdirSync, realpathSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
 import { lstatOf } from '../../../core/confinement/guards.ts'
+import { removeStore } from '../../../core/confinement/stores.ts'
 import { lendSignIn } from '../../../core/files/sign-in-copy.ts'
 import { abbreviateHome, isInside } from '../../../core/host/paths.ts'
 import type { Needs } from '../../../core/needs.ts'
 import { logged } from '../../../lib/diagnostics.ts'
+import { Signal } from '../../../lib/signal.ts'
 import type { WorkerLink } from '../../../lib/worker-link.ts'
 import type { SettingsFile } from '../../../model/agent-profile.ts'
 import type { Mount } from '../../../model/confinement.ts'
-import { messageOf } from '../../../model/failure.ts'
+import { Failure, messageOf } from '../../../model/failure.ts'
 import {
   type Document,
   isDocument,
@@ -26,7 +28,7 @@ import { readDocument, type UserFiles } from '../user-files.ts'
 import type { Conversations } from './conversations.ts'
 import { clearWay, fileAt, put, remove } from './disk.ts'
 import { giveInstructions, type HeldBy, holdInstructions, isAnyHeld } from './instructions.ts'
-import { readLedger, saveLedger } from './ledger.ts'
+import { LEDGER_FILE, readLedger, saveLedger } from './ledger.ts'
 import type * as database from './opencode-database.ts'
 import type { Sides } from './sides.ts'
 
@@ -45,14 +47,16 @@ export interface HomeParts {
 export class PrivateHome {
   /** The real folder that stands for `~`. */
   readonly path: string
+  /** A run has come or gone, or the home was deleted. */
+  readonly changed = new Signal()
   readonly #parts: HomeParts
   readonly #heldBy: HeldBy
   readonly #queue = pLimit(1)
   #runs = 0
   #takeBackSignIns: (() => void)[] = []
 
-  constructor(parts: HomeParts, id: string) {
-    const path = join(parts.core.paths.cache, 'agents', id, 'home')
+  constructor(parts: HomeParts, id: string, folder: string) {
+    const path = join(folder, 'home')
     mkdirSync(path, { recursive: true, mode: 0o700 })
     this.path = realpathSync(path)
     this.#parts = parts
@@ -98,13 +102,30 @@ export class PrivateHome {
     })
   }
 
+  get isInUse(): boolean {
+    return this.#runs > 0
+  }
+
+  /** The next run starts with an empty home. */
+  delete(): Promise<void> {
+    return this.#queue(async () => {
+      if (this.isInUse) throw new Failure('conflict', 'A run is using that private home. End the run first.')
+      const folder = dirname(this.path)
+      await removeStore(folder)
+      this.changed.emit()
+      if (lstatOf(folder)) throw new Failure('unavailable', `Some of ${folder} could not be deleted.`)
+    })
+  }
+
   copyOf(name: string): string {
     return join(this.path, name.slice(1))
   }
 
   #withSides<T>(files: UserFiles, work: (sides: Sides) => Promise<T>): Promise<T> {
     return this.#queue(async () => {
-      const ledgerFile = join(this.path, '../ledger.json')
+      // The user may have deleted it since the last run.
+      mkdirSync(this.path, { recursive: true, mode: 0o700 })
+      const ledgerFile = join(this.path, '..', LEDGER_FILE)
       const warnings: string[] = []
       const sides: Sides = {
         files,
@@ -123,7 +144,11 @@ export class PrivateHome {
       try {
         return await work(sides)
       } finally {
-        saveLedger(ledgerFile, sides.ledger)
+        saveLedger(ledgerFile, {
+          ...sides.ledger,
+          madeFor: { agent: files.profile.title, folder: files.folder },
+        })
+        this.changed.emit()
         const title = `Some files of ${files.profile.title} differ inside and outside ${abbreviateHome(files.folder, files.home)}`
         const lines = [...warnings.slice(0, MOST_WARNINGS), `The run's own are in ${this.path}.`]
         if (warnings.length > 0)
