@@ -59,7 +59,7 @@ test('taking back a client’s work never costs the user theirs', async ({ drawb
     await expect(count).toHaveAttribute('data-count', '6')
     await drawbridge.open('Changes')
     await expect(page.getByRole('list', { name: 'Cannot be taken back' })).toContainText(
-      /echo outside.*Unconfined/,
+      /· Done.*echo outside.*Unconfined/s,
     )
     await expect(page.getByRole('heading', { name: '~/shop' })).toBeVisible()
     await expect(row('Switched from main to prices')).toContainText('Raise prices')

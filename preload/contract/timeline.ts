@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { NOT_COVERED } from '../../main/model/coverage.ts'
+import type { Status as AuditStatus } from './audit.ts'
 import { command, query } from './command.ts'
 
 export { NOT_COVERED }
@@ -137,6 +138,8 @@ export interface LastingAct {
   kind: 'push' | 'request' | 'upload' | 'browser' | 'unconfined' | 'desktop' | 'server'
   who: string
   summary: string
+  /** How it ended, in the audit log's word. Absent while it goes on, and where Drawbridge does not see the end. */
+  status?: AuditStatus
   /** The refs and commits of a push, or an unconfined command. */
   lines: string[]
   count: number

@@ -27,11 +27,11 @@ export function LastingActs({ acts }: { acts: readonly LastingAct[] }): ReactNod
   return (
     <Section
       title="Cannot be taken back"
-      description="Clients were allowed to do these things, in any project. The audit log has each outcome, and every connection."
+      description="Clients were allowed to do these things, in any project. One that failed may have acted in part. The audit log has the details, and every connection."
     >
       <Card>
         <List label="Cannot be taken back">
-          {ordered.slice(0, limit).map(({ id, at, kind, who, summary, lines, count }) => (
+          {ordered.slice(0, limit).map(({ id, at, kind, who, summary, lines, count, status }) => (
             <Row
               key={id}
               title={<Inert text={summary} />}
@@ -39,6 +39,7 @@ export function LastingActs({ acts }: { acts: readonly LastingAct[] }): ReactNod
                 <>
                   <Inert text={who} />, {count > 1 && `${count} times, last `}
                   <RelativeTime at={at} />
+                  {status && ` · ${status}`}
                   {lines.length > 0 && <Inert text={`\n${lines.join('\n')}`} mono multiline limit={4000} />}
                 </>
               }

@@ -10,7 +10,7 @@ import type { Signal } from '../../lib/signal.ts'
 import type { Allow } from '../../model/decision.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Answer } from '../../model/request.ts'
-import type { Outcome, Recorder } from '../audit/entry.ts'
+import type { AuditEntry, Outcome, Recorder } from '../audit/entry.ts'
 import type { Clients } from '../clients/clients.ts'
 import { decide } from '../permissions/permissions.ts'
 import type { Writers } from '../processes/writers.ts'
@@ -20,7 +20,7 @@ import { type Approval, type Approvals, differsFromShown, type RunAsJob } from '
 import type { Attempt } from './attempt.ts'
 import type { LateAnswers } from './late-answers.ts'
 import { recordResult } from './operation.ts'
-import { hashOf, type Planned } from './planned.ts'
+import { type Acted, hashOf, type Planned } from './planned.ts'
 import type { Policies } from './policies.ts'
 import type { Refusals } from './refusals.ts'
 import type { Tasks } from './tasks.ts'
@@ -39,6 +39,7 @@ interface Parts {
   policies: Policies
   writers: Writers
   acting: Signal<Planned>
+  acted: Signal<Acted>
   /** Whether the plan was made under the client's policy as it is now. */
   isCurrent(planned: Planned): boolean
 }
@@ -172,7 +173,11 @@ export class ApprovalFlow {
     usage.touch(planned.client.id, allow.entries)
 
     const { grantId } = allow
-    return recordResult(audit, { ...event, callId }, (outcome) => {
+    const note = (ending: AuditEntry): void => {
+      audit.note(ending)
+      this.#parts.acted.emit({ planned, ending })
+    }
+    return recordResult({ note }, { ...event, callId }, (outcome) => {
       const act = async (): Promise<T> => {
         attempt.signal.throwIfAborted()
         if (grantId && !grants.isLive(grantId))

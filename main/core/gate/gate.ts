@@ -30,7 +30,7 @@ import type { Call } from './call.ts'
 import { validate } from './input.ts'
 import { LateAnswers, withNews } from './late-answers.ts'
 import { type ClientOperation, type DecidedOperation, recordResult } from './operation.ts'
-import { deepFreeze, type Planned } from './planned.ts'
+import { type Acted, deepFreeze, type Planned } from './planned.ts'
 import type { Policies } from './policies.ts'
 import { type KnownSoFar, refusalEntry } from './refusal-entry.ts'
 import { Refusals } from './refusals.ts'
@@ -59,6 +59,8 @@ export class Gate {
   readonly refusals = new Refusals()
   /** Fires just before an allowed call or operation of a client runs. */
   readonly acting = new Signal<Planned>()
+  /** Fires when its result has been recorded, and again for its exit. */
+  readonly acted = new Signal<Acted>()
   readonly lateAnswers = new LateAnswers()
   readonly #parts: Parts
   readonly #flow: ApprovalFlow
@@ -82,6 +84,7 @@ export class Gate {
       approvals,
       refusals: this.refusals,
       acting: this.acting,
+      acted: this.acted,
       isCurrent,
     })
 

@@ -44,7 +44,7 @@ function outcomeOfExit({ exit_code, stopped_by }: Outcome['detail']): string {
 
 /** Runs an action whose intent is stored as the event `callId`, and records how it ended. */
 export async function recordResult<T>(
-  audit: Recorder,
+  audit: Pick<Recorder, 'note'>,
   { client, tool, summary, callId }: AuditEntry & { callId: number },
   run: (outcome: Outcome) => T | Promise<T>,
 ): Promise<T> {

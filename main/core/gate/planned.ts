@@ -4,6 +4,7 @@ import type { Action } from '../../model/action.ts'
 import type { Client } from '../../model/client.ts'
 import type { Policy } from '../../model/decision.ts'
 import type { Block } from '../../model/request.ts'
+import type { AuditEntry } from '../audit/entry.ts'
 
 /** A frozen plan, with what is needed to ask about it and to record it. */
 export interface Planned {
@@ -20,6 +21,12 @@ export interface Planned {
   previewMayChange?: boolean
   isOutdated?(): boolean
   recorded(): unknown
+}
+
+export interface Acted {
+  planned: Planned
+  /** The event of its result, or of the exit of what it left running. */
+  ending: AuditEntry
 }
 
 /** The hash is logged, and must give no way to guess a password that the log leaves out of the plan. */

@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { TimelineState } from '../../../preload/contract/timeline.ts'
 import { cleanText } from '../../core/audit/redact.ts'
+import { statusOfAction } from '../../core/audit/search/status.ts'
 import { fixedPaths } from '../../core/confinement/places.ts'
 import { ownerNameOf } from '../../core/connections/owner-name.ts'
+import type { Planned } from '../../core/gate/planned.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import { logged } from '../../lib/diagnostics.ts'
@@ -117,14 +119,25 @@ export async function startTimeline(core: Parts): Promise<void> {
     changed.emit()
   })
 
-  function listAct({ kind, who, summary, lines }: Omit<NewAct, 'at'>): void {
+  function listAct({ kind, who, summary, lines }: Omit<NewAct, 'at'>): NewAct {
     const clean = (text: string): string => cleanText(text, LONGEST_SUMMARY, core.keychain.secrets)
     const act = { kind, lines: lines.map(clean), who, summary: clean(summary), at: clock.latest() }
     thread.call('addAct', act).then(announceSoon, logged('Listing a lasting act'))
+    return act
   }
-  core.gate.acting.on(({ client, tool, plan, summary, mayWrite }) => {
+  const listed = new WeakMap<Planned, NewAct>()
+  core.gate.acting.on((planned) => {
+    const { client, tool, plan, summary, mayWrite } = planned
     const lasting = lastingIn(tool, plan, mayWrite)
-    if (lasting) listAct({ ...lasting, who: client.name, summary })
+    if (lasting) listed.set(planned, listAct({ ...lasting, who: client.name, summary }))
+  })
+  core.gate.acted.on(({ planned, ending: { kind, outcome = null, detail = {} } }) => {
+    const act = listed.get(planned)
+    // The use of a credential is over for the gate before the server has answered.
+    if (!act || planned.plan.kind === 'credential') return
+    const status = statusOfAction(kind, outcome, detail)
+    listed.set(planned, { ...act, status })
+    thread.call('endAct', act, status).then(announceSoon, logged('Listing how a lasting act ended'))
   })
   core.network.ended.on((connection) => {
     if (!isUpload(connection)) return

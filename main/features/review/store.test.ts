@@ -197,3 +197,21 @@ test('on a full disk, an undo removes nothing, and can be given again', () => {
   expect(sh('ls -A')).toBe('new\n')
   expect([undo().problems, sh('ls -A')]).toEqual([[], 'old\n'])
 })
+
+test('a lasting act gets its outcome, repeats are counted by outcome, and a reviewed act stays away', () => {
+  const { timeline } = setUp()
+  const act = { kind: 'unconfined', lines: ['deploy'], who: 'Test', summary: 'run a command', at: 1 }
+  for (const status of ['Done', 'Exit 1', 'Done', undefined]) {
+    timeline.addAct(act)
+    if (status) timeline.endAct(act, status)
+  }
+  const listed = timeline.acts()
+  expect(listed.map(({ status, count }) => `${status} ${count}`)).toEqual([
+    'undefined 1',
+    'Done 2',
+    'Exit 1 1',
+  ])
+  timeline.clearActs(listed[0].id)
+  timeline.endAct(act, 'Done')
+  expect(timeline.acts()).toEqual([])
+})

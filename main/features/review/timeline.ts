@@ -158,6 +158,10 @@ export class Timeline {
     this.#records.addAct(act)
   }
 
+  endAct(act: NewAct, status: NonNullable<NewAct['status']>): void {
+    this.#atomically(() => this.#records.endAct(act, status))
+  }
+
   acts(): LastingAct[] {
     return this.#records.acts()
   }

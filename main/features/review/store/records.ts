@@ -147,6 +147,15 @@ export class Records {
     this.#database.sql(replace).run({ at, about: JSON.stringify(act) })
   }
 
+  /** Gives one repeat of a listed act its status. An act that has been marked as reviewed stays away. */
+  endAct({ at, ...act }: NewAct, status: NonNullable<NewAct['status']>): void {
+    const about = JSON.stringify(act)
+    const { changes } = this.#database.sql('UPDATE acts SET count = count - 1 WHERE about = ?').run(about)
+    if (!changes) return
+    this.#database.sql('DELETE FROM acts WHERE about = ? AND count = 0').run(about)
+    this.addAct({ at, ...act, status })
+  }
+
   /** The newest first. */
   acts(): LastingAct[] {
     const rows = this.#database.sql('SELECT * FROM acts ORDER BY id DESC LIMIT ?').all(MOST_ACTS)
