@@ -16,7 +16,7 @@ import {
 } from './known-paths.ts'
 import { followLinks } from './links.ts'
 import { foldNames, foldPath, withoutDataVolume } from './spelling.ts'
-import { openStore, removeStore } from './stores.ts'
+import { discardStore, openStore } from './stores.ts'
 
 const anyOf = (names: readonly string[]): string => names.join('|').replaceAll('.', '\\.')
 // Without regard to case, since macOS finds .GIT/config when git asks for .git/config.
@@ -169,7 +169,7 @@ export function createPlaces(paths: Paths): Places {
 
   function forget(owner: string): Promise<void> {
     tmpByOwner.delete(owner)
-    return removeStore(openStore(paths, owner).folder)
+    return discardStore(paths, owner)
   }
 
   const isOfApp = (path: string): boolean =>

@@ -1,7 +1,7 @@
 // What an owner's sandboxes share and keep between calls: their /tmp and their caches.
 
-import { createHash } from 'node:crypto'
-import { mkdirSync, realpathSync, utimesSync } from 'node:fs'
+import { createHash, randomUUID } from 'node:crypto'
+import { mkdirSync, realpathSync, renameSync, utimesSync } from 'node:fs'
 import { chmod, lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Clock } from '../../lib/clock/steady-clock.ts'
@@ -9,6 +9,7 @@ import { expected, logged } from '../../lib/diagnostics.ts'
 import { makePrivateFolder, type Paths } from '../host/paths.ts'
 
 const KEPT_UNUSED_MS = 30 * 24 * 3600_000
+const DISCARDED = '.discarded'
 
 export interface Store {
   folder: string
@@ -41,8 +42,22 @@ export async function pruneStores(paths: Paths, clock: Clock): Promise<void> {
   const all = join(paths.cache, 'sandboxes')
   for (const name of await readdir(all).catch(() => [])) {
     const stats = await lstat(join(all, name)).catch(() => null)
-    if (stats && clock.earliest() - stats.mtimeMs > KEPT_UNUSED_MS) await removeStore(join(all, name))
+    const isUnused = stats && clock.earliest() - stats.mtimeMs > KEPT_UNUSED_MS
+    if (isUnused || name.endsWith(DISCARDED)) await removeStore(join(all, name))
   }
+}
+
+/** The store leaves its place at once, so an owner that comes back during the removal starts a new one. */
+export async function discardStore(paths: Paths, owner: string): Promise<void> {
+  const { folder } = openStore(paths, owner)
+  const aside = `${folder}-${randomUUID()}${DISCARDED}`
+  try {
+    renameSync(folder, aside)
+  } catch {
+    // A full disk can refuse the new name.
+    return removeStore(folder)
+  }
+  return removeStore(aside)
 }
 
 export function removeStore(folder: string): Promise<void> {
