@@ -51,7 +51,7 @@ test('a credential is used, and never held', async ({ drawbridge, internet }) =>
     for (const value of [TOKEN, NPM_TOKEN]) expect(shown).not.toContain(value)
     host.signedIn.length = 0
     expect((await mcp.call('bridge_status')).text).toContain(
-      '$GH_ENTERPRISE_TOKEN in Authorization, for forge.example',
+      'forge: drawbridge-placeholder-forge ($GH_ENTERPRISE_TOKEN) in Authorization, for forge.example',
     )
   })
 

@@ -49,7 +49,9 @@ for (const release of releases) {
     await drawbridge.launch()
 
     await test.step('everything is listed as the release listed it, and the kill switch is still on', async () => {
-      expect(await storedLists(drawbridge)).toMatchObject(data.lists)
+      // An entry's warning is not stored, and depends on what this machine has installed.
+      const allowlist = data.lists.allowlist.map(({ warning: _, ...stored }) => stored)
+      expect(await storedLists(drawbridge)).toMatchObject({ ...data.lists, allowlist })
       expect(await runs.entries(data.runId)).toMatchObject(data.transcript)
       expect(await drawbridge.state()).toMatchObject({
         disabled: { isFromBeforeStart: true },
