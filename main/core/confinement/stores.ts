@@ -47,17 +47,21 @@ export async function pruneStores(paths: Paths, clock: Clock): Promise<void> {
   }
 }
 
-/** The store leaves its place at once, so an owner that comes back during the removal starts a new one. */
-export async function discardStore(paths: Paths, owner: string): Promise<void> {
+/** Gives the store's new place. A sandbox that starts while it is being deleted there gets a new store. */
+export function moveStoreAside(paths: Paths, owner: string): string {
   const { folder } = openStore(paths, owner)
   const aside = `${folder}-${randomUUID()}${DISCARDED}`
+  renameSync(folder, aside)
+  return aside
+}
+
+export function discardStore(paths: Paths, owner: string): Promise<void> {
   try {
-    renameSync(folder, aside)
+    return removeStore(moveStoreAside(paths, owner))
   } catch {
     // A full disk can refuse the new name.
-    return removeStore(folder)
+    return removeStore(storeFolder(paths, owner))
   }
-  return removeStore(aside)
 }
 
 export function removeStore(folder: string): Promise<void> {

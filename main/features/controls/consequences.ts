@@ -93,7 +93,9 @@ export function followChanges(core: Parts): void {
   })
   clients.removed.on((client) => {
     // A run that is resumed meanwhile has the same id, and may be using the store again.
-    void stopProcesses(client).then(() => clients.get(client.id) ?? core.places.forget(client.id))
+    void stopProcesses(client).then(async () => {
+      if (!clients.get(client.id)) await core.places.forget(client.id)
+    })
     grants.revokeAll('unpairing', ({ clientId }) => clientId === client.id)
     if (client.origin.kind === 'browser')
       grants.revokeAll('the unpairing of a browser', ({ scope }) => scope.kind === 'sites')

@@ -1,8 +1,6 @@
-import { renameSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
-import { openStore } from '../../core/confinement/stores.ts'
+import { moveStoreAside, openStore } from '../../core/confinement/stores.ts'
 import type { Needs } from '../../core/needs.ts'
-import { newId } from '../../lib/ids.ts'
 import { Failure } from '../../model/failure.ts'
 
 /** Stops the owner's processes, and deletes its /tmp and caches. */
@@ -10,11 +8,8 @@ export async function emptyStore(
   { paths, processes }: Needs<'paths' | 'processes'>,
   owner: string,
 ): Promise<void> {
-  // A process in the store could swap a folder for a link while it is deleted. The store is moved first, so
-  // that a sandbox which starts meanwhile gets a new one.
-  const { folder } = openStore(paths, owner)
-  const old = `${folder}-${newId('owner')}`
-  renameSync(folder, old)
+  const old = moveStoreAside(paths, owner)
+  // A process in the store could swap a folder for a link while it is deleted.
   const stopped = processes.stopOwner(owner)
   openStore(paths, owner)
   if ((await stopped).survivors.length > 0)
