@@ -80,7 +80,7 @@ test('an agent is signed in without holding its token, in a terminal and from th
     await expect(homes).toContainText('Claude Code in ~/shop')
     await homes.getByRole('button', { name: 'Delete' }).click()
     await page.screenshot({ path: test.info().outputPath('homes.png'), animations: 'disabled' })
-    await page.getByRole('button', { name: 'Delete home' }).click()
+    await page.getByRole('button', { name: 'Delete private home' }).click()
     await expect(homes).toBeHidden()
     expect(readdirSync(join(home, '.cache/drawbridge/agents'))).toEqual([])
     expect(existsSync(join(home, conversation))).toBe(true)

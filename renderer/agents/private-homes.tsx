@@ -45,7 +45,7 @@ export function PrivateHomes(): ReactNode {
       {chosen && (
         <Confirmation
           title="Delete this private home?"
-          action="Delete home"
+          action="Delete private home"
           onClose={() => choose(null)}
           onConfirm={() => act('agentHomes.delete', { id: chosen.id })}
         >
