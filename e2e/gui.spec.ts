@@ -39,7 +39,7 @@ test('under Strict, an app is controlled only under a grant for the very call', 
     expect(listed.fields.windows).toMatchObject([{ window_id: app.id, app: XEV }])
     expect(JSON.stringify(listed)).not.toContain('Private notes')
     const tools = (await mcp.client.listTools()).tools.filter(({ name }) => name.startsWith('gui_'))
-    expect(JSON.stringify(tools).length).toBeLessThan(1300)
+    expect(JSON.stringify(tools).length).toBeLessThan(2700)
   })
 
   await test.step('without a grant, nothing is typed or seen', async () => {
@@ -293,12 +293,4 @@ test('a screenshot shows the app only, and any text can be typed', { tag: '@slow
     await app.close()
     await expect.poll(async () => (await look()).text).toMatch(/^not_found:/)
   })
-})
-
-test('on Wayland the tools are not offered, and the health check says why', async ({ drawbridge }) => {
-  await drawbridge.launch({ env: { XDG_SESSION_TYPE: 'wayland' }, args: ['--ozone-platform=x11'] })
-  const mcp = await drawbridge.pair()
-  expect((await mcp.client.listTools()).tools.filter(({ name }) => name.startsWith('gui_'))).toEqual([])
-  expect((await mcp.call('gui_windows')).text).toMatch(/^unavailable:/)
-  expect(JSON.stringify(await drawbridge.state())).toContain('On Wayland, clients cannot list windows')
 })

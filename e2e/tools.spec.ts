@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, mergeTests } from '@playwright/test'
 import { PNG } from 'pngjs'
 import { refOf, test as withBrowser } from './fixtures/browsing.ts'
-import { test as withDesk } from './fixtures/gui-desktop.ts'
+import { refIn, test as withDesk } from './fixtures/gui-accessible.ts'
 import { SCRIPTED, steps } from './fixtures/runs.ts'
 import { toolsPage } from './fixtures/tools-page.ts'
 import { gapsIn } from './fixtures/whole-result.ts'
@@ -15,6 +15,7 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
   begin,
   desk,
   drawbridge,
+  session,
   site,
 }, { config }) => {
   test.slow()
@@ -26,7 +27,7 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
     },
     allowlist: {
       sites: ['shop.test', 'shop.localhost'].map((host) => site.at(host, '/*')),
-      apps: ['/usr/bin/xev'],
+      apps: ['/usr/bin/xev', '/usr/bin/mousepad'],
       commands: ['make'],
     },
   })
@@ -113,6 +114,15 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
     await use('gui_windows')
     await use('gui_act', { window_id, steps: [{ type: 'a' }] })
     await use('gui_screenshot', { window_id })
+    await session.startAccessibility()
+    const [editor] = (await use('gui_launch', { app: 'mousepad' })).windows
+    await session.launchedPid()
+    await expect
+      .poll(async () => (await mcp.call('gui_snapshot', { window_id: editor.window_id })).isError)
+      .toBe(false)
+    const { snapshot } = await use('gui_snapshot', { window_id: editor.window_id })
+    const steps = [{ set: refIn(snapshot, 'textbox'), to: 'a' }]
+    await use('gui_act', { window_id: editor.window_id, steps, snapshot: true })
   })
 
   await test.step('access', async () => {

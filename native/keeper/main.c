@@ -111,10 +111,19 @@ static bool arrange_descriptors(void) {
   return true;
 }
 
+// Becomes a desktop app that no keeper owns, with none of Chromium's descriptors and not with its priority.
+static int release(char **argv) {
+  system_close_from(STDERR_FILENO + 1);
+  if (getpriority(PRIO_PROCESS, 0) < 0) setpriority(PRIO_PROCESS, 0, 0);
+  execv(argv[0], argv);
+  return 127;
+}
+
 int main(int argc, char **argv) {
   const char *role = argc > 1 ? argv[1] : "";
   if (!strcmp(role, "peek") && argc > 2) return system_can_peek(atoi(argv[2])) ? 0 : 3;
   if (!strcmp(role, "enter") && argc > 3) wrapped_enter(argv + 2);
+  if (!strcmp(role, "release") && argc > 2) return release(argv + 2);
   system_shield();
   if (!strcmp(role, "guard")) return system_guard();
   if (!strcmp(role, "terminal")) return system_name_terminal();

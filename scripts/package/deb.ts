@@ -28,7 +28,7 @@ const DEPENDS = [
   'libudev1',
   'xdg-utils',
 ]
-const RECOMMENDS = ['git', 'gnome-keyring | kwalletmanager | keepassxc']
+const RECOMMENDS = ['at-spi2-core', 'git', 'gnome-keyring | kwalletmanager | keepassxc']
 
 const read = (program: string, ...args: string[]): string =>
   execFileSync(program, args, { encoding: 'utf8' }).trim()

@@ -41,6 +41,12 @@ const FOR_TESTS = [
   'python3-pip',
   'pre-commit',
   'mousepad',
+  'at-spi2-core',
+  'python3-gi',
+  'gir1.2-gtk-3.0',
+  'gir1.2-gtk-4.0',
+  'sway',
+  'xwayland',
 ]
 /** sandbox-runtime, a peer in the benchmarks, needs the last two. */
 const FOR_BENCH = [...FOR_TESTS, 'socat', 'ripgrep']

@@ -48,3 +48,27 @@ test('a request warns of full access for a terminal or a browser', () => {
   const warns = (role) => /full access/.test(decideApp(action({ role }), policy(true), []).warning ?? '')
   expect(['terminal', 'browser', 'app'].map(warns)).toEqual([true, true, false])
 })
+
+test('no answer to a request to look allows input or a launch', () => {
+  const offers = offersOf(false, { looksOnly: true })
+  expect(offers.map(({ choice }) => choice)).toEqual(['once', 'minutes'])
+  for (const grants of offers.map(granted)) {
+    const verdict = (changes) => decideApp(action(changes), policy(false), grants).verdict
+    expect([{ looksOnly: true }, {}, { launches: 'itself' }].map(verdict)).toEqual(['allow', 'ask', 'ask'])
+  }
+})
+
+test('a rule, a grant or a task starts an ordinary app, and never a terminal or a command that does more', () => {
+  const lasting = granted(offersOf(false)[1])
+  const inTask = [{ ...lasting[0], task: { id: 'task_1' } }]
+  for (const [apps, grants] of [
+    [[GIMP], []],
+    [[], lasting],
+    [[], inTask],
+  ]) {
+    const decision = (changes) => decideApp(action(changes), policy(false, apps), grants)
+    expect(decision({ launches: 'itself' }).verdict).toBe('allow')
+    for (const changes of [{ launches: 'more' }, { launches: 'itself', role: 'terminal' }])
+      expect(decision(changes)).toMatchObject({ verdict: 'ask', offers: [{ choice: 'once' }] })
+  }
+})

@@ -7,7 +7,7 @@ import type { Permission } from './permission.ts'
 /** `desktop` is a part of the desktop itself: a panel, a launcher, a notification daemon, a password prompt. */
 export type Role = 'app' | 'terminal' | 'browser' | 'desktop' | 'drawbridge'
 
-/** Seeing or controlling one app's window. */
+/** Seeing or controlling one app's window, or starting the app. */
 export interface AppAction {
   kind: 'app'
   /** As the kernel reports it. An interpreter's is followed by its script. */
@@ -17,10 +17,12 @@ export interface AppAction {
   call: string
   /** It sends no input. */
   looksOnly?: boolean
+  /** It starts the app. With `more`, the command has arguments or starts another program, so it always asks. */
+  launches?: 'itself' | 'more'
 }
 
 /** With `call`, only the call of that digest, whose steps the user saw. A task may give a file's name alone. */
-type AppScope = { kind: 'app'; executable: string; call?: string; looksOnly?: true }
+type AppScope = { kind: 'app'; executable: string; call?: string; looksOnly?: true; launches?: true }
 
 declare module '../../model/action.ts' {
   interface PermissionKinds {
@@ -30,7 +32,10 @@ declare module '../../model/action.ts' {
 
 export const appPermission: Permission<'app'> = {
   decide: decideApp,
-  describeGrant: { app: ({ executable, looksOnly }) => `${looksOnly ? 'Look at' : 'Control'} ${executable}` },
+  describeGrant: {
+    app: ({ executable, looksOnly, launches }) =>
+      `${launches ? 'Start' : looksOnly ? 'Look at' : 'Control'} ${executable}`,
+  },
 }
 
 export const SINGLE_USE_MS = 5 * 60_000
@@ -54,49 +59,69 @@ export function canBeTarget(role: Role): boolean {
 /** A task's card names an app before its windows are known, so it cannot warn that one amounts to full access. */
 function coversInTask(scope: AppScope, { executable, role, looksOnly }: AppAction): boolean {
   const isNamed = scope.executable === executable || scope.executable === basename(executable)
-  return isNamed && (looksOnly === true || (!scope.looksOnly && role === 'app'))
+  return isNamed && (looksOnly === true || role === 'app')
 }
 
 export function decideApp(action: AppAction, policy: Policy, grants: readonly Grant[]): Decision {
-  const { executable, role, call } = action
+  const { executable, role, call, looksOnly, launches } = action
   const never = NEVER[role]
   if (never) return { verdict: 'deny', rule: never }
+  // A terminal or a browser runs code as it starts, from its profile and from what it had open.
+  const alwaysAsks = launches === 'more' || (launches !== undefined && role !== 'app')
 
   const value = policy.allowlist.apps.find((entry) => expandHome(entry, policy.home) === executable)
-  if (value !== undefined && !policy.strict)
+  if (value !== undefined && !policy.strict && !alwaysAsks)
     return { verdict: 'allow', rule: `app rule "${value}"`, entries: [{ list: 'apps', value }] }
 
   const grant = grants.find(({ scope, singleUse, task }) => {
-    if (scope.kind !== 'app') return false
-    if (task) return coversInTask(scope, action)
-    return scope.executable === executable && (singleUse ? scope.call === call : !policy.strict)
+    if (scope.kind !== 'app' || (scope.looksOnly && !looksOnly)) return false
+    if (singleUse) return scope.executable === executable && scope.call === call
+    if (alwaysAsks) return false
+    return task ? coversInTask(scope, action) : scope.executable === executable && !policy.strict
   })
   if (grant) return { verdict: 'allow', rule: `grant for ${executable}`, grantId: grant.id }
 
-  const once: Offer = {
-    choice: 'once',
-    // Tied to the call, or other steps could get ahead of those that the user saw and spend it.
-    grant: { scope: { kind: 'app', executable, call }, singleUse: true, durationMs: SINGLE_USE_MS },
-    hint: 'These steps in this window, once, within 5 minutes.',
-  }
-  const lasting: Offer[] = [
-    {
-      choice: 'minutes',
-      grant: { scope: { kind: 'app', executable }, durationMs: SHORT_GRANT_MS, lenient: true },
-      hint: 'Any steps and screenshots, in every window of this app.',
-    },
-    {
-      choice: 'always',
-      entries: [{ list: 'apps', value: executable }],
-      hint: 'Every window of this app, for every client, while Strict is off.',
-    },
-  ]
+  const reason = policy.strict
+    ? 'Under Strict approvals, each use of an app asks.'
+    : 'This app is not on the allowlist.'
+  const offers = policy.strict || alwaysAsks ? [once(action)] : [once(action), ...lasting(action)]
+  if (looksOnly) return { verdict: 'ask', rule: `${reason} This only looks, and sends no input.`, offers }
+  if (!launches) return { verdict: 'ask', rule: reason, warning: WARNINGS[role], offers }
   return {
     verdict: 'ask',
-    rule: policy.strict
-      ? 'Under Strict approvals, each use of an app asks.'
-      : 'This app is not on the allowlist.',
-    warning: WARNINGS[role],
-    offers: policy.strict ? [once] : [once, ...lasting],
+    rule: alwaysAsks
+      ? 'Starting a terminal, a browser, or a command that does more than open one app always asks.'
+      : reason,
+    warning: 'The app runs outside the sandbox, as you.',
+    offers,
   }
+}
+
+function once({ executable, call, looksOnly, launches }: AppAction): Offer {
+  const use = launches ? { launches: true as const } : looksOnly && { looksOnly }
+  const what = launches ? 'This command' : looksOnly ? 'A look at this window' : 'These steps in this window'
+  return {
+    choice: 'once',
+    // Tied to the call, or other steps could get ahead of those that the user saw and spend it.
+    grant: { scope: { kind: 'app', executable, call, ...use }, singleUse: true, durationMs: SINGLE_USE_MS },
+    hint: `${what}, once, within 5 minutes.`,
+  }
+}
+
+function lasting({ executable, looksOnly }: AppAction): Offer[] {
+  const minutes: Offer = {
+    choice: 'minutes',
+    grant: {
+      scope: { kind: 'app', executable, ...(looksOnly && { looksOnly }) },
+      durationMs: SHORT_GRANT_MS,
+      lenient: true,
+    },
+    hint: looksOnly
+      ? 'Looking at every window of this app, with no input.'
+      : 'Starting this app, and any steps and looks in every window of it.',
+  }
+  // An entry of the allowlist allows input, so a request only to look does not offer one.
+  if (looksOnly) return [minutes]
+  const hint = 'Starting and controlling this app, for every client, while Strict is off.'
+  return [minutes, { choice: 'always', entries: [{ list: 'apps', value: executable }], hint }]
 }

@@ -1,4 +1,4 @@
-// The only way to start a process. Everything here goes through the keepers.
+// The only way to start a process, other than a desktop app (release.ts). Everything here goes through the keepers.
 
 import type { Socket } from 'node:net'
 import type { Signal } from '../../lib/signal.ts'

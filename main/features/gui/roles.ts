@@ -5,7 +5,8 @@ import type { Program } from '../../model/client.ts'
 
 const names = (list: string): RegExp => new RegExp(`^(${list.trim().split(/\s+/).join('|')})$`, 'i')
 
-// A portal draws Drawbridge's own file dialogs, and a prompt unlocks its keychain.
+// A portal draws Drawbridge's own file dialogs, and a prompt unlocks its keychain. Accessibility tools
+// reach every app, and every Flatpak app speaks through an xdg-dbus-proxy, so a grant for one would be for all.
 const DESKTOP = names(`
   gnome-shell gnome-panel gnome-flashback plasmashell krunner kwin.* mutter.* cinnamon budgie-panel
   (xfce4|mate|lxqt)-panel lxpanel tint2 polybar plank latte-dock cairo-dock i3bar xmobar stalonetray trayer
@@ -13,6 +14,9 @@ const DESKTOP = names(`
   dunst .*-notifyd .*notification-daemon lxqt-notificationd notify-osd deadd-notification-center
   xdg-desktop-portal.* gcr-prompter kwalletd.* ksecretd pinentry.* .*polkit.* .*policykit.* .*askpass.*
   .*screensaver.* kscreenlocker.* i3lock slock xsecurelock light-locker
+  sway(bar|nag|lock|nc.*|osd.*) waybar wofi fuzzel mako wlogout gtklock hypr(land|lock|panel) nwg-.* eww
+  cosmic-(panel|launcher|applet.*|notifications) ding\\.js org\\.gnome\\.Shell.* ibus-.* fcitx.* onboard
+  orca accerciser xdg-dbus-proxy
   Dock SystemUIServer ControlCenter NotificationCenter UserNotificationCenter Spotlight Raycast Alfred
   SecurityAgent loginwindow WindowServer coreautha universalAccessAuthWarn
 `)

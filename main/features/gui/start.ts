@@ -1,14 +1,23 @@
+import { isWayland } from '../../core/host/desktop-session.ts'
+import { folderOf, isInside } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
-import { checkGui } from './check.ts'
+import { checkGui, hasDesktop } from './check.ts'
 import { Control } from './control.ts'
+import { WindowReader } from './elements/reader.ts'
+import { References } from './elements/references.ts'
+import { linuxLauncher } from './launch/linux.ts'
+import { launchTool } from './launch/tool.ts'
+import { linuxBackend } from './linux.ts'
+import { listTool } from './list-tool.ts'
 import { macosBackend } from './macos/backend.ts'
+import { applicationFolders, macosLauncher } from './macos/launcher.ts'
 import type { Screen } from './screen.ts'
-import { guiTools } from './tools.ts'
-import { x11Backend } from './x11/backend.ts'
+import { windowTools } from './tools.ts'
 
 type Parts = Needs<
   | 'paths'
   | 'health'
+  | 'notices'
   | 'settings'
   | 'killSwitch'
   | 'requests'
@@ -21,17 +30,35 @@ type Parts = Needs<
 >
 
 export function startGui(core: Parts, screen: Screen): void {
-  const { platform } = core.paths
-  const check = checkGui(platform, process.env)
+  const { paths, processes, settings } = core
+  const { platform } = paths
+  const { env } = process
+  const check = checkGui(platform, env)
   core.health.report(check)
-  const backend =
+  // Each client's /tmp and private caches are in Drawbridge's cache.
+  const isClientsToWrite = (path: string): boolean =>
+    folderOf(path, settings.guardedFolders)?.access === 'write' || isInside(path, paths.cache)
+  const [backend, launcher] =
     platform === 'darwin'
-      ? macosBackend(core.processes, core.paths)
-      : x11Backend(core.paths.dist, process.env.DISPLAY ?? '')
-  const tools = guiTools(backend, new Control(core, backend, screen), core.grants, platform)
+      ? [
+          macosBackend(processes, paths),
+          macosLauncher(processes, applicationFolders(paths.home), isClientsToWrite),
+        ]
+      : [linuxBackend(paths, env, isWayland(env)), linuxLauncher(core, env, isClientsToWrite)]
+  const desktop = { backend, reader: new WindowReader(core, backend, check), references: new References() }
+  const control = new Control(core, desktop, screen)
+  const tools = [
+    listTool(desktop.reader, core.grants, backend.caveat ?? null),
+    ...windowTools(desktop, control, platform),
+    launchTool(core, launcher, backend, control),
+  ]
   core.tools.set(
     'gui',
-    tools.map((tool) => ({ ...tool, offeredTo: () => check.state === 'ok', whyNotOffered: check.detail })),
+    tools.map((tool) => ({
+      ...tool,
+      offeredTo: () => hasDesktop(platform, env),
+      whyNotOffered: check.detail,
+    })),
   )
   core.killSwitch.changed.on(() => screen.hideIndicator())
   core.onQuit(() => backend.close())

@@ -1,59 +1,74 @@
+// The tools that work in one window.
+import { randomUUID } from 'node:crypto'
 import { basename } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import { z } from 'zod'
 import { plainText } from '../../../preload/visible-text.ts'
 import {
   defineTool,
+  type PlanContext,
   type RunContext,
   replyWithNote,
   replyWithPicture,
   type Tool,
 } from '../../core/gate/tool.ts'
-import { canBeTarget, decideApp } from '../../core/permissions/app.ts'
-import type { Grants } from '../../core/requests/grants.ts'
 import { digest } from '../../lib/digest.ts'
 import { Failure } from '../../model/failure.ts'
 import type { Platform } from '../../model/platform.ts'
 import type { Block } from '../../model/request.ts'
-import type { AppWindow, Backend } from './backend.ts'
-import type { Control, GuiPlan } from './control.ts'
-import { describeStep, isForDesktop, type Step, steps, windowId } from './steps.ts'
+import type { AppWindow, Target } from './backend.ts'
+import type { Control, Desktop, GuiPlan } from './control.ts'
+import { pageOf } from './elements/page.ts'
+import type { Referent } from './elements/references.ts'
+import { describeStep, isElementStep, isForDesktop, refOf, steps, windowId } from './steps.ts'
+import { withoutText } from './typing-log.ts'
 
 const LARGEST_PICTURE = 8 << 20
+/** A call's digest is logged, and must give no way to guess a password that the log leaves out. */
+const SALT = randomUUID()
 
-export function guiTools(
-  backend: Backend,
-  control: Control,
-  grants: Omit<Grants, 'give'>,
-  platform: Platform,
-): Tool[] {
-  async function plan(id: number, steps: Step[], screenshot: boolean): Promise<GuiPlan> {
-    const forDesktop = steps.find((step) => isForDesktop(step, platform))
+type Call = Pick<GuiPlan, 'windowId' | 'steps' | 'screenshot' | 'snapshotFrom'>
+
+export function windowTools(desktop: Desktop, control: Control, platform: Platform): Tool[] {
+  const { backend, reader, references } = desktop
+
+  async function plan(call: Call, { client }: PlanContext): Promise<GuiPlan> {
+    const forDesktop = call.steps.find((step) => isForDesktop(step, platform))
     if (forDesktop) {
       throw new Failure(
         'denied',
         `${describeStep(forDesktop)}: that shortcut is the desktop's, not the app's. Use the app's own keys or menus.`,
       )
     }
-    const windows = await backend.windows()
-    const { executable, role } = find(windows, id)
-    for (const step of steps) {
-      const other = 'focus' in step && step.focus !== true && find(windows, step.focus)
-      if (other && (other.executable !== executable || other.role !== role))
-        throw new Failure('denied', `Window ${other.id} is another app's. One call works in one app.`)
+    const windows = await reader.windows()
+    const first = find(windows, call.windowId)
+    const { executable, role } = first
+    const referents: Record<string, Referent> = {}
+    let window = first
+    for (const step of call.steps) {
+      if ('focus' in step) window = step.focus === true ? first : find(windows, step.focus)
+      if (window.executable !== executable || window.role !== role)
+        throw new Failure('denied', `Window ${window.id} is another app's. One call works in one app.`)
+      if (isElementStep(step)) referents[refOf(step)] = references.find(client.id, window, refOf(step))
+      else if (!('wait' in step)) assertPossible(backend.whyNot(window, 'input'))
     }
-    const call = { windowId: id, steps, screenshot }
-    return { kind: 'app', executable, role, call: digest(call), looksOnly: steps.length === 0, ...call }
+    if (call.screenshot) assertPossible(backend.whyNot(window, 'picture'))
+    const looksOnly = call.steps.length === 0
+    return { kind: 'app', executable, role, call: digest([SALT, call]), looksOnly, referents, ...call }
   }
 
-  async function preview({ executable, windowId, steps, screenshot }: GuiPlan): Promise<Block[]> {
-    const title = (await backend.windows()).find(({ id }) => id === windowId)?.title
-    const lines = [...steps.map(describeStep), ...(screenshot ? ['Take a screenshot of the window'] : [])]
+  async function preview(plan: GuiPlan): Promise<Block[]> {
+    const title = (await reader.windows()).find(({ id }) => id === plan.windowId)?.title
+    const lines = [
+      ...plan.steps.map((step) => describeStep(step, plan.referents)),
+      ...(plan.screenshot ? ['Take a screenshot of the window'] : []),
+      ...(plan.snapshotFrom ? ["Read the window's text and controls, without passwords"] : []),
+    ]
     return [
       {
         kind: 'facts',
         rows: [
-          ['App', executable],
+          ['App', plan.executable],
           ['Window calls itself', plainText(title || '(nothing)')],
         ],
       },
@@ -65,73 +80,77 @@ export function guiTools(
     ]
   }
 
+  /** A dialog that is not modal, or a second document, is a window of its own. */
+  async function otherWindowsNote(target: Target): Promise<string[]> {
+    const others = (await reader.windows()).filter(
+      ({ id, executable }) => executable === target.executable && id !== target.id,
+    )
+    return others.length > 0 ? [`The app's other windows: ${others.map(({ id }) => id).join(', ')}.`] : []
+  }
+
   async function run(plan: GuiPlan, context: RunContext): Promise<CallToolResult> {
-    const verb = plan.steps.length > 0 ? 'controlling' : 'looking at'
-    const indicator = `${plainText(context.client.name, 30)} is ${verb} ${plainText(nameOf(plan), 30)}`
-    const picture = await control.perform(plan, context, indicator)
-    const done = plan.steps.length > 0 ? 'Every step was sent. ' : ''
-    if (!picture) return replyWithNote([], [done.trim()], { steps_done: plan.steps.length })
+    const { client } = context
+    const verb = plan.looksOnly ? 'looking at' : 'controlling'
+    const indicator = `${plainText(client.name, 30)} is ${verb} ${plainText(nameOf(plan), 30)}`
+    const { target, picture, tree } = await control.perform(plan, context, indicator)
+    const done = plan.looksOnly ? [] : ['Every step was sent.']
+    const page =
+      tree && pageOf(tree, plan.snapshotFrom ?? 1, (line) => references.give(client.id, target, line))
+    const lines = page ? [page.snapshot] : []
+    const notes = page ? [...page.notes, ...(await otherWindowsNote(target))] : []
+    if (!picture) {
+      return replyWithNote(lines, [...done, ...notes], {
+        ...(!plan.looksOnly && { steps_done: plan.steps.length }),
+        ...(page && { snapshot: page.snapshot }),
+        ...(page?.nextOffset && { next_offset: page.nextOffset }),
+      })
+    }
     const { png, width, height, isMasked } = picture
-    if (png.length > LARGEST_PICTURE)
-      throw new Failure('too_large', `${done}The screenshot is over 8 MB. Ask the user for a smaller window.`)
-    const text = `${done}${width}x${height} pixels.${isMasked ? " Grey parts are not the app's." : ''}`
+    if (png.length > LARGEST_PICTURE) {
+      const cause = 'The screenshot is over 8 MB. Ask the user for a smaller window.'
+      throw new Failure('too_large', [...done, cause].join(' '))
+    }
+    const size = `${width}x${height} pixels.${isMasked ? " Grey parts are not the app's." : ''}`
+    const text = [[...done, size].join(' '), ...lines, ...notes].join('\n')
     return replyWithPicture(text, 'image/png', Buffer.from(png).toString('base64'))
   }
 
-  async function list({ client, policy }: RunContext): Promise<CallToolResult> {
-    const targets = (await backend.windows()).filter(({ role }) => canBeTarget(role))
-    // A task's minutes with an app begin at its first screenshot or step.
-    const running = grants.of(client.id).filter(({ fromFirstUseMs }) => fromFirstUseMs === undefined)
-    const windows = targets.map(({ id, executable, role, title, width, height, isFocused }) => {
-      // A title names documents, pages and people: it is for a client that could take a screenshot anyway.
-      const { verdict } = decideApp(
-        { kind: 'app', executable, role, call: '', looksOnly: true },
-        policy,
-        running,
-      )
-      const shown = verdict === 'allow' ? { title: plainText(title, 200) } : {}
-      return { window_id: id, app: executable, width, height, focused: isFocused, ...shown }
-    })
-    const lines = windows.map(({ window_id, app, width, height, focused, title }) =>
-      [window_id, app, `${width}x${height}`, focused && 'focused', title && JSON.stringify(title)]
-        .filter(Boolean)
-        .join(' '),
-    )
-    return replyWithNote(lines, [lines.length === 0 && 'No app has a window open.'], { windows })
-  }
-
+  const shared = { preview, previewMayChange, recorded, run }
   return [
     defineTool({
-      name: 'gui_windows',
-      description: "List the user's app windows.",
-      input: z.strictObject({}),
+      name: 'gui_snapshot',
+      description: "Read a window's text and controls, with refs for gui_act.",
+      input: z.strictObject({ window_id: windowId, offset: z.int().min(1).optional() }),
       annotations: { readOnlyHint: true },
-      plan: () => ({ kind: 'own' }),
-      summary: () => 'list the open windows',
-      run: (_plan, context) => list(context),
+      plan: ({ window_id, offset = 1 }, context) =>
+        plan({ windowId: window_id, steps: [], screenshot: false, snapshotFrom: offset }, context),
+      summary: (plan) => `look at ${nameOf(plan)} and read its window`,
+      ...shared,
     }),
     defineTool({
       name: 'gui_screenshot',
       description: 'Raise a window and picture it.',
       input: z.strictObject({ window_id: windowId }),
       annotations: { readOnlyHint: true },
-      plan: ({ window_id }) => plan(window_id, [], true),
-      summary: (plan) => `take a screenshot of ${nameOf(plan)}`,
-      preview,
-      previewMayChange,
-      run,
+      plan: ({ window_id }, context) => plan({ windowId: window_id, steps: [], screenshot: true }, context),
+      summary: (plan) => `look at ${nameOf(plan)} and take a screenshot`,
+      ...shared,
     }),
     defineTool({
       name: 'gui_act',
       description:
-        'Focus a window and do steps: {type:text} {key:"Ctrl+S"} {click:[x,y],button?,count?} {scroll:[x,y],down?,right?} {focus:window_id of the same app} {wait:ms}. x,y as in its screenshot. Stops if focus leaves the app.',
-      input: z.strictObject({ window_id: windowId, steps, screenshot: z.boolean().optional() }),
+        'Do steps in a window. With refs from gui_snapshot: {press:ref} (also an item of a closed menu) {choose:ref} (option, row, tab) {set:ref,to:text|number|boolean}. Not on Wayland: {type:text} {key:"Ctrl+S"} {click:[x,y],button?,count?} {scroll:[x,y],down?,right?} {drag:[x,y],to:[x,y]} {focus:window_id of the same app}; x,y as in its screenshot. {wait:ms}. Stops if focus leaves the app.',
+      input: z.strictObject({
+        window_id: windowId,
+        steps,
+        screenshot: z.boolean().optional(),
+        snapshot: z.boolean().optional(),
+      }),
       annotations: { destructiveHint: true, openWorldHint: true },
-      plan: ({ window_id, steps, screenshot = false }) => plan(window_id, steps, screenshot),
+      plan: ({ window_id, steps, screenshot = false, snapshot }, context) =>
+        plan({ windowId: window_id, steps, screenshot, ...(snapshot && { snapshotFrom: 1 }) }, context),
       summary: (plan) => `control ${nameOf(plan)}`,
-      preview,
-      previewMayChange,
-      run,
+      ...shared,
     }),
   ]
 }
@@ -141,6 +160,15 @@ function find(windows: readonly AppWindow[], id: number): AppWindow {
   if (!window)
     throw new Failure('not_found', `There is no window ${id}. Call gui_windows for those open now.`)
   return window
+}
+
+/** Before the user is asked about something that could not be done. */
+function assertPossible(whyNot: string | null): void {
+  if (whyNot) throw new Failure('unavailable', whyNot)
+}
+
+function recorded(plan: GuiPlan): Record<string, unknown> {
+  return { ...plan, steps: plan.steps.map(withoutText) }
 }
 
 /** An app changes its window's title at any time. The app, the window and the steps are in the plan. */

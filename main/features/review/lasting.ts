@@ -44,7 +44,7 @@ export function lastingIn(
     case 'site':
       return BROWSER_INPUT.includes(tool) ? of('browser') : null
     case 'app':
-      return tool === 'gui_act' ? of('desktop') : null
+      return tool === 'gui_act' || tool === 'gui_launch' ? of('desktop') : null
     default:
       return null
   }

@@ -1,14 +1,9 @@
 // The .desktop files through which a Linux desktop knows and starts Drawbridge.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
-import { dirname, isAbsolute, join } from 'node:path'
+import { dirname, join } from 'node:path'
 import project from '../../../package.json' with { type: 'json' }
+import { dataFolders, type Environment, userDataFolder } from '../../core/host/desktop-session.ts'
 import type { Paths } from '../../core/host/paths.ts'
-
-type Environment = Readonly<Record<string, string | undefined>>
-
-export function isWayland(env: Environment): boolean {
-  return !!env.WAYLAND_DISPLAY || env.XDG_SESSION_TYPE === 'wayland'
-}
 
 export function writeDesktopEntry(file: string, cli: string, ...flags: string[]): void {
   // A desktop entry's command is unescaped twice: as a value, then as a quoted argument.
@@ -27,8 +22,6 @@ export function writeDesktopEntry(file: string, cli: string, ...flags: string[])
  */
 export function ensureDesktopEntry({ home, cli }: Pick<Paths, 'home' | 'cli'>, env: Environment): void {
   const entryIn = (folder: string): string => join(folder, 'applications', project.desktopName)
-  const system = (env.XDG_DATA_DIRS || '/usr/local/share:/usr/share').split(':').filter(isAbsolute)
-  if (system.some((folder) => existsSync(entryIn(folder)))) return
-  const { XDG_DATA_HOME = '' } = env
-  writeDesktopEntry(entryIn(isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : join(home, '.local/share')), cli)
+  if (dataFolders(env).some((folder) => existsSync(entryIn(folder)))) return
+  writeDesktopEntry(entryIn(userDataFolder(env, home)), cli)
 }

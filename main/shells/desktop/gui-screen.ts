@@ -1,5 +1,6 @@
 // The indicator that is on screen while a client has control of an app.
 import { BrowserWindow, screen } from 'electron'
+import { isWayland } from '../../core/host/desktop-session.ts'
 import type { Screen } from '../../features/gui/screen.ts'
 
 const WIDTH = 560
@@ -17,7 +18,10 @@ export function createGuiScreen(): Screen {
   async function showIndicator(text: string): Promise<void> {
     if (shown?.text === text && !shown.window.isDestroyed()) return shown.window.moveTop()
     hideIndicator()
-    const { workArea } = screen.getDisplayNearestPoint(screen.getCursorScreenPoint())
+    // Wayland tells nobody where the pointer is, and places the window itself.
+    const { workArea } = isWayland(process.env)
+      ? screen.getPrimaryDisplay()
+      : screen.getDisplayNearestPoint(screen.getCursorScreenPoint())
     const window = new BrowserWindow({
       title: 'Drawbridge indicator',
       x: Math.round(workArea.x + (workArea.width - WIDTH) / 2),
@@ -46,5 +50,5 @@ export function createGuiScreen(): Screen {
 
 function pageOf(text: string): string {
   const inert = text.toWellFormed().replaceAll('&', '&amp;').replaceAll('<', '&lt;')
-  return `<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"><body style="${STYLE}">Drawbridge: ${inert}. Switch apps to stop.`
+  return `<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"><body style="${STYLE}">Drawbridge: ${inert}`
 }

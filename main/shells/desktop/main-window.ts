@@ -3,9 +3,9 @@
 import { join } from 'node:path'
 import { app, BrowserWindow, type IpcMainInvokeEvent, ipcMain, nativeTheme, session } from 'electron'
 import { CHANNELS } from '../../../preload/channels.ts'
+import { isWayland } from '../../core/host/desktop-session.ts'
 import type { Needs } from '../../core/needs.ts'
 import { expected } from '../../lib/diagnostics.ts'
-import { isWayland } from './desktop-entry.ts'
 import { PAGE, servePage } from './page-scheme.ts'
 
 export class MainWindow {

@@ -6,15 +6,19 @@ import type { Paths } from '../../../core/host/paths.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
 import { Failure } from '../../../model/failure.ts'
 import { type AppWindow, type Backend, REFUSALS, type Refusal } from '../backend.ts'
+import { TREE_LIMITS } from '../elements/element.ts'
 import type { Chord } from '../keys.ts'
 import { roleOf } from '../roles.ts'
+import { ELEMENTS_SCRIPT } from './elements-script.ts'
 import { SCRIPT } from './script.ts'
+import { treeOf } from './tree.ts'
 
-const ANSWER_WITHIN_MS = 20_000
+const ANSWER_WITHIN_MS = 30_000
 const SETTINGS = 'Ask the user to allow it in System Settings, Privacy & Security'
 const REASONS: Record<string, string> = {
   ...REFUSALS,
-  accessibility: `macOS has not let Drawbridge send input. ${SETTINGS}, Accessibility.`,
+  accessibility: `macOS has not let Drawbridge read or use other apps. ${SETTINGS}, Accessibility.`,
+  notTaken: 'The app did not let that element take the step.',
   screenRecording: `macOS has not let Drawbridge see the screen. ${SETTINGS}, Screen Recording.`,
 }
 
@@ -32,6 +36,7 @@ const CODES: Record<string, number> = {
 const listed = z.array(
   z.object({
     id: z.number(),
+    pid: z.number(),
     layer: z.number(),
     title: z.string(),
     executable: z.string(),
@@ -51,7 +56,7 @@ export function macosBackend(processes: Pick<Processes, 'capture'>, paths: Pick<
 
   /** The order goes in with the script, so typed text is in no argv. */
   async function perform(order: object): Promise<unknown> {
-    const script = `${SCRIPT}\nperform(${JSON.stringify(order)})`
+    const script = `${SCRIPT}${ELEMENTS_SCRIPT}\nperform(${JSON.stringify(order)})`
     return JSON.parse(await run(['/usr/bin/osascript', '-l', 'JavaScript', '-'], '/', script))
   }
 
@@ -67,9 +72,10 @@ export function macosBackend(processes: Pick<Processes, 'capture'>, paths: Pick<
     // Menus, the Dock and notifications are on higher layers.
     const all = listed.parse(await perform({ do: 'list' })).filter((one) => one.layer === 0 && one.executable)
     const front = all.find(({ isFront }) => isFront)
-    return all.map(({ id, executable, title, width, height }) => {
+    return all.map(({ id, pid, executable, title, width, height }) => {
       return {
         id,
+        pid,
         executable,
         role: roleOf({ executable }),
         title,
@@ -83,6 +89,8 @@ export function macosBackend(processes: Pick<Processes, 'capture'>, paths: Pick<
   return {
     // Each input starts osascript anew.
     charactersAtOnce: 16,
+    followsFocus: true,
+    whyNot: () => null,
     windows,
     focus: (target, fromAnywhere) => act({ do: 'focus', target, fromAnywhere }),
     send(target, input) {
@@ -105,6 +113,11 @@ export function macosBackend(processes: Pick<Processes, 'capture'>, paths: Pick<
         await rm(folder, { recursive: true, force: true })
       }
     },
+    async read(target) {
+      const answer = await perform({ do: 'read', target, fromAnywhere: true, limits: TREE_LIMITS })
+      return typeof answer === 'string' ? { refused: REASONS[answer] ?? answer } : treeOf(answer)
+    },
+    operate: (target, { handle }, operation) => act({ do: 'operate', target, handle, operation }),
     close: () => Promise.resolve(),
   }
 }

@@ -53,11 +53,30 @@ function point(window, { input, ownPid }) {
   const at = { x: window.x + input.at[0], y: window.y + input.at[1] }
   // The indicator and the Dock's sheet over the whole screen let clicks through.
   const isClear = (one) => (one.pid === ownPid && one.layer >= 1000) || (one.layer === 20 && one.x === 0 && one.y === 0)
-  const top = windows().find((one) =>
-    !isClear(one) && at.x >= one.x && at.x < one.x + one.width && at.y >= one.y && at.y < one.y + one.height)
-  if (!top || top.pid !== window.pid) return 'pointerLeft'
+  const isInApp = ({ x, y }) => {
+    const top = windows().find((one) =>
+      !isClear(one) && x >= one.x && x < one.x + one.width && y >= one.y && y < one.y + one.height)
+    return top !== undefined && top.pid === window.pid
+  }
+  if (!isInApp(at)) return 'pointerLeft'
   const post = (event) => $.CGEventPost($.kCGHIDEventTap, event)
   post($.CGEventCreateMouseEvent(null, $.kCGEventMouseMoved, at, 0))
+  if (input.kind === 'drag') {
+    const to = { x: window.x + input.to[0], y: window.y + input.to[1] }
+    if (!isInApp(to)) return 'pointerLeft'
+    const left = (type, place) => post($.CGEventCreateMouseEvent(null, type, place, $.kCGMouseButtonLeft))
+    left($.kCGEventLeftMouseDown, at)
+    for (let move = 1; move <= 10; move++) {
+      delay(0.03)
+      left($.kCGEventLeftMouseDragged, { x: at.x + (to.x - at.x) * move / 10, y: at.y + (to.y - at.y) * move / 10 })
+    }
+    // If another window has come in the way, what is dragged goes back to where it was.
+    const end = isInApp(to) ? to : at
+    left($.kCGEventLeftMouseDragged, end)
+    delay(0.09)
+    left($.kCGEventLeftMouseUp, end)
+    return end === to ? null : 'pointerLeft'
+  }
   if (input.kind === 'scroll') {
     post($.CGEventCreateScrollWheelEvent2(null, $.kCGScrollEventUnitLine, 2, -input.down, -input.right, 0))
     return null
@@ -80,6 +99,8 @@ function act(order) {
   if (!$.AXIsProcessTrustedWithOptions($({ AXTrustedCheckOptionPrompt: true }))) return 'accessibility'
   if (!order.fromAnywhere && frontPid() !== window.pid) return 'focusLeft'
   if (order.do === 'focus') return focus(window)
+  if (order.do === 'read') return readElements(window, order.limits)
+  if (order.do === 'operate') return operate(window, order)
   if (order.do === 'point') return point(window, order)
   for (const key of order.keys) press(window.pid, key)
   return null

@@ -4,7 +4,7 @@ import { Connection, isGone } from './connection.ts'
 import { activate } from './focus.ts'
 import { assertFocused, assertOwned, DesktopBusy, guarded, InputRefused } from './guards.ts'
 import { Keyboard } from './keyboard.ts'
-import { point } from './pointer.ts'
+import { drag, point } from './pointer.ts'
 import { WindowCapture } from './window-capture.ts'
 import { listWindows } from './windows.ts'
 
@@ -15,6 +15,8 @@ interface DisplayParts {
 }
 
 let displayParts: Promise<DisplayParts> | undefined
+/** The thread must not end in the middle of a drag, with the button down. */
+let dragging: Promise<void> | undefined
 
 function seatAt(display: string): Promise<DisplayParts> {
   displayParts ??= Connection.open(display).then(
@@ -52,6 +54,10 @@ const api = {
   async send(display: string, target: Target, input: Input): Promise<Refusal | null> {
     const { x, keyboard } = await seatAt(display)
     const send = async (): Promise<void> => {
+      if (input.kind === 'drag') {
+        dragging = drag(x, target, input)
+        return dragging
+      }
       if (input.kind === 'click' || input.kind === 'scroll')
         return guarded(x, target, () => point(x, target, input))
       const stroke = await keyboard.strokeFor(
@@ -62,11 +68,17 @@ const api = {
     return send().then(() => null, asRefusal)
   },
 
+  async check(display: string, target: Target): Promise<Refusal | null> {
+    const { x } = await seatAt(display)
+    return guarded(x, target, () => assertOwned(x, target)).then(() => null, asRefusal)
+  },
+
   async capture(display: string, target: Target): Promise<Picture | Refusal> {
     return (await seatAt(display)).windowCapture.capture(target).catch(asRefusal)
   },
 
   async returnKeys(): Promise<void> {
+    await Promise.allSettled([dragging])
     await (await displayParts)?.keyboard.returnKeys()
   },
 }

@@ -153,7 +153,8 @@ export async function listWindows(x: Connection): Promise<AppWindow[]> {
     if (!owner) return null
     // Only a request's warning needs this, so the check before each key goes without it.
     const role = owner.role === 'app' && (await holdsTerminal(owner.pid)) ? 'terminal' : owner.role
-    return { id, executable: owner.executable, role, title, width, height, isFocused: focused.includes(id) }
+    const { pid, executable } = owner
+    return { id, pid, executable, role, title, width, height, isFocused: focused.includes(id) }
   }
   const windows = await Promise.all(ids.map((id) => unlessGone(describe(id))))
   return windows.filter((window) => window !== null)

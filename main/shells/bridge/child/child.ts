@@ -1,5 +1,6 @@
 // The bridge child: the only process of Drawbridge that listens. It does what main orders.
 import type { Socket } from 'node:net'
+import { loadPeerOf, type PeerOf } from '../../../core/clients/peer-of.ts'
 import { Signal } from '../../../lib/signal.ts'
 import { messageOf } from '../../../model/failure.ts'
 import type { Address, HttpAddress, SocketAddress, ToChild } from '../messages.ts'
@@ -8,7 +9,7 @@ import type { Context } from './context.ts'
 import { serveLineSocket } from './line-socket.ts'
 import type { MainLink } from './main-link.ts'
 import { serveMcpSocket } from './mcp-socket.ts'
-import { listenOnSocket, loadPeerOf, type PeerOf } from './socket-listener.ts'
+import { listenOnSocket } from './socket-listener.ts'
 
 interface Listening {
   port?: number

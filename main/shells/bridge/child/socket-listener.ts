@@ -5,21 +5,11 @@ import { rmSync } from 'node:fs'
 import { createServer, type Socket } from 'node:net'
 import { basename, dirname } from 'node:path'
 import { logged } from '../../../lib/diagnostics.ts'
-import type { Peer } from '../../../model/client.ts'
 import { messageOf } from '../../../model/failure.ts'
 
 const MOST_CONNECTIONS = 256
 /** What fits a socket's address on macOS, which has the least room. */
 const MOST_NAME_BYTES = 103
-
-/** Null if the process that connected has exited, or the kernel cannot name it. */
-export type PeerOf = (socket: Socket) => Peer | null
-
-export function loadPeerOf(addon: string): PeerOf {
-  const module = { exports: {} as { peerOf(descriptor: number): Peer | null } }
-  process.dlopen(module, addon)
-  return (socket) => module.exports.peerOf((socket as Socket & { _handle: { fd: number } })._handle.fd)
-}
 
 /** Resolves to the function that stops listening and closes every connection. */
 export async function listenOnSocket(
