@@ -101,7 +101,9 @@ async function nodeAt(bus: Bus, at: Address): Promise<Node> {
 }
 
 async function elementOf(bus: Bus, { at, role, states, own }: Node, depth: number): Promise<Element> {
-  const given = CLASS_NAME[role === 'group' ? 'group' : 'other'].test(own.Name) ? '' : own.Name.trim()
+  const given = CLASS_NAME[role === 'group' ? 'group' : 'other'].test(own.Name)
+    ? ''
+    : withoutMnemonic(own.Name.trim())
   const label = LABELLED.includes(role) ? await orElse(labelOf(bus, at), '') : ''
   let name = label || given || own.Description.trim()
   let value = ''
@@ -144,6 +146,12 @@ async function textOf(bus: Bus, at: Address): Promise<string> {
 async function drawnTextOf(bus: Bus, at: Address): Promise<string> {
   const line = z.tuple([z.string(), z.number(), z.number()])
   return (await bus.call(at, 'Text.GetStringAtOffset', line, { signature: 'iu', body: [0, BY_LINE] }))[0]
+}
+
+/** Early GTK 4 names a button twice, as in "_Yes Yes". */
+function withoutMnemonic(name: string): string {
+  const plain = name.slice(name.length / 2 + 1)
+  return name.includes('_') && name.replace('_', '') === `${plain} ${plain}` ? plain : name
 }
 
 async function labelOf(bus: Bus, at: Address): Promise<string> {

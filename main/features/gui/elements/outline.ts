@@ -27,7 +27,12 @@ export function outline(elements: readonly Element[]): Line[] {
     const name = given.name || (NAMED_BY_CONTENT.has(given.role) ? firstTextIn(elements, index) : '')
     const { role, depth } = given
     const isRepeat = role === 'text' && name === above.at(-1)?.name
-    if (isRepeat || (!name && ['group', 'text', 'image'].includes(role))) continue
+    if (
+      isRepeat ||
+      (role === 'scrollbar' && !given.value) ||
+      (!name && ['group', 'text', 'image'].includes(role))
+    )
+      continue
     const label = name ? `${role} ${quote(name, LONGEST_LABEL)}` : role
     const places = above.flatMap(({ place }) => place ?? []).slice(-MOST_PLACES)
     const words = [label, ...places.reverse()].join(' in ')
