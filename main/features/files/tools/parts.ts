@@ -2,6 +2,7 @@
 
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import type { LinkedCode } from '../../../core/confinement/linked-code.ts'
+import { ClientFileView } from '../../../core/files/client-file-view.ts'
 import { type RunContext, reply, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction } from '../../../core/permissions/files.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
@@ -14,6 +15,7 @@ import type { Changes } from '../changes/changes.ts'
 import type { ChangeDraft } from '../changes/draft.ts'
 import type { SeenVersions } from '../seen-versions.ts'
 import type { TextWorker } from '../text/text-worker.ts'
+import { lookalikeHint } from './lookalike-hint.ts'
 
 const MAX_RECORDED_PATHS = 100
 
@@ -42,7 +44,10 @@ export function withLinkedCode(tool: Tool, linkedCode: LinkedCode): Tool {
   }
 }
 
-/** The disk's errors give real paths, and a confined client cannot use the real path of its /tmp in a command. */
+/**
+ * Gives errors the paths that the client can use. The disk's errors give real paths, and a confined client
+ * cannot use the real path of its /tmp in a command.
+ */
 export function withClientPaths(tool: Tool, { places }: Parts): Tool {
   return {
     ...tool,
@@ -52,6 +57,8 @@ export function withClientPaths(tool: Tool, { places }: Parts): Tool {
       } catch (error) {
         const { access, tmp } = context.policy
         // In place, because the gate tells a cancellation or a refusal by its class.
+        if (error instanceof Failure && error.code === 'not_found' && plan.kind === 'files')
+          error.message = lookalikeHint(plan.touches, new ClientFileView(places, context)) ?? error.message
         if (access === 'confined' && error instanceof Failure)
           error.message = error.message.replaceAll(tmp, () => places.tmpInside(tmp))
         throw error

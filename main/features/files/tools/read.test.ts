@@ -88,6 +88,17 @@ test('a name that only looks like the typed one is read, is spelled out in a lis
   expect((await files.must('fs_read', { path: shot })).content).toBe('shot')
 })
 
+test('a change under a name that only looks right is told the exact name, unless that file is hidden', async () => {
+  const files = fileTools({ '9.52.38\u202fAM.txt': 'shot', 'a\u00a0b/.env': 'secret' })
+  const path = '9.52.38 AM.txt'
+  const exact = /Use exactly ".*9\.52\.38\\u202fAM\.txt"/
+  await expect(files.must('fs_edit', { path, old_text: 'shot', new_text: 'x' })).rejects.toThrow(exact)
+  await expect(files.must('fs_manage', { action: 'move', path, to: 'a.txt' })).rejects.toThrow(exact)
+  await expect(files.must('fs_manage', { action: 'delete', path: 'a b/.env' })).rejects.not.toThrow(
+    'Use exactly',
+  )
+})
+
 test('a relative path starts where a command does, also if a folder for reading is listed first', async () => {
   const files = fileTools({ a: 'shop', '../docs/a': 'docs' })
   files.folders.unshift(files.world.folder('docs', 'read'))
