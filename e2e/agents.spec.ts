@@ -134,7 +134,10 @@ test("a client's runs pass the gate, keep to their scope and end with their allo
   inHome('.wrapped/start', `#!/bin/sh\nexec node ${drawbridge.home}/code/main.mjs`, 0o755)
   const wrapped = { command: '~/.wrapped/start', internet: false }
   const gone = { command: 'not-installed' }
-  const mcp = await drawbridge.start({ agents: { ...agents, broken, gone, wrapped } })
+  const mcp = await drawbridge.start({
+    agents: { ...agents, broken, gone, wrapped },
+    allowlist: { git: ['sign'] },
+  })
   const runs = watchRuns(drawbridge)
   const { project } = drawbridge
   const order = (more = {}) => ({ agent: 'scripted', cwd: project, prompt: 'Hello', ...more })
@@ -142,6 +145,7 @@ test("a client's runs pass the gate, keep to their scope and end with their allo
 
   await test.step('under Strict, starting asks, and so does directing once its grant has gone', async () => {
     const starting = start({ prompt: steps({ sh: 'echo 42' }) })
+    await expect(drawbridge.requests()).toContainText([/Git.*Your allowlist has sign/])
     await drawbridge.answer('Allow once', 'start the agent scripted')
     const run_id = await starting
     const read = await mcp.ok('agent_read', { run_id, timeout_ms: 30_000 })

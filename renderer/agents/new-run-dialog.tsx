@@ -1,6 +1,7 @@
 import { type ReactNode, useId, useState } from 'react'
 import { FormDialog } from '../components/dialog.tsx'
 import { Select, TextArea, TextField } from '../components/fields.tsx'
+import { Inert } from '../components/inert.tsx'
 import { Callout } from '../components/states.tsx'
 import { Checkbox } from '../components/toggles.tsx'
 import { send, useQuery, useTask } from '../store/commands.ts'
@@ -25,6 +26,7 @@ export function NewRunDialog({
 }): ReactNode {
   const agents = useApp((state) => state.agents)
   const allowed = useApp((state) => state.settings.allowlist.folders)
+  const gitRules = useApp((state) => state.settings.allowlist.git)
   const foldersId = useId()
   const [name, setName] = useState(preselected)
   const agent = agents.find((each) => each.name === name) ?? agents[0]
@@ -87,6 +89,11 @@ export function NewRunDialog({
       </div>
       {canReadToken.value && (
         <Callout tone="warning">This agent uses your sign-in and can read its token.</Callout>
+      )}
+      {gitRules.length > 0 && (
+        <p className="muted">
+          Your rules for git hold for the run too: <Inert text={gitRules.join(', ')} />.
+        </p>
       )}
       <TextArea label="Task" autoFocus rows={4} value={prompt} onChange={setPrompt} />
       <div className={styles.options}>

@@ -84,6 +84,11 @@ export function decideGit({ use }: GitAction, policy: Policy, grants: readonly G
   return (takesRules ? underRule(use, policy) : undefined) ?? underGrant(use, grants) ?? ask(use, takesRules)
 }
 
+/** For the request that starts a run, since the run then acts under these rules without asking. */
+export function gitRuleRows({ allowlist }: Policy): [string, string][] {
+  return allowlist.git.length > 0 ? [['Git', `Your allowlist has ${allowlist.git.join(', ')}.`]] : []
+}
+
 /** Whether it is the reading with which every push starts, or a push that only adds commits. */
 export function isPartOfMildPush(use: GitUse): boolean {
   return use.kind === 'fetch' ? use.isForPush === true : use.kind === 'push' && onlyAddsCommits(use)

@@ -3,6 +3,7 @@ import { defineTool, replyWithNote, type Tool } from '../../core/gate/tool.ts'
 import { abbreviateHome, folderOf } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { CommandAction } from '../../core/permissions/command.ts'
+import { gitRuleRows } from '../../core/permissions/git.ts'
 import { planCommand } from '../../core/programs/command-plan.ts'
 import { endOfWait, waitFor } from '../../lib/waiting.ts'
 import { Failure } from '../../model/failure.ts'
@@ -58,7 +59,7 @@ export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Cat
     },
     summary: ({ agent, cwd }, { policy }) =>
       `start the agent ${agent} in ${abbreviateHome(cwd, policy.home)}`,
-    preview: ({ command, prompt, worktree, scope, canReadToken }) => [
+    preview: ({ command, prompt, worktree, scope, canReadToken }, { policy }) => [
       { kind: 'code', label: 'Prompt', text: prompt },
       {
         kind: 'facts',
@@ -70,6 +71,7 @@ export function agentStart({ places }: Needs<'places'>, runs: Runs, catalog: Cat
           ],
           ['Network', describeNetwork(scope)],
           ['Deadline', `${scope.minutes} minutes`],
+          ...gitRuleRows(policy),
         ],
       },
       {

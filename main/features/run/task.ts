@@ -2,6 +2,7 @@
 import type { Outcome } from '../../core/audit/entry.ts'
 import { abbreviateHome } from '../../core/host/paths.ts'
 import type { Needs } from '../../core/needs.ts'
+import { gitRuleRows } from '../../core/permissions/git.ts'
 import { UNATTENDED } from '../../core/requests/requests.ts'
 import type { Client } from '../../model/client.ts'
 import type { Mount } from '../../model/confinement.ts'
@@ -48,21 +49,20 @@ export function taskOf(
 }
 
 /** What every client has by the settings, and so a run has beside its task. */
-function standingAccess({ strict, allowlist, credentials }: Policy): Block {
+function standingAccess(policy: Policy): Block {
+  const { strict, allowlist, credentials } = policy
   const hosts = allowlist.hosts.length > 0 ? `Your allowlist has ${allowlist.hosts.join(', ')}. ` : ''
   const usable = Object.entries(credentials).flatMap(([name, { allow }]) =>
     allow ? `${name} (${allow})` : [],
   )
   const listed = usable.length > 0 ? `Your settings allow ${usable.join(', ')}. ` : ''
-  const git: [string, string][] =
-    allowlist.git.length > 0 ? [['Git', `Your allowlist has ${allowlist.git.join(', ')}.`]] : []
   const anyOther = 'It asks for any that is not listed here.'
   return {
     kind: 'facts',
     rows: [
       ['Hosts', strict ? hosts + anyOther : `${hosts}With Strict off, it reaches every public host.`],
       ['Credentials', listed + anyOther],
-      ...git,
+      ...gitRuleRows(policy),
     ],
   }
 }
