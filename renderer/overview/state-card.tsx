@@ -44,7 +44,7 @@ function standingOf({ disabled, settings, clients }: State): {
     icon: Shield,
     tone: 'info',
     title: 'Clients work freely in allowed folders',
-    text: 'Strict is off: writes and confined commands there run without asking. What reaches further waits for you.',
+    text: 'Strict is off: writes and confined commands there do not ask, and neither do connections to public hosts or your servers’ tools.',
   }
 }
 
