@@ -28,7 +28,7 @@ export function SavedField({ saved = '', action, onSave, ...field }: Props): Rea
         mono
         className="grow"
         value={draft ?? saved}
-        error={saving.error}
+        error={saving.error?.replace(/^http\.\w+/, field.label)}
         onChange={setDraft}
       />
       <Button type="submit" disabled={draft === null || saving.busy}>
