@@ -81,7 +81,7 @@ export function defineTool<Input, Plan extends Action>(tool: Tool<Input, Plan>):
  * Some clients show the model only the text, and others only the fields, so each must tell the whole
  * result. Use this where the text says nothing that the fields do not.
  */
-export function reply(text: string, fields: Record<string, unknown> = {}): CallToolResult {
+export function reply(text: string, fields: Record<string, unknown>): CallToolResult {
   return { content: [{ type: 'text', text }], structuredContent: fields }
 }
 
