@@ -13,7 +13,7 @@ const SLOW = ['main/**/macos-story.test.ts', 'main/**/same-as-outside.test.ts']
 /** What could leave something behind for the next file: mocks, fake time, the process's own state, servers. */
 const LASTING = /\bvi\.(?!fn\b)|\bprocess\.(?!platform|execPath|pid|cwd|get)|'node:(net|tls|https?2?|dns)\b/
 /** These fixtures end all that they start. */
-const TIDY = /\/(audit|files|gate|hide-patterns|packs|pushes|user-commands)\.fixture/
+const TIDY = /\/(audit|documents|files|gate|hide-patterns|packs|pushes|user-commands)\.fixture/
 
 function canShareProcess(file: string): boolean {
   const text = readFileSync(join(import.meta.dirname, file), 'utf8')

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, mergeTests } from '@playwright/test'
 import { PNG } from 'pngjs'
+import { sample } from '../main/features/files/documents/documents.fixture.ts'
 import { refOf, test as withBrowser } from './fixtures/browsing.ts'
 import { refIn, test as withDesk } from './fixtures/gui-accessible.ts'
 import { SCRIPTED, steps } from './fixtures/runs.ts'
@@ -67,6 +68,14 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
     await use('fs_list', { depth: 2 })
     await use('fs_search', { pattern: 'banana', context: 1 })
     await use('fs_search', { pattern: 'quince' })
+    for (const name of ['report.pdf', 'locked.zip']) drawbridge.write(name, sample(name))
+    const cells = [{ cell_type: 'markdown', source: 'Quinces' }]
+    drawbridge.write('notes.ipynb', JSON.stringify({ cells, nbformat: 4 }))
+    await use('fs_read', { path: 'report.pdf', page: 1, limit: 2 })
+    await use('fs_read', { path: 'notes.ipynb' })
+    expect((await use('fs_search', { pattern: 'Quinces ship' })).matches).toMatchObject([
+      { within: 'Page 2' },
+    ])
   })
 
   await test.step('commands', async () => {

@@ -1,11 +1,14 @@
 // Electron's entry: the CLI if it was asked for, and otherwise the app.
 
+import { createRequire } from 'node:module'
 import { homedir } from 'node:os'
+import { join } from 'node:path'
 import { isatty } from 'node:tty'
 import { app, dialog } from 'electron'
 import { startApp } from './app.ts'
 import { lockDataFolder } from './core/host/lock.ts'
 import { findPaths, linkCommand } from './core/host/paths.ts'
+import { READER_COMMAND } from './features/files/documents/order.ts'
 import { doNothing, logError } from './lib/diagnostics.ts'
 import { messageOf } from './model/failure.ts'
 import { runCli } from './shells/cli/cli.ts'
@@ -13,6 +16,10 @@ import { startConsole } from './shells/console/console.ts'
 import { startDesktop } from './shells/desktop/desktop.ts'
 import { createHost, forkUtility } from './shells/desktop/host.ts'
 import { registerPageScheme } from './shells/desktop/page-scheme.ts'
+
+// The document reader, in its sandbox. It works on its standard input alone, and this call never returns.
+if (process.argv.at(-1) === READER_COMMAND && process.argv.includes('--no-zygote'))
+  createRequire(__filename)(join(__dirname, 'document-reader.cjs'))
 
 const paths = findPaths(homedir(), app.getAppPath())
 const hasDisplay = app.commandLine.getSwitchValue('ozone-platform') !== 'headless'

@@ -23,7 +23,7 @@ test('the app in the .deb does the main job for an ordinary user, and after an u
     expect(record.electron.packed).toBe(ELECTRON_VERSION)
     const listing = await user.run('dpkg-deb', ['--contents', deb])
     expect(listing).toMatch(/^-rwsr-xr-x root\/root .*\/chrome-sandbox$/m)
-    for (const file of ['native/keeper', 'native/relay', 'cli/drawbridge', 'bin/rg'])
+    for (const file of ['native/keeper', 'native/relay', 'native/spot-document', 'cli/drawbridge', 'bin/rg'])
       expect(listing).toMatch(new RegExp(`^-rwxr-xr-x root/root .*/${file}$`, 'm'))
     for (const file of [
       'applications/app.drawbridge.Drawbridge.desktop',
@@ -33,7 +33,14 @@ test('the app in the .deb does the main job for an ordinary user, and after an u
       expect(listing).toContain(file)
     expect(listing).not.toMatch(/darwin|win32|musl|default_app/)
     const licences = readFileSync(join(unpacked, '../THIRD-PARTY-LICENSES.txt'), 'utf8')
-    for (const name of ['react', 'zod', 'node-pty', '@fontsource-variable/inter'])
+    for (const name of [
+      'react',
+      'zod',
+      'node-pty',
+      '@embedpdf/pdfium',
+      '@imagemagick/magick-wasm',
+      '@fontsource-variable/inter',
+    ])
       expect(licences).toMatch(new RegExp(`^${name} \\d`, 'm'))
   })
 

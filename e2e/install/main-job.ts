@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { sample } from '../../main/features/files/documents/documents.fixture.ts'
 
 /** The command in the config that the app prints when it starts. */
 export async function commandShownBy(terminal, options = {}) {
@@ -32,6 +33,11 @@ export async function doMainJob(user, launcher, installedFiles = []) {
   await allowed('fs_edit', { path: notes, old_text: 'first', new_text: 'second' }, 'second draft')
   expect(readFileSync(notes, 'utf8')).toBe('second draft\n')
   expect((await mcp.call('fs_search', { path: shop, pattern: 'sec.nd' })).text).toContain('second draft')
+
+  user.write('shop/report.pdf', sample('report.pdf'))
+  user.write('shop/photo.heic', sample('photo.heic'))
+  expect((await mcp.call('fs_search', { path: shop, pattern: 'Quinces' })).text).toContain('[Page 2] Quinces')
+  expect((await mcp.call('fs_read', { path: '~/shop/photo.heic' })).content[0].mimeType).toBe('image/jpeg')
 
   const targets = [join(user.home, 'apps/readme'), ...installedFiles]
   for (const file of targets) await user.run('test', ['-w', file])

@@ -9,6 +9,7 @@ import { chunksAt } from '../../lib/disk/bytes.ts'
 import { Changes } from './changes/changes.ts'
 import { NOTHING } from './changes/draft.ts'
 import { UndoStore } from './changes/undo-store.ts'
+import { Documents } from './documents/documents.ts'
 import { SeenVersions } from './seen-versions.ts'
 import { TextWorker } from './text/text-worker.ts'
 import { editTool } from './tools/edit.ts'
@@ -45,6 +46,8 @@ export function startFiles(core: Needed): NewFiles {
   const worker = new TextWorker(join(paths.dist, 'file-text.cjs'))
   const parts: Parts = {
     platform: paths.platform,
+    native: paths.native,
+    documents: new Documents(core),
     places,
     processes,
     writePeriods: core.writePeriods,

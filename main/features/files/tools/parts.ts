@@ -13,6 +13,7 @@ import type { Platform } from '../../../model/platform.ts'
 import { type Change, pathsOf, topsOf } from '../changes/change.ts'
 import type { Changes } from '../changes/changes.ts'
 import type { ChangeDraft } from '../changes/draft.ts'
+import type { Documents } from '../documents/documents.ts'
 import type { SeenVersions } from '../seen-versions.ts'
 import type { TextWorker } from '../text/text-worker.ts'
 import { lookalikeHint } from './lookalike-hint.ts'
@@ -21,6 +22,9 @@ const MAX_RECORDED_PATHS = 100
 
 export interface Parts {
   platform: Platform
+  /** The folder of the app's compiled programs. */
+  native: string
+  documents: Documents
   places: Places
   processes: Processes
   writePeriods: WritePeriods

@@ -1,44 +1,28 @@
 import { isUtf8 } from 'node:buffer'
 import { hash } from 'node:crypto'
 import { StringDecoder } from 'node:string_decoder'
-import type { CallToolResult } from '@modelcontextprotocol/server'
 import { z } from 'zod'
 import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { bomBytes, decodeAs, type Form, formOf } from '../../../core/files/encoding.ts'
-import { countOf, MAX_REPLY_CHARS, sizeInWords } from '../../../core/files/limits.ts'
-import { numbered, splitLines } from '../../../core/files/lines.ts'
-import {
-  defineTool,
-  type RunContext,
-  reply,
-  replyWithNote,
-  replyWithPicture,
-  type Tool,
-} from '../../../core/gate/tool.ts'
+import { sizeInWords } from '../../../core/files/limits.ts'
+import { defineTool, type RunContext, replyWithNote, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
 import { CHUNK_BYTES, chunksAt, readAt } from '../../../lib/disk/bytes.ts'
 import { type OpenFile, openFile, stampOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
-import { countLines, cutPage, type Pieces } from '../text/page.ts'
+import { binaryKindOf, formatOf, isPicture, mayBeNotebook } from '../documents/formats.ts'
+import type { Selection } from '../documents/order.ts'
+import type { Pieces } from '../text/page.ts'
 import { type Parts, READS } from './parts.ts'
+import { type Reading, readNotebook, readPicture, replyWithAnswer } from './read-document.ts'
+import { type LineRange, textPage } from './text-page.ts'
 
 const MAX_LINES = 2000
-/** In base64 this is just under the 4 MB that a message may have over HTTP. */
-const MAX_IMAGE_BYTES = 2.9 * 1024 * 1024
 
-/** By their first bytes, in hex. These four are what models take. */
-const IMAGES = {
-  'image/png': /^89504e470d0a1a0a/,
-  'image/jpeg': /^ffd8ff/,
-  'image/gif': /^474946383[79]61/,
-  'image/webp': /^52494646.{8}57454250/,
-}
-
-interface ReadPlan extends FilesAction {
+interface ReadPlan extends FilesAction, LineRange, Selection {
   touches: [Touch]
-  offset: number
-  limit: number
-  column: number
+  /** `lines` reads any text file as it is, and `raw` also one that starts like a PDF. */
+  as?: 'lines' | 'raw'
 }
 
 /** A large file is judged by its start, less a last character that the cut may have split. */
@@ -68,67 +52,31 @@ async function* streamOf(
   yield decoder.end()
 }
 
-async function readBinary(
-  file: OpenFile,
-  name: string,
-  mimeType: string | undefined,
-): Promise<CallToolResult> {
-  const fields = { content: '', binary: true, size: file.size, mime_type: mimeType }
-  const about = `${name} is ${mimeType ? `an image (${mimeType})` : 'a binary file'} of ${sizeInWords(file.size)}`
-  if (!mimeType) return replyWithNote([], [`${about}, so it has no text to show.`], fields)
-  if (file.size > MAX_IMAGE_BYTES)
-    return replyWithNote([], [`${about}. Scale it below ${sizeInWords(MAX_IMAGE_BYTES)} to see it.`], fields)
-  const data = (await readAt(file.descriptor, 0, file.size)).toString('base64')
-  return replyWithPicture(`${about}.`, mimeType, data)
-}
-
-async function readText(
-  pieces: () => Pieces,
-  { offset, limit, column }: ReadPlan,
-  name: string,
-): Promise<CallToolResult> {
-  const line = Math.max(1, offset < 0 ? (await countLines(pieces())) + offset + 1 : offset)
-  const { content, next } = await cutPage(pieces(), { line, column }, limit, MAX_REPLY_CHARS)
-  if (content === '') {
-    const count = await countLines(pieces())
-    return replyWithNote(
-      [],
-      [count === 0 ? `${name} is empty.` : `Nothing is there: ${name} ends after ${countOf(count, 'line')}.`],
-      { content },
-    )
-  }
-  const text = numbered(splitLines(content), line)
-  if (!next) return reply(text, { content, offset: line })
-  const isMidLine = next.column > 1
-  const more = isMidLine
-    ? `Line ${line} goes on. Continue with offset ${line} and column ${next.column}, or skip the rest of it with offset ${line + 1}.`
-    : `The file goes on. Continue with offset ${next.line}.`
-  return replyWithNote([text], [`[${more}]`], {
-    content,
-    offset: line,
-    next_offset: next.line,
-    ...(isMidLine && { next_column: next.column }),
-  })
-}
-
-export function readTool({ places, seenVersions }: Parts): Tool {
+export function readTool({ places, seenVersions, documents }: Parts): Tool {
   return defineTool({
     name: 'fs_read',
     description:
-      'Read a page of a file as numbered lines, or an image. offset is the first line, from 1; negative counts from the end. Relative paths in fs_* start at your first writable folder.',
+      "Read a page of a file as numbered lines, or an image. offset is the first line, from 1; negative counts from the end. Also reads PDF, Office files, notebooks, zip and tar. page picks a PDF's page, a slide, sheet or first cell; picture shows that PDF page or cell's image; member picks from an archive; raw gives the file's own text. Relative paths in fs_* start at your first writable folder.",
     input: z.strictObject({
       path: pathInput,
       offset: z.int().optional(),
       limit: z.int().min(1).optional(),
       column: z.int().min(1).optional(),
+      page: z.int().min(1).optional(),
+      picture: z.boolean().optional(),
+      member: pathInput.optional(),
+      raw: z.boolean().optional(),
     }),
     annotations: READS,
-    plan: ({ path, offset = 1, limit = MAX_LINES, column = 1 }, context): ReadPlan => ({
+    plan: ({ path, offset, limit, column, raw, ...selection }, context): ReadPlan => ({
       kind: 'files',
       touches: [new ClientFileView(places, context).touch(path, 'read')],
-      offset,
-      limit: Math.min(limit, MAX_LINES),
-      column,
+      offset: offset ?? 1,
+      limit: Math.min(limit ?? MAX_LINES, MAX_LINES),
+      column: column ?? 1,
+      ...selection,
+      ...((offset ?? limit ?? column) !== undefined && { as: 'lines' }),
+      ...(raw && { as: 'raw' }),
     }),
     summary: (plan, context) => `read ${new ClientFileView(places, context).forUser(plan.touches[0].path)}`,
     async run(plan, context) {
@@ -139,13 +87,29 @@ export function readTool({ places, seenVersions }: Parts): Tool {
       const start = await readAt(file.descriptor, 0, Math.min(file.size, CHUNK_BYTES))
       seenVersions.note(context.client.id, path, isWhole ? hash('sha256', start) : stampOf(file.stats))
 
-      const magic = start.toString('hex', 0, 12)
-      const mimeType = Object.entries(IMAGES).find(([, pattern]) => pattern.test(magic))?.[0]
-      const form = mimeType ? null : formOfStart(start, isWhole)
-      if (!form) return await readBinary(file, name, mimeType)
+      const ask: Reading['ask'] = () => documents.read(file, path, plan, context)
+      const reading = { file, name, range: plan, selection: plan, ask }
+      const format = plan.as === 'raw' ? undefined : formatOf(start)
+      if (isPicture(format)) return await readPicture(reading, format, start)
+      const isNotebook = plan.as !== 'raw' && mayBeNotebook(start, path)
+      if (format || (isNotebook && (plan.page || plan.picture)))
+        return await replyWithAnswer(await ask(), reading)
+
+      const form = formOfStart(start, isWhole)
+      if (!form) {
+        const about = `${name} is ${binaryKindOf(start)} of ${sizeInWords(file.size)}, so it has no text to show.`
+        return replyWithNote([], [about], { content: '', binary: true, size: file.size })
+      }
+      if (plan.member !== undefined || (plan.page ?? 1) > 1)
+        throw new Failure(
+          'invalid_input',
+          `${name} is read as text, which has no pages or members. Use offset.`,
+        )
       const pieces = (): Pieces =>
         isWhole ? [decodeAs(start.subarray(bomBytes(form)), form)] : streamOf(file, form, context)
-      return await readText(pieces, plan, name)
+      const page = await textPage(pieces, plan, name)
+      const cells = isNotebook && !plan.as && (await readNotebook(reading, page))
+      return cells || replyWithNote(page.lines, [page.note], page.fields)
     },
   })
 }
