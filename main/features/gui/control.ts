@@ -101,7 +101,7 @@ export class Control {
           await clearance()
           unlessRefused(await backend.focus(target, false))
         }
-        await log.record(target, step, plan.referents, async () => {
+        await log.record(target, step, plan, async () => {
           if (isElementStep(step)) await this.#operate(target, step, plan.referents, clearance)
           for (const input of inputsOf(step, backend.charactersAtOnce)) {
             await this.#send(() => backend.send(target, input), clearance)

@@ -1,6 +1,7 @@
 // What the audit log keeps of the text that a call types or sets. Whether text lands in a password field is
 // known only as it lands, so the call's intent has none of it, and its outcome has what proved to be no secret.
 import type { RunContext } from '../../core/gate/tool.ts'
+import type { Role } from '../../core/permissions/app.ts'
 import type { Target } from './backend.ts'
 import type { WindowReader } from './elements/reader.ts'
 import { type Referents, type Step, typedBy } from './steps.ts'
@@ -27,7 +28,7 @@ export class TypingLog {
   async record(
     target: Target,
     step: Step,
-    referents: Referents,
+    { referents, role }: { referents: Referents; role: Role },
     perform: () => Promise<void>,
   ): Promise<void> {
     const text = 'set' in step && typeof step.to === 'string' ? step.to : typedBy(step)
@@ -39,7 +40,9 @@ export class TypingLog {
       this.#context.noteOutcome({ typed: this.#typed })
     }
     // Keys go wherever the focus is and can be stopped midway, so they are also judged and noted beforehand.
-    const wasSecret = handle === undefined && (await this.#reader.mayHavePasswordField(target))
+    // A browser often shows accessibility nothing of its pages, where most passwords are typed.
+    const wasSecret =
+      handle === undefined && (role === 'browser' || (await this.#reader.mayHavePasswordField(target)))
     if (handle === undefined) note(wasSecret)
     await perform()
     note(wasSecret || (await this.#reader.mayHavePasswordField(target, handle)))

@@ -69,9 +69,18 @@ test.each([
 test('an entry that a client could have written is refused, though it names an installed program', async () => {
   install('Exec=paint')
   install('Exec=paint', 'org.example.Paint', '.local/share')
-  writable = join(home, '.local')
+  writable = join(home, '.local/share/applications')
   await expect(find()).rejects.toThrow('which clients can write')
 })
+
+test.each(['', '.config', '.local'])(
+  'no app is started while clients can write ~/%s, from which it loads code',
+  async (folder) => {
+    install('Exec=paint')
+    writable = join(home, folder)
+    await expect(find()).rejects.toThrow(/which clients can write/)
+  },
+)
 
 test('a grant for a program does not stand for what it is told to run', async () => {
   for (const exec of ['sh', 'paint --batch=x', 'paint notes.txt']) {

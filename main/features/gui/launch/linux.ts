@@ -1,4 +1,4 @@
-import { basename, isAbsolute } from 'node:path'
+import { basename, isAbsolute, join } from 'node:path'
 import { realOrSame } from '../../../core/confinement/places.ts'
 import { dataFolders, type Environment, userDataFolder } from '../../../core/host/desktop-session.ts'
 import type { Paths } from '../../../core/host/paths.ts'
@@ -20,6 +20,8 @@ const ACCESSIBLE = {
   ACCESSIBILITY_ENABLED: '1',
   GNOME_ACCESSIBILITY: '1',
 }
+/** Toolkits and interpreters load modules that are named or kept in these folders of the user's. */
+const LOADED_FROM = ['.config', '.local/lib', '.local/share']
 const STARTS_OTHERS = /^(flatpak|snap|gjs.*|wine.*|mono|electron.*|pkexec|gio|gtk-launch|xdg-open|exo-open)$/
 
 interface Parts {
@@ -57,14 +59,15 @@ export function linuxLauncher(
       const program = findProgram(command, '/', await searchPath())
       if (!program) throw new Failure('not_found', `${entry.id} starts ${command}, which is not installed.`)
       const executable = realOrSame(program)
-      const cwd = entry.folder ?? (isClients(paths.home) ? '/' : paths.home)
+      const cwd = entry.folder ?? paths.home
       const interpreter = /^#!(.*)/.exec(firstLineOf(executable))?.[1] ?? ''
       // A path can stand inside an argument, as in `--config=/x` or the text that a shell is given.
       const mentioned = [...args, interpreter]
         .flatMap((text) => [text, ...text.split(/[\s=:;'"]+/)])
         .map((word) => word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, paths.home))
         .filter((word) => word !== '')
-      for (const path of [program, cwd, ...mentioned])
+      const loadedFrom = LOADED_FROM.map((folder) => join(paths.home, folder))
+      for (const path of [program, cwd, ...mentioned, ...loadedFrom])
         assertOutOfReach(isAbsolute(path) ? path : `${cwd}/${path}`, isClients)
 
       const startsOthers = [program, executable].some((path) =>
