@@ -56,7 +56,7 @@ export const LISTS: Record<TextList, ListWords> = {
   apps: {
     title: 'Apps',
     noun: 'app',
-    description: 'Clients may see and control these programs.',
+    description: 'Clients may start, see and control these programs.',
     example: '/usr/bin/gimp',
     lenient: true,
   },
