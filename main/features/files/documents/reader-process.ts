@@ -38,7 +38,7 @@ export function readerLaunch(paths: Paths): Pick<SpawnOrder, 'argv' | 'env' | 'c
   const program = show(runtime, 'runtime') + process.execPath.slice(runtime.length)
   // A package's fuses forbid running as Node, so main/index.ts starts the reader there.
   const argv = paths.dist.endsWith('/app.asar/dist')
-    ? [program, '--no-sandbox', '--no-zygote', '--ozone-platform=headless', READER_COMMAND]
+    ? [program, '--no-sandbox', '--no-zygote', '--log-level=3', '--ozone-platform=headless', READER_COMMAND]
     : [program, join(show(paths.dist, 'dist'), 'document-reader.cjs')]
   return {
     argv,

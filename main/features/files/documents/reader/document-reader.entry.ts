@@ -1,5 +1,5 @@
 // The reader's process. A thread parses, and this one only watches the memory, which it can do while a
-// parser is stuck. It never returns to its event loop, so in the packaged app Chromium never starts.
+// parser is stuck. It never returns to its event loop, so the packaged app gets no further in its start.
 import { readSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { Worker } from 'node:worker_threads'
