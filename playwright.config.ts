@@ -1,7 +1,7 @@
 import { defineConfig } from '@playwright/test'
 
 /** These go first, so that the run does not end with one long test and an idle core. */
-const LONGEST = '**/{browser-pages,deb,faults,gui,noticing,self-test,window}.spec.ts'
+const LONGEST = '**/{browser-errands,browser-pages,deb,faults,gui,noticing,self-test,window}.spec.ts'
 
 export default defineConfig({
   testDir: 'e2e',

@@ -192,4 +192,16 @@ test('an agent works on real pages in the background, and sees no more than its 
     await mcp.ok('browser_close', { tab_id: foreign })
     expect(await chromium.tabs()).toHaveLength(4)
   })
+
+  await test.step("a page with a PDF in it can be left, and the user's tab on a PDF says what it shows", async () => {
+    await tab.go(shop('/preview'))
+    const read = async (args) => (await tab.call('browser_snapshot', args)).text
+    await expect.poll(read).toMatch(/not granted: chrome-extension|keeps the tools out/)
+    expect(await tab.go(shop('/'))).toContain('heading "Signed in"')
+    const url = shop('/manual.pdf')
+    await chromium.inWorker((url) => chrome.tabs.create({ url }), url)
+    const find = async () => (await mcp.ok('browser_tabs')).tabs.find((one) => one.url === url)?.tab_id
+    await expect.poll(find).toBeDefined()
+    await expect.poll(async () => read({ tab_id: await find() })).toContain('PDF')
+  })
 })

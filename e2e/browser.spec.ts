@@ -184,7 +184,7 @@ test('the window sets a profile up, and it comes back after each kind of restart
   const mcp = await drawbridge.start({ strictApprovals: false, allowlist, http })
   // A client whose network goes by host has the tools all the time, for its separate browser.
   await drawbridge.openNetwork()
-  const isReady = () => expect.poll(async () => (await browserTools(mcp)).length, { timeout: 60_000 }).toBe(7)
+  const isReady = () => expect.poll(async () => (await browserTools(mcp)).length, { timeout: 60_000 }).toBe(8)
   const hosts = () => processesUnder(chromium.pid).flatMap(({ name, pid }) => (name === 'relay' ? [pid] : []))
   let tab
 
@@ -207,7 +207,7 @@ test('the window sets a profile up, and it comes back after each kind of restart
     expect((await mcp.call('browser_open', { url })).text).toMatch(/^unavailable: /)
     await drawbridge.answer('Pair', 'browser profile')
     await isReady()
-    expect(JSON.stringify(await browserTools(mcp)).length).toBeLessThan(3072)
+    expect(JSON.stringify(await browserTools(mcp)).length).toBeLessThan(5120)
   })
 
   await test.step('with Strict off, a listed site runs and any other asks', async () => {

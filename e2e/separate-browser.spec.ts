@@ -51,6 +51,19 @@ test("a folder grant shows the client's own server, in a browser that reaches on
     expect((await mcp.ok('browser_tabs')).tabs).toMatchObject([{ tab_id: tab.id, title: 'Dev' }])
   })
 
+  await test.step('a script runs there, and its value is bounded', async () => {
+    const evaluate = (text) => tab.call('browser_act', { action: 'evaluate', text })
+    for (const [script, value] of [
+      ['document.title', '"Dev"'],
+      ["const { status } = await fetch('/'); ({ status })", '{"status":200}'],
+      ["async () => document.querySelectorAll('title')", '["<title>Dev</title>"]'],
+      ['void 0', 'undefined'],
+    ])
+      expect((await evaluate(script)).fields.values).toEqual([value])
+    expect((await evaluate("'x'.repeat(1e6)")).fields.values[0]).toMatch(/^"x{19999}… \(cut at 20000/)
+    expect((await evaluate('missing()')).text).toMatch(/^invalid_input: The script threw "ReferenceError/)
+  })
+
   await test.step("a page reaches the client's hosts and no other, and never asks", async () => {
     const given = JSON.stringify([[allowed.port, other.port, http.port], secret])
     const url = `${origin}/reach?with=${encodeURIComponent(given)}`
@@ -124,8 +137,17 @@ test("the separate browser has no cookie of the user's, is one client's, and end
   await drawbridge.answer('Allow for 15 minutes')
   expect((await personal).snapshot).toContain(COOKIE)
 
+  for (const text of ['for (;;);', 'await new Promise(() => {})'])
+    expect(await tab.act('evaluate', undefined, { text })).toMatch(/^unavailable: The script did not finish/)
+  expect(await tab.act('evaluate', undefined, { text: '6 * 7' })).toContain('Value: 42')
+  const script = { tab_id: (await personal).tab_id, action: 'evaluate', text: 'document.cookie' }
+  expect((await mcp.call('browser_act', script)).text).toMatch(/^denied: No script runs/)
+
   const stranger = await drawbridge.pair('Stranger')
   expect((await stranger.call('browser_snapshot', { tab_id: tab.id })).text).toMatch(/^not_found: /)
+
+  const busy = { text: "await fetch('/'); for (;;);" }
+  expect(await tab.act('evaluate', undefined, busy)).toContain('the tab was closed')
 
   expect(browsersOf(drawbridge)).not.toEqual([])
   await drawbridge.cli('disable')

@@ -44,11 +44,12 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
   })
 
   const [used, gaps] = [new Set(), []]
-  async function use(tool, args = {}) {
+  /** @param earlier What the client has read before, where the text gives only the changes to that. */
+  async function use(tool, args = {}, earlier = '') {
     const result = await mcp.call(tool, args)
     expect(result.isError, result.text).toBe(false)
     used.add(tool)
-    gaps.push(...gapsIn(tool, args, result))
+    gaps.push(...gapsIn(tool, { ...args, earlier }, result))
     return result.fields
   }
 
@@ -105,8 +106,19 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
 
   await test.step('the browser', async () => {
     const { tab_id, snapshot } = await use('browser_open', { url: site.at('shop.test') })
-    await use('browser_act', { tab_id, action: 'click', ref: refOf(snapshot, 'Buy') })
-    await use('browser_snapshot', { tab_id })
+    await use('browser_act', { tab_id, action: 'click', ref: refOf(snapshot, 'Buy') }, snapshot.split('\n'))
+    await use('browser_act', {
+      tab_id,
+      steps: [
+        { action: 'hover', ref: refOf(snapshot, 'Buy') },
+        { action: 'press', text: 'Shift+Tab' },
+      ],
+      changes_only: true,
+    })
+    for (const part of [{}, { find: 'buy' }]) await use('browser_snapshot', { tab_id, ...part })
+    await use('browser_act', { tab_id, action: 'navigate', url: site.at('shop.test', '/noisy') })
+    await use('browser_logs', { tab_id })
+    await use('browser_act', { tab_id, action: 'back' })
     await use('browser_screenshot', { tab_id })
     await use('browser_tabs')
     await use('browser_file', {
@@ -114,6 +126,7 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
       action: 'download',
       url: site.at('shop.localhost', '/report'),
       path: 'report.dat',
+      changes_only: true,
     })
     await use('browser_close', { tab_id })
   })

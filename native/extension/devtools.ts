@@ -5,13 +5,21 @@ import { Failure } from '../../main/model/failure.ts'
 const COMMAND_MS = 15_000
 
 export interface FrameTree {
-  frame: { id: string; parentId?: string; loaderId: string; url: string; unreachableUrl?: string }
+  frame: {
+    id: string
+    parentId?: string
+    loaderId: string
+    url: string
+    unreachableUrl?: string
+    mimeType?: string
+  }
   childFrames?: FrameTree[]
 }
 
 export interface AxNode {
   nodeId: string
   ignored: boolean
+  ignoredReasons?: { name: string }[]
   role?: { value: string }
   name?: { value: string; sources?: { type: string; value?: unknown; superseded?: boolean }[] }
   value?: { value: unknown }
@@ -21,9 +29,31 @@ export interface AxNode {
   backendDOMNodeId?: number
 }
 
+export interface RemoteObject {
+  type: string
+  subtype?: string
+  value?: unknown
+  description?: string
+  objectId?: string
+  preview?: { overflow: boolean; properties: { name: string; type: string; value?: string }[] }
+}
+
+export interface ExceptionDetails {
+  text: string
+  exception?: RemoteObject
+  url?: string
+  lineNumber: number
+  executionContextId?: number
+}
+
 export interface Evaluated {
-  result: { value?: unknown }
-  exceptionDetails?: { text: string; exception?: { description?: string } }
+  result: RemoteObject
+  exceptionDetails?: ExceptionDetails
+}
+
+export interface DragData {
+  items: object[]
+  dragOperationsMask: number
 }
 
 export interface Events {
@@ -36,6 +66,42 @@ export interface Events {
   'Page.javascriptDialogClosed': object
   'Page.fileChooserOpened': { frameId: string; backendNodeId: number }
   'Page.downloadWillBegin': { url: string }
+  'Page.frameAttached': { frameId: string; parentFrameId: string }
+  'Page.frameNavigated': { frame: FrameTree['frame']; type: string }
+  'Page.navigatedWithinDocument': { frameId: string; url: string }
+  'Input.dragIntercepted': { data: DragData }
+  'Runtime.executionContextCreated': {
+    context: { id: number; origin: string; auxData?: { frameId?: string; isDefault?: boolean } }
+  }
+  'Runtime.executionContextDestroyed': { executionContextId: number }
+  'Runtime.executionContextsCleared': object
+  'Runtime.consoleAPICalled': {
+    type: string
+    args: RemoteObject[]
+    executionContextId: number
+    timestamp: number
+  }
+  'Runtime.exceptionThrown': { exceptionDetails: ExceptionDetails; timestamp: number }
+  'Log.entryAdded': {
+    entry: { level: string; text: string; timestamp: number; url?: string; networkRequestId?: string }
+  }
+  'Network.requestWillBeSent': {
+    requestId: string
+    frameId?: string
+    type?: string
+    request: { url: string; method: string }
+  }
+  'Network.responseReceived': {
+    requestId: string
+    response: { status: number }
+  }
+  'Network.loadingFailed': {
+    requestId: string
+    errorText: string
+    canceled?: boolean
+    blockedReason?: string
+    corsErrorStatus?: { corsError: string }
+  }
 }
 export type Event = { [Method in keyof Events]: { method: Method } & Events[Method] }[keyof Events]
 

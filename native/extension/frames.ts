@@ -32,8 +32,7 @@ export async function framesOf(tab: Tab): Promise<[Frame, ...Frame[]]> {
     command<{ frameTree: FrameTree }>(session, 'Page.getFrameTree').then(
       ({ frameTree }) => flatten(frameTree, session),
       // A frame that is there but unknown could be neither left out of a picture nor kept from keys.
-      (error: unknown) =>
-        session.sessionId && !tab.children.has(session.sessionId) ? [] : Promise.reject(error),
+      (error: unknown) => (tab.hasLostFrame(session, error) ? [] : Promise.reject(error)),
     ),
   )
   const found = (await Promise.all(trees)).flat()
@@ -113,13 +112,31 @@ export async function onNodes<Result>(
   return call(node.frame, run, { objectId: await objectOf(node), arguments: objects })
 }
 
+/** The element that a function picks in a frame, if it picks one. */
+export async function pickInFrame(
+  frame: Frame,
+  pick: (text: string) => Element | undefined,
+  text: string,
+): Promise<PageNode | null> {
+  const { result } = await command<Evaluated>(frame.session, 'Runtime.callFunctionOn', {
+    functionDeclaration: String(pick),
+    executionContextId: await worldOf(frame),
+    arguments: [{ value: text }],
+  })
+  if (result.subtype !== 'node') return null
+  const { node } = await command<{ node: { backendNodeId: number } }>(frame.session, 'DOM.describeNode', {
+    objectId: result.objectId,
+  })
+  return { frame, backendNodeId: node.backendNodeId }
+}
+
 async function worldOf({ session, id }: Frame): Promise<number> {
   const params = { frameId: id, worldName: 'drawbridge' }
   return (await command<{ executionContextId: number }>(session, 'Page.createIsolatedWorld', params))
     .executionContextId
 }
 
-async function objectOf({ frame, backendNodeId }: PageNode): Promise<string> {
+export async function objectOf({ frame, backendNodeId }: PageNode): Promise<string> {
   const params = { backendNodeId, executionContextId: await worldOf(frame) }
   return (await command<{ object: { objectId: string } }>(frame.session, 'DOM.resolveNode', params)).object
     .objectId

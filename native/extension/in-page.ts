@@ -27,6 +27,24 @@ export function takesClickOn(this: Element, hit: Node): boolean {
   return node !== null
 }
 
+export function holdsNoFrame(this: Element, hit: Node): boolean {
+  return !(hit instanceof Element && hit.matches('iframe, frame, object, embed, fencedframe'))
+}
+
+export function clearSelection(): void {
+  getSelection()?.removeAllRanges()
+}
+
+/** The first visible element that has exactly this text of its own. */
+export function elementShowing(text: string): Element | undefined {
+  const texts = document.createTreeWalker(document, NodeFilter.SHOW_TEXT)
+  for (let node = texts.nextNode(); node; node = texts.nextNode()) {
+    const isSame = node.nodeValue?.replace(/\s+/g, ' ').trim() === text.trim()
+    if (isSame && node.parentElement?.checkVisibility()) return node.parentElement
+  }
+  return undefined
+}
+
 export function opensNewTab(this: Element): boolean {
   return this.closest('a[href]')?.getAttribute('target') === '_blank'
 }

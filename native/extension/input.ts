@@ -10,7 +10,7 @@ const AIM_TRIES = 8
 const CONTROL = 2
 const META = 4
 
-interface Point {
+export interface Point {
   x: number
   y: number
 }
@@ -79,17 +79,20 @@ async function assertFocusInScope(visit: TabStep): Promise<Frame> {
   return frames[0]
 }
 
-/** A point at which the element itself is on top. One that is still sliding in gets a moment. */
-async function findClickPoint(node: PageNode): Promise<Point> {
+/**
+ * A point at which the element itself is on top. One that is still sliding in gets a moment.
+ * @param accepts Judges what is on top there, if something else of the element's frame may be.
+ */
+export async function findClickPoint(node: PageNode, accepts = takesClickOn): Promise<Point> {
   for (let tries = 0; tries < AIM_TRIES; tries++) {
-    const point = await pointOn(node).catch(() => null)
+    const point = await pointOn(node, accepts).catch(() => null)
     if (point) return point
     await pause(100)
   }
   throw new Failure('conflict', 'That element is hidden, or something covers it. Take a new snapshot.')
 }
 
-async function pointOn(node: PageNode): Promise<Point | null> {
+async function pointOn(node: PageNode, accepts: typeof takesClickOn): Promise<Point | null> {
   const { frame, backendNodeId } = node
   const { session } = frame
   await command(session, 'DOM.scrollIntoViewIfNeeded', { backendNodeId })
@@ -107,7 +110,7 @@ async function pointOn(node: PageNode): Promise<Point | null> {
     })
     if (
       hit.frameId === frame.id &&
-      (await onNodes(node, takesClickOn, { frame, backendNodeId: hit.backendNodeId }))
+      (await onNodes(node, accepts, { frame, backendNodeId: hit.backendNodeId }))
     )
       return { x, y }
   }

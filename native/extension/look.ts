@@ -36,10 +36,12 @@ export async function look(
   const image = step.do === 'screenshot' ? await screenshot(visit, snapshot) : undefined
   const notes = [...tab.notes]
   tab.notes.clear()
+  if (tab.pdf !== frames[0].url) tab.lastRead = frames[0].url
   if (frames[0].hasFailed) notes.push('The page did not load.')
   else if (tab.loading.size > 0) notes.push('The page is still loading.')
   return {
     url: frames[0].url,
+    document: frames[0].loaderId,
     title,
     frames: frames.filter(({ isOpen }) => isOpen).map(({ url }) => url),
     lines,

@@ -3,6 +3,7 @@ import { type AxNode, command, type Session } from './devtools.ts'
 import { type Frame, framesOf, onNode, ownerOf, type PageNode } from './frames.ts'
 import { isPasswordField } from './in-page.ts'
 import { isField, outline } from './outline.ts'
+import { type PointerUses, pointerUsesIn } from './pointer-uses.ts'
 import type { Tab } from './tab.ts'
 
 /** The host takes messages of 16 MiB. */
@@ -21,7 +22,7 @@ export async function takeSnapshot(tab: Tab): Promise<Snapshot | null> {
   const frames = await framesOf(tab)
   const snapshot: Snapshot = { frames, title: '', lines: [], secrets: [] }
   if (!frames[0].isOpen || frames[0].hasFailed) return snapshot
-  const clickable = new Map<Session, Promise<Set<number>>>()
+  const pointerUses = new Map<Session, Promise<PointerUses>>()
 
   async function read(frame: Frame): Promise<string[]> {
     if (!frame.isOpen) return [`(not granted: ${URL.parse(frame.url)?.origin ?? 'unknown'})`]
@@ -29,17 +30,18 @@ export async function takeSnapshot(tab: Tab): Promise<Snapshot | null> {
     const { session, id: frameId, loaderId, url } = frame
     const { nodes } = await command<{ nodes: AxNode[] }>(session, 'Accessibility.getFullAXTree', { frameId })
     if (!frame.parent) snapshot.title = nodes[0]?.name?.value.slice(0, 300) ?? ''
+    const uses =
+      pointerUses.get(session) ?? pointerUsesIn({ frame, backendNodeId: nodes[0]?.backendDOMNodeId ?? 0 })
+    pointerUses.set(session, uses)
+    const useOf = await uses
     const inner = new Map<number | undefined, string[]>()
     for (const child of frames.filter(({ parent }) => parent === frame))
       inner.set((await ownerOf(child, frame)).backendNodeId, await read(child))
     const secrets = await passwordFields(tab, frame, nodes)
     for (const node of secrets) snapshot.secrets.push({ frame, backendNodeId: node.backendDOMNodeId ?? 0 })
-    if (!clickable.has(session)) clickable.set(session, clickableIn(session))
-    const listening = await clickable.get(session)
     return outline(nodes, {
       isSecret: (node) => secrets.has(node),
-      isClickable: (node) =>
-        node.role?.value !== 'LabelText' && listening?.has(node.backendDOMNodeId ?? 0) === true,
+      useOf: (node) => (node.role?.value === 'LabelText' ? undefined : useOf.get(node.backendDOMNodeId ?? 0)),
       frameIn: (node) => inner.get(node.backendDOMNodeId),
       refOf: (node, label) => {
         const backendNodeId = node.backendDOMNodeId ?? 0
@@ -103,19 +105,4 @@ function blankNamesFrom(secrets: ReadonlySet<AxNode>, nodes: readonly AxNode[]):
     )
     if (isTainted) node.name = undefined
   }
-}
-
-interface DomSnapshot {
-  documents: { nodes: { backendNodeId: number[]; isClickable?: { index: number[] } } }[]
-}
-
-async function clickableIn(session: Session): Promise<Set<number>> {
-  const { documents } = await command<DomSnapshot>(session, 'DOMSnapshot.captureSnapshot', {
-    computedStyles: [],
-  })
-  return new Set(
-    documents.flatMap(
-      ({ nodes }) => nodes.isClickable?.index.map((index) => nodes.backendNodeId[index] ?? 0) ?? [],
-    ),
-  )
 }

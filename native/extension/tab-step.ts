@@ -1,12 +1,14 @@
 // One step in one tab. The scope is checked against the documents as they are, before each act and each read.
-import type { Orders, OutOfScope, PageState } from '../../main/features/browser/protocol.ts'
+import type { BrowserStep, Orders, OutOfScope, PageState } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { command, pause } from './devtools.ts'
 import { type Frame, framesOf, onNode, type PageNode } from './frames.ts'
 import { isInPage } from './in-page.ts'
+import { blankCookies } from './logged-cookies.ts'
 import { look } from './look.ts'
 import { take } from './steps.ts'
 import type { Tab } from './tab.ts'
+import { assertNoPdf, leaveUnreadable, whyUnreadable } from './unreadable.ts'
 
 const POLL_MS = 25
 
@@ -91,10 +93,10 @@ export function visit(
     const ended = new AbortController()
     const visit = new TabStep(tab, order.until, AbortSignal.any([request.signal, ended.signal]))
     try {
-      return await carryOut(visit, order, request)
-    } catch (error) {
-      if (error instanceof Interrupted) return await interruption(visit)
-      throw error
+      const state = await carryOut(visit, order, request).catch((error: unknown) =>
+        error instanceof Interrupted ? interruption(visit) : unreadablePage(visit, order.step, error),
+      )
+      return 'left' in state ? state : { ...state, logged: tab.log.countNew() }
     } finally {
       ended.abort()
     }
@@ -107,10 +109,12 @@ async function carryOut(
   request: StepRequest,
 ): Promise<PageState> {
   const { tab } = visit
-  const { step } = order
   request.signal.throwIfAborted()
+  const step = await leaveUnreadable(tab, order.step)
   if (step.do === 'navigate') await tab.guard.drop()
   else if (!tab.covers(await tab.address())) throw new Interrupted()
+  if (step.do === 'logs') return readLog(tab)
+  await assertNoPdf(tab)
   await tab.attach()
   await tab.guard.resume()
   if (step.do === 'accept' || step.do === 'dismiss') await answerDialog(visit, step)
@@ -118,16 +122,45 @@ async function carryOut(
     throw new Failure('conflict', 'The page shows a dialog. Answer it first, with accept or dismiss.')
 
   const work = async (): Promise<PageState> => {
-    const download = await take(visit, step, request.chunks)
+    const gained = await take(visit, step, request.chunks)
     if (step.do !== 'look' && step.do !== 'screenshot') visit.hasActed = true
-    return { ...(await look(visit, order)), download }
+    const state = await look(visit, order)
+    await assertNoPdf(tab)
+    return { ...state, ...gained }
   }
   // A page answers nothing while it shows a dialog or its navigation is held.
   const stopped = async (): Promise<never> => {
-    while (!(await visit.until(() => tab.dialog ?? tab.guard.pausedOn))) await pause(POLL_MS)
+    while (!(await visit.until(async () => tab.dialog ?? tab.guard.pausedOn ?? assertNoPdf(tab))))
+      await pause(POLL_MS)
     throw new Interrupted()
   }
   return Promise.race([stopped(), work()])
+}
+
+/** It asks nothing of the page, which may hang or show a dialog. */
+async function readLog(tab: Tab): Promise<PageState> {
+  // A tab that cannot be attached to still has what was logged before.
+  await tab
+    .attach()
+    .then(() => blankCookies(tab))
+    .catch(() => {})
+  const { sources, ...log } = tab.log.read()
+  return { url: await tab.address(), title: '', frames: sources, lines: [], notes: [], log }
+}
+
+/** Says why the browser has sent the debugger away, if that is what the error comes from. */
+async function unreadablePage(
+  visit: TabStep,
+  step: BrowserStep,
+  error: unknown,
+): Promise<PageState | OutOfScope> {
+  const { tab, hasActed } = visit
+  const why = await whyUnreadable(tab, error)
+  if (!why) throw error
+  const url = await tab.address()
+  if (!tab.covers(url)) return { left: url, isDone: hasActed }
+  if (!hasActed && step.do !== 'look') throw new Failure('unavailable', why)
+  return { url, title: '', frames: [], lines: [], notes: [why] }
 }
 
 async function answerDialog(visit: TabStep, step: { do: string; text?: string }): Promise<void> {

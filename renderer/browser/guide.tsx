@@ -16,7 +16,7 @@ export function BrowserSection(): ReactNode {
   return (
     <Section
       title="Personal browser"
-      description="Lets clients work in your signed-in Chrome, Chromium, Brave, Edge or Vivaldi, on the sites that you grant. They never get cookies or what password fields hold."
+      description="Lets clients work in your signed-in Chrome, Chromium, Brave, Edge or Vivaldi, on the sites that you grant. There they cannot run scripts, or read cookies or password fields."
       actions={
         profiles.length > 0 && (
           <>

@@ -18,10 +18,15 @@ function take(answer, permit = async () => ({})) {
   return new BrowserSession(sites, handle, sites.actionOn(HOME), context).take({ do: 'click', ref: 'e1' })
 }
 
-test('what was read from a page, a frame or a download outside the sites is not passed on', async () => {
+test('what was read from a page, a frame, a download or a log outside the sites is not passed on', async () => {
   const url = 'https://bank.test/'
   await expect(take(SEEN)).resolves.toBe(SEEN)
-  for (const foreign of [{ url }, { frames: [HOME, url] }, { download: { url } }])
+  for (const foreign of [
+    { url },
+    { frames: [HOME, url] },
+    { download: { url } },
+    { log: { entries: [{ page: url }] } },
+  ])
     await expect(take({ ...SEEN, ...foreign })).rejects.toMatchObject({ code: 'denied' })
 })
 

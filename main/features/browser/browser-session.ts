@@ -36,6 +36,18 @@ export class BrowserSession {
     this.#note(plan, context.decision)
   }
 
+  get clientId(): string {
+    return this.#context.client.id
+  }
+
+  /** Begins a further step of the call, which the gate decides unless the client has its address. */
+  async moveTo(action: SiteAction, summary: string): Promise<void> {
+    const { kind, url, patterns, isOwn, hasLeft, ownPorts } = action
+    if (url === null || !this.covers(url))
+      await this.#permit({ kind, url, patterns, isOwn, hasLeft, ownPorts }, summary)
+    this.#places = url === null ? [] : [url]
+  }
+
   /** Asks for a further address that the step will touch, unless the client has it. */
   async include(url: string): Promise<void> {
     if (!this.covers(url)) await this.#permit(this.#sites.actionOn(url), `use your browser on ${siteOf(url)}`)
@@ -56,14 +68,15 @@ export class BrowserSession {
           'The tab keeps moving between sites. Call browser_tabs to see where it is.',
         )
       await this.#follow(left)
-      if (!isDone && step.do !== 'look')
+      if (!isDone && step.do !== 'look' && step.do !== 'logs')
         throw new Failure(
           'conflict',
           `The tab went to ${siteOf(left)} first, so nothing was done. Take a snapshot.`,
         )
-      answer = await this.#order({ do: 'look' }, { ...options, bytes: undefined })
+      answer = await this.#order(step.do === 'logs' ? step : { do: 'look' }, { ...options, bytes: undefined })
     }
-    const read = [answer.url, ...answer.frames, ...(answer.download ? [answer.download.url] : [])]
+    const logged = answer.log?.entries.map(({ page }) => page) ?? []
+    const read = [answer.url, ...answer.frames, ...logged, ...(answer.download ? [answer.download.url] : [])]
     if (!read.every((url) => this.covers(url))) throw endedFailure()
     this.#context.noteOutcome({ url: bareAddress(answer.url) })
     answer.notes.push(...(this.#sites.takeNotes?.() ?? []))

@@ -1,52 +1,164 @@
-// What a client is told of a page.
+// What a client is told of a page: the outcome of its call, and then the page or what has changed in it.
 import type { CallToolResult } from '@modelcontextprotocol/server'
+import { LRUCache } from 'lru-cache'
 import { reply } from '../../core/gate/tool.ts'
-import { type TabHandle, tabIdOf } from './profiles.ts'
+import { Failure } from '../../model/failure.ts'
+import type { BrowserSession } from './browser-session.ts'
+import { tabIdOf } from './profiles.ts'
 import type { PageState } from './protocol.ts'
+import { changesBetween } from './snapshot-changes.ts'
+import { elementIn, search } from './snapshot-parts.ts'
 
-const MOST_CHARS = 20_000
+export const MOST_CHARS = 20_000
 const LONGEST_URL = 2000
+const MOST_KEPT_CHARS = 8_000_000
+const MOST_KEPT_PAGES = 100
 
-interface Extras {
+/** Which part of the page a call asks for. */
+export interface PageView {
   /** The first line to show, from 1. */
   offset?: number
-  /** What the call did besides, in words and as fields. */
+  ref?: string
+  find?: string
+  /** Where the changes stand for the whole snapshot. */
+  changesIn?: 'text' | 'both'
+}
+
+interface Extras extends PageView {
+  /** What the call did, in words. */
+  outcome?: string
+  /** The same for a call whose `notes` hold it. */
   said?: string
+  /** What its scripts gave. */
+  values?: readonly string[]
   fields?: Record<string, unknown>
 }
 
-export function pageReply(
-  handle: TabHandle,
-  seen: PageState,
-  { offset = 1, said, fields }: Extras = {},
-): CallToolResult {
-  const { title, lines, isFound } = seen
-  const url = seen.url.slice(0, LONGEST_URL)
-  let end = offset - 1
-  for (let size = 0; end < lines.length && size < MOST_CHARS; end++) size += (lines[end]?.length ?? 0) + 1
-  const snapshot = lines.slice(offset - 1, end).join('\n')
-  const next = end < lines.length ? end + 1 : undefined
-  const popups = (seen.popups ?? []).map((tab) => tabIdOf({ ...handle, tab }))
-  const notes = [
-    said,
-    ...seen.notes,
-    ...popups.map((id) => `The page opened ${id}.`),
-    isFound === false && 'The text that you waited for has not come.',
-    next && `The page goes on. Continue with browser_snapshot and offset ${next}.`,
-  ].filter(Boolean)
-  const id = tabIdOf(handle)
-  return reply(
-    [`${id} ${JSON.stringify(title)} ${url}`, snapshot, ...notes.map((note) => `[${note}]`)].join('\n'),
-    {
+type ToldPage = Pick<PageState, 'document' | 'frames' | 'lines'>
+
+export class PageReplies {
+  /** The page as each client last learned it, by client and tab. */
+  readonly #told = new LRUCache<string, ToldPage>({
+    max: MOST_KEPT_PAGES,
+    maxSize: MOST_KEPT_CHARS,
+    sizeCalculation: ({ lines }) => lines.reduce((size, line) => size + line.length, 1),
+  })
+
+  reply(session: BrowserSession, seen: PageState, extras: Extras = {}): CallToolResult {
+    const { offset = 1, changesIn, outcome, said, values = [], fields } = extras
+    const { title, isFound } = seen
+    const id = tabIdOf(session.handle)
+    const url = seen.url.slice(0, LONGEST_URL)
+    const { lines, matches } = partOf(seen, extras)
+    const isWhole = lines === seen.lines && offset === 1
+    // After a search in a new document, later changes count from that moment.
+    if (!isWhole && this.#told.get(keyOf(session))?.document !== seen.document)
+      this.#changes(session, seen, {})
+    const changes = isWhole ? this.#changes(session, seen, extras) : undefined
+    const hasSnapshot = changes === undefined || changesIn === 'text'
+    const { snapshot, next } = pageOf(lines, offset)
+    const logs = countLogs(seen)
+    const notes = [
+      said,
+      ...notesOn(session, seen),
+      logs.note,
+      matches !== undefined && `Matching lines: ${matches}.`,
+    ].filter((note): note is string => Boolean(note))
+    const goesOn =
+      hasSnapshot && next ? [`The page goes on. Continue with browser_snapshot and offset ${next}.`] : []
+    const text = [
+      outcome,
+      ...values.map((value) => `Value: ${value}`),
+      ...notes.slice(0, said ? 1 : 0).map(inBrackets),
+      `${id} ${JSON.stringify(title)} ${url}`,
+      ...notes.slice(said ? 1 : 0).map(inBrackets),
+      ...(changes === undefined ? [snapshot, ...goesOn.map(inBrackets)] : [changes]),
+    ]
+    const opened = popupsOf(session, seen)
+    return reply(text.filter(Boolean).join('\n'), {
+      ...(outcome && { outcome }),
+      ...(values.length > 0 && { values }),
       tab_id: id,
       url,
       title,
-      snapshot,
-      ...(notes.length > 0 && { notes }),
-      ...(popups.length > 0 && { opened: popups }),
+      ...(notes.length + goesOn.length > 0 && { notes: [...notes, ...goesOn] }),
+      ...(logs.count > 0 && { new_logs: logs.count }),
+      ...(changes !== undefined && { changes }),
+      ...(hasSnapshot && { snapshot }),
+      ...(opened.length > 0 && { opened }),
       ...(isFound !== undefined && { found: isFound }),
-      ...(next && { next_offset: next }),
+      ...(hasSnapshot && next && { next_offset: next }),
       ...fields,
-    },
-  )
+    })
+  }
+
+  /** Takes this page as told. Gives its changes if they are wanted, and shorter than the page. */
+  #changes(
+    session: BrowserSession,
+    { document, frames, lines }: PageState,
+    view: PageView,
+  ): string | undefined {
+    if (document === undefined) return undefined
+    const key = keyOf(session)
+    const before = this.#told.get(key)
+    this.#told.set(key, { document, frames, lines })
+    // Lines that have gone are quoted, which must not show a frame whose grant has ended.
+    if (
+      !view.changesIn ||
+      before?.document !== document ||
+      !before.frames.every((url) => session.covers(url))
+    )
+      return undefined
+    const changes = changesBetween(before.lines, lines)?.join('\n')
+    if (changes === undefined || changes.length > Math.min(MOST_CHARS, lines.join('\n').length))
+      return undefined
+    return changes ? `Changes:\n${changes}` : 'Nothing changed on the page.'
+  }
+}
+
+/** What happened besides, which the extension tells only once. */
+export function notesOn(session: BrowserSession, seen: PageState): string[] {
+  return [
+    ...seen.notes,
+    ...popupsOf(session, seen).map((id) => `The page opened ${id}.`),
+    ...(seen.isFound === false ? ['The text that you waited for has not come.'] : []),
+  ]
+}
+
+export function countLogs({ logged: { errors, others } = { errors: 0, others: 0 } }: PageState): {
+  count: number
+  note?: string
+} {
+  const count = errors + others
+  const kind = errors === 0 ? 'no error' : `${errors} of them ${errors === 1 ? 'an error' : 'errors'}`
+  return { count, note: count > 0 ? `browser_logs has ${count} new, ${kind}.` : undefined }
+}
+
+function keyOf({ clientId, handle }: BrowserSession): string {
+  return `${clientId} ${tabIdOf(handle)}`
+}
+
+function popupsOf({ handle }: BrowserSession, { popups = [] }: PageState): string[] {
+  return popups.map((tab) => tabIdOf({ ...handle, tab }))
+}
+
+function partOf(
+  { document, lines }: PageState,
+  { ref, find }: PageView,
+): { lines: string[]; matches?: number } {
+  // A dialog is shown whatever was asked for.
+  if (document === undefined) return { lines }
+  const within = ref === undefined ? lines : elementIn(lines, ref)
+  if (!within) throw new Failure('not_found', `The page has no element ${ref} now. Take a new snapshot.`)
+  return find === undefined ? { lines: within } : search(within, find)
+}
+
+function pageOf(lines: readonly string[], offset: number): { snapshot: string; next?: number } {
+  let end = offset - 1
+  for (let size = 0; end < lines.length && size < MOST_CHARS; end++) size += (lines[end]?.length ?? 0) + 1
+  return { snapshot: lines.slice(offset - 1, end).join('\n'), next: end < lines.length ? end + 1 : undefined }
+}
+
+function inBrackets(note: string): string {
+  return `[${note}]`
 }

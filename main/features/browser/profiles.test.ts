@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest'
+import { Notices } from '../../core/health/notices.ts'
 import { Signal } from '../../lib/signal.ts'
 import { Profiles } from './profiles.ts'
 import { PROTOCOL_VERSION } from './protocol.ts'
@@ -37,4 +38,19 @@ test.each([
   const { grants, onMessage } = await connect(pairedAt)
   onMessage({ type: 'stopped' })
   expect(grants.revokeAll).toHaveBeenCalledTimes(times)
+})
+
+test('an extension from another release gets no orders, and the user and clients are told to reload it', () => {
+  const clients = { changed: new Signal(), removed: new Signal(), meet: vi.fn() }
+  const core = { clients, notices: new Notices(), killSwitch: { changed: new Signal() } }
+  const profiles = new Profiles(core, { changed: new Signal() })
+  const link = { send: vi.fn(), close: vi.fn() }
+  const { onMessage, onClose } = profiles.accept({}, link)
+  onMessage({ type: 'hello', version: 1, name: 'Profile' })
+  expect(link.send.mock.calls).toEqual([[{ type: 'status', status: 'outdated' }]])
+  expect(clients.meet).not.toHaveBeenCalled()
+  expect(core.notices.list()).toMatchObject([{ title: 'Reload the browser extension' }])
+  expect(() => profiles.latest).toThrow('press Reload')
+  onClose()
+  expect(core.notices.list()).toEqual([])
 })

@@ -10,7 +10,10 @@ import { goneFailure, Profile } from './profile.ts'
 import { PROTOCOL_VERSION } from './protocol.ts'
 import type { Sites } from './sites.ts'
 
-type Parts = Needs<'clients' | 'grants' | 'killSwitch'>
+type Parts = Needs<'clients' | 'grants' | 'killSwitch' | 'notices'>
+
+const OUTDATED_NOTICE = 'browser-outdated'
+const RELOAD = 'open chrome://extensions and press Reload on Drawbridge'
 
 export interface TabHandle {
   profile: Profile
@@ -23,6 +26,8 @@ export class Profiles {
   readonly #sites: Sites
   /** Each connection that has said hello, with its way to stop counting as present once it is paired. */
   readonly #connected = new Map<Profile, (() => void) | null>()
+  /** The connections of extensions from another release. */
+  readonly #outdated = new Set<LineLink>()
 
   constructor(core: Parts, sites: Sites) {
     this.#core = core
@@ -42,10 +47,19 @@ export class Profiles {
     return [...this.#connected].flatMap(([profile, leave]) => (leave ? [profile] : []))
   }
 
+  /** What a client is told while no profile is paired and connected. */
+  whyNone(): Failure {
+    if (this.#outdated.size === 0) return goneFailure()
+    return new Failure(
+      'unavailable',
+      `The browser's extension is from another release of Drawbridge. Ask the user to ${RELOAD}.`,
+    )
+  }
+
   /** Where new tabs open: the profile that connected last. */
   get latest(): Profile {
     const profile = this.paired.at(-1)
-    if (!profile) throw goneFailure()
+    if (!profile) throw this.whyNone()
     return profile
   }
 
@@ -73,14 +87,28 @@ export class Profiles {
         if (message?.type === 'stopped' && profile) this.#stopAgents(profile)
         else if (message && 'id' in message && profile) profile.hear(message)
         else if (message?.type !== 'hello' || state !== 'new') link.close()
-        else if (message.version !== PROTOCOL_VERSION) link.send({ type: 'status', status: 'outdated' })
+        else if (message.version !== PROTOCOL_VERSION) this.#turnAway(link)
         else greet(message.name).catch(() => link.close())
       },
       onClose: () => {
         state = 'closed'
+        if (this.#outdated.delete(link) && this.#outdated.size === 0)
+          this.#core.notices.dismiss(OUTDATED_NOTICE)
         this.#closeAll((one) => one === profile)
       },
     }
+  }
+
+  #turnAway(link: LineLink): void {
+    link.send({ type: 'status', status: 'outdated' })
+    if (this.#outdated.size === 0)
+      this.#core.notices.show({
+        id: OUTDATED_NOTICE,
+        tone: 'warning',
+        title: 'Reload the browser extension',
+        lines: [`It is from another release of Drawbridge. To let clients use the browser again, ${RELOAD}.`],
+      })
+    this.#outdated.add(link)
   }
 
   #stopAgents(profile: Profile): void {

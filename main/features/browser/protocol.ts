@@ -3,10 +3,15 @@
 import type { SiteScope } from '../../core/permissions/site-pattern.ts'
 import type { FailureCode } from '../../model/failure.ts'
 
-export const PROTOCOL_VERSION = 1
+/** An extension that speaks another version gets no orders, and the user is told to reload it. */
+export const PROTOCOL_VERSION = 2
 export const HOST_NAME = 'app.drawbridge.browser'
 /** Follows from the public key in the extension's manifest. */
 export const EXTENSION_ID = 'jfbgnlofamkdfcnneabhmgebkombhlgc'
+
+/** The `version_name` in the manifest of the separate browser's copy of the extension. Only that copy runs scripts. */
+export const SEPARATE_COPY = 'separate browser'
+export const LONGEST_VALUE = 20_000
 
 export interface ClientScope extends SiteScope {
   /** The part of `allow` that grants give. Only that reaches the user's own tabs. */
@@ -15,12 +20,16 @@ export interface ClientScope extends SiteScope {
 
 /** One thing to do in a tab. */
 export type BrowserStep =
-  | { do: 'look' | 'back' | 'dismiss' }
+  | { do: 'look' | 'back' | 'reload' | 'dismiss' | 'logs' }
   | { do: 'navigate'; url: string }
   | { do: 'click' | 'hover'; ref: string }
   | { do: 'fill'; ref: string; text: string }
   | { do: 'press'; ref?: string; key: Key }
   | { do: 'accept'; text?: string }
+  /** Onto the element `to`, or else onto the one that shows `text`. */
+  | { do: 'drag'; ref: string; to?: string; text?: string }
+  | { do: 'resize'; width: number; height: number }
+  | { do: 'evaluate'; text: string }
   /** The bytes have gone ahead in `chunk` messages. */
   | { do: 'upload'; ref: string; name: string; type: string }
   | { do: 'download'; ref?: string; url?: string }
@@ -50,8 +59,23 @@ export interface Place {
   element?: { url: string; label: string; isSecret: boolean }
 }
 
+export const LOG_KINDS = ['uncaught', 'request', 'error', 'warning', 'log'] as const
+
+export interface LogEntry {
+  kind: (typeof LOG_KINDS)[number]
+  text: string
+  /** The address of the frame that it came from. */
+  page: string
+  /** How often it came in a row. */
+  times: number
+  /** Whether it has come since the log was last read. */
+  isNew: boolean
+}
+
 export interface PageState {
   url: string
+  /** Changes when the tab loads another document. Absent if the page could not be read, as behind a dialog. */
+  document?: string
   title: string
   /** The addresses of the frames that the rest was read from. */
   frames: string[]
@@ -64,6 +88,11 @@ export interface PageState {
   /** A JPEG, in base64. */
   image?: string
   download?: { id: number; path: string; url: string }
+  /** What a script gave, as JSON where it has such a form. */
+  value?: string
+  /** How much the log has gained since the last step. */
+  logged?: { errors: number; others: number }
+  log?: { entries: LogEntry[]; dropped: number }
 }
 
 /** The tab is at, or paused on its way to, an address outside the scope. */

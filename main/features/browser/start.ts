@@ -6,31 +6,35 @@ import type { Bridge } from '../../model/bridge.ts'
 import type { Client } from '../../model/client.ts'
 import { messageOf } from '../../model/failure.ts'
 import { findBrowsers, hostManifest, installHost, manifestFor, removeHost } from './host-manifest.ts'
-import { goneFailure } from './profile.ts'
+import { PageReplies } from './page-reply.ts'
 import { Profiles } from './profiles.ts'
 import { SeparateBrowsers, type SeparateParts } from './separate/separate-browsers.ts'
 import { Sites } from './sites.ts'
 import { actTool } from './tools/act.ts'
 import { fileTool } from './tools/file.ts'
+import { logsTool } from './tools/logs.ts'
 import { screenshotTool, snapshotTool } from './tools/look.ts'
 import { closeTool, openTool, tabsTool } from './tools/tabs.ts'
 
-type Parts = SeparateParts & Needs<'view' | 'health' | 'tools'>
+type Parts = SeparateParts & Needs<'view' | 'health' | 'notices' | 'tools'>
 
-const TOOLS = [openTool, tabsTool, snapshotTool, actTool, fileTool, screenshotTool, closeTool]
+const TOOLS = [openTool, tabsTool, snapshotTool, actTool, logsTool, fileTool, screenshotTool, closeTool]
 
 export function startBrowser(core: Parts, bridge: Bridge, files: NewFiles): void {
   const { paths, tools, health } = core
   const sites = new Sites(core)
   const profiles = new Profiles(core, sites)
   const separate = new SeparateBrowsers(core, bridge, sites)
+  const pages = new PageReplies()
   const offeredTo = (client: Client): boolean => profiles.paired.length > 0 || separate.isAvailableTo(client)
   tools.set(
     'browser',
     TOOLS.map((tool) => ({
-      ...tool({ profiles, sites, separate, files }),
+      ...tool({ profiles, sites, separate, files, pages }),
       offeredTo,
-      whyNotOffered: goneFailure().message,
+      get whyNotOffered(): string {
+        return profiles.whyNone().message
+      },
     })),
   )
   profiles.changed.on(() => tools.changed.emit())

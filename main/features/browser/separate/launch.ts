@@ -1,11 +1,11 @@
 // Starts the machine's Chromium with no window and an empty profile, in a sandbox of the client's that holds no
 // allowed folder and shares nothing with its commands. The sandbox is the guard. The flags only keep it quiet.
-import { copyFileSync, existsSync, writeFileSync } from 'node:fs'
+import { copyFileSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { makePrivateFolder, type Paths } from '../../../core/host/paths.ts'
 import type { SpawnOrder } from '../../../core/processes/processes.ts'
 import { hostManifest } from '../host-manifest.ts'
-import { HOST_NAME } from '../protocol.ts'
+import { HOST_NAME, SEPARATE_COPY } from '../protocol.ts'
 
 /** What connections and the kill switch's report call it. */
 export const BROWSER_LABEL = 'the separate browser'
@@ -20,6 +20,8 @@ const PROGRAMS = [
 ]
 const LINK_INSIDE = '/run/browser'
 const EXTENSION_INSIDE = '/run/browser-extension'
+const EXTENSION_COPY = 'extension'
+const MANIFEST = 'manifest.json'
 /** In the sandbox's /tmp, which is in memory and ends with it. */
 const PROFILE = '/tmp/profile'
 /** Where the relay looks for the app, below its HOME. */
@@ -68,8 +70,9 @@ export function findProgram({ platform }: Pick<Paths, 'platform'>): string | und
 }
 
 /** Fills the folder through which the extension reaches main, and gives the socket to serve there. */
-export function furnishLink(folder: string, paths: Pick<Paths, 'native'>): string {
+export function furnishLink(folder: string, paths: Pick<Paths, 'native' | 'extension'>): string {
   makePrivateFolder(join(folder, SOCKET_FOLDER))
+  copyExtension(paths.extension, join(folder, EXTENSION_COPY))
   copyFileSync(join(paths.native, 'relay'), join(folder, 'relay'))
   const host = `#!/bin/sh\nHOME=${LINK_INSIDE} exec ${LINK_INSIDE}/relay browser\n`
   writeFileSync(join(folder, 'host'), host, { mode: 0o700 })
@@ -77,7 +80,16 @@ export function furnishLink(folder: string, paths: Pick<Paths, 'native'>): strin
   return join(folder, SOCKET_FOLDER, 'browser.sock')
 }
 
-export function spawnOrderFor(owner: string, program: string, link: string, extension: string): SpawnOrder {
+/** The copy's manifest tells the extension that it is not in the user's browser. */
+function copyExtension(from: string, to: string): void {
+  // The folder is made first, or it would get the mode of an installed one, which may be read-only.
+  makePrivateFolder(to)
+  cpSync(from, to, { recursive: true, filter: (path) => path !== join(from, MANIFEST) })
+  const manifest: object = JSON.parse(readFileSync(join(from, MANIFEST), 'utf8'))
+  writeFileSync(join(to, MANIFEST), JSON.stringify({ ...manifest, version_name: SEPARATE_COPY }))
+}
+
+export function spawnOrderFor(owner: string, program: string, link: string): SpawnOrder {
   return {
     owner,
     confinement: {
@@ -90,7 +102,7 @@ export function spawnOrderFor(owner: string, program: string, link: string, exte
       endsWithCommand: true,
       mounts: [
         { source: link, target: LINK_INSIDE, access: 'read' },
-        { source: extension, target: EXTENSION_INSIDE, access: 'read' },
+        { source: join(link, EXTENSION_COPY), target: EXTENSION_INSIDE, access: 'read' },
       ],
     },
     argv: ['/bin/sh', '-c', START, 'sh', program, ...FLAGS],

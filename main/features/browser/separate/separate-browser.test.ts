@@ -10,6 +10,7 @@ const MINUTE = 60_000
 test('the browser is killed 15 minutes after its last use', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'browser-'))
   writeFileSync(join(folder, 'relay'), '')
+  const extension = join(import.meta.dirname, '../../../../native/extension')
   vi.useFakeTimers()
   onTestFinished(() => {
     vi.useRealTimers()
@@ -17,7 +18,7 @@ test('the browser is killed 15 minutes after its last use', async () => {
   })
   const child = { pipes: [], exited: new Promise(() => {}), kill: vi.fn(async () => true) }
   const core = {
-    paths: { cache: folder, native: folder },
+    paths: { cache: folder, native: folder, extension },
     processes: { spawn: async () => child, ownerOf: () => 'a' },
     network: { failed: new Signal() },
     connections: { restrict: () => () => {} },

@@ -82,7 +82,7 @@ export class SeparateBrowser {
     )
     cleanUp.defer(await bridge.serveLines(furnishLink(link, paths), async (...from) => this.#accept(...from)))
 
-    const child = await processes.spawn(spawnOrderFor(owner, program, link, paths.extension))
+    const child = await processes.spawn(spawnOrderFor(owner, program, link))
     const kill = (): void => void child.kill().catch(logged('Stopping the separate browser'))
     if (this.hasEnded) kill()
     this.#ending.signal.addEventListener('abort', kill)

@@ -13,7 +13,7 @@ import { readAt } from '../../../lib/disk/bytes.ts'
 import { openFile, statOf } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { BrowserSession } from '../browser-session.ts'
-import { pageReply } from '../page-reply.ts'
+import type { PageView } from '../page-reply.ts'
 import {
   beginSession,
   type Parts,
@@ -33,12 +33,14 @@ const input = z.strictObject({
   path: pathInput,
   ref: refInput.optional(),
   url: urlInput.optional(),
+  changes_only: z.boolean().optional(),
 })
 
 interface FilePlan extends TabPlan {
   touch: Touch
   ref?: string
   source?: string
+  view: PageView
 }
 
 export function fileTool(parts: Parts): Tool {
@@ -52,14 +54,17 @@ export function fileTool(parts: Parts): Tool {
 
   async function upload(
     session: BrowserSession,
-    { touch: { path }, ref = '' }: FilePlan,
+    { touch: { path }, ref = '', view }: FilePlan,
   ): Promise<CallToolResult> {
     const bytes = await readUpload(path)
     const name = basename(path)
     // Its table is large, and most runs of the app upload nothing.
     const { lookup } = await import('mime-types')
     const seen = await session.take({ do: 'upload', ref, name, type: lookup(name) || '' }, { bytes })
-    return pageReply(session.handle, seen, { said: `Gave the page ${name} (${sizeInWords(bytes.length)}).` })
+    return parts.pages.reply(session, seen, {
+      ...view,
+      said: `Gave the page ${name} (${sizeInWords(bytes.length)}).`,
+    })
   }
 
   async function download(
@@ -67,7 +72,7 @@ export function fileTool(parts: Parts): Tool {
     plan: FilePlan,
     context: RunContext,
   ): Promise<CallToolResult> {
-    const { touch, ref, source } = plan
+    const { touch, ref, source, view } = plan
     const name = sightOf(context).forClient(touch.path)
     const assertFree = (): void => {
       if (statOf(touch.path)) throw new Failure('conflict', `${name} already exists. Give a new file's name.`)
@@ -79,7 +84,7 @@ export function fileTool(parts: Parts): Tool {
     if (!seen.download) {
       const said = 'Nothing was downloaded.'
       context.noteOutcome({ error: said })
-      return pageReply(session.handle, seen, { said })
+      return parts.pages.reply(session, seen, { ...view, said })
     }
     try {
       using file = openFile(realpathSync(seen.download.path))
@@ -87,7 +92,7 @@ export function fileTool(parts: Parts): Tool {
       if (file.stats.ctimeMs < began - 2000) throw new Failure('conflict', 'The browser gave an older file.')
       const id = await parts.files.save(file, touch, context, assertFree)
       const said = `Saved ${name} (${sizeInWords(file.size)}). change_id: ${id}`
-      return pageReply(session.handle, seen, { said, fields: { change_id: id, size: file.size } })
+      return parts.pages.reply(session, seen, { ...view, said, fields: { change_id: id, size: file.size } })
     } finally {
       await session.handle.profile
         .order(context.client.id, 'discard', { download: seen.download.id })
@@ -100,7 +105,7 @@ export function fileTool(parts: Parts): Tool {
     description: 'Upload path to the input or button ref, or download from ref or url to the new file path.',
     input,
     annotations: {},
-    async plan({ tab_id, action, path, ref, url }, context): Promise<FilePlan> {
+    async plan({ tab_id, action, path, ref, url, changes_only }, context): Promise<FilePlan> {
       if (action === 'upload') required(ref, 'ref', action)
       if ((ref === undefined) === (url === undefined))
         throw new Failure('invalid_input', 'Give either "ref" or "url".')
@@ -109,7 +114,13 @@ export function fileTool(parts: Parts): Tool {
       // Main would open whatever path that browser names, and it runs the client's own code.
       if (action === 'download' && plan.ownPorts)
         throw new Failure('denied', 'The separate browser keeps no downloads. Fetch the file with a command.')
-      return { ...plan, touch, ref, source: url && new URL(url).href }
+      return {
+        ...plan,
+        touch,
+        ref,
+        source: url && new URL(url).href,
+        view: { changesIn: changes_only ? 'both' : 'text' },
+      }
     },
     summary,
     preview: (plan) => previewSites(plan),

@@ -7,6 +7,7 @@ import { isWithin, normalPattern } from '../../../core/permissions/site-pattern.
 import { Failure } from '../../../model/failure.ts'
 import type { Block } from '../../../model/request.ts'
 import { BrowserSession } from '../browser-session.ts'
+import type { PageReplies } from '../page-reply.ts'
 import type { Profiles, TabHandle } from '../profiles.ts'
 import type { Place } from '../protocol.ts'
 import type { SeparateBrowsers } from '../separate/separate-browsers.ts'
@@ -23,6 +24,7 @@ export interface Parts {
   sites: Sites
   separate: SeparateBrowsers
   files: NewFiles
+  pages: PageReplies
 }
 
 export const LOOKS = { readOnlyHint: true }
@@ -30,6 +32,7 @@ export const LOOKS = { readOnlyHint: true }
 export const textInput = z
   .string()
   .refine((text) => text.length <= LONGEST_TEXT, `is over ${LONGEST_TEXT} characters`)
+export const findInput = textInput.refine((text) => text.trim() !== '', 'is empty')
 export const refInput = z
   .string()
   .refine((ref) => /^e\d{1,9}$/.test(ref), 'must be a ref from a snapshot, such as e12')

@@ -8,23 +8,34 @@ import { expected } from '../../../lib/diagnostics.ts'
 import type { OwnAction } from '../../../model/action.ts'
 import { Failure, toFailure } from '../../../model/failure.ts'
 import { BrowserSession } from '../browser-session.ts'
-import { pageReply } from '../page-reply.ts'
-import { goneFailure } from '../profile.ts'
 import { tabIdOf } from '../profiles.ts'
 import { bareAddress, siteOf } from '../sites.ts'
-import { findTab, LOOKS, normalPatterns, type Parts, previewSites, sitesInput, urlInput } from './parts.ts'
+import {
+  findInput,
+  findTab,
+  LOOKS,
+  normalPatterns,
+  type Parts,
+  previewSites,
+  sitesInput,
+  urlInput,
+} from './parts.ts'
 
 export function openTool(parts: Parts): Tool {
   const { profiles, separate } = parts
   return defineTool({
     name: 'browser_open',
     description:
-      "Open a background tab in the user's signed-in browser, or your own localhost server in a separate one. sites: URL patterns to ask for, like https://a.com/*.",
-    input: z.strictObject({ url: urlInput, sites: sitesInput.optional() }),
+      "Open a background tab in the user's signed-in browser, or your own localhost server in a separate one. sites: URL patterns to ask for, like https://a.com/*. find: give only the lines with this text.",
+    input: z.strictObject({ url: urlInput, sites: sitesInput.optional(), find: findInput.optional() }),
     annotations: {},
-    async plan(input, { client }): Promise<SiteAction & { url: string }> {
+    async plan(input, { client }): Promise<SiteAction & { url: string; find?: string }> {
       const { href } = new URL(input.url)
-      const personal = { ...parts.sites.actionOn(href, normalPatterns(input.sites)), url: href }
+      const personal = {
+        ...parts.sites.actionOn(href, normalPatterns(input.sites)),
+        url: href,
+        find: input.find,
+      }
       const isPaired = profiles.paired.length > 0
       // A client that names sites, or holds this one, means the user's browser.
       if (isPaired && (personal.patterns.length > 0 || isWithin(parts.sites.scopeOf(client.id), href)))
@@ -35,7 +46,7 @@ export function openTool(parts: Parts): Tool {
       if (isPaired) return personal
       throw new Failure(
         'unavailable',
-        `${goneFailure().message} Without it, you can open only a localhost port on which a job of yours listens.`,
+        `${profiles.whyNone().message} Without it, you can open only a localhost port on which a job of yours listens.`,
       )
     },
     summary: ({ url, ownPorts }) =>
@@ -48,10 +59,9 @@ export function openTool(parts: Parts): Tool {
         : { profile: profiles.latest, sites: parts.sites }
       const handle = { profile, tab: await profile.order(client.id, 'create', { title: client.name }) }
       try {
-        return pageReply(
-          handle,
-          await new BrowserSession(sites, handle, plan, context).take({ do: 'navigate', url: plan.url }),
-        )
+        const session = new BrowserSession(sites, handle, plan, context)
+        const seen = await session.take({ do: 'navigate', url: plan.url })
+        return parts.pages.reply(session, seen, { find: plan.find })
       } catch (error) {
         // The client has no id for this tab, unless it was told to come back to it.
         if (toFailure(error).code !== 'approval_pending')
@@ -72,7 +82,7 @@ export function tabsTool({ profiles, sites, separate }: Parts): Tool {
     annotations: LOOKS,
     plan(input): SiteAction | OwnAction {
       if (!input.sites?.length) return { kind: 'own' }
-      if (profiles.paired.length === 0) throw goneFailure()
+      if (profiles.paired.length === 0) throw profiles.whyNone()
       return { kind: 'site', url: null, patterns: normalPatterns(input.sites) }
     },
     summary: (plan) =>
