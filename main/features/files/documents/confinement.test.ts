@@ -9,6 +9,7 @@ import { fileTools } from '../files.fixture.ts'
 import { docxOf, pdfOf, sample, samples, zipOf } from './documents.fixture.ts'
 import { Documents } from './documents.ts'
 import { READER_LIMITS } from './limits.ts'
+import { readerLaunch } from './reader-process.ts'
 
 const MB = 1024 * 1024
 /** Drawing it takes many minutes. */
@@ -55,6 +56,11 @@ test.runIf(process.platform === 'linux')(
     expect(files.text('file')).toBe('given')
   },
 )
+
+test('the packaged app for macOS says that it has no reader, and starts none', () => {
+  const dist = '/Applications/Drawbridge.app/Contents/Resources/app.asar/dist'
+  expect(() => readerLaunch({ platform: 'darwin', dist })).toThrow('install Drawbridge with npm')
+})
 
 test('an answer that is not in the agreed form is not passed on', async () => {
   const forged = JSON.stringify({ kind: 'picture', about: '', format: 'html', base64: '' })

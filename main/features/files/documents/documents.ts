@@ -15,6 +15,7 @@ export const READERS_PER_CLIENT = 2
 const REMEMBER_MS = 5 * 60_000
 /** A reading that had this long and did not finish is remembered as slow. */
 const SLOW_MS = 5000
+const MAX_REMEMBERED_TURNS = 10_000
 
 export class Documents {
   readonly #machine: Parameters<typeof runReader>[0]
@@ -25,7 +26,10 @@ export class Documents {
     sizeCalculation: (answer) => 1000 + charsIn(answer),
     ttl: REMEMBER_MS,
     ttlAutopurge: true,
+    updateAgeOnGet: true,
   })
+  readonly #turns = new LRUCache<string, number>({ max: MAX_REMEMBERED_TURNS })
+  #turnCount = 0
 
   constructor(machine: Parameters<typeof runReader>[0], limits: ReaderLimits = READER_LIMITS) {
     this.#machine = machine
@@ -37,6 +41,11 @@ export class Documents {
     return this.#answers.get(keyOf(file, path, clientId, {}))
   }
 
+  /** Higher for a file that was given to a reader more recently, and 0 for one that never was. It outlasts the text. */
+  lastTurn(path: string, clientId: string): number {
+    return this.#turns.get(`${clientId} ${path}`) ?? 0
+  }
+
   /** What is wrong with the file is an answer. What is wrong with the machine is thrown. */
   async read(
     file: OpenFile,
@@ -46,7 +55,7 @@ export class Documents {
   ): Promise<Answer> {
     if (file.size > MAX_DOCUMENT_BYTES)
       return tooLarge(`has more than ${sizeInWords(MAX_DOCUMENT_BYTES)}. Open it from the shell.`)
-    const { page, picture, member, everyMember } = selection
+    const { page, picture, member, everyMember, segment } = selection
     const key = keyOf(file, path, client.id, selection)
     const known = this.#answers.get(key)
     if (known && known !== OUT_OF_TIME) return known
@@ -57,13 +66,23 @@ export class Documents {
       signal.throwIfAborted()
       const timeMs = Math.min(this.#limits.timeMs, deadline - Date.now())
       if (timeMs <= 0) return OUT_OF_TIME
+      this.#turns.set(`${client.id} ${path}`, ++this.#turnCount)
       const timeout = AbortSignal.timeout(timeMs)
       const { memoryBytes } = this.#limits
       try {
         const answer = await runReader(this.#machine, {
           owner: client.id,
           descriptor: file.descriptor,
-          order: { page, picture, member, everyMember, name: basename(path), size: file.size, memoryBytes },
+          order: {
+            page,
+            picture,
+            member,
+            everyMember,
+            segment,
+            name: basename(path),
+            size: file.size,
+            memoryBytes,
+          },
           signal: AbortSignal.any([signal, timeout]),
         })
         if (answer.kind !== 'picture') this.#answers.set(key, answer)
@@ -82,8 +101,10 @@ export class Documents {
 }
 
 function keyOf(file: OpenFile, path: string, clientId: string, selection: Selection): string {
-  const { page, picture = false, member, everyMember = false } = selection
-  return JSON.stringify([clientId, path, stampOf(file.stats), page, picture, member, everyMember])
+  const { page, picture = false, member, everyMember = false, segment = 0 } = selection
+  // `cp -p` and rsync set the time of modification, but nothing can set the time of change.
+  const version = `${stampOf(file.stats)} ${file.stats.ctimeNs}`
+  return JSON.stringify([clientId, path, version, page, picture, member, everyMember, segment])
 }
 
 function tooLarge(reason: string): Answer {

@@ -44,6 +44,47 @@ test('a PDF is read by page, whatever its name, and a page without text is seen 
   expect((await must('fs_read', { path: 'mixed', raw: true })).content).toBe(mixed.toString())
 })
 
+test("a PDF's fields are named with their values, and a picture says when a font is missing", async () => {
+  const widget = (fields) => `<</Subtype/Widget/Rect[0 0 9 9]${fields}>>`
+  const annotations = [
+    widget('/FT/Tx/T(f1)/TU(Surname)/V(Lovelace)'),
+    widget('/FT/Btn/T(Married)/V/Yes/AS/Yes/AP<</N<</Yes 4 0 R>>>>'),
+    widget('/FT/Btn/T(Retired)/V/Off/AS/Off/AP<</N<</Yes 4 0 R>>>>'),
+    '<</Subtype/Text/Rect[0 0 9 9]/Contents(Check this)>>',
+    '<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(https://a.example/)>>>>',
+  ]
+  const form = `${pdfOf(saying('Form'))}`
+    .replace('/Pages 2 0 R', '$&/AcroForm<</Fields[5 0 R 6 0 R 7 0 R]>>')
+    .replace('/Contents 4 0 R', '$&/Annots[5 0 R 6 0 R 7 0 R 8 0 R 9 0 R]')
+    .replace(
+      'trailer',
+      `${annotations.map((each, index) => `${5 + index} 0 obj\n${each}\nendobj\n`).join('')}$&`,
+    )
+  const chinese = `${pdfOf('BT /F 12 Tf 50 700 Td <4e2d> Tj ET')}`.replace(
+    '/Type1/BaseFont/Helvetica',
+    '/Type0/Encoding/UniGB-UCS2-H/DescendantFonts[<</Subtype/CIDFontType0/BaseFont/STSong-Light>>]',
+  )
+  const { must } = fileTools({ form, chinese })
+  expect((await must('fs_read', { path: 'form' })).content).toBe(
+    '--- Page 1 ---\nForm\n[Field Surname: Lovelace]\n[Field Married: checked]\n[Field Retired: not checked]\n[Comment: Check this]\n[Link: https://a.example/]\n',
+  )
+  expect((await must('fs_read', { path: 'chinese', picture: true })).text).toContain('lacks a font')
+})
+
+test('a text too long for one reading is paged to its end, and a search says how far it got', async () => {
+  const lineOf = (number) => `${`${number}`.padStart(999)}\n`
+  const lines = Array.from({ length: 8100 }, (_, index) => lineOf(index + 1))
+  const { must } = fileTools({ 'log.gz': gzipSync(lines.join(''), { level: 1 }) })
+  const read = (range) => must('fs_read', { path: 'log.gz', ...range })
+  expect(await read({ offset: 8000, limit: 2 })).toMatchObject({
+    content: lineOf(8000) + lineOf(8001),
+    next_offset: 8002,
+  })
+  expect(await read({ offset: -1 })).toMatchObject({ content: lineOf(8100), offset: 8100 })
+  expect((await read({ offset: 9000 })).note).toMatch(/ends after 8,?100 lines/)
+  expect((await must('fs_search', { path: 'log.gz', pattern: '8100' })).note).toContain('first 8000 lines')
+})
+
 test('a text document is Markdown, with its notes, comments and tracked changes', async () => {
   const run = (inside) => `<w:r>${inside}</w:r>`
   const field = [
@@ -72,13 +113,15 @@ test('a text document is Markdown, with its notes, comments and tracked changes'
 
 test('slides come with their notes, and sheets as rows with dates, values and merged cells', async () => {
   const cells =
-    '<x:c s="1"><x:v>1.5</x:v></x:c><x:c r="AB7"><x:f>A7+1</x:f></x:c><x:c t="b"><x:v>1</x:v></x:c>'
+    '<x:c s="1"><x:v>1.5</x:v></x:c><x:c r="AB7"><x:f>A7+1</x:f></x:c><x:c t="b"><x:v>1</x:v></x:c>' +
+    '<x:c s="2"><x:v>123</x:v></x:c><x:c><x:v>1234567890123456</x:v></x:c>'
   const mac = zipOf({
     '_rels/.rels': relations({ officeDocument: '/xl/workbook.xml' }),
     'xl/_rels/workbook.xml.rels': relations({ worksheet: 'a.xml', styles: 'styles.xml' }),
     'xl/workbook.xml':
       '<workbook><workbookPr date1904="1"/><sheets><sheet name="Old" state="hidden" r:id="worksheet"/></sheets></workbook>',
-    'xl/styles.xml': '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
+    'xl/styles.xml':
+      '<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="164"/></cellXfs></styleSheet>',
     'xl/a.xml': `<x:worksheet><x:sheetData><x:row r="7">${cells}</x:row></x:sheetData></x:worksheet>`,
   })
   const { must } = fileTools({ ...samples('talk.pptx', 'talk.odp', 'orders.xlsx', 'orders.ods'), mac })
@@ -94,7 +137,7 @@ test('slides come with their notes, and sheets as rows with dates, values and me
     )
   expect(await read('orders.xlsx', 2)).toBe(tax)
   expect(await read('mac')).toBe(
-    '--- Sheet 1: Old (hidden) ---\n| Row | A | AB | AC |\n| 7 | 1904-01-02 12:00:00 | =A7+1 | TRUE |\n',
+    '--- Sheet 1: Old (hidden) ---\n| Row | A | AB | AC | AD | AE |\n| 7 | 1904-01-02 12:00:00 | =A7+1 | TRUE | 00123 | 1234567890123456 |\n',
   )
 })
 
@@ -128,18 +171,22 @@ test('a notebook is shown as cells, and a program still gets its exact text from
     { cell_type: 'code', execution_count: 3, source: 'plot()', outputs },
   ]
   const json = JSON.stringify({ cells, nbformat: 4 }, null, 1)
-  const { must } = fileTools({ 'a.ipynb': json, 'conflict.ipynb': `<<<<<<< HEAD\n${json}` })
+  const small = JSON.stringify({ nbformat: 4, cells: cells.slice(1) })
+  const { must } = fileTools({ 'a.ipynb': json, 'conflict.ipynb': `<<<<<<< HEAD\n${json}`, small })
   const second =
     '--- Cell 2 (code, run 3) ---\nplot()\n[stdout]\n100%\n[output, image/png]\n<Figure>\n[error]\nE: no\n'
   let page = await must('fs_read', { path: 'a.ipynb' })
   expect(page.cells).toBe(`--- Cell 1 (markdown) ---\n![](data:image/png;base64,…)\n${second}`)
   expect(page.text.startsWith(page.cells)).toBe(true)
+  expect(JSON.stringify(page.result)).not.toContain('AAAA')
+  expect(page.note).toContain('These are all its cells')
   let exact = page.content
   while (page.next_offset) {
     page = await must('fs_read', { path: 'a.ipynb', offset: page.next_offset, column: page.next_column })
     exact += page.content
   }
   expect(exact).toBe(json)
+  expect((await must('fs_read', { path: 'small' })).content).toBe(small)
   expect((await must('fs_read', { path: 'a.ipynb', page: 2 })).content).toBe(second)
   expect((await must('fs_read', { path: 'a.ipynb', page: 2, picture: true })).result.content[0].data).toBe(
     picture,
@@ -150,6 +197,7 @@ test('a notebook is shown as cells, and a program still gets its exact text from
 test('an archive is listed, and a member reads as the file that it is', async () => {
   const files = fileTools({
     'a.zip': zipOf({ 'docs/': '', '../café.txt': 'one\r\ntwo', 'docs/talk.pptx': sample('talk.pptx') }),
+    'outer.zip': zipOf({ 'in/inner.zip': zipOf({ 'docs/a.txt': 'deep' }) }),
     'log.gz': gzipSync('started\n'),
     'in/report.pdf': sample('report.pdf'),
   })
@@ -160,6 +208,7 @@ test('an archive is listed, and a member reads as the file that it is', async ()
   expect(await read('a.zip', 'docs/talk.pptx')).toContain('# Harvest')
   expect(await read('a.tar')).toMatch(/^in\/ \(folder\)\nin\/report.pdf \([\d.]+ KB\)\n$/)
   expect(await read('a.tgz', 'in/report.pdf')).toContain('Harvest report')
+  expect(await read('outer.zip', 'in/inner.zip/docs/a.txt')).toBe('deep')
   expect(await read('log.gz')).toBe('started\n')
   expect((await files.call('fs_read', { path: 'a.tgz', member: 'no' })).code).toBe('not_found')
 })

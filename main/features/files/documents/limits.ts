@@ -7,7 +7,10 @@ export const MAX_MEMBER_BYTES = 128 * MB
 /** Of all that one reading unpacks. */
 export const MAX_UNPACKED_BYTES = 1024 * MB
 export const MAX_MEMBERS = 100_000
+/** Of one answer of the reader. A longer text comes in segments, each from a reading of its own. */
 export const MAX_TEXT_CHARS = 8_000_000
+/** Of all the segments of a text. A sheet of 100,000 rows and 20 columns has about 24 million. */
+export const MAX_WHOLE_CHARS = 40_000_000
 /** Phones' largest usual photos have 108 million. */
 export const MAX_PIXELS = 120_000_000
 /** Of a picture that a client gets. Models refuse or shrink larger ones. */

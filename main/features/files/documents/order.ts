@@ -13,6 +13,8 @@ export interface Selection {
   member?: string | undefined
   /** For a search: an archive gives the text of its members in the place of its listing. */
   everyMember?: boolean
+  /** Which segment of a long text to give. It counts from 0. */
+  segment?: number | undefined
 }
 
 export interface ReadOrder extends Selection {

@@ -26,6 +26,14 @@ export interface ReaderRun {
 }
 
 export function readerLaunch(paths: Paths): Pick<SpawnOrder, 'argv' | 'env' | 'confinement'> {
+  const isPackaged = paths.dist.endsWith('/app.asar/dist')
+  // Electron aborts there before any script runs unless it reaches Launch Services, which can start programs
+  // outside the sandbox. Trying would only show the user a crash report.
+  if (isPackaged && paths.platform === 'darwin')
+    throw new Failure(
+      'unavailable',
+      'The packaged app for macOS cannot start one. Use the shell, or ask the user to install Drawbridge with npm.',
+    )
   const mounts: Mount[] = []
   const show = (source: string, name: string): string => {
     const target = paths.platform === 'linux' ? `/run/reader/${name}` : source
@@ -37,7 +45,7 @@ export function readerLaunch(paths: Paths): Pick<SpawnOrder, 'argv' | 'env' | 'c
   const runtime = isBeside ? dirname(process.execPath) : dirname(dirname(process.execPath))
   const program = show(runtime, 'runtime') + process.execPath.slice(runtime.length)
   // A package's fuses forbid running as Node, so main/index.ts starts the reader there.
-  const argv = paths.dist.endsWith('/app.asar/dist')
+  const argv = isPackaged
     ? [program, '--no-sandbox', '--no-zygote', '--log-level=3', '--ozone-platform=headless', READER_COMMAND]
     : [program, join(show(paths.dist, 'dist'), 'document-reader.cjs')]
   return {

@@ -1,3 +1,4 @@
+import { utimesSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { fileTools } from '../files.fixture.ts'
 import { docxOf, pdfOf, sample, samples, saying, zipOf } from './documents.fixture.ts'
@@ -5,7 +6,7 @@ import { docxOf, pdfOf, sample, samples, saying, zipOf } from './documents.fixtu
 test('a search finds text in documents at a line that fs_read takes, and names what it skipped', async () => {
   const files = fileTools({
     ...samples('report.pdf', 'orders.xlsx', 'locked.pdf'),
-    'long.DOCX': docxOf(`<w:p><w:r><w:t>${'é '.repeat(900)}Quinces</w:t></w:r></w:p>`),
+    'long.Docx': docxOf(`<w:p><w:r><w:t>${'é '.repeat(900)}Quinces</w:t></w:r></w:p>`),
     'readme.doc': 'Quinces, in plain text',
     'scan.pdf': pdfOf('0 0 9 9 re f'),
     'a.zip': zipOf({ 'a.txt': 'Quinces' }),
@@ -13,7 +14,7 @@ test('a search finds text in documents at a line that fs_read takes, and names w
     'ignored.pdf': sample('report.pdf'),
   })
   const { matches, note, text } = await files.must('fs_search', { pattern: 'quince\\w', ignore_case: true })
-  expect(matches.map(({ path }) => path)).toEqual(['long.DOCX', 'orders.xlsx', 'readme.doc', 'report.pdf'])
+  expect(matches.map(({ path }) => path)).toEqual(['long.Docx', 'orders.xlsx', 'readme.doc', 'report.pdf'])
   expect(text).toMatch(/^report.pdf:\d+:\[Page 2\] Quinces/m)
   for (const { path, line, text } of matches) {
     expect(text).toContain('Quinces')
@@ -50,14 +51,43 @@ test.each(['confined', 'full'])(
 
 test('once text files match, a search reads only some documents, and the next one goes on', async () => {
   const names = Array.from({ length: 11 }, (_, index) => `${index}.xls`)
-  const { must } = fileTools({ 'a.ts': 'Quinces', ...Object.fromEntries(names.map((name) => [name, '\0'])) })
-  expect((await must('fs_search', { pattern: 'Quinces' })).note).toContain('\n9.xls: Its turn did not come')
-  expect((await must('fs_search', { pattern: 'Quinces' })).note).not.toContain('Its turn')
+  const archives = Array.from({ length: 25 }, (_, index) => `0-${index}.zip`)
+  const files = fileTools({
+    'a.ts': 'Quinces',
+    ...Object.fromEntries([...names, ...archives].map((name) => [name, '\0'])),
+  })
+  const search = () => files.must('fs_search', { pattern: 'Quinces' })
+  const first = await search()
+  expect(first.truncated).toBe(true)
+  expect(first.note).toContain('\n9.xls: Its turn did not come')
+  expect(first.note).toMatch(/ and \d+ more: It is an archive/)
+  const second = await search()
+  expect(second.truncated).toBe(false)
+  expect(second.note).not.toContain('Its turn')
 })
 
-test('a document that has changed is read again', async () => {
-  const files = fileTools({ 'a.docx': docxOf('<w:p><w:t>old</w:t></w:p>') })
+test('a document that waited goes first, also if the text of the others is no longer kept', async () => {
+  const names = Array.from({ length: 11 }, (_, index) => `${index}.xls`)
+  const files = fileTools({ 'a.ts': 'Quinces', ...Object.fromEntries(names.map((name) => [name, '\0'])) })
+  await files.must('fs_search', { pattern: 'Quinces' })
+  for (const name of names) files.save(name, '\0\0')
+  const { note } = await files.must('fs_search', { pattern: 'Quinces' })
+  expect(note).toMatch(/9\.xls.*: It is a binary file/)
+})
+
+test('text that is kept is not given once its file is hidden', async () => {
+  const files = fileTools({ 'taxes.pdf': pdfOf(saying('Quinces')) })
+  expect((await files.must('fs_search', { pattern: 'Quinces' })).matches).toHaveLength(1)
+  files.folders = [{ ...files.folders[0], hide: ['taxes.pdf'] }]
+  expect((await files.must('fs_search', { pattern: 'Quinces' })).text).not.toMatch(/taxes|Quinces/)
+  expect((await files.call('fs_read', { path: 'taxes.pdf' })).code).toBe('denied')
+})
+
+test('a document that has changed is read again, even with its old size and time', async () => {
+  const files = fileTools({ 'a.pdf': pdfOf(saying('older')) })
+  utimesSync(files.path('a.pdf'), 1, 1)
   expect((await files.must('fs_search', { pattern: 'newer' })).matches).toEqual([])
-  files.save('a.docx', docxOf('<w:p><w:t>newer</w:t></w:p>'))
+  files.save('a.pdf', pdfOf(saying('newer')))
+  utimesSync(files.path('a.pdf'), 1, 1)
   expect((await files.must('fs_search', { pattern: 'newer' })).matches).toHaveLength(1)
 })

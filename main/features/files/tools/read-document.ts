@@ -5,11 +5,14 @@ import { replyWithNote, replyWithPicture } from '../../../core/gate/tool.ts'
 import { readAt } from '../../../lib/disk/bytes.ts'
 import type { OpenFile } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
-import type { Answer } from '../documents/answer.ts'
+import type { Answer, AnswerOf } from '../documents/answer.ts'
 import { isForModels, type PictureFormat, statedEdgeOf } from '../documents/formats.ts'
 import { MAX_EDGE, MAX_PICTURE_BYTES } from '../documents/limits.ts'
 import type { Selection } from '../documents/order.ts'
 import { type LineRange, type TextPage, textPage } from './text-page.ts'
+
+/** Old notebooks break it into lines of 76 characters. */
+const BASE64 = /[A-Za-z\d+/]{76}/
 
 export interface Reading {
   file: OpenFile
@@ -17,25 +20,54 @@ export interface Reading {
   name: string
   range: LineRange
   selection: Selection
-  ask(): Promise<Answer>
+  ask(segment?: number): Promise<Answer>
 }
 
 function isUnavailable(error: unknown): error is Failure {
   return error instanceof Failure && error.code === 'unavailable'
 }
 
-export async function replyWithAnswer(
-  answer: Answer,
-  { name, range, selection }: Reading,
-): Promise<CallToolResult> {
+/** Pages through a text. Of a long one, only the segments that the page needs are read. */
+function pageOf(
+  { text, segmentLines }: AnswerOf<'text'>,
+  { range, ask }: Reading,
+  subject: string,
+  repeated: string,
+): Promise<TextPage> {
+  if (!segmentLines) return textPage(() => [text], range, subject, repeated)
+  const lineEnds = segmentLines.reduce((sum, count) => sum + count, 0)
+  const firstLine = range.offset < 0 ? lineEnds + range.offset + 1 : range.offset
+  async function* pieces(): AsyncGenerator<string> {
+    let passed = 0
+    for (const [segment, count] of segmentLines?.entries() ?? []) {
+      passed += count
+      if (passed < firstLine - 1) yield '\n'.repeat(count)
+      else yield segment === 0 ? text : textIn(await ask(segment), subject)
+    }
+  }
+  return textPage(pieces, range, subject, repeated)
+}
+
+function failureOf(answer: Answer, subject: string): Failure {
+  return answer.kind === 'refusal'
+    ? new Failure(answer.code, `${subject} ${answer.reason}`)
+    : new Failure('unavailable', 'The reader gave what was not asked for.')
+}
+
+function textIn(answer: Answer, subject: string): string {
+  if (answer.kind !== 'text') throw failureOf(answer, subject)
+  return answer.text
+}
+
+export async function replyWithAnswer(answer: Answer, reading: Reading): Promise<CallToolResult> {
+  const { name, selection } = reading
   const { page, member } = selection
   const subject = member === undefined ? name : `${member} in ${name}`
-  if (answer.kind === 'refusal') throw new Failure(answer.code, `${subject} ${answer.reason}`)
-  if (answer.kind === 'members') throw new Failure('unavailable', 'The reader gave what was not asked for.')
+  if (answer.kind === 'refusal' || answer.kind === 'members') throw failureOf(answer, subject)
   const about = `${subject} is ${answer.about}.`
   if (answer.kind === 'picture') return replyWithPicture(about, `image/${answer.format}`, answer.base64)
   const repeated = `${member === undefined ? '' : 'the same member and '}${page ? `page ${page} and ` : ''}`
-  const { lines, note, fields } = await textPage(() => [answer.text], range, subject, repeated)
+  const { lines, note, fields } = await pageOf(answer, reading, subject, repeated)
   return replyWithNote(
     lines,
     [`[${[about, answer.gap, answer.hint].filter(Boolean).join(' ')}]`, note],
@@ -77,11 +109,26 @@ export async function readNotebook(reading: Reading, exact: TextPage): Promise<C
   const { name, range } = reading
   const cells = await textPage(() => [answer.text], range, name, 'page 1 and ')
   const editing =
-    'For editing, offset without page gives its exact JSON, as the fields content and next_offset do.'
+    'The fields content and next_offset page through its exact JSON, not its cells. Only editing needs that: set raw to get it.'
   const about = [`${name} is ${answer.about}.`, answer.gap, answer.hint, editing].filter(Boolean).join(' ')
   const { content } = cells.fields
-  return replyWithNote([content.trimEnd()], [`[${about}]`, content && cells.note], {
-    cells: content,
-    ...exact.fields,
-  })
+  return replyWithNote(
+    [content.trimEnd()],
+    [`[${about}]`, content && (cells.note ?? '[These are all its cells.]')],
+    {
+      cells: content,
+      ...(await untilBase64(exact, reading)).fields,
+    },
+  )
+}
+
+/**
+ * A page that has a next one may end anywhere, so it ends before the first picture. A page that holds the whole
+ * file stays whole, because a program may save it back without looking for more.
+ */
+async function untilBase64(exact: TextPage, { range, name }: Reading): Promise<TextPage> {
+  const { content, next_offset } = exact.fields
+  const start = content.search(BASE64)
+  if (next_offset === undefined || start < 2) return exact
+  return await textPage(() => [content], range, name, '', start)
 }

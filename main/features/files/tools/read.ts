@@ -87,7 +87,7 @@ export function readTool({ places, seenVersions, documents }: Parts): Tool {
       const start = await readAt(file.descriptor, 0, Math.min(file.size, CHUNK_BYTES))
       seenVersions.note(context.client.id, path, isWhole ? hash('sha256', start) : stampOf(file.stats))
 
-      const ask: Reading['ask'] = () => documents.read(file, path, plan, context)
+      const ask: Reading['ask'] = (segment) => documents.read(file, path, { ...plan, segment }, context)
       const reading = { file, name, range: plan, selection: plan, ask }
       const format = plan.as === 'raw' ? undefined : formatOf(start)
       if (isPicture(format)) return await readPicture(reading, format, start)

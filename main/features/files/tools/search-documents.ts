@@ -5,25 +5,35 @@ import { nameInListing } from '../../../core/files/lookalikes.ts'
 import type { RunContext } from '../../../core/gate/tool.ts'
 import { openFile } from '../../../lib/disk/pinned.ts'
 import { Failure } from '../../../model/failure.ts'
+import { gapInSearch } from '../documents/answer.ts'
 import { OUT_OF_TIME, READERS_PER_CLIENT } from '../documents/documents.ts'
 import { MAX_TEXT_CHARS } from '../documents/limits.ts'
 import type { Parts } from './parts.ts'
 import { type Ending, ripgrep } from './ripgrep.ts'
 
-const DOCUMENTS = 'pdf docx docm dotx xlsx xlsm xltx pptx pptm ppsx odt ods odp doc xls ppt'.split(' ')
-const ARCHIVES = ['zip', 'tar', 'tgz', 'gz']
+const DOCUMENTS = [
+  'pdf docx docm dotx dotm xlsx xlsm xltx xltm pptx pptm ppsx ppsm potx odt ott ods ots odp otp',
+  // These are not read, and the result says so.
+  'doc xls xlsb ppt 7z rar',
+].flatMap((endings) => endings.split(' '))
+const ARCHIVES = ['zip', 'tar', 'tgz', 'gz', 'epub']
 /** A search of a folder opens no other binary file, so there a document has to be named like one. */
-export const DOCUMENT_GLOBS = [...DOCUMENTS, ...ARCHIVES].flatMap((ending) => [
-  `*.${ending}`,
-  `*.${ending.toUpperCase()}`,
-])
+export const DOCUMENT_GLOBS = [...DOCUMENTS, ...ARCHIVES].flatMap((ending) =>
+  // ripgrep looks plain endings up in a table, which is quicker than a pattern that ignores case.
+  [ending, ending.toUpperCase(), ending.replace(/^./, (first) => first.toUpperCase())].map(
+    (each) => `*.${each}`,
+  ),
+)
 
 const MAX_SEARCHED_CHARS = 4 * MAX_TEXT_CHARS
 /** For all the documents of a folder. */
 const FOLDER_MS = 20_000
 /** Once text files have matched, only this many documents are newly read, so that a search of code stays quick. */
 const MAX_READINGS_AFTER_MATCHES = 10
+/** Beyond these, each reason names one file and counts the others. */
 const MAX_NAMED = 20
+const MAX_REASONS = 20
+const NO_TURN = 'Its turn did not come. Search again to go on.'
 const EXCERPT_CHARS = 300
 const CHARS_BEFORE_MATCH = 100
 const SECTION = /^--- (.+) ---$/
@@ -78,22 +88,24 @@ export async function gatherText(
     if (text) gathered.sources.push(source)
     room -= text.length
   }
-  await pLimit(READERS_PER_CLIENT).map(candidates, async ({ real, path }) => {
+  // Those that have waited longest come first, so repeated searches reach every document even if its text is not kept.
+  const turnOf = ({ real }: Candidate): number => documents.lastTurn(real, context.client.id)
+  const inTurn = candidates.toSorted((a, b) => turnOf(a) - turnOf(b))
+  await pLimit(READERS_PER_CLIENT).map(inTurn, async ({ real, path }) => {
     const skip = (reason: string): void => add({ path, text: '' }, reason)
     const isArchive = ARCHIVES.some((ending) => path.toLowerCase().endsWith(`.${ending}`))
     if (isArchive && !isNamed) return skip('It is an archive. Search it by its own path.')
-    if (room < 0) return skip('The search already has too much text. Narrow it.')
+    if (room < 0) return skip(NO_TURN)
     try {
       using file = openFile(real)
       const known = isNamed ? undefined : documents.remembered(file, real, context.client.id)
-      if (!known && (readingsLeft-- <= 0 || Date.now() >= deadline))
-        return skip('Its turn did not come. Search again to go on.')
+      if (!known && (readingsLeft-- <= 0 || Date.now() >= deadline)) return skip(NO_TURN)
       const answer =
         known ?? (await documents.read(file, real, { everyMember: isNamed }, { ...context, deadline }))
       if (answer === OUT_OF_TIME && !isNamed) skip('The time was up. Search it by its own path.')
       else if (answer.kind === 'refusal') skip(`It ${answer.reason}`)
       else if (answer.kind === 'picture') skip('It is an image.')
-      else if (answer.kind === 'text') add({ path, text: answer.text }, answer.gap)
+      else if (answer.kind === 'text') add({ path, text: answer.text }, gapInSearch(answer))
       else {
         for (const { name, text, gap } of answer.members) add({ path, member: name, text }, gap)
         if (answer.gap) skip(answer.gap)
@@ -109,11 +121,25 @@ export async function gatherText(
   return gathered
 }
 
+/** The same search would find more the next time. */
+export function isUnfinished({ skipped }: Gathered): boolean {
+  return skipped.some(({ reason }) => reason === NO_TURN)
+}
+
 export function skippedNote({ skipped }: Gathered): string | null {
   if (skipped.length === 0) return null
-  const named = Map.groupBy(skipped.slice(0, MAX_NAMED), ({ reason }) => reason)
-  const lines = [...named].map(([reason, places]) => `${places.map(placeOf).join(', ')}: ${reason}`)
-  const others = skipped.length > MAX_NAMED ? [`And ${skipped.length - MAX_NAMED} more.`] : []
+  const groups = [...Map.groupBy(skipped, ({ reason }) => reason)].sort(
+    ([a], [b]) => Number(b === NO_TURN) - Number(a === NO_TURN),
+  )
+  let namesLeft = MAX_NAMED
+  const lines = groups.slice(0, MAX_REASONS).map(([reason, places]) => {
+    const names = places.slice(0, Math.max(1, namesLeft)).map(placeOf)
+    namesLeft -= names.length
+    const unnamed = places.length - names.length
+    return `${names.join(', ')}${unnamed > 0 ? ` and ${unnamed} more` : ''}: ${reason}`
+  })
+  const rest = groups.slice(MAX_REASONS).flatMap(([, places]) => places)
+  const others = rest.length > 0 ? [`And ${rest.length} more.`] : []
   return `[${['Not searched, or not in full:', ...lines, ...others].join('\n')}]`
 }
 

@@ -18,6 +18,7 @@ import {
   DOCUMENT_GLOBS,
   gatherText,
   type Hit,
+  isUnfinished,
   placeOf,
   searchText,
   skippedNote,
@@ -185,6 +186,8 @@ export function searchTool(parts: Parts): Tool {
           `[Stopped after ${countOf(count, 'match', 'matches')}. Narrow the search with pattern, path or glob.]`,
         cause === 'time' && '[The search ran out of time. Narrow it with path or glob.]',
         count > textMatches && "[A document's line is the offset for fs_read, without page.]",
+        isUnfinished(gathered) &&
+          `[There is more to search.${textMatches > 0 ? ' With a glob such as *.pdf, one call reads more documents.' : ''}]`,
         skippedNote(gathered),
       ]
       const rows = (wanted: boolean): Omit<Hit, 'isMatch'>[] =>
@@ -192,7 +195,7 @@ export function searchTool(parts: Parts): Tool {
       return replyWithNote(hits.map(lineOf), notes, {
         matches: rows(true),
         ...(query.context && { context: rows(false) }),
-        truncated: cause !== 'done',
+        truncated: cause !== 'done' || isUnfinished(gathered),
       })
     },
   })

@@ -21,9 +21,10 @@ export async function textPage(
   { offset, limit, column }: LineRange,
   name: string,
   repeated = '',
+  maxChars = MAX_REPLY_CHARS,
 ): Promise<TextPage> {
   const line = Math.max(1, offset < 0 ? (await countLines(pieces())) + offset + 1 : offset)
-  const { content, next } = await cutPage(pieces(), { line, column }, limit, MAX_REPLY_CHARS)
+  const { content, next } = await cutPage(pieces(), { line, column }, limit, maxChars)
   if (content === '') {
     const count = await countLines(pieces())
     const note =

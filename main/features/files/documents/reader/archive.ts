@@ -1,7 +1,7 @@
 // An archive's listing, one of its members, or the text of them all. Nothing is unpacked to the disk.
 import { countOf, sizeInWords } from '../../../../core/files/limits.ts'
 import { nameInListing } from '../../../../core/files/lookalikes.ts'
-import type { Answer, AnswerOf } from '../answer.ts'
+import { type Answer, type AnswerOf, gapInSearch } from '../answer.ts'
 import { formatOf, isPicture } from '../formats.ts'
 import { MAX_MEMBER_BYTES, MAX_MEMBERS, MAX_TEXT_CHARS, MAX_UNPACKED_BYTES } from '../limits.ts'
 import type { Selection } from '../order.ts'
@@ -25,6 +25,9 @@ export interface Archive {
 
 type ReadMember = (bytes: Buffer, name: string, selection: Selection) => Promise<Answer>
 
+/** macOS stores each file's attributes as a member of their own. */
+const FINDER_DATA = /^__MACOSX\/(.*\/)?\._/
+
 /** A process reads one file, so this counts for that file and all that is nested in it. */
 let unpackedBytes = 0
 
@@ -46,7 +49,8 @@ export function tooManyMembers(): Refusal {
 
 export function readArchive(archive: Archive, selection: Selection, read: ReadMember): Promise<Answer> {
   const { member, everyMember, ...rest } = selection
-  if (member !== undefined) return readOne(archive, member, (bytes, name) => read(bytes, name, rest))
+  if (member !== undefined)
+    return readOne(archive, member, (bytes, name, inner) => read(bytes, name, { ...rest, member: inner }))
   return everyMember ? readAll(archive, read) : list(archive)
 }
 
@@ -71,14 +75,17 @@ const plain = (name: string): string => name.replace(/^\.\/|\/$/g, '').normalize
 async function readOne(
   archive: Archive,
   wanted: string,
-  read: (bytes: Buffer, name: string) => Promise<Answer>,
+  read: (bytes: Buffer, name: string, inner?: string) => Promise<Answer>,
 ): Promise<Answer> {
   for await (const member of archive.members()) {
+    const asFolder = `${plain(member.name)}/`
+    if (!member.instead && plain(wanted).startsWith(asFolder))
+      return read(await member.read(), member.name, plain(wanted).slice(asFolder.length))
     if (plain(member.name) !== plain(wanted)) continue
     if (member.instead) throw new Refusal('invalid_input', `is a ${member.instead}, and has no content.`)
     const answer = await read(await member.read(), member.name)
     return answer.kind === 'text' && answer.isListing
-      ? { ...answer, hint: 'To read its members, unpack it from the shell.' }
+      ? { ...answer, hint: 'To read one, add a slash and its name to member.' }
       : answer
   }
   throw new Refusal('not_found', 'does not exist. Leave member out to list the archive.')
@@ -89,7 +96,7 @@ async function readAll(archive: Archive, read: ReadMember): Promise<Answer> {
   let room = MAX_TEXT_CHARS
   for await (const member of archive.members()) {
     const { name } = member
-    if (member.instead) continue
+    if (member.instead || FINDER_DATA.test(name)) continue
     if (room < 0 || members.length === MAX_MEMBERS)
       return {
         kind: 'members',
@@ -105,7 +112,7 @@ async function readAll(archive: Archive, read: ReadMember): Promise<Answer> {
     members.push(
       answer.isListing
         ? { name, text: '', gap: 'It is an archive too.' }
-        : { name, text: answer.text, gap: answer.gap },
+        : { name, text: answer.text, gap: gapInSearch(answer) },
     )
     room -= answer.text.length
   }

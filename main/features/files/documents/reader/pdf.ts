@@ -6,6 +6,7 @@ import { countOf } from '../../../../core/files/limits.ts'
 import type { Answer } from '../answer.ts'
 import { MAX_EDGE, MAX_TEXT_CHARS } from '../limits.ts'
 import type { Selection } from '../order.ts'
+import { annotationsOf, memoryOf } from './pdf-annotations.ts'
 import { chosenPages, damaged, encrypted } from './refusal.ts'
 
 /** FPDF_ERR_PASSWORD and FPDF_ERR_SECURITY. */
@@ -24,10 +25,6 @@ async function load(): Promise<WrappedPdfiumModule> {
   return engine
 }
 
-/** It is replaced whenever the memory grows, so it cannot be kept. */
-const memoryOf = ({ pdfium }: WrappedPdfiumModule): Uint8Array =>
-  (pdfium as unknown as { HEAPU8: Uint8Array }).HEAPU8
-
 export async function readPdf(bytes: Buffer, { page, picture }: Selection): Promise<Answer> {
   loading ??= load()
   const engine = await loading
@@ -37,13 +34,14 @@ export async function readPdf(bytes: Buffer, { page, picture }: Selection): Prom
   if (!document)
     throw ENCRYPTION_ERRORS.includes(engine.FPDF_GetLastError())
       ? encrypted('a PDF')
-      : damaged('a PDF', 'its pages cannot be found')
+      : damaged('a PDF', 'its pages cannot be found; raw gives its source')
   const count = engine.FPDF_GetPageCount(document)
   const about = `a PDF of ${countOf(count, 'page')}`
   const numbers = chosenPages(count, picture ? (page ?? 1) : page, 'page')
   if (picture)
-    return draw(engine, openPage(engine, document, page ?? 1), `${about}. This is page ${page ?? 1}`)
+    return draw(engine, openFlattened(engine, document, page ?? 1), `${about}. This is page ${page ?? 1}`)
 
+  const form = engine.PDFiumExt_InitFormFillEnvironment(document, engine.PDFiumExt_OpenFormFillInfo())
   const started = Date.now()
   const scanned: number[] = []
   const gaps: string[] = []
@@ -53,13 +51,16 @@ export async function readPdf(bytes: Buffer, { page, picture }: Selection): Prom
       gaps.push(`It is too long to read whole, so from page ${number} on it is read only with page.`)
       break
     }
-    const handle = openPage(engine, document, number)
+    const handle = engine.FPDF_LoadPage(document, number - 1)
     const found = handle ? textOf(engine, handle) : '[This page is damaged.]'
+    const annotations = handle ? annotationsOf(engine, document, form, handle) : []
     const isScanned = !found && engine.FPDFPage_CountObjects(handle) > 0
     if (isScanned) scanned.push(number)
     text += `--- Page ${number} ---\n${found || (isScanned ? '[No text, only a scan or a drawing.]' : '[Blank.]')}\n`
+    text += annotations.map((line) => `${line}\n`).join('')
     engine.FPDF_ClosePage(handle)
   }
+  engine.PDFiumExt_ExitFormFillEnvironment(form)
   engine.FPDF_CloseDocument(document)
   engine.pdfium.wasmExports.free(address)
   if (scanned.length > 0) {
@@ -80,8 +81,8 @@ export async function readPdf(bytes: Buffer, { page, picture }: Selection): Prom
   }
 }
 
-/** What was filled into a form lies in annotations, and counts as text once they are merged into the page. */
-function openPage(engine: WrappedPdfiumModule, document: number, number: number): number {
+/** What was filled into a form lies in annotations, and is drawn once they are merged into the page. */
+function openFlattened(engine: WrappedPdfiumModule, document: number, number: number): number {
   const handle = engine.FPDF_LoadPage(document, number - 1)
   if (!handle || engine.FPDFPage_GetAnnotCount(handle) === 0) return handle
   engine.FPDFPage_Flatten(handle, 0)
@@ -106,6 +107,9 @@ function textOf(engine: WrappedPdfiumModule, page: number): string {
 
 async function draw(engine: WrappedPdfiumModule, page: number, about: string): Promise<Answer> {
   if (!page) throw damaged('a PDF', 'that page cannot be opened')
+  const warning = lacksFont(engine, page)
+    ? '. The file lacks a font, so letters may be missing from the picture. Leave picture out to read them'
+    : ''
   const size = [engine.FPDF_GetPageWidthF(page), engine.FPDF_GetPageHeightF(page)]
   const [width = 1, height = 1] = size.map((edge) =>
     Math.max(1, Math.round((edge * MAX_EDGE) / Math.max(...size))),
@@ -115,5 +119,17 @@ async function draw(engine: WrappedPdfiumModule, page: number, about: string): P
   engine.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, WITH_ANNOTATIONS)
   const address = engine.FPDFBitmap_GetBuffer(bitmap)
   const pixels = memoryOf(engine).subarray(address, address + 4 * width * height)
-  return (await import('./picture.ts')).pictureOfPixels(pixels, width, height, about)
+  return (await import('./picture.ts')).pictureOfPixels(pixels, width, height, about + warning)
+}
+
+/** PDFium brings only Latin fonts, and draws nothing for other letters whose font the file does not hold. */
+function lacksFont(engine: WrappedPdfiumModule, page: number): boolean {
+  const textPage = engine.FPDFText_LoadPage(page)
+  for (let index = engine.FPDFText_CountChars(textPage) - 1; index >= 0; index--) {
+    const character = String.fromCharCode(engine.FPDFText_GetUnicode(textPage, index))
+    if (!/[^\P{L}\p{Script=Latin}\p{Script=Greek}]/u.test(character)) continue
+    const font = engine.FPDFTextObj_GetFont(engine.FPDFText_GetTextObject(textPage, index))
+    if (engine.FPDFFont_GetIsEmbedded(font) === 0) return true
+  }
+  return false
 }

@@ -1,13 +1,13 @@
 // Hands a file to the parser of its format. Each parser is loaded when it is first needed.
-import { clip, decode } from '../../../../core/files/encoding.ts'
+import { decode } from '../../../../core/files/encoding.ts'
 import { sizeInWords } from '../../../../core/files/limits.ts'
 import type { Answer } from '../answer.ts'
 import { binaryKindOf, formatOf, isPicture, mayBeNotebook } from '../formats.ts'
-import { MAX_TEXT_CHARS } from '../limits.ts'
 import type { Selection } from '../order.ts'
 import { type Archive, readArchive } from './archive.ts'
 import { describeCompoundFile } from './compound-file.ts'
 import { damaged, Refusal } from './refusal.ts'
+import { segmentOf } from './segments.ts'
 
 /** An archive can hold itself. */
 const MAX_DEPTH = 3
@@ -26,9 +26,7 @@ export async function readDocument(
       'invalid_input',
       `is ${answer.about}. Only a PDF's page or a notebook's cell has a picture.`,
     )
-  if (answer.text.length <= MAX_TEXT_CHARS) return answer
-  const gap = `Only the first ${MAX_TEXT_CHARS.toLocaleString('en')} characters are read.`
-  return { ...answer, text: clip(answer.text, MAX_TEXT_CHARS), gap }
+  return segmentOf(answer, selection.segment)
 }
 
 async function parse(bytes: Buffer, name: string, selection: Selection, depth: number): Promise<Answer> {

@@ -1,5 +1,5 @@
 // A sheet as a table whose rows and columns are named as in a spreadsheet. Empty ones are left out.
-import { MAX_TEXT_CHARS } from '../limits.ts'
+import { MAX_WHOLE_CHARS } from '../limits.ts'
 import { tableRow } from './markdown.ts'
 
 /** @param index Counts from 0. */
@@ -17,7 +17,7 @@ export class Sheet {
 
   /** It already has more text than a reading gives. */
   get isFull(): boolean {
-    return this.#chars > MAX_TEXT_CHARS
+    return this.#chars > MAX_WHOLE_CHARS
   }
 
   /** Rows count from 1, and columns from 0. */
@@ -36,7 +36,7 @@ export class Sheet {
     if (this.merged.length > 0) text += `Merged cells: ${this.merged.join(', ')}\n`
     text += columns.length > 0 ? `${tableRow(['Row', ...columns.map(columnName)])}\n` : '[Empty.]\n'
     for (const [row, cells] of this.#rows) {
-      if (text.length > MAX_TEXT_CHARS) break
+      if (text.length > MAX_WHOLE_CHARS) break
       const used = columns.filter((column) => column < cells.length)
       text += `${tableRow([String(row), ...used.map((column) => cells[column] ?? '')])}\n`
     }

@@ -2,7 +2,7 @@
 import { format, getFormatDateInfo, isDateFormat, isPercentFormat } from 'numfmt'
 import { countOf } from '../../../../core/files/limits.ts'
 import type { Answer } from '../answer.ts'
-import { MAX_TEXT_CHARS } from '../limits.ts'
+import { MAX_WHOLE_CHARS } from '../limits.ts'
 import type { Selection } from '../order.ts'
 import type { Part } from './part.ts'
 import { chosenPages } from './refusal.ts'
@@ -13,6 +13,8 @@ const DATE = 'yyyy-mm-dd'
 const TIME = 'hh:mm:ss'
 const DURATION = '[h]:mm:ss'
 const PERCENT = '%'
+/** Keeps the leading zeros of a postcode or an article's number. */
+const PADDED = /^00+$/
 /** Workbooks from old Macs count days from 1904, and others from 1900. */
 const DAYS_UNTIL_1904 = 1462
 /** Excel keeps 15 digits, and the rest is the noise of binary fractions. */
@@ -43,7 +45,7 @@ export async function readXlsx(main: Part, { page }: Selection): Promise<Answer>
 
   let text = ''
   for (const number of numbers) {
-    if (text.length > MAX_TEXT_CHARS) break
+    if (text.length > MAX_WHOLE_CHARS) break
     const entry = entries[number - 1]
     const { name = '', state = 'visible' } = entry?.attributes ?? {}
     text += (await readSheet(await main.follow(entry), workbook)).toText(number, name, state !== 'visible')
@@ -86,7 +88,9 @@ function cellText(cell: Element, { strings, patterns, dayOffset }: Workbook): st
   if (type !== 'n' || !Number.isFinite(number)) return value
   const pattern = patterns[Number(style)]
   if (pattern === PERCENT) return `${Number((number * 100).toPrecision(DIGITS))}%`
-  if (!pattern || number < 0) return String(Number(number.toPrecision(DIGITS)))
+  if (!pattern || number < 0)
+    return String(Number.isSafeInteger(number) ? number : Number(number.toPrecision(DIGITS)))
+  if (PADDED.test(pattern)) return Number.isInteger(number) ? format(pattern, number) : value
   return format(pattern, number + (pattern.startsWith(DATE) ? dayOffset : 0))
 }
 
@@ -108,6 +112,7 @@ function patternsOf(styles: Element): Workbook['patterns'] {
   return (styles.at('cellXfs')?.children() ?? []).map(({ attributes: { numFmtId } }) => {
     const code = custom.get(numFmtId)
     if (code === undefined) return builtInPattern(Number(numFmtId))
+    if (PADDED.test(code)) return code
     if (!isDateFormat(code)) return isPercentFormat(code) ? PERCENT : undefined
     if (/\[(h+|m+|s+)\]/i.test(code)) return DURATION
     const { year, month, day, hours, minutes, seconds } = getFormatDateInfo(code)
