@@ -3,12 +3,13 @@ import { Variant } from 'dbus-native'
 import { z } from 'zod'
 import type { Refusal } from '../backend.ts'
 import type { Operation } from '../elements/element.ts'
-import { type Address, address, type Bus, orElse } from './bus.ts'
+import { type Address, address, type Bus, isTimeout, orElse } from './bus.ts'
 import { roleAt } from './vocabulary.ts'
 
 /** What toolkits call a click, best first. GTK 4 also lists actions such as `clipboard.paste`, which no step means. */
 const PRESSES = 'click press toggle check uncheck activate jump open showmenu select dodefault'.split(' ')
 const MOST_ACTIONS = 16
+const PRESS_ANSWERED_WITHIN_MS = 1000
 
 export async function operate(bus: Bus, at: Address, operation: Operation): Promise<Refusal | null> {
   if (operation.do === 'set' && typeof operation.to === 'number') return setNumber(bus, at, operation.to)
@@ -37,7 +38,9 @@ async function press(bus: Bus, at: Address): Promise<boolean | null> {
   const names = await Promise.all(Array.from({ length }, nameAt))
   const index = PRESSES.map((name) => names.indexOf(name)).find((found) => found >= 0)
   if (index === undefined) return null
-  return orElse(bus.call(at, 'Action.DoAction', z.boolean(), { signature: 'i', body: [index] }), false)
+  const action = { signature: 'i', body: [index], timeout: PRESS_ANSWERED_WITHIN_MS }
+  // If the press opens a dialog, Qt answers only when that closes. A client that heard of a failure would press again.
+  return bus.call(at, 'Action.DoAction', z.boolean(), action).catch(isTimeout)
 }
 
 async function select(bus: Bus, at: Address): Promise<boolean> {

@@ -10,11 +10,12 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { TREE_LIMITS } from '../elements/element.ts'
 import { Bus, BusMissing } from './bus.ts'
 import { connectDirectly } from './direct.ts'
+import { operate } from './operate.ts'
 import { readTree } from './tree.ts'
 import { appsOn, ROOT } from './windows.ts'
 
 const SHOWN = (1 << 8) | (1 << 25) | (1 << 30)
-const [PASSWORD, BUTTON] = [40, 43]
+const [MENU, MENU_ITEM, PASSWORD, BUTTON] = [33, 35, 40, 43]
 const DAEMON = {
   destination: 'org.freedesktop.DBus',
   path: '/org/freedesktop/DBus',
@@ -44,7 +45,7 @@ describe.runIf(process.platform === 'linux')('the accessibility bus', () => {
     rmSync(folder, { recursive: true })
   })
 
-  /** `nodeAt` gives `{ role, count, children, offers }` for a path. */
+  /** `nodeAt` gives `{ role, states, count, children, offers }` for a path. */
   async function startApp(nodeAt, wellKnownName?) {
     const connection = createConnection({ busAddress })
     connections.push(connection)
@@ -60,12 +61,25 @@ describe.runIf(process.platform === 'linux')('the accessibility bus', () => {
     connection.on('message', ({ type, path, member, body, sender, serial: replySerial }) => {
       if (type !== 1) return
       app.asked.push(member)
-      const { role = BUTTON, children = [], count = children.length, offers = '' } = nodeAt(path, app.name)
-      const own = { Name: new Variant('s', path), ChildCount: new Variant('i', count) }
+      // As a Qt app does when the press opens a dialog.
+      if (member === 'DoAction') return
+      const {
+        role = BUTTON,
+        states = SHOWN,
+        children = [],
+        count = children.length,
+        offers = '',
+      } = nodeAt(path, app.name)
+      const own = {
+        Name: new Variant('s', path),
+        ChildCount: new Variant('i', count),
+        NActions: new Variant('i', 1),
+      }
       const [signature, value] = {
         GetRole: ['u', role],
-        GetState: ['au', [SHOWN, 0]],
-        GetAll: ['a{sv}', own],
+        GetState: ['au', [states, 0]],
+        GetName: ['s', 'Press'],
+        Get: ['v', own[body?.[1]] ?? new Variant('s', '')],
         GetChildren: ['a(so)', children],
         GetChildAtIndex: ['(so)', [app.name, `/row${Number(body?.[0]) || 0}`]],
         GetApplicationBusAddress: ['s', offers],
@@ -90,6 +104,31 @@ describe.runIf(process.platform === 'linux')('the accessibility bus', () => {
     const { elements } = await readTree(bus, [app.name, '/top'])
     expect(elements.map(({ role }) => role)).toEqual(['button', 'embedded'])
     expect(other.asked).toEqual([])
+  })
+
+  test('no app is asked for all of its properties at once, which crashes Qt 5', async () => {
+    const app = await startApp(() => ({}))
+    expect((await readTree(bus, [app.name, '/top'])).elements).toMatchObject([{ name: '/top' }])
+    expect(app.asked).not.toContain('GetAll')
+  })
+
+  test('the items of a closed menu are read, as Qt arranges them', async () => {
+    const app = await startApp(
+      (path, self) =>
+        ({
+          '/top': { children: [[self, '/file']] },
+          '/file': { role: MENU_ITEM, children: [[self, '/menu']] },
+          '/menu': { role: MENU, states: 0, children: [[self, '/save']] },
+          '/save': { role: MENU_ITEM, states: 0 },
+        })[path],
+    )
+    expect((await readTree(bus, [app.name, '/top'])).elements.at(-1).name).toBe('/save')
+  })
+
+  test('a press that is answered only when its dialog closes counts as done', async () => {
+    const app = await startApp(() => ({}))
+    expect(await operate(bus, [app.name, '/save'], { do: 'press' })).toBeNull()
+    await expect.poll(() => app.asked).toContain('DoAction')
   })
 
   test('a circle ends, and so does a tree without a bottom', async () => {

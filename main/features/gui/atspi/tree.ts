@@ -17,13 +17,11 @@ const LEAVES = ['password', 'scrollbar', 'slider', 'spinbutton']
 /** Early GTK 4 calls an element that has no name by its class. */
 const CLASS_NAME = { group: /^([A-Z][a-z]+){2,}$/, other: /^(Gtk|Adw)[A-Z]\w+$/ }
 
-const properties = z.object({ Name: z.string(), Description: z.string().catch(''), ChildCount: z.number() })
-
 interface Node {
   at: Address
   role: string
   states: States
-  own: z.output<typeof properties>
+  own: { name: string; description: string; childCount: number }
 }
 
 export async function readTree(bus: Bus, window: Address): Promise<Tree> {
@@ -34,7 +32,7 @@ export async function readTree(bus: Bus, window: Address): Promise<Tree> {
   const menuBars: Node[] = []
   let tellsShowing = true
 
-  async function childrenOf({ at, own: { ChildCount: count } }: Node): Promise<Address[]> {
+  async function childrenOf({ at, own: { childCount: count } }: Node): Promise<Address[]> {
     if (count <= 0) return []
     const room = Math.min(TREE_LIMITS.children, TREE_LIMITS.elements - seen.size)
     // Asked for all of a million rows, an app would freeze while it makes them.
@@ -54,7 +52,7 @@ export async function readTree(bus: Bus, window: Address): Promise<Tree> {
     if (LEAVES.includes(element.role)) return
     const depth = element.depth + 1
     if (depth > TREE_LIMITS.depth || performance.now() > giveUpAt) {
-      tree.isCut ||= node.own.ChildCount > 0
+      tree.isCut ||= node.own.childCount > 0
       return
     }
     const children = await childrenOf(node)
@@ -69,11 +67,14 @@ export async function readTree(bus: Bus, window: Address): Promise<Tree> {
     // Early GTK 4 says of windows alone that they are showing.
     if (element.depth === 0) tellsShowing = nodes.some(({ states }) => states.showing)
     const keepsUnseen = HOLDS_UNSEEN.includes(node.role) || (mayBeUnseen && node.role !== 'tab')
+    // Qt hangs a menu under its item, and calls the menu and all in it invisible until it opens.
+    const isClosedMenu = node.role === 'menu' && !node.states.visible
     const isShown = ({ role, states }: Node): boolean =>
       role !== 'separator' &&
       (states.showing ||
+        isClosedMenu ||
         ((states.visible || role === 'cell') && (keepsUnseen || !tellsShowing)) ||
-        (role === 'menu' && node.role === 'combobox'))
+        (role === 'menu' && ['combobox', 'menuitem'].includes(node.role)))
     const shown = await Promise.all(
       nodes.filter(isShown).map(async (child) => [child, await elementOf(bus, child, depth)] as const),
     )
@@ -91,21 +92,23 @@ export async function readTree(bus: Bus, window: Address): Promise<Tree> {
 }
 
 async function nodeAt(bus: Bus, at: Address): Promise<Node> {
-  const all = { signature: 's', body: ['org.a11y.atspi.Accessible'] }
-  const [role, states, own] = await Promise.all([
+  // One property at a time: D-Bus's `GetAll` crashes a Qt 5 app, with whatever the user has not saved.
+  const [role, states, name, description, childCount] = await Promise.all([
     roleAt(bus, at),
     statesAt(bus, at),
-    bus.call(at, 'org.freedesktop.DBus.Properties.GetAll', properties, all),
+    bus.get(at, 'Accessible.Name', z.string()),
+    orElse(bus.get(at, 'Accessible.Description', z.string()), ''),
+    bus.get(at, 'Accessible.ChildCount', z.number()),
   ])
-  return { at, role, states, own }
+  return { at, role, states, own: { name, description, childCount } }
 }
 
 async function elementOf(bus: Bus, { at, role, states, own }: Node, depth: number): Promise<Element> {
-  const given = CLASS_NAME[role === 'group' ? 'group' : 'other'].test(own.Name)
+  const given = CLASS_NAME[role === 'group' ? 'group' : 'other'].test(own.name)
     ? ''
-    : withoutMnemonic(own.Name.trim())
+    : withoutMnemonic(own.name.trim())
   const label = LABELLED.includes(role) ? await orElse(labelOf(bus, at), '') : ''
-  let name = label || given || own.Description.trim()
+  let name = label || given || own.description.trim()
   let value = ''
   const drawn = role === 'textbox' && !states.multiline ? await orElse(drawnTextOf(bus, at), '') : ''
   if (isMask(drawn)) value = drawn
@@ -113,7 +116,7 @@ async function elementOf(bus: Bus, { at, role, states, own }: Node, depth: numbe
   else if (WITH_NUMBER.includes(role))
     value = String(await orElse(bus.get(at, 'Value.CurrentValue', z.number()), ''))
   // GTK 3 names a combobox after the option that is chosen.
-  else if (role === 'combobox') [name, value] = [label || own.Description.trim(), given]
+  else if (role === 'combobox') [name, value] = [label || own.description.trim(), given]
   else if (role === 'text') name = given || (await orElse(textOf(bus, at), ''))
 
   const told = {
