@@ -137,7 +137,9 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
     await use('gui_act', { window_id, steps: [{ type: 'a' }] })
     await use('gui_screenshot', { window_id })
     await session.startAccessibility()
-    const [editor] = (await use('gui_launch', { app: 'mousepad' })).windows
+    const launching = use('gui_launch', { app: 'mousepad' })
+    await drawbridge.answer('Allow once')
+    const [editor] = (await launching).windows
     await session.launchedPid()
     await expect
       .poll(async () => (await mcp.call('gui_snapshot', { window_id: editor.window_id })).isError)

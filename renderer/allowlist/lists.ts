@@ -56,7 +56,7 @@ export const LISTS: Record<TextList, ListWords> = {
   apps: {
     title: 'Apps',
     noun: 'app',
-    description: 'Clients may start, see and control these programs.',
+    description: 'Clients may see and control these programs while they are open. Starting one still asks.',
     example: '/usr/bin/gimp',
     lenient: true,
   },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { decideApp, SINGLE_USE_MS } from './app.ts'
+import { appPermission, decideApp, SINGLE_USE_MS } from './app.ts'
 
 const GIMP = '/usr/bin/gimp'
 const action = (changes = {}) => ({ kind: 'app', executable: GIMP, role: 'app', call: 'steps', ...changes })
@@ -58,7 +58,7 @@ test('no answer to a request to look allows input or a launch', () => {
   }
 })
 
-test('a rule, a grant or a task starts an ordinary app, and never a terminal or a command that does more', () => {
+test('no rule, grant or kept task that only says "control" starts an app', () => {
   const lasting = granted(offersOf(false)[1])
   const inTask = [{ ...lasting[0], task: { id: 'task_1' } }]
   for (const [apps, grants] of [
@@ -66,8 +66,19 @@ test('a rule, a grant or a task starts an ordinary app, and never a terminal or 
     [[], lasting],
     [[], inTask],
   ]) {
-    const decision = (changes) => decideApp(action(changes), policy(false, apps), grants)
-    expect(decision({ launches: 'itself' }).verdict).toBe('allow')
+    const verdict = (changes) => decideApp(action(changes), policy(false, apps), grants).verdict
+    expect([{}, { launches: 'itself' }].map(verdict)).toEqual(['allow', 'ask'])
+  }
+})
+
+test('a grant to start an app covers its control, and never a terminal or a command that does more', () => {
+  const offers = offersOf(false, { launches: 'itself' })
+  expect(offers.map(({ choice }) => choice)).toEqual(['once', 'minutes'])
+  const lasting = granted(offers[1])
+  expect(appPermission.describeGrant.app(lasting[0].scope)).toBe(`Start and control ${GIMP}`)
+  for (const grants of [lasting, [{ ...lasting[0], task: { id: 'task_1' } }]]) {
+    const decision = (changes) => decideApp(action(changes), policy(false), grants)
+    for (const changes of [{}, { launches: 'itself' }]) expect(decision(changes).verdict).toBe('allow')
     for (const changes of [{ launches: 'more' }, { launches: 'itself', role: 'terminal' }])
       expect(decision(changes)).toMatchObject({ verdict: 'ask', offers: [{ choice: 'once' }] })
   }

@@ -21,7 +21,10 @@ export interface AppAction {
   launches?: 'itself' | 'more'
 }
 
-/** With `call`, only the call of that digest, whose steps the user saw. A task may give a file's name alone. */
+/**
+ * With `call`, only the call of that digest, whose steps the user saw. A task may give a file's name alone.
+ * Only with `launches` may the app be started.
+ */
 type AppScope = { kind: 'app'; executable: string; call?: string; looksOnly?: true; launches?: true }
 
 declare module '../../model/action.ts' {
@@ -33,8 +36,10 @@ declare module '../../model/action.ts' {
 export const appPermission: Permission<'app'> = {
   decide: decideApp,
   describeGrant: {
-    app: ({ executable, looksOnly, launches }) =>
-      `${launches ? 'Start' : looksOnly ? 'Look at' : 'Control'} ${executable}`,
+    app: ({ executable, call, looksOnly, launches }) => {
+      if (launches) return `${call ? 'Start' : 'Start and control'} ${executable}`
+      return `${looksOnly ? 'Look at' : 'Control'} ${executable}`
+    },
   },
 }
 
@@ -70,11 +75,12 @@ export function decideApp(action: AppAction, policy: Policy, grants: readonly Gr
   const alwaysAsks = launches === 'more' || (launches !== undefined && role !== 'app')
 
   const value = policy.allowlist.apps.find((entry) => expandHome(entry, policy.home) === executable)
-  if (value !== undefined && !policy.strict && !alwaysAsks)
+  // An entry is for an app that the user has opened. Starting one takes a grant that says so.
+  if (value !== undefined && !policy.strict && !launches)
     return { verdict: 'allow', rule: `app rule "${value}"`, entries: [{ list: 'apps', value }] }
 
   const grant = grants.find(({ scope, singleUse, task }) => {
-    if (scope.kind !== 'app' || (scope.looksOnly && !looksOnly)) return false
+    if (scope.kind !== 'app' || (scope.looksOnly && !looksOnly) || (launches && !scope.launches)) return false
     if (singleUse) return scope.executable === executable && scope.call === call
     if (alwaysAsks) return false
     return task ? coversInTask(scope, action) : scope.executable === executable && !policy.strict
@@ -91,7 +97,7 @@ export function decideApp(action: AppAction, policy: Policy, grants: readonly Gr
     verdict: 'ask',
     rule: alwaysAsks
       ? 'Starting a terminal, a browser, or a command that does more than open one app always asks.'
-      : reason,
+      : 'Starting an app asks, even if the app is on the allowlist.',
     warning: 'The app runs outside the sandbox, as you.',
     offers,
   }
@@ -108,20 +114,27 @@ function once({ executable, call, looksOnly, launches }: AppAction): Offer {
   }
 }
 
-function lasting({ executable, looksOnly }: AppAction): Offer[] {
+function lasting({ executable, looksOnly, launches }: AppAction): Offer[] {
   const minutes: Offer = {
     choice: 'minutes',
     grant: {
-      scope: { kind: 'app', executable, ...(looksOnly && { looksOnly }) },
+      scope: {
+        kind: 'app',
+        executable,
+        ...(looksOnly && { looksOnly }),
+        ...(launches && { launches: true }),
+      },
       durationMs: SHORT_GRANT_MS,
       lenient: true,
     },
     hint: looksOnly
       ? 'Looking at every window of this app, with no input.'
-      : 'Starting this app, and any steps and looks in every window of it.',
+      : launches
+        ? 'Starting this app, and any steps and looks in every window of it.'
+        : 'Any steps and looks in every window of this app.',
   }
-  // An entry of the allowlist allows input, so a request only to look does not offer one.
-  if (looksOnly) return [minutes]
-  const hint = 'Starting and controlling this app, for every client, while Strict is off.'
+  // An entry of the allowlist allows more than a look, and does not allow a start.
+  if (looksOnly || launches) return [minutes]
+  const hint = 'Controlling this app while it is open, for every client, while Strict is off.'
   return [minutes, { choice: 'always', entries: [{ list: 'apps', value: executable }], hint }]
 }

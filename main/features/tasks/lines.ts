@@ -85,5 +85,5 @@ export function appLine(app: string | { look: string }, { home }: Policy): TaskL
   const executable = isAbsolute(named) ? realOrSame(named) : named
   if (typeof app !== 'string') return { scope: { kind: 'app', executable, looksOnly: true } }
   const warning = 'The app acts as you, outside the sandbox. A terminal or a browser still asks each time.'
-  return { scope: { kind: 'app', executable }, warning }
+  return { scope: { kind: 'app', executable, launches: true }, warning }
 }

@@ -85,6 +85,7 @@ test('one answer covers a day of work and nothing beside it, until the task ends
     git('sign'),
     site('https://tracker.example/new'),
     app(),
+    app({ launches: 'itself' }),
   ]
   const beside = [
     command(shop),
