@@ -40,7 +40,7 @@ export interface Seen {
 /** Settles when input may be sent now, and tells whether it had to wait. It throws when the call is over. */
 type Clearance = () => Promise<boolean>
 
-type Parts = Needs<'grants' | 'requests' | 'settings' | 'clients' | 'policies'>
+type Parts = Needs<'audit' | 'grants' | 'requests' | 'settings' | 'clients' | 'policies'>
 
 const LONGEST_SUSPENSION_MS = 30_000
 /** A short call would otherwise only flash it. */
@@ -84,7 +84,7 @@ export class Control {
     let target: Target = { id: plan.windowId, executable: plan.executable }
     let done = 0
     let hasBegun = false
-    const log = new TypingLog(reader, context)
+    const log = new TypingLog(reader, this.#parts.audit, context)
     try {
       await clearance()
       clearTimeout(this.#linger)

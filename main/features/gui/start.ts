@@ -15,6 +15,7 @@ import type { Screen } from './screen.ts'
 import { windowTools } from './tools.ts'
 
 type Parts = Needs<
+  | 'audit'
   | 'paths'
   | 'health'
   | 'notices'

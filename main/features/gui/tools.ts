@@ -167,8 +167,13 @@ function assertPossible(whyNot: string | null): void {
   if (whyNot) throw new Failure('unavailable', whyNot)
 }
 
-function recorded(plan: GuiPlan): Record<string, unknown> {
-  return { ...plan, steps: plan.steps.map(withoutText) }
+function recorded({ steps, referents, ...rest }: GuiPlan): Record<string, unknown> {
+  const named = steps.map((step) => ({
+    ...withoutText(step),
+    ...(isElementStep(step) && { element: referents[refOf(step)]?.words }),
+  }))
+  // First, since the steps are what a reader of the log looks for.
+  return { steps: named, ...rest }
 }
 
 /** An app changes its window's title at any time. The app, the window and the steps are in the plan. */

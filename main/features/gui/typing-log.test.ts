@@ -5,8 +5,14 @@ import { TypingLog, withoutText } from './typing-log.ts'
 async function logged(step, answers, role = 'app') {
   const outcome = {}
   const reader = { mayHavePasswordField: async () => answers.shift() }
-  const log = new TypingLog(reader, { noteOutcome: (detail) => Object.assign(outcome, detail) })
+  const events = []
+  const log = new TypingLog(
+    reader,
+    { note: (event) => events.push(event) },
+    { noteOutcome: (detail) => Object.assign(outcome, detail) },
+  )
   await log.record({}, step, { role, referents: { e1: { handle: '/field' } } }, async () => {})
+  expect(events.map(({ detail }) => detail.typed)).toEqual(outcome.typed)
   return JSON.stringify([withoutText(step), outcome])
 }
 

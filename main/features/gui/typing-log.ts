@@ -1,5 +1,7 @@
 // What the audit log keeps of the text that a call types or sets. Whether text lands in a password field is
-// known only as it lands, so the call's intent has none of it, and its outcome has what proved to be no secret.
+// known only as it lands, so the call's intent has only its length. What proved to be no secret is in the
+// outcome, and in an event after each step, which a crash in mid-call does not lose.
+import type { Recorder } from '../../core/audit/entry.ts'
 import type { RunContext } from '../../core/gate/tool.ts'
 import type { Role } from '../../core/permissions/app.ts'
 import type { Target } from './backend.ts'
@@ -7,19 +9,27 @@ import type { WindowReader } from './elements/reader.ts'
 import { type Referents, type Step, typedBy } from './steps.ts'
 
 const WITHHELD = '(withheld)'
-const IN_OUTCOME = '(see "typed" in the outcome)'
+
+type Context = Pick<RunContext, 'noteOutcome' | 'client' | 'callId'>
+
+function lengthOf(text: string): string {
+  return `(text of length ${text.length}, see "typed")`
+}
 
 export function withoutText(step: Step): object {
-  if ('set' in step && typeof step.to === 'string') return { ...step, to: IN_OUTCOME }
-  return typedBy(step) === null ? step : { ['type' in step ? 'type' : 'key']: IN_OUTCOME }
+  if ('set' in step && typeof step.to === 'string') return { ...step, to: lengthOf(step.to) }
+  const text = typedBy(step)
+  return text === null ? step : { ['type' in step ? 'type' : 'key']: lengthOf(text) }
 }
 
 export class TypingLog {
   readonly #reader: WindowReader
-  readonly #context: Pick<RunContext, 'noteOutcome'>
+  readonly #audit: Recorder
+  readonly #context: Context
   #typed: readonly string[] = []
 
-  constructor(reader: WindowReader, context: Pick<RunContext, 'noteOutcome'>) {
+  constructor(reader: WindowReader, audit: Recorder, context: Context) {
+    this.#audit = audit
     this.#reader = reader
     this.#context = context
   }
@@ -46,5 +56,8 @@ export class TypingLog {
     if (handle === undefined) note(wasSecret)
     await perform()
     note(wasSecret || (await this.#reader.mayHavePasswordField(target, handle)))
+    const { client, callId } = this.#context
+    const detail = { typed: this.#typed.at(-1) }
+    this.#audit.note({ kind: 'system', client, callId, summary: 'Typed text into an app', detail })
   }
 }

@@ -15,6 +15,7 @@ import { startNotifications } from './notifications.ts'
 import { startTray } from './tray.ts'
 
 type Parts = Needs<
+  | 'audit'
   | 'paths'
   | 'view'
   | 'health'

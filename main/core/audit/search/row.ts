@@ -118,7 +118,9 @@ function accountOfAction(subject: StoredEvent, later: readonly StoredEvent[]): A
   )
   const [firstEnd] = ends
   const end = ends.at(-1) ?? subject
-  const detail = detailOf(subject)
+  // A call that never ended has no result, so what it noted as it went is all that there is to show.
+  const soFar = isCall && !firstEnd ? later.filter(({ kind }) => kind === 'system').map(detailOf) : []
+  const detail = soFar.length > 0 ? { ...detailOf(subject), done_so_far: soFar } : detailOf(subject)
   const ending: Ending = Object.assign({}, ...ends.map(detailOf))
   const result = firstEnd ? { id: firstEnd.id, summary: String(firstEnd.summary), detail: ending } : null
   // A call can ask for more as it goes, and it fails if that is refused.
@@ -175,7 +177,7 @@ export function recordOf(events: RowEvents): AuditRecord {
       id: event.id,
       at: timeOf(event),
       kind: String(event.kind),
-      note: String(event.decided_by ?? event.outcome ?? ''),
+      note: String(event.decided_by ?? event.outcome ?? (event.kind === 'system' ? event.summary : '')),
     })),
     isSigned: events.every(({ key_id }) => key_id !== null),
   }
