@@ -211,7 +211,7 @@ test('under Wayland, a client starts an editor, writes a file, and leaves it ope
 
   await test.step('the editor outlives the kill switch and Drawbridge', async () => {
     await drawbridge.cli('disable')
-    await expect(drawbridge.page.getByText('You may have unsaved work in Mousepad')).toBeVisible()
+    await expect(drawbridge.page.getByText(/Left open.*Mousepad/)).toBeVisible()
     await drawbridge.quit()
     expect(isAlive(pid)).toBe(true)
   })

@@ -40,8 +40,8 @@ export interface Disabled {
   /** In words, as in "the user, in the tray". */
   by: string
   at: number
-  /** Null until the processes have been stopped and checked. */
-  report: (StopReport & { grants: number; requests: number }) | null
+  /** Null until the processes have been stopped and checked. `leftOpen` names the desktop apps that were spared. */
+  report: (StopReport & { grants: number; requests: number; leftOpen?: string[] }) | null
   /** It was disabled before this start, so no report will come. */
   isFromBeforeStart?: true
 }

@@ -59,7 +59,7 @@ export function General(): ReactNode {
         />
         <Row
           title="Quit Drawbridge"
-          detail="Ends every job, server, run and grant. Closing the window leaves them going."
+          detail="Ends every job, server, run and grant. Closing the window leaves them going. Desktop apps stay open."
           actions={
             <Button size="small" onClick={() => act('desktop.quit')}>
               Quit

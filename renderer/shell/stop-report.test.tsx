@@ -16,3 +16,7 @@ test('the window says that no process survived only if the stop was verified', (
   expect(doubtful).toMatch(/not verified.*The process table could not be read/)
   expect(doubtful).not.toContain('no process survived')
 })
+
+test('the window names the desktop apps that were left open', () => {
+  expect(shown({ leftOpen: ['Mousepad'] })).toMatch(/survived, apart from desktop apps.*Left open.*Mousepad/)
+})

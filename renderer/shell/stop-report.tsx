@@ -7,14 +7,23 @@ import { Callout } from '../components/states.tsx'
 import { RelativeTime } from '../components/time.tsx'
 
 function Findings({ report }: { report: NonNullable<Disabled['report']> }): ReactNode {
-  const { stopped, grants, requests, survivors, unconfined, unverified } = report
+  const { stopped, grants, requests, survivors, unconfined, unverified, leftOpen } = report
   return (
     <>
       <p>
         Ended {plural(stopped, 'process', 'processes')}, {plural(grants, 'grant')} and{' '}
         {plural(requests, 'request')}.{' '}
-        {survivors.length === 0 && !unverified && 'Checked afterwards: no process survived.'}
+        {survivors.length === 0 &&
+          !unverified &&
+          `Checked afterwards: no process survived${leftOpen ? ', apart from desktop apps' : ''}.`}
       </p>
+      {leftOpen && (
+        <p>
+          <strong>Left open, since you may have unsaved work there: </strong>
+          <Inert text={leftOpen.join(', ')} limit={1000} />. Clients have no control, but what they set going
+          there continues.
+        </p>
+      )}
       {unverified && (
         <p>
           <strong>The stop is not verified, so processes may still be running. </strong>

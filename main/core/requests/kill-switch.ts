@@ -29,6 +29,8 @@ export class KillSwitch {
   readonly changed = new Signal()
   /** Null while enabled. */
   state: Disabled | null = null
+  /** Names the desktop apps that clients have started and that are still open. No stop ends them. */
+  openApps: () => string[] = () => []
   readonly #parts: Parts
   readonly #stopWatching: Unsubscribe
   #stopping: Promise<void> = Promise.resolve()
@@ -69,10 +71,12 @@ export class KillSwitch {
         unverified: messageOf(error),
       }))
       .then((stopped) => {
-        const report = { ...stopped, ...ended }
+        const leftOpen = this.openApps()
+        const report = { ...stopped, ...ended, ...(leftOpen.length > 0 && { leftOpen }) }
         if (this.state === state) this.state = { ...state, report }
         const doubt = report.unverified ? `. Not verified: ${report.unverified}` : ''
-        const summary = `Processes stopped: ${report.stopped}. Survivors: ${report.survivors.length}${doubt}`
+        const spared = leftOpen.length > 0 ? `. Left open: ${leftOpen.join(', ')}` : ''
+        const summary = `Processes stopped: ${report.stopped}. Survivors: ${report.survivors.length}${spared}${doubt}`
         audit.note({
           kind: 'kill',
           summary,

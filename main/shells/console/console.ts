@@ -52,6 +52,7 @@ export function startConsole(
       (report.unverified ? 'unknown' : 'none')
     print(`Drawbridge is disabled. Processes stopped: ${report.stopped}. Survivors: ${survivors}.`)
     if (report.unverified) print(`  The stop is not verified. ${plainText(report.unverified, 400)}`)
+    for (const name of report.leftOpen ?? []) print(`  Left open, since it may hold unsaved work: ${name}`)
     for (const label of report.unconfined)
       print(`  Ran unconfined, so its effects may continue: ${plainText(label)}`)
   })

@@ -25,7 +25,8 @@ export interface InstalledApp {
 export interface Launcher {
   /** Has no effects. Throws unless exactly one installed app has that name and may be started. */
   find(name: string): Promise<InstalledApp>
-  start(app: InstalledApp): Promise<Released>
+  /** Starts nothing once `signal` has fired, since nothing could end the app afterwards. */
+  start(app: InstalledApp, signal: AbortSignal): Promise<Released>
 }
 
 export type IsClientsToWrite = (path: string) => boolean

@@ -93,6 +93,20 @@ test('a grant for a program does not stand for what it is told to run', async ()
   await expect(find()).rejects.toThrow('runs in a terminal')
 })
 
+test('no app is started if the kill switch comes while its environment is being read', async () => {
+  const call = new AbortController()
+  const environment = async () => {
+    call.abort(new Error('disabled'))
+    return {}
+  }
+  const launcher = linuxLauncher(
+    { paths: { home, native: home }, processes: { environment } },
+    {},
+    () => false,
+  )
+  await expect(launcher.start({ argv: ['/bin/true'], cwd: home }, call.signal)).rejects.toThrow('disabled')
+})
+
 test('a name that fits two apps is refused with their ids', async () => {
   install('Exec=paint')
   install('Exec=paint', 'other')

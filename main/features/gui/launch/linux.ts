@@ -85,13 +85,14 @@ export function linuxLauncher(
       }
     },
 
-    async start({ argv, cwd }) {
+    async start({ argv, cwd }, signal) {
       const session = Object.entries(env).flatMap(([name, value]) =>
         value !== undefined && (OF_SESSION.test(name) || DESKTOP_VARIABLES.includes(name))
           ? [[name, value]]
           : [],
       )
       const base = { ...(await processes.environment()), PATH: await searchPath() }
+      signal.throwIfAborted()
       return release(paths, argv, { cwd, env: { ...base, ...Object.fromEntries(session), ...ACCESSIBLE } })
     },
   }

@@ -9,6 +9,7 @@ import { digest } from '../../../lib/digest.ts'
 import { Failure } from '../../../model/failure.ts'
 import type { AppWindow, Backend } from '../backend.ts'
 import type { Control } from '../control.ts'
+import { LaunchedApps } from './launched-apps.ts'
 import type { InstalledApp, Launcher } from './launcher.ts'
 
 const WINDOW_WITHIN_MS = 20_000
@@ -19,21 +20,13 @@ const LOOK_EVERY_MS = 200
 type LaunchPlan = AppAction & { app: InstalledApp }
 
 export function launchTool(
-  { killSwitch, notices }: Needs<'killSwitch' | 'notices'>,
+  { killSwitch }: Needs<'killSwitch'>,
   launcher: Launcher,
   backend: Backend,
   control: Control,
 ): Tool {
-  // The kill switch reports that it has ended every process, so the user must hear of the exceptions.
-  const launched = new Map<Released, string>()
-  killSwitch.changed.on(() => {
-    if (!killSwitch.state) return
-    const open = new Set([...launched].flatMap(([{ exit }, name]) => (exit === undefined ? name : [])))
-    launched.clear()
-    if (open.size === 0) return
-    const lines = [`You may have unsaved work in ${[...open].join(', ')}. No client has control any more.`]
-    notices.show({ tone: 'info', title: 'Apps that a client started were not closed', lines })
-  })
+  const launched = new LaunchedApps()
+  killSwitch.openApps = () => launched.stillOpen()
 
   // The app starts all the same where its windows cannot be listed.
   const windows = (): Promise<AppWindow[]> => backend.windows().catch(() => [])
@@ -92,10 +85,13 @@ export function launchTool(
     async run(plan, context) {
       const before = await windows()
       await control.clearLaunch(plan, context)
-      const started = await launcher.start(plan.app)
-      launched.set(started, plainText(plan.app.name, 60))
+      const started = await launcher.start(plan.app, context.signal)
+      const name = plainText(plan.app.name, 60)
+      // A released process leads a group, in which its children stay after it has ended.
+      if (started.pid) launched.add(name, -started.pid)
       context.noteOutcome({ pid: started.pid })
       const opened = await windowsOpened(plan, started, before, context)
+      for (const { pid } of opened) launched.add(name, pid)
       return replyWithNote(
         opened.map(({ id, executable }) => `${id} ${executable}`),
         [

@@ -41,7 +41,8 @@ export function macosLauncher(
       const role = roleOf({ executable })
       return { name: basename(source, '.app'), source, executable, role, argv, cwd: '/', isPlain: true }
     },
-    async start({ argv }) {
+    async start({ argv }, signal) {
+      signal.throwIfAborted()
       await run(argv)
       return { pid: undefined }
     },
