@@ -1,7 +1,9 @@
 import { utimesSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { fileTools } from '../files.fixture.ts'
+import { gatherText, isUnfinished } from '../tools/search-documents.ts'
 import { docxOf, pdfOf, sample, samples, saying, zipOf } from './documents.fixture.ts'
+import { Documents } from './documents.ts'
 
 test('a search finds text in documents at a line that fs_read takes, and names what it skipped', async () => {
   const files = fileTools({
@@ -73,6 +75,17 @@ test('a document that waited goes first, also if the text of the others is no lo
   for (const name of names) files.save(name, '\0\0')
   const { note } = await files.must('fs_search', { pattern: 'Quinces' })
   expect(note).toMatch(/9\.xls.*: It is a binary file/)
+})
+
+test('a document that began just before the time was up waits for the next search', async () => {
+  const files = fileTools(samples('report.pdf'))
+  const gathered = await gatherText(
+    { documents: new Documents(files.world) },
+    [{ real: files.path('report.pdf'), path: 'report.pdf' }],
+    { isNamed: false, hasMatches: false },
+    { client: { id: 'client' }, signal: new AbortController().signal, deadline: Date.now() + 10 },
+  )
+  expect(isUnfinished(gathered)).toBe(true)
 })
 
 test('text that is kept is not given once its file is hidden', async () => {

@@ -34,6 +34,7 @@ const MAX_READINGS_AFTER_MATCHES = 10
 const MAX_NAMED = 20
 const MAX_REASONS = 20
 const NO_TURN = 'Its turn did not come. Search again to go on.'
+const TOO_SLOW = 'The time was up. Search it by its own path.'
 const EXCERPT_CHARS = 300
 const CHARS_BEFORE_MATCH = 100
 const SECTION = /^--- (.+) ---$/
@@ -102,7 +103,9 @@ export async function gatherText(
       if (!known && (readingsLeft-- <= 0 || Date.now() >= deadline)) return skip(NO_TURN)
       const answer =
         known ?? (await documents.read(file, real, { everyMember: isNamed }, { ...context, deadline }))
-      if (answer === OUT_OF_TIME && !isNamed) skip('The time was up. Search it by its own path.')
+      // One that is not remembered as slow only began too late.
+      if (answer === OUT_OF_TIME && !isNamed)
+        skip(documents.remembered(file, real, context.client.id) ? TOO_SLOW : NO_TURN)
       else if (answer.kind === 'refusal') skip(`It ${answer.reason}`)
       else if (answer.kind === 'picture') skip('It is an image.')
       else if (answer.kind === 'text') add({ path, text: answer.text }, gapInSearch(answer))
