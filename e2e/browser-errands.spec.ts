@@ -5,7 +5,6 @@ import { COOKIE } from './fixtures/shop-site.ts'
 
 test('a client debugs a page and works on it in few calls and few words', async ({
   drawbridge,
-  chromium,
   site,
   begin,
 }) => {
@@ -27,38 +26,16 @@ test('a client debugs a page and works on it in few calls and few words', async 
       /uncaught "Uncaught ReferenceError: missing is not defined at http:\S+\/broken:\d+/,
       'uncaught "Uncaught (in promise) SyntaxError',
       'warning "Low on stock {left: 2} [1, \\"a\\"]"',
-      /\/go\?… failed: net::ERR_/,
+      '/go?… failed: net::ERR_EMPTY_RESPONSE',
+      '/go?… failed: net::ERR_FAILED, MissingAllowOriginHeader',
       'log "pay.test speaks"',
       'log "Sent session=[redacted]',
       '/api/of-pay.test failed: status 404',
     ])
       await expect.poll(logs).toMatch(told)
     expect(await logs()).not.toMatch(new RegExp(`login|secret|hang-up|one-time|token-of|${COOKIE}`))
-    expect(await logs({ changes_only: true })).toContain('Entries: 0.')
+    await expect.poll(() => logs({ changes_only: true })).toContain('Entries: 0.')
     expect((await tab.call('browser_snapshot', { wait_for: 'Worker ran' })).fields.found).toBe(true)
-  })
-
-  await test.step('a result counts what is new, and a flood pushes out no error', async () => {
-    expect(await tab.act('click', 'Flood')).toMatch(/browser_logs has \d+ new, no error/)
-    await expect.poll(logs).toContain('"499 x')
-    const text = await logs()
-    expect(text).toMatch(/missing is not defined[\s\S]*older entries are left out/)
-    expect(text.length).toBeLessThan(22_000)
-    expect((await tab.call('browser_snapshot')).fields.new_logs).toBeUndefined()
-    expect(await tab.act('reload')).toMatch(
-      /browser_logs has \d+ new, \d+ of them (an )?error[\s\S]*heading "Broken"/,
-    )
-  })
-
-  await test.step("a popup's log begins before the client's first call in it", async () => {
-    let { opened } = (await tab.call('browser_act', { action: 'click', ref: tab.ref('Popup') })).fields
-    await expect
-      .poll(async () => (opened ??= (await tab.call('browser_snapshot')).fields.opened))
-      .toBeDefined()
-    await expect.poll(() => site.hits).toContain('shop.test/api/of-shop.test')
-    await expect
-      .poll(() => logs({ tab_id: opened[0] }))
-      .toMatch(/shop.test speaks[\s\S]*api\/of-shop.test.*404/)
   })
 
   await test.step('a tab that goes to a PDF says so, and can leave it', async () => {
@@ -96,7 +73,7 @@ test('a client debugs a page and works on it in few calls and few words', async 
     expect(fields.snapshot).toBeUndefined()
 
     const leave = { action: 'navigate', url: site.at('bank.test', '/private') }
-    const calling = tab.call('browser_act', { steps: [fill('City'), leave, add] })
+    const calling = tab.call('browser_act', { steps: [{ action: 'press', text: 'Tab' }, leave, add] })
     await drawbridge.answer('Deny', 'bank.test')
     expect((await calling).text).toMatch(/^denied: Stopped at step 2 of 3 \(go to .*\), with 1 done\./)
     expect(site.hits).not.toContain('bank.test/private')
@@ -104,6 +81,74 @@ test('a client debugs a page and works on it in few calls and few words', async 
       steps: [add, { action: 'evaluate', text: 'document.cookie' }],
     })
     expect(script.text).toMatch(/^denied: Step 2: No script runs in the user's browser/)
+  })
+
+  await test.step('a request and the audit log show each step, without passwords', async () => {
+    await tab.go(shop('/password'))
+    const password = refOf(tab.snapshot, 'Current')
+    expect(await tab.act('drag', 'Shown', { to: password })).toMatch(/^denied: A password field/)
+    for (const { id } of (await drawbridge.state()).grants) await drawbridge.send('grant.revoke', { id })
+    const steps = [
+      { action: 'fill', ref: password, text: 'typed-password' },
+      { action: 'press', text: '§' },
+      { action: 'click', ref: tab.ref('Reveal') },
+    ]
+    const calling = tab.call('browser_act', { steps })
+    await expect(drawbridge.requests()).toContainText('3. click button "Reveal"')
+    await expect(drawbridge.requests()).not.toContainText(/typed-password|§/)
+    await drawbridge.answer('Allow for 15 minutes')
+    expect((await calling).text).toContain('Done: all 3 steps.')
+    const recorded = JSON.stringify(drawbridge.events())
+    expect(recorded).toMatch(/click button \W+Reveal/)
+    expect(recorded).not.toMatch(/typed-password|§/)
+    expect(await logs()).toContain('Entries: ')
+    expect(await logs()).not.toContain('pay.test')
+  })
+})
+
+test("a client reads a flood, a popup and the user's tab, and drags", { tag: '@slow' }, async ({
+  drawbridge,
+  chromium,
+  site,
+  begin,
+}) => {
+  test.slow()
+  const mcp = await begin()
+  const shop = (path) => site.at('shop.test', path)
+  const sites = [shop('/*'), site.at('pay.test', '/*')]
+  const tab = await openGranted(drawbridge, mcp, { url: shop('/broken'), sites })
+  const logs = async (args) => (await tab.call('browser_logs', args)).text
+  // Every error of the page's load has to be counted before the flood.
+  for (const told of [
+    /SyntaxError/,
+    /ERR_EMPTY_RESPONSE/,
+    /MissingAllowOriginHeader/,
+    /of-pay.test failed/,
+    /(Failed to fetch[\s\S]*){2}/,
+  ])
+    await expect.poll(logs).toMatch(told)
+
+  await test.step('a result counts what is new, and a flood pushes out no error', async () => {
+    expect(await tab.act('click', 'Flood')).toMatch(/browser_logs has \d+ new, no error/)
+    await expect.poll(logs).toContain('"499 x')
+    const text = await logs()
+    expect(text).toMatch(/missing is not defined[\s\S]*older entries are left out/)
+    expect(text.length).toBeLessThan(22_000)
+    expect((await tab.call('browser_snapshot')).fields.new_logs).toBeUndefined()
+    expect(await tab.act('reload')).toMatch(
+      /browser_logs has \d+ new, \d+ of them (an )?error[\s\S]*heading "Broken"/,
+    )
+  })
+
+  await test.step("a popup's log begins before the client's first call in it", async () => {
+    let { opened } = (await tab.call('browser_act', { action: 'click', ref: tab.ref('Popup') })).fields
+    await expect
+      .poll(async () => (opened ??= (await tab.call('browser_snapshot')).fields.opened))
+      .toBeDefined()
+    await expect.poll(() => site.hits).toContain('shop.test/api/of-shop.test')
+    await expect
+      .poll(() => logs({ tab_id: opened[0] }))
+      .toMatch(/shop.test speaks[\s\S]*api\/of-shop.test.*404/)
   })
 
   await test.step('both kinds of drag, and the size of the viewport', async () => {
@@ -133,27 +178,5 @@ test('a client debugs a page and works on it in few calls and few words', async 
     await expect.poll(async () => (await mcp.call('browser_logs', { tab_id })).text).toContain('speaks')
     const resize = { tab_id, action: 'resize', width: 375, height: 667 }
     expect((await mcp.call('browser_act', resize)).text).toMatch(/^denied: /)
-  })
-
-  await test.step('a request and the audit log show each step, without passwords', async () => {
-    await tab.go(shop('/password'))
-    const password = refOf(tab.snapshot, 'Current')
-    expect(await tab.act('drag', 'Shown', { to: password })).toMatch(/^denied: A password field/)
-    for (const { id } of (await drawbridge.state()).grants) await drawbridge.send('grant.revoke', { id })
-    const steps = [
-      { action: 'fill', ref: password, text: 'typed-password' },
-      { action: 'press', text: '§' },
-      { action: 'click', ref: tab.ref('Reveal') },
-    ]
-    const calling = tab.call('browser_act', { steps })
-    await expect(drawbridge.requests()).toContainText('3. click button "Reveal"')
-    await expect(drawbridge.requests()).not.toContainText(/typed-password|§/)
-    await drawbridge.answer('Allow for 15 minutes')
-    expect((await calling).text).toContain('Done: all 3 steps.')
-    const recorded = JSON.stringify(drawbridge.events())
-    expect(recorded).toMatch(/click button \W+Reveal/)
-    expect(recorded).not.toMatch(/typed-password|§/)
-    expect(await logs()).toContain('Entries: ')
-    expect(await logs()).not.toContain('pay.test')
   })
 })

@@ -103,8 +103,12 @@ test("a folder grant shows the client's own server, in a browser that reaches on
     const elsewhere = `http://localhost:${other.port}/`
     const never = [elsewhere, `${origin}/go?to=${elsewhere}`, `http://localhost:${http.port}/phone`]
     for (const url of [...never, `file://${secret}`]) expect(await tab.go(url), url).toMatch(/^denied: /)
+    const leaving = await tab.act('evaluate', undefined, { text: `location.href = '${elsewhere}'; 6 * 7` })
+    expect(leaving).toMatch(/^denied: The page tried to go/)
     const download = await tab.call('browser_file', { action: 'download', url: origin, path: 'page.html' })
     expect(download.text).toContain('keeps no downloads')
+    const blank = await tab.act('evaluate', undefined, { text: "location.href = 'about:blank'; 6 * 7" })
+    expect(blank).toMatch(/^denied: The page tried to go/)
     expect((await mcp.call('browser_open', { url: elsewhere })).text).toMatch(/^unavailable: /)
     expect(other.requests).toEqual([])
     expect(requests()).toBe(asked)
@@ -133,6 +137,8 @@ test("the separate browser has no cookie of the user's, is one client's, and end
   const tab = tabOf(mcp, await mcp.ok('browser_open', { url: origin }))
   expect(tab.snapshot).toContain('Cookies: none')
   expect(await tab.go(origin)).toContain('Cookies: visit=earlier')
+  expect(await tab.go(`${origin}/manual.pdf`)).toContain('The tab shows a PDF')
+  expect(await tab.act('back')).toContain('Cookies: visit=earlier')
   const personal = mcp.ok('browser_open', { url: origin, sites: [`${origin}/*`] })
   await drawbridge.answer('Allow for 15 minutes')
   expect((await personal).snapshot).toContain(COOKIE)

@@ -85,7 +85,8 @@ async function sparingly({ call, read }, url) {
     text: VALUES[index],
   }))
   expect((await act({ steps: [...fills, { action: 'click', ref: add }] })).text).toContain(ADDED)
-  await act({ action: 'fill', ref: refOf(boxes, 'searchbox'), text: 'Mina' })
+  const filter = { action: 'fill', ref: refOf(boxes, 'searchbox'), text: 'Mina', find: 'Mina Park' }
+  expect((await act(filter)).text).toContain('#1121')
   return read
 }
 

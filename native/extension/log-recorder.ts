@@ -89,6 +89,8 @@ export class LogRecorder {
     const { level, text, timestamp, url = '', networkRequestId } = entry
     const kind = LEVELS[level]
     if (!kind || isIcon(url)) return
+    // This names where a redirect has led. The request's own entry gives the cause without that.
+    if (text.includes('(redirected from ') && !isSeparateBrowser()) return
     if (!networkRequestId) this.#addMessage(kind, text, sources, timestamp)
     // A popup's first requests begin before the debugger arrives.
     else if (!this.#requests.has(networkRequestId))
@@ -120,8 +122,9 @@ function isIcon(url: string): boolean {
 }
 
 function withoutPrivateParts(text: string, sources: readonly string[]): string {
+  // An address may hold brackets and apostrophes, but one at its end belongs to the sentence.
   // A stack trace ends an address with a line and a column.
-  return text.replace(/\b(?:http|ws)s?:\/\/[^\s'"()]+/g, (found) => {
+  return text.replace(/\b(?:http|ws)s?:\/\/[^\s"]*[^\s"'().,]/g, (found) => {
     const [place = ''] = /(?<=\/\/[^/]+\/.*)(:\d{1,9}){1,2}$|:$/.exec(found.slice(0, 2000)) ?? []
     return shownAddress(found.slice(0, found.length - place.length), sources) + place
   })

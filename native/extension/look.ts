@@ -1,5 +1,5 @@
 // The state that a step leaves: read once the page has loaded and holds still, or shows the awaited text.
-import type { Orders, PageState } from '../../main/features/browser/protocol.ts'
+import { type Orders, type PageState, showsText } from '../../main/features/browser/protocol.ts'
 import { Failure } from '../../main/model/failure.ts'
 import { pause } from './devtools.ts'
 import { screenshot } from './screenshot.ts'
@@ -24,8 +24,7 @@ export async function look(
     await pause(STILL_FOR_MS)
     snapshot = await read(visit)
   }
-  const wanted = JSON.stringify(waitFor ?? '').slice(1, -1)
-  const isFound = (): boolean => textOf(snapshot).includes(wanted)
+  const isFound = (): boolean => waitFor === undefined || showsText(textOf(snapshot), waitFor)
   const giveUpAt = Math.min(Date.now() + waitMs, visit.deadline)
   while (!isFound() && Date.now() < giveUpAt) {
     await pause(STILL_FOR_MS)

@@ -140,10 +140,9 @@ async function carryOut(
 /** It asks nothing of the page, which may hang or show a dialog. */
 async function readLog(tab: Tab): Promise<PageState> {
   // A tab that cannot be attached to still has what was logged before.
-  await tab
-    .attach()
-    .then(() => blankCookies(tab))
-    .catch(() => {})
+  await tab.attach().catch(() => {})
+  // In the user's browser this then fails, since the log may hold cookies.
+  await blankCookies(tab)
   const { sources, ...log } = tab.log.read()
   return { url: await tab.address(), title: '', frames: sources, lines: [], notes: [], log }
 }

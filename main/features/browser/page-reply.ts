@@ -34,14 +34,17 @@ interface Extras extends PageView {
   fields?: Record<string, unknown>
 }
 
-type ToldPage = Pick<PageState, 'document' | 'frames' | 'lines'>
+interface ToldPage extends Pick<PageState, 'document' | 'frames' | 'lines'> {
+  /** What had changed when results gave only a part of the page, in order. Null if that is too much to tell. */
+  untold: string[] | null
+}
 
 export class PageReplies {
-  /** The page as each client last learned it, by client and tab. */
+  /** The page at each client's last result, by client and tab. */
   readonly #told = new LRUCache<string, ToldPage>({
     max: MOST_KEPT_PAGES,
     maxSize: MOST_KEPT_CHARS,
-    sizeCalculation: ({ lines }) => lines.reduce((size, line) => size + line.length, 1),
+    sizeCalculation: ({ lines, untold }) => sizeOf(lines) + sizeOf(untold ?? []) + 1,
   })
 
   reply(session: BrowserSession, seen: PageState, extras: Extras = {}): CallToolResult {
@@ -51,10 +54,7 @@ export class PageReplies {
     const url = seen.url.slice(0, LONGEST_URL)
     const { lines, matches } = partOf(seen, extras)
     const isWhole = lines === seen.lines && offset === 1
-    // After a search in a new document, later changes count from that moment.
-    if (!isWhole && this.#told.get(keyOf(session))?.document !== seen.document)
-      this.#changes(session, seen, {})
-    const changes = isWhole ? this.#changes(session, seen, extras) : undefined
+    const changes = this.#changes(session, seen, isWhole, changesIn !== undefined)
     const hasSnapshot = changes === undefined || changesIn === 'text'
     const { snapshot, next } = pageOf(lines, offset)
     const logs = countLogs(seen)
@@ -92,28 +92,44 @@ export class PageReplies {
     })
   }
 
-  /** Takes this page as told. Gives its changes if they are wanted, and shorter than the page. */
+  /** Remembers the page. Gives its changes if they are wanted, and shorter than the page. */
   #changes(
     session: BrowserSession,
-    { document, frames, lines }: PageState,
-    view: PageView,
+    seen: PageState,
+    isWhole: boolean,
+    isWanted: boolean,
   ): string | undefined {
+    const { document, frames, lines } = seen
     if (document === undefined) return undefined
     const key = keyOf(session)
     const before = this.#told.get(key)
-    this.#told.set(key, { document, frames, lines })
+    this.#told.set(key, { document, frames, lines, untold: [] })
+    if (before?.document !== document || (isWhole && !isWanted)) return undefined
     // Lines that have gone are quoted, which must not show a frame whose grant has ended.
-    if (
-      !view.changesIn ||
-      before?.document !== document ||
-      !before.frames.every((url) => session.covers(url))
-    )
+    const earlier = before.frames.every((url) => session.covers(url)) ? before.untold : null
+    const latest = earlier && changesBetween(before.lines, lines)
+    const isShort =
+      earlier && latest && sizeOf([...earlier, ...latest]) <= Math.min(MOST_CHARS, sizeOf(lines))
+    if (!isWhole) {
+      const quoted = [...new Set([...before.frames, ...frames])]
+      this.#told.set(key, {
+        document,
+        frames: quoted,
+        lines,
+        untold: isShort ? [...earlier, ...latest] : null,
+      })
       return undefined
-    const changes = changesBetween(before.lines, lines)?.join('\n')
-    if (changes === undefined || changes.length > Math.min(MOST_CHARS, lines.join('\n').length))
-      return undefined
-    return changes ? `Changes:\n${changes}` : 'Nothing changed on the page.'
+    }
+    if (!isShort) return undefined
+    const now = latest.length > 0 ? ['Changes:', ...latest] : ['Nothing changed on the page.']
+    if (earlier.length === 0) return now.join('\n')
+    const then = latest.length > 0 ? 'Changes since:' : 'Nothing changed since.'
+    return ['Changes up to your last result:', ...earlier, then, ...latest].join('\n')
   }
+}
+
+function sizeOf(lines: readonly string[]): number {
+  return lines.reduce((size, line) => size + line.length + 1, 0)
 }
 
 /** What happened besides, which the extension tells only once. */

@@ -136,3 +136,10 @@ export type FromExtension =
   | { type: 'stopped' }
   | { type: 'done'; id: number; value: unknown }
   | { type: 'failed'; id: number; code: FailureCode; message: string }
+
+/** Whether lines of a snapshot show a text. Pages write one phrase in pieces, as in `"$" "7" ".00"`, so gaps do not count. */
+export function showsText(lines: string, text: string): boolean {
+  const written = JSON.stringify(text).slice(1, -1)
+  const joined = lines.replace(/(?<!\\)"\s+"|\s+/g, '')
+  return lines.includes(written) || joined.includes(written.replace(/\s+/g, ''))
+}

@@ -19,9 +19,12 @@ export function changesBetween(before: readonly string[], after: readonly string
   const parents = parentsOf(after)
   const changes: string[] = []
   const told = new Set<number>()
+  const gone = new Set(parts.flatMap(({ removed, value }) => (removed ? value : [])))
   const tell = (mark: string, at: number): void => {
     const parent = parents[at]
     if (mark === '+' && parent !== undefined && !told.has(parent)) tell(' ', parent)
+    // Of a line that has only moved, as after a drag or a sort, the news is which line it now follows.
+    if (mark === '+' && at > 0 && !told.has(at - 1) && gone.has(unfocused(after[at] ?? ''))) tell(' ', at - 1)
     told.add(at)
     changes.push(`${mark} ${mark === ' ' ? reminderOf(after[at]) : after[at]}`)
   }

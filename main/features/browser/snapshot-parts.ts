@@ -1,4 +1,5 @@
 // Picks from a snapshot's lines: one element, or what holds a search term.
+import { showsText } from './protocol.ts'
 
 /** A small group around a match is shown whole, since its buttons belong to what was found. */
 const GROUP = /^ *(listitem|article|row|group)\b/
@@ -21,8 +22,7 @@ export function elementIn(lines: readonly string[], ref: string): string[] | nul
 
 /** The lines that hold the term in any case, each below the elements around it and its table's header. */
 export function search(lines: readonly string[], term: string): { lines: string[]; matches: number } {
-  const plain = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ')
-  const wanted = plain(JSON.stringify(term).slice(1, -1))
+  const wanted = term.toLowerCase()
   const parents = parentsOf(lines)
   const headers = new Map<number | undefined, number>()
   const shown = new Set<number>()
@@ -34,7 +34,7 @@ export function search(lines: readonly string[], term: string): { lines: string[
   for (const [at, line] of lines.entries()) {
     const parent = parents[at]
     if (/^ *header\b/.test(line)) headers.set(parent, at)
-    if (!plain(line).includes(wanted)) continue
+    if (!showsText(line.toLowerCase(), wanted)) continue
     matches++
     showIfSmall(parent !== undefined && GROUP.test(lines[parent] ?? '') ? parent : at)
     shown.add(headers.get(parent) ?? at)

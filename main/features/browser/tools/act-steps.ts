@@ -107,8 +107,19 @@ export function describeStep({ step, element, target, text = '' }: PlannedStep):
 }
 
 /** Single characters can spell a password. */
-export function isCharacter(key: string): boolean {
+function isCharacter(key: string): boolean {
   return /^(shift\+)?.$/iu.test(key)
+}
+
+/** Whether a step's text is known to go into a password field. A request shows every other text. */
+export function typesPassword(steps: readonly PlannedStep[], index: number): boolean {
+  const isTyping = ({ step, text = '' }: PlannedStep): boolean => step.do === 'press' && isCharacter(text)
+  const own = steps[index]
+  if (!own || !isTyping(own)) return own?.step.do === 'fill' && own.element?.isSecret === true
+  // A character with no ref goes where the step before has left the focus.
+  const focusing = steps.slice(0, index + 1).findLast((each) => each.element || !isTyping(each))
+  if (!focusing?.element?.isSecret) return false
+  return focusing.step.do === 'click' || focusing.step.do === 'fill' || isTyping(focusing)
 }
 
 export function recordedStep({ step, element }: PlannedStep): BrowserStep | { do: string } {

@@ -10,12 +10,12 @@ import { LONGEST_VALUE, type PageState } from '../protocol.ts'
 import { bareAddress } from '../sites.ts'
 import {
   describeStep,
-  isCharacter,
   type PlannedStep,
   recordedStep,
   type StepInput,
   stepInput,
   stepOf,
+  typesPassword,
 } from './act-steps.ts'
 import { beginSession, findInput, type Parts, planInTab, previewSites, type TabPlan } from './parts.ts'
 
@@ -41,7 +41,7 @@ export function actTool(parts: Parts): Tool {
   return defineTool({
     name: 'browser_act',
     description:
-      'Act in a tab: one action, or steps in turn. Gives the changes (+ new, - gone, ~ changed); set changes_only to drop the long snapshot field. fill sets a field or select to text. press takes a key as text (Enter, Shift+Tab). drag ref onto to, or onto a text. accept, dismiss answer a dialog. resize the viewport. evaluate runs text as JavaScript, on your own localhost server only.',
+      'Act in a tab: one action, or steps in turn. Gives the changes (+ new, - gone, ~ changed); always set changes_only, or the field snapshot repeats the whole page. fill sets a field or select to text. press takes a key as text (Enter, Shift+Tab). drag ref onto to, or onto a text. accept, dismiss answer a dialog. resize the viewport. evaluate runs text as JavaScript, on your own localhost server only.',
     input,
     annotations: {},
     async plan({ tab_id, steps, changes_only, find, ...single }, context): Promise<ActPlan> {
@@ -128,12 +128,9 @@ function summaryOf(planned: PlannedStep, where: string): string {
 }
 
 function previewSteps(steps: readonly PlannedStep[]): Block[] {
-  const hasPassword = steps.some(({ element }) => element?.isSecret)
-  const texts = steps.flatMap(({ step, element, text }, index): Block[] => {
-    // A key with no ref goes to whichever field an earlier step has left the focus in.
-    const isSecret = step.do === 'press' ? hasPassword && isCharacter(text ?? '') : element?.isSecret
+  const texts = steps.flatMap(({ text }, index): Block[] => {
     const label = steps.length > 1 ? `Text of step ${index + 1}` : 'Text'
-    return text === undefined || isSecret ? [] : [{ kind: 'code', label, text }]
+    return text === undefined || typesPassword(steps, index) ? [] : [{ kind: 'code', label, text }]
   })
   const items = steps.map((each, index) => ({ text: `${index + 1}. ${describeStep(each)}` }))
   return steps.length > 1 ? [{ kind: 'list', label: 'Steps', items }, ...texts] : texts
