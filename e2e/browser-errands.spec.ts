@@ -43,7 +43,6 @@ test('a client debugs a page and works on it in few calls and few words', async 
     expect((await tab.call('browser_snapshot')).text).toContain('The tab shows a PDF')
     expect(await tab.act('press', undefined, { text: 'End' })).toMatch(/^unavailable: The tab shows a PDF/)
     expect(await tab.act('back')).toContain('heading "Broken"')
-    expect(await tab.go(shop('/manual.pdf'))).toContain('The tab shows a PDF')
   })
 
   await test.step('a table is rows, and a click on it gives what changed', async () => {
@@ -60,6 +59,8 @@ test('a client debugs a page and works on it in few calls and few words', async 
   })
 
   await test.step('one call fills six fields, and a failure says how far it got', async () => {
+    // Each step reads the page, which is much quicker with few rows.
+    await tab.act('fill', 'searchbox', { text: '#100' })
     const fill = (name) => ({ action: 'fill', ref: tab.ref(`textbox "${name}"`), text: `My ${name}` })
     const add = { action: 'click', ref: tab.ref('Add order') }
     const { fields } = await tab.call('browser_act', {
@@ -151,7 +152,8 @@ test("a client reads a flood, a popup and the user's tab, and drags", { tag: '@s
       .toMatch(/shop.test speaks[\s\S]*api\/of-shop.test.*404/)
   })
 
-  await test.step('both kinds of drag, and the size of the viewport', async () => {
+  await test.step('leaving a PDF by address, both kinds of drag, and the size of the viewport', async () => {
+    expect(await tab.go(shop('/manual.pdf'))).toContain('The tab shows a PDF')
     await tab.go(shop('/board'))
     const [knob, card] = ['Knob', 'Card'].map(
       (text) => new RegExp(`draggable \\[(e\\d+)\\]\\n *"${text}"`).exec(tab.snapshot)?.[1],

@@ -103,12 +103,14 @@ test("a folder grant shows the client's own server, in a browser that reaches on
     const elsewhere = `http://localhost:${other.port}/`
     const never = [elsewhere, `${origin}/go?to=${elsewhere}`, `http://localhost:${http.port}/phone`]
     for (const url of [...never, `file://${secret}`]) expect(await tab.go(url), url).toMatch(/^denied: /)
-    const leaving = await tab.act('evaluate', undefined, { text: `location.href = '${elsewhere}'; 6 * 7` })
-    expect(leaving).toMatch(/^denied: The page tried to go/)
     const download = await tab.call('browser_file', { action: 'download', url: origin, path: 'page.html' })
     expect(download.text).toContain('keeps no downloads')
-    const blank = await tab.act('evaluate', undefined, { text: "location.href = 'about:blank'; 6 * 7" })
-    expect(blank).toMatch(/^denied: The page tried to go/)
+    for (const url of [elsewhere, 'about:blank']) {
+      const leaving = { text: `location.href = '${url}'; 'Its' + 'value'`, wait_for: 'Never' }
+      expect(await tab.act('evaluate', undefined, leaving)).toMatch(
+        /^denied: The page tried to go(?!.*Itsvalue)/s,
+      )
+    }
     expect((await mcp.call('browser_open', { url: elsewhere })).text).toMatch(/^unavailable: /)
     expect(other.requests).toEqual([])
     expect(requests()).toBe(asked)
