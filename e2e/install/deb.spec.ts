@@ -36,6 +36,7 @@ test('the app in the .deb does the main job for an ordinary user, and after an u
     for (const name of [
       'react',
       'zod',
+      'dbus-native',
       'node-pty',
       '@embedpdf/pdfium',
       '@imagemagick/magick-wasm',
@@ -70,6 +71,20 @@ test('the app in the .deb does the main job for an ordinary user, and after an u
     expect(await commandShownBy(terminal)).toBe(command)
     const mcp = await user.connect(command)
     expect((await mcp.ok('fs_read', { path: '~/shop/notes.txt' })).content).toContain('second draft')
+    await terminal.interrupt()
+  })
+
+  await test.step('with a window, it loads the thread that speaks to the accessibility bus', async () => {
+    // The GUI tools go by the session's type, and on Wayland even the list of windows needs that thread.
+    const env = { DISPLAY: user.desktopEnv.DISPLAY, XDG_SESSION_TYPE: 'wayland' }
+    const moved = join(user.home, 'apps/2 é/opt/drawbridge/drawbridge')
+    const terminal = user.terminal(moved, ['--no-sandbox', '--ozone-platform=x11'], { env })
+    await expect(async () => {
+      const mcp = await user.connect(command)
+      expect((await mcp.call('gui_windows')).text).toMatch(
+        /^unavailable: The desktop's accessibility service/,
+      )
+    }).toPass({ timeout: 60_000 })
     await terminal.interrupt()
   })
 })

@@ -1,6 +1,7 @@
 // Linux has two ways to an app. X11 gives pixels, keys and the pointer, and AT-SPI gives elements.
 import { join } from 'node:path'
 import type { Paths } from '../../core/host/paths.ts'
+import { canBeTarget } from '../../core/permissions/app.ts'
 import { WorkerLink } from '../../lib/worker-link.ts'
 import { Failure } from '../../model/failure.ts'
 import type { AccessibilityService, Sought } from './atspi/service.ts'
@@ -77,7 +78,8 @@ function onWayland(x11: X11Backend, atspi: Atspi, hasXwayland: boolean): Backend
       const [ofX, ofBus] = await Promise.all([xWindows(), atspi.call('windows')])
       if (Array.isArray(ofBus))
         return [...ofX, ...ofBus.filter((one) => !ofX.some(({ pid }) => pid === one.pid))]
-      if (ofX.length > 0) return ofX
+      // Drawbridge's own window may be XWayland's only one, and an empty list would hide the cause.
+      if (ofX.some(({ role }) => canBeTarget(role))) return ofX
       throw new Failure('unavailable', ofBus.refused, { cause: ofBus })
     },
     focus: async () => null,
