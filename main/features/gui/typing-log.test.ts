@@ -27,3 +27,13 @@ test.each([
 ])('the log keeps text only where it is no secret: %s', async (_, step, answers, role, isKept) => {
   expect((await logged(step, answers, role)).includes('§')).toBe(isKept)
 })
+
+test('keys that were stopped midway are withheld if their field has begun to show dots', async () => {
+  const outcome = {}
+  const answers = [false, true]
+  const reader = { mayHavePasswordField: async () => answers.shift() }
+  const log = new TypingLog(reader, {}, { noteOutcome: (detail) => Object.assign(outcome, detail) })
+  const stopped = () => Promise.reject(new Error('The focus has left'))
+  await expect(log.record({}, { type: '§' }, { role: 'app' }, stopped)).rejects.toThrow('focus')
+  expect(outcome).toEqual({ typed: ['(withheld)'] })
+})

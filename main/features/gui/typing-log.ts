@@ -54,7 +54,12 @@ export class TypingLog {
     const wasSecret =
       handle === undefined && (role === 'browser' || (await this.#reader.mayHavePasswordField(target)))
     if (handle === undefined) note(wasSecret)
-    await perform()
+    await perform().catch(async (error: unknown) => {
+      // The keys that did arrive may have shown the field for what it is.
+      if (handle === undefined && !wasSecret)
+        note(await this.#reader.mayHavePasswordField(target).catch(() => true))
+      throw error
+    })
     note(wasSecret || (await this.#reader.mayHavePasswordField(target, handle)))
     const { client, callId } = this.#context
     const detail = { typed: this.#typed.at(-1) }
