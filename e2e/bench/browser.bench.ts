@@ -9,8 +9,8 @@ import { startSite } from '../fixtures/shop-site.ts'
 import { ROOT } from '../support/drawbridge.ts'
 import { buildCommit, playwrightServer } from './support/peers.ts'
 
-/** The last commit at which every result held the whole page. */
-const EARLIER = 'd226986'
+/** The first release, where every result holds the whole page. */
+const EARLIER = 'b65d70a'
 const VALUES = ['Mina Park', 'mina@shop.test', '4 Mill Lane', 'Leeds', 'LS1 4AB', '89.00']
 const SHIPPED = 'Order #1077 is on its way'
 const ADDED = 'Order #1121 was added'
