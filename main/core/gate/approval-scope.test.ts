@@ -39,7 +39,7 @@ function start(options) {
         input: z.strictObject({}),
         plan: () => command('make'),
         summary: () => 'make',
-        run: () => reply('ran'),
+        run: () => reply('ran', {}),
         ...tool,
       }),
     ])
@@ -141,7 +141,7 @@ describe('"Allow once"', () => {
     let acts = 0
     offer({
       plan: () => ({ kind: 'own' }),
-      run: (_plan, { permit }) => permit(command('make'), 'make').then(() => reply(`act ${++acts}`)),
+      run: (_plan, { permit }) => permit(command('make'), 'make').then(() => reply(`act ${++acts}`, {})),
     })
     call('a', 'more', {})
     call('a', 'more', {})

@@ -97,7 +97,7 @@ export function startGate({
   const run = async (plan, context) => {
     world.ran.push({ plan, context })
     await world.finish
-    return reply(`run ${world.ran.length}`)
+    return reply(`run ${world.ran.length}`, {})
   }
   parts.tools.set('test', [
     defineTool({

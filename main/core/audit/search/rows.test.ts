@@ -85,7 +85,7 @@ const scripted = defineTool({
     if (fails) throw new Failure('conflict', 'It has changed.')
     context.noteOutcome(result ?? {})
     if (exit) context.noteExit(Promise.resolve(exit))
-    return reply('ok')
+    return reply('ok', {})
   },
 })
 
