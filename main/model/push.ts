@@ -1,5 +1,6 @@
 // What a git push would change, as the judge reports it to main from another process.
 import { z } from 'zod'
+import { MOST_RECORDED_ITEMS } from './list-lengths.ts'
 
 const text = z.string().max(20_000)
 
@@ -16,9 +17,6 @@ export const PUSH_EFFECTS = [
   'moves',
 ] as const
 export type PushEffect = (typeof PUSH_EFFECTS)[number]
-
-/** The audit log cuts a longer record, and the counts tell of the rest. */
-export const MOST_RECORDED_ITEMS = 100
 
 const pushContentsSchema = z.object({
   bytes: z.int(),

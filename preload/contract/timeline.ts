@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { NOT_COVERED } from '../../main/model/coverage.ts'
+import { MOST_ROWS } from '../../main/model/list-lengths.ts'
 import type { Status as AuditStatus } from './audit.ts'
 import { command, query } from './command.ts'
 
@@ -149,8 +150,6 @@ export interface TimelineState {
   /** The projects have the newest work first. `taking` has the folders whose first copy is being made. */
   timeline: { revision: number; taking: string[]; projects: Project[]; lastingCount: number }
 }
-
-export const MOST_ROWS = 20_000
 
 const id = z.string().max(64)
 const path = z.string().max(8192)

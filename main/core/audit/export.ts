@@ -25,7 +25,8 @@ function exported(event: StoredEvent): Record<string, unknown> {
 /** A spreadsheet runs a cell that starts like a formula, even a quoted one, and some skip leading blanks. */
 function inert(text: string): string {
   const visible = text.replace(UNSAFE_IN_CSV, escapeCharacter)
-  return /^(?:\t|\s*[=+\-@＝＋－＠])/.test(visible) ? `'${visible}` : visible
+  // The four escapes are the full-width forms of the four signs.
+  return /^(?:\t|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])/.test(visible) ? `'${visible}` : visible
 }
 
 const LINES: Record<ExportFormat, (event: StoredEvent) => string> = {

@@ -90,8 +90,8 @@ const VENDOR_TOKENS = [
 /** Group 1 is what introduces the secret, and stays. Group 2 is the secret. */
 export const SECRET_PATTERNS: readonly RegExp[] = [
   /(-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----)((?:Proc-Type:|DEK-Info: [\w-]{1,20}|[\s\\A-Za-z\d+/=,])+)/g,
-  // A summary may have been shortened before the "@".
-  /(:\/\/[^\s/:@'"]{0,256}:)([^\s/'"]{1,1024})(?=@|…)/g,
+  // A summary may have been shortened before the "@", and then has an ellipsis there.
+  /(:\/\/[^\s/:@'"]{0,256}:)([^\s/'"]{1,1024})(?=@|\u2026)/g,
   /(:\/\/)([\w-]{20,256})(?=@)/g,
   /(hooks\.slack\.com\/services\/|discord(?:app)?\.com\/api\/webhooks\/)([\w/-]+)/g,
   new RegExp(

@@ -8,9 +8,9 @@ function plainForm(name: string): string {
   return name
     .normalize('NFC')
     .replace(/\p{Zs}/gu, ' ')
-    .replace(/[‘’]/g, "'")
-    .replace(/[“”]/g, '"')
-    .replace(/[‐‑–—]/g, '-')
+    .replace(/[\u2018\u2019]/g, "'")
+    .replace(/[\u201c\u201d]/g, '"')
+    .replace(/[\u2010\u2011\u2013\u2014]/g, '-')
     .replace(/\p{Cf}/gu, '')
 }
 

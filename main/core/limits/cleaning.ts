@@ -12,7 +12,7 @@ export function isCleaning({ argv: [program = ''], label }: Pick<SpawnOrder, 'ar
   if (PROGRAMS.includes(basename(program))) return true
   const text = label.replaceAll(/2>(&1|\s*\/dev\/null)/g, '')
   // A label that ends in an ellipsis was cut short, and the rest of its command is unknown.
-  if (/[<>`(…]/.test(text)) return false
+  if (/[<>`(\u2026]/.test(text)) return false
   const programs = text.split(/[;&|\n]/).flatMap((part) => /\S+/.exec(part)?.[0] ?? [])
   return programs.length > 0 && programs.every((name) => PROGRAMS.includes(name))
 }

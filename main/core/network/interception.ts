@@ -3,9 +3,7 @@ import { isIP } from 'node:net'
 import { z } from 'zod'
 import { Failure } from '../../model/failure.ts'
 import { pushFindingsSchema } from '../../model/push.ts'
-
-/** The most of a request's body that its card shows, and that is read before the request is decided. */
-export const MOST_SHOWN_BODY_BYTES = 64 << 10
+import { MOST_SHOWN_BODY_BYTES } from './constants.ts'
 
 const text = z.string().max(20_000)
 

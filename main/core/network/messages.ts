@@ -4,11 +4,8 @@ import { z } from 'zod'
 import type { Confinement } from '../../model/confinement.ts'
 import { SOCKET, type SocketKind } from '../processes/wire.ts'
 import { normalHost } from './addresses.ts'
+import { MOST_ADDRESSES } from './constants.ts'
 import { INTERCEPTION_CALLS } from './interception.ts'
-
-export const MOST_ADDRESSES = 16
-/** The name that goes with the password in a sandbox's proxy variables. */
-export const PROXY_USER = 'drawbridge'
 
 const id = z.int().nonnegative()
 const port = z.int().min(1).max(65535)

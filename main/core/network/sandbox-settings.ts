@@ -4,7 +4,8 @@ import { hostname } from 'node:os'
 import { join } from 'node:path'
 import type { Mount } from '../../model/confinement.ts'
 import type { Paths } from '../host/paths.ts'
-import { type Entrance, PROXY_USER } from './messages.ts'
+import { PROXY_USER } from './constants.ts'
+import type { Entrance } from './messages.ts'
 
 /**
  * With the machine's own files, a name in /etc/hosts would arrive as a bare address, and a search domain would be

@@ -2,7 +2,8 @@
 import { describeCommit, isZero } from '../../lib/git/objects.ts'
 import { asUtf8 } from '../../lib/git/packets.ts'
 import type { PushHead } from '../../lib/git/receive-pack.ts'
-import { MOST_RECORDED_ITEMS, type PushEffect, type PushFindings } from '../../model/push.ts'
+import { MOST_RECORDED_ITEMS } from '../../model/list-lengths.ts'
+import type { PushEffect, PushFindings } from '../../model/push.ts'
 import type { ListItem } from '../../model/request.ts'
 import type { Examination } from './examine.ts'
 

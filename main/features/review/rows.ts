@@ -1,15 +1,9 @@
 // Lays a project's work out for the page. A row's diff is what its undo would take back, so it shrinks as
 // hunks are undone, and leaves out what others have changed in the same file.
 import { basename } from 'node:path'
-import {
-  type ChangeRow,
-  type LeftOut,
-  MOST_ROWS,
-  type Review,
-  type Status,
-  type Step,
-} from '../../../preload/contract/timeline.ts'
+import type { ChangeRow, LeftOut, Review, Status, Step } from '../../../preload/contract/timeline.ts'
 import { EXECUTES_LATER, GIT_EXECUTES_LATER } from '../../core/confinement/known-paths.ts'
+import { MOST_ROWS } from '../../model/list-lengths.ts'
 import type { Change } from './changes.ts'
 import { describeRepository } from './git/describe.ts'
 import { isGitFolder } from './git/state.ts'

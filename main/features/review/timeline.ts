@@ -1,21 +1,21 @@
 // Records, reviews and undoes the work in each project. It blocks, so the app runs it in a worker.
 import { join } from 'node:path'
-import {
-  type Attribution,
-  type Author,
-  type Checkpoint,
-  type LastingAct,
-  MOST_ROWS,
-  type Review,
-  type Scope,
-  type TimelineState,
-  type Undone,
-  type UndoOrder,
+import type {
+  Attribution,
+  Author,
+  Checkpoint,
+  LastingAct,
+  Review,
+  Scope,
+  TimelineState,
+  Undone,
+  UndoOrder,
 } from '../../../preload/contract/timeline.ts'
 import { diffOf } from '../../core/files/diff.ts'
 import { MAX_DIFF_CHARS } from '../../core/files/limits.ts'
 import type { Paths } from '../../core/host/paths.ts'
 import { Addon } from '../../lib/disk/addon.ts'
+import { MOST_ROWS } from '../../model/list-lengths.ts'
 import { GAP } from './attribution.ts'
 import { checkpointAsStep } from './checkpoint-step.ts'
 import { LIMITS, type Limits, STORE_NAME } from './limits.ts'

@@ -3,7 +3,7 @@
 import { lookup } from 'node:dns/promises'
 import { expected } from '../../../lib/diagnostics.ts'
 import { normalHost } from '../addresses.ts'
-import { MOST_ADDRESSES } from '../messages.ts'
+import { MOST_ADDRESSES } from '../constants.ts'
 
 const LANES = 4
 

@@ -12,7 +12,8 @@ export type InputMode = 'echoed' | 'hidden' | 'raw'
 
 export const NOT_STORED = '[not stored]'
 
-const SHELL_PROMPT = /[$#%❯]$/
+/** U+276F is ❯. */
+const SHELL_PROMPT = /[$#%\u276f]$/
 const OTHER_PROMPT = /(?:>|\]:|\(\w+\))$/
 const ASKS_FOR_SECRET = /pass(?:word|phrase|code)|secret|token|\b(?:key|pin|otp)\b/i
 

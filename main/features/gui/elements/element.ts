@@ -24,8 +24,9 @@ export interface Tree {
 
 export type Operation = { do: 'press' } | { do: 'choose' } | { do: 'set'; to: string | number }
 
+/** Whether it has nothing but ●, •, ∙, *, ✱ and ✺. */
 export function isMask(text: string): boolean {
-  return /^[●•∙*✱✺]+$/.test(text)
+  return /^[\u25cf\u2022\u2219*\u2731\u273a]+$/.test(text)
 }
 
 /** Some toolkits give a field whose text is hidden the role of any other, and only the dots tell them apart. */

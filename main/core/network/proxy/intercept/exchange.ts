@@ -7,13 +7,13 @@ import { doNothing, logged } from '../../../../lib/diagnostics.ts'
 import { Failure, messageOf } from '../../../../model/failure.ts'
 import { spellTarget } from '../../../../model/host-pattern.ts'
 import type { PushJudge } from '../../../pushes/judge.ts'
-import {
-  type Clearance,
-  type CredentialMark,
-  type InterceptedRequest,
-  type InterceptedTarget,
-  type InterceptionCalls,
-  MOST_SHOWN_BODY_BYTES,
+import { MOST_SHOWN_BODY_BYTES } from '../../constants.ts'
+import type {
+  Clearance,
+  CredentialMark,
+  InterceptedRequest,
+  InterceptedTarget,
+  InterceptionCalls,
 } from '../../interception.ts'
 import { endToEndHeaders, type Header, pairsOf, without } from './headers.ts'
 import type { HostClient, Outgoing } from './host-client.ts'
