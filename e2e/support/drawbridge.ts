@@ -17,6 +17,7 @@ import { DatabaseSync } from 'node:sqlite'
 import { _electron, type ElectronApplication, expect, type Page } from '@playwright/test'
 import { clickArmed } from './click-armed.ts'
 import { SYSTEM_PATH } from './desktop.ts'
+import { evaluateInTurn } from './evaluate-in-turn.ts'
 import { connectMcp } from './mcp.ts'
 
 export const ROOT = join(import.meta.dirname, '../..')
@@ -77,6 +78,7 @@ export class Drawbridge {
       cwd: this.home,
       colorScheme: null,
     })
+    evaluateInTurn(this.app)
     this.#process = this.app.process()
     for (const stream of [this.#process.stdout, this.#process.stderr])
       stream.on('data', (text) => (this.log += text))
