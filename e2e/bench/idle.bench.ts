@@ -9,7 +9,7 @@ import { expect } from '@playwright/test'
 import { CLI, ELECTRON } from '../support/drawbridge.ts'
 import { pssOfTree, wakeUpsDuring } from './support/measure.ts'
 
-/** Long enough for V8 to give back what the start has used. */
+/** Long enough for the work of the start to end. V8 takes up to two minutes to shrink its heap. */
 const SETTLE_MS = 15_000
 const WATCH_MS = 5000
 const LOOK_MS = 2000
