@@ -255,7 +255,7 @@ test('a screenshot shows the app only, and any text can be typed', { tag: '@slow
   await test.step('it is raised over an ordinary window', async () => {
     await desk.open('xterm', 'Red', red)
     const result = await look()
-    expect(result.text).toContain('400x300 pixels')
+    expect(result.fields).toMatchObject({ width: 400, height: 300 })
     expect(shareOf(result, RED)).toBe(0)
     expect(shareOf(result, GREEN)).toBeGreaterThan(0.9)
   })

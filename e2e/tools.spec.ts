@@ -135,7 +135,19 @@ test('every built-in tool is listed in under 20 KB, is documented, and tells all
     const { id: window_id } = await desk.openRecorder()
     await use('gui_windows')
     await use('gui_act', { window_id, steps: [{ type: 'a' }] })
-    await use('gui_screenshot', { window_id })
+    expect(await use('gui_screenshot', { window_id })).toMatchObject({
+      steps_done: 0,
+      width: expect.any(Number),
+      height: expect.any(Number),
+    })
+    const codex = await drawbridge.pair('codex-mcp-client')
+    for (const result of [
+      await mcp.call('gui_screenshot', { window_id, picture_only: true }),
+      await codex.call('gui_screenshot', { window_id }),
+    ]) {
+      expect(result.content.map(({ type }) => type)).toEqual(['text', 'image'])
+      expect(result.structuredContent).toBeUndefined()
+    }
     await session.startAccessibility()
     const launching = use('gui_launch', { app: 'mousepad' })
     await drawbridge.answer('Allow once')

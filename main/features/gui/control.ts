@@ -20,6 +20,8 @@ export interface GuiPlan extends AppAction {
   steps: readonly Step[]
   referents: Referents
   screenshot: boolean
+  /** The result is to have no fields, which the client would show in place of the picture. */
+  pictureOnly?: true
   /** The first line of the snapshot, if the call takes one. */
   snapshotFrom?: number
 }

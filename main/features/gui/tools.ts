@@ -9,7 +9,6 @@ import {
   type PlanContext,
   type RunContext,
   replyWithNote,
-  replyWithPicture,
   type Tool,
 } from '../../core/gate/tool.ts'
 import { digest } from '../../lib/digest.ts'
@@ -20,14 +19,14 @@ import type { AppWindow, Target } from './backend.ts'
 import type { Control, Desktop, GuiPlan } from './control.ts'
 import { pageOf } from './elements/page.ts'
 import type { Referent } from './elements/references.ts'
+import { prefersFields, screenshotReply } from './screenshot-reply.ts'
 import { describeStep, isElementStep, isForDesktop, refOf, steps, windowId } from './steps.ts'
 import { withoutText } from './typing-log.ts'
 
-const LARGEST_PICTURE = 8 << 20
 /** A call's digest is logged, and must give no way to guess a password that the log leaves out. */
 const SALT = randomUUID()
 
-type Call = Pick<GuiPlan, 'windowId' | 'steps' | 'screenshot' | 'snapshotFrom'>
+type Call = Pick<GuiPlan, 'windowId' | 'steps' | 'screenshot' | 'pictureOnly' | 'snapshotFrom'>
 
 export function windowTools(desktop: Desktop, control: Control, platform: Platform): Tool[] {
   const { backend, reader, references } = desktop
@@ -98,21 +97,14 @@ export function windowTools(desktop: Desktop, control: Control, platform: Platfo
       tree && pageOf(tree, plan.snapshotFrom ?? 1, (line) => references.give(client.id, target, line))
     const lines = page ? [page.snapshot] : []
     const notes = page ? [...page.notes, ...(await otherWindowsNote(target))] : []
-    if (!picture) {
-      return replyWithNote(lines, [...done, ...notes], {
-        ...(!plan.looksOnly && { steps_done: plan.steps.length }),
-        ...(page && { snapshot: page.snapshot }),
-        ...(page?.nextOffset && { next_offset: page.nextOffset }),
-      })
+    const fields = {
+      steps_done: plan.steps.length,
+      ...(page && { snapshot: page.snapshot }),
+      ...(page?.nextOffset && { next_offset: page.nextOffset }),
     }
-    const { png, width, height, isMasked } = picture
-    if (png.length > LARGEST_PICTURE) {
-      const cause = 'The screenshot is over 8 MB. Ask the user for a smaller window.'
-      throw new Failure('too_large', [...done, cause].join(' '))
-    }
-    const size = `${width}x${height} pixels.${isMasked ? " Grey parts are not the app's." : ''}`
-    const text = [[...done, size].join(' '), ...lines, ...notes].join('\n')
-    return replyWithPicture(text, 'image/png', Buffer.from(png).toString('base64'))
+    if (!picture) return replyWithNote(lines, [...done, ...notes], fields)
+    const hasFields = !plan.pictureOnly && !prefersFields(client.name)
+    return screenshotReply(picture, { done, lines, notes, fields }, hasFields)
   }
 
   const shared = { preview, previewMayChange, recorded, run }
@@ -130,9 +122,13 @@ export function windowTools(desktop: Desktop, control: Control, platform: Platfo
     defineTool({
       name: 'gui_screenshot',
       description: 'Raise a window and picture it.',
-      input: z.strictObject({ window_id: windowId }),
+      input: z.strictObject({ window_id: windowId, picture_only: z.boolean().optional() }),
       annotations: { readOnlyHint: true },
-      plan: ({ window_id }, context) => plan({ windowId: window_id, steps: [], screenshot: true }, context),
+      plan: ({ window_id, picture_only }, context) =>
+        plan(
+          { windowId: window_id, steps: [], screenshot: true, ...(picture_only && { pictureOnly: true }) },
+          context,
+        ),
       summary: (plan) => `look at ${nameOf(plan)} and take a screenshot`,
       ...shared,
     }),
