@@ -148,6 +148,10 @@ test('a client signs in and works through a real TLS reverse proxy', { tag: '@sl
       admin off
       skip_install_trust
       auto_https disable_redirects
+      # HTTP/3 would need the UDP port, which freePort holds as its claim.
+      servers {
+        protocols h1 h2
+      }
       storage file_system ${storage}
     }
     ${publicUrl} {

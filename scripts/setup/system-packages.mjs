@@ -47,9 +47,10 @@ const FOR_TESTS = [
   'gir1.2-gtk-4.0',
   'sway',
   'xwayland',
+  'socat',
 ]
-/** sandbox-runtime, a peer in the benchmarks, needs the last two. */
-const FOR_BENCH = [...FOR_TESTS, 'socat', 'ripgrep']
+/** sandbox-runtime, a peer in the benchmarks, needs ripgrep. */
+const FOR_BENCH = [...FOR_TESTS, 'ripgrep']
 
 /**
  * Installs what is missing as root or in CI. Anyone else is given the command to run.
