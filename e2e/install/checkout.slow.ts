@@ -1,9 +1,11 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { ACCEPTED_VARIABLE } from '../../scripts/package/electron-version.mjs'
 import { makeClone } from './clone.ts'
 import { commandShownBy, doMainJob } from './main-job.ts'
 import { test } from './ordinary-user.ts'
+import { ELECTRON_VERSION } from './packages.ts'
 
 const SET_UP = { timeout: 900_000 }
 
@@ -22,13 +24,14 @@ test('a clean clone sets itself up, starts, and reloads as it is edited', async 
 
   await test.step('npm run dev', async () => {
     const terminal = user.terminal('npm', ['run', 'dev'], { cwd, env: user.desktopEnv })
-    const title = () => user.attempt('xdotool', ['search', '--name', '^Edited$'], { env: user.desktopEnv })
-    const hasWindow = () =>
-      user.run('xdotool', ['search', '--onlyvisible', '--name', 'Drawbridge'], { env: user.desktopEnv })
-    await expect(hasWindow).toPass(SET_UP)
+    const geometry = () =>
+      user.run('xdotool', ['search', '--onlyvisible', '--name', 'Drawbridge', 'getwindowgeometry'], {
+        env: user.desktopEnv,
+      })
+    await expect(geometry).toPass(SET_UP)
     const entry = /src="\.?\/?([^"]+\.tsx)"/.exec(readFileSync(join(cwd, 'renderer/index.html'), 'utf8'))[1]
-    appendFileSync(join(cwd, 'renderer', entry), "\nsetInterval(() => { document.title = 'Edited' }, 100)\n")
-    await expect.poll(title, { timeout: 120_000 }).toMatchObject({ code: 0 })
+    appendFileSync(join(cwd, 'renderer', entry), '\nsetInterval(() => resizeTo(901, 601), 100)\n')
+    await expect.poll(geometry, { timeout: 120_000 }).toContain('901x601')
 
     appendFileSync(
       join(cwd, 'main/index.ts'),
@@ -45,10 +48,11 @@ test('a clean clone sets itself up, starts, and reloads as it is edited', async 
     const terminal = user.terminal('npx', ['electron', '.', '--ozone-platform=headless'], { cwd })
     await commandShownBy(terminal)
     await terminal.interrupt()
+    // The packer refuses an Electron that is not the pinned one, unless it is named.
     await user.run(
       'npx',
       ['electron-builder', '--linux', 'dir', '-c.electronDist=node_modules/electron/dist'],
-      { cwd },
+      { cwd, env: { [ACCEPTED_VARIABLE]: ELECTRON_VERSION } },
     )
     const { version } = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'))
     expect(await user.run(join(cwd, 'release/linux-unpacked/bin/drawbridge'), ['--version'])).toBe(version)
