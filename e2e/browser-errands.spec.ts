@@ -3,17 +3,22 @@ import { openGranted, refOf, test } from './fixtures/browsing.ts'
 import { FIELDS } from './fixtures/orders-page.ts'
 import { COOKIE } from './fixtures/shop-site.ts'
 
+async function openBrokenPage(drawbridge, site, begin) {
+  const mcp = await begin()
+  const shop = (path) => site.at('shop.test', path)
+  const sites = [shop('/*'), site.at('pay.test', '/*')]
+  const tab = await openGranted(drawbridge, mcp, { url: shop('/broken'), sites })
+  const logs = async (args) => (await tab.call('browser_logs', args)).text
+  return { mcp, shop, tab, logs }
+}
+
 test('a client debugs a page and works on it in few calls and few words', async ({
   drawbridge,
   site,
   begin,
 }) => {
   test.slow()
-  const mcp = await begin()
-  const shop = (path) => site.at('shop.test', path)
-  const sites = [shop('/*'), site.at('pay.test', '/*')]
-  const tab = await openGranted(drawbridge, mcp, { url: shop('/broken'), sites })
-  const logs = async (args) => (await tab.call('browser_logs', args)).text
+  const { mcp, shop, tab, logs } = await openBrokenPage(drawbridge, site, begin)
 
   await test.step("the log tells why a page is broken, and nothing of other sites or the user's sign-in", async () => {
     await expect
@@ -114,11 +119,7 @@ test("a client reads a flood, a popup and the user's tab, and drags", { tag: '@s
   begin,
 }) => {
   test.slow()
-  const mcp = await begin()
-  const shop = (path) => site.at('shop.test', path)
-  const sites = [shop('/*'), site.at('pay.test', '/*')]
-  const tab = await openGranted(drawbridge, mcp, { url: shop('/broken'), sites })
-  const logs = async (args) => (await tab.call('browser_logs', args)).text
+  const { mcp, shop, tab, logs } = await openBrokenPage(drawbridge, site, begin)
   // Every error of the page's load has to be counted before the flood.
   for (const told of [
     /SyntaxError/,

@@ -1,9 +1,10 @@
 // The file system as one client sees it: what its paths mean, and what each is to it.
-import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs'
+import { readlinkSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { z } from 'zod'
 import type { Nature, Places } from '../../model/confinement.ts'
 import { Failure } from '../../model/failure.ts'
+import { lstatOf } from '../confinement/guards.ts'
 import type { PlanContext } from '../gate/tool.ts'
 import { abbreviateHome, expandHome, isInside } from '../host/paths.ts'
 import type { Touch } from '../permissions/files.ts'
@@ -28,15 +29,7 @@ export const pathInput = z
     `must be a path of 1 to ${MAX_PATH_CHARS} characters and at most ${MAX_LEVELS} levels, with no NUL`,
   )
 
-// What a plan learns of the disk must not reach the client as an error, so these two never throw.
-export function peek(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
-
+// What a plan learns of the disk must not reach the client as an error, so this never throws, like `lstatOf`.
 function attempt(read: (path: string) => string | undefined, path: string): string | undefined {
   try {
     return read(path)
@@ -93,7 +86,7 @@ export class ClientFileView {
   /** For a path that may be a folder. */
   touchAny(path: string, access: Touch['access'], follow = true): Touch {
     const touch = this.touch(path, access, follow)
-    return { ...touch, isFolder: peek(touch.path)?.isDirectory() ?? false }
+    return { ...touch, isFolder: lstatOf(touch.path)?.isDirectory() ?? false }
   }
 
   natureOf(real: string, access: Touch['access'] = 'write'): Nature {
@@ -139,7 +132,7 @@ export class ClientFileView {
     for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
       const form = this.#existingForm(reached, name)
       const next = access === 'read' ? this.#orLookalike(form) : form
-      const isLink = (follow || ahead.length > 0) && peek(this.onHost(next))?.isSymbolicLink()
+      const isLink = (follow || ahead.length > 0) && lstatOf(this.onHost(next))?.isSymbolicLink()
       const target = isLink && links++ < MAX_LINKS ? attempt(readlinkSync, this.onHost(next)) : undefined
       const names = target?.split('/').filter(Boolean) ?? []
       if (target === undefined || names.length + ahead.length > MAX_LEVELS) reached = next
@@ -156,13 +149,13 @@ export class ClientFileView {
     const forms = [...new Set([name, name.normalize('NFC'), name.normalize('NFD')])].map((form) =>
       join(folder, form),
     )
-    return (forms.length > 1 && forms.find((form) => peek(this.onHost(form)))) || join(folder, name)
+    return (forms.length > 1 && forms.find((form) => lstatOf(this.onHost(form)))) || join(folder, name)
   }
 
   /** Only for reading: a write under the plain name may be meant to make a new file. */
   #orLookalike(path: string): string {
     const folder = this.onHost(dirname(path))
-    if (peek(this.onHost(path)) || !this.roots.some((root) => isInside(folder, root))) return path
+    if (lstatOf(this.onHost(path)) || !this.roots.some((root) => isInside(folder, root))) return path
     const other = attempt((name) => lookalikeIn(folder, name), basename(path))
     return other ? join(dirname(path), other) : path
   }
@@ -171,6 +164,6 @@ export class ClientFileView {
 /** Where the file system ignores case, `.ENV` has to be judged as the `.env` that it opens. */
 function trueCase(path: string): string {
   let known = path
-  while (known !== '/' && (peek(known)?.isSymbolicLink() ?? true)) known = dirname(known)
+  while (known !== '/' && (lstatOf(known)?.isSymbolicLink() ?? true)) known = dirname(known)
   return join(attempt(realpathSync.native, known) ?? known, path.slice(known.length))
 }

@@ -3,6 +3,9 @@ import type { Role } from '../../core/permissions/app.ts'
 import type { Element, Operation, Tree } from './elements/element.ts'
 import type { Chord } from './keys.ts'
 
+/** Windows that only AT-SPI knows have ids from this one on, apart from the ids of X11, which have 29 bits. */
+export const FIRST_ATSPI_WINDOW_ID = 2 ** 31
+
 export interface Target {
   id: number
   executable: string

@@ -5,7 +5,7 @@ import { canBeTarget } from '../../core/permissions/app.ts'
 import { WorkerLink } from '../../lib/worker-link.ts'
 import { Failure } from '../../model/failure.ts'
 import type { AccessibilityService, Sought } from './atspi/service.ts'
-import { type AppWindow, type Backend, REFUSALS, type Target } from './backend.ts'
+import { type AppWindow, type Backend, FIRST_ATSPI_WINDOW_ID, REFUSALS, type Target } from './backend.ts'
 import { type X11Backend, x11Backend } from './x11/backend.ts'
 
 const ANSWER_WITHIN_MS = 40_000
@@ -62,7 +62,7 @@ function onX11(x11: X11Backend, atspi: Atspi): Backend {
 function onWayland(x11: X11Backend, atspi: Atspi, hasXwayland: boolean): Backend {
   // A compositor may name a display and have no XWayland behind it.
   const xWindows = async (): Promise<AppWindow[]> => (hasXwayland ? x11.windows().catch(() => []) : [])
-  const isOfXwayland = ({ id }: Target): boolean => id < 2 ** 31
+  const isOfXwayland = ({ id }: Target): boolean => id < FIRST_ATSPI_WINDOW_ID
   const sought = async (target: Target): Promise<Sought | undefined> =>
     isOfXwayland(target) ? among(await xWindows(), target) : { id: target.id, executable: target.executable }
   return {

@@ -1,5 +1,6 @@
 // Cuts one bounded page out of a stream of text, holding no more than that page.
 import { clip } from '../../../core/files/encoding.ts'
+import { countLineEnds } from '../../../core/files/lines.ts'
 
 export type Pieces = AsyncIterable<string> | Iterable<string>
 
@@ -61,7 +62,7 @@ export async function countLines(pieces: Pieces): Promise<number> {
   let count = 0
   let isOpen = false
   for await (const piece of pieces) {
-    for (let at = piece.indexOf('\n'); at >= 0; at = piece.indexOf('\n', at + 1)) count++
+    count += countLineEnds(piece)
     if (piece) isOpen = !piece.endsWith('\n')
   }
   return count + Number(isOpen)

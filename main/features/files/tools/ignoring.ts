@@ -1,6 +1,7 @@
 // Which entries a listing leaves out: what git ignores, and the two folders that nobody wants listed.
 import { basename, dirname, join } from 'node:path'
-import { type ClientFileView, peek } from '../../../core/files/client-file-view.ts'
+import { lstatOf } from '../../../core/confinement/guards.ts'
+import type { ClientFileView } from '../../../core/files/client-file-view.ts'
 import { decode } from '../../../core/files/encoding.ts'
 import { readAt } from '../../../lib/disk/bytes.ts'
 import { openFile } from '../../../lib/disk/pinned.ts'
@@ -16,7 +17,7 @@ export async function rulesIn(folder: string, fileView: ClientFileView): Promise
   const found: IgnoreFile[] = []
   for (const path of RULE_FILES.map((name) => join(folder, name))) {
     if (
-      !peek(path)?.isFile() ||
+      !lstatOf(path)?.isFile() ||
       !fileView.isOpen({ path, access: 'read', nature: fileView.natureOf(path, 'read') })
     )
       continue
@@ -38,7 +39,7 @@ export async function rulesAbove(
   worker: TextWorker,
 ): Promise<IgnoreFile[]> {
   const found: IgnoreFile[] = []
-  for (let above = folder; above !== '/' && !peek(join(above, '.git')); ) {
+  for (let above = folder; above !== '/' && !lstatOf(join(above, '.git')); ) {
     above = dirname(above)
     found.unshift(...(await rulesIn(above, fileView)))
   }

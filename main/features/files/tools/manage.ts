@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path'
 import { z } from 'zod'
-import { ClientFileView, pathInput, peek } from '../../../core/files/client-file-view.ts'
+import { lstatOf } from '../../../core/confinement/guards.ts'
+import { ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { countOf } from '../../../core/files/limits.ts'
 import { defineTool, type RunContext, type Tool } from '../../../core/gate/tool.ts'
 import { isInside } from '../../../core/host/paths.ts'
@@ -87,7 +88,8 @@ async function planOf({ action, path, to }: Input, fileView: ClientFileView): Pr
 function targetOf(to: string, path: string, source: Touch, fileView: ClientFileView): Touch {
   const named = fileView.touch(to, 'write', false)
   if (!to.endsWith('/')) return named
-  const isNewName = fileView.isOpen(source) && source.isFolder && fileView.isOpen(named) && !peek(named.path)
+  const isNewName =
+    fileView.isOpen(source) && source.isFolder && fileView.isOpen(named) && !lstatOf(named.path)
   return isNewName ? named : fileView.touch(join(to, basename(fileView.spell(path))), 'write', false)
 }
 
@@ -106,7 +108,7 @@ export function manageTool(parts: Parts): Tool {
     else if (mode) drawChmod(draft, source.path, mode)
     else {
       if (target) assertFree(target.path)
-      if (target && isInside(target.path, source.path) && peek(source.path)) {
+      if (target && isInside(target.path, source.path) && lstatOf(source.path)) {
         throw new Failure('invalid_input', `${source.path} cannot be put inside itself. Choose another "to".`)
       }
       const { nodes, concealed } = await permitted(

@@ -1,6 +1,7 @@
 // Works out which files a patch means. Git writes paths from the repository's root, wherever it is run.
 import { dirname, join, relative } from 'node:path'
-import { type ClientFileView, pathInput, peek } from '../../../core/files/client-file-view.ts'
+import { lstatOf } from '../../../core/confinement/guards.ts'
+import { type ClientFileView, pathInput } from '../../../core/files/client-file-view.ts'
 import { isInside } from '../../../core/host/paths.ts'
 import type { Touch } from '../../../core/permissions/files.ts'
 import { TimeSlicer } from '../../../lib/disk/bytes.ts'
@@ -27,7 +28,7 @@ function withoutFirst(name: string | null): string | null {
 
 function repositoryOf(folder: string, fileView: ClientFileView): string | undefined {
   for (let above = folder; above !== '/'; above = dirname(above)) {
-    if (peek(join(fileView.onHost(above), '.git'))) return above
+    if (lstatOf(join(fileView.onHost(above), '.git'))) return above
   }
   return undefined
 }
@@ -70,7 +71,7 @@ export async function targetsOf(
   const isOpen = (targets: Target[]): boolean =>
     targets.every(({ from, to }) => [from, to].every((touch) => !touch || fileView.isOpen(touch)))
   const fits = (targets: Target[]): boolean =>
-    isOpen(targets) && targets.every(({ from }) => !from || peek(from.path))
+    isOpen(targets) && targets.every(({ from }) => !from || lstatOf(from.path))
   if (!isOpen(plain)) return plain
 
   const root = repositoryOf(cwd, fileView) ?? cwd

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path'
 import { z } from 'zod'
-import { ClientFileView, peek } from '../../../core/files/client-file-view.ts'
+import { lstatOf } from '../../../core/confinement/guards.ts'
+import { ClientFileView } from '../../../core/files/client-file-view.ts'
 import { countOf } from '../../../core/files/limits.ts'
 import { defineTool, type PlanContext, replyWithNote, type Tool } from '../../../core/gate/tool.ts'
 import type { FilesAction, Touch } from '../../../core/permissions/files.ts'
@@ -30,7 +31,7 @@ function movesBack({ steps }: Change, fileView: ClientFileView): [source: Touch,
   return steps
     .filter((step) => step.op === 'move')
     .map(({ path, to }) => [
-      { ...writing(to, fileView), isFolder: peek(to)?.isDirectory() ?? false },
+      { ...writing(to, fileView), isFolder: lstatOf(to)?.isDirectory() ?? false },
       writing(path, fileView),
     ])
 }

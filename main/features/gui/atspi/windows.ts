@@ -4,6 +4,7 @@ import { describeProgram, programBehind } from '../../../core/clients/program.ts
 import { readProcessLinux } from '../../../core/clients/read-process-linux.ts'
 import { canBeTarget, type Role } from '../../../core/permissions/app.ts'
 import { digest } from '../../../lib/digest.ts'
+import { FIRST_ATSPI_WINDOW_ID } from '../backend.ts'
 import { TREE_LIMITS } from '../elements/element.ts'
 import { roleOf } from '../roles.ts'
 import { type Address, address, type Bus, BusMissing, orElse } from './bus.ts'
@@ -64,8 +65,7 @@ export async function topLevelsOf(bus: Bus, { connection, pid }: App, timeout?: 
     ])
     if (!states.visible && !states.showing) return null
     if (PARTS_OF_DESKTOP.includes(attributes?.['window-type'] ?? '')) return null
-    // The top bit keeps it apart from the ids of X11, which have 29 bits.
-    const id = 2 ** 31 + (Number.parseInt(digest([pid, at]).slice(0, 8), 16) >>> 1)
+    const id = FIRST_ATSPI_WINDOW_ID + (Number.parseInt(digest([pid, at]).slice(0, 8), 16) >>> 1)
     return { at, id, title: title.slice(0, TREE_LIMITS.name), role, states, width, height }
   }
   const windows = await Promise.all(own.map((at) => orElse(describe(at), null)))

@@ -1,7 +1,8 @@
 // A client names an installed app and nothing else: no path, no argument, no variable. What runs is what
 // the user's own menu would run, and none of it may lie where a client can write.
-import { lstatSync, readlinkSync } from 'node:fs'
+import { readlinkSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { lstatOf } from '../../../core/confinement/guards.ts'
 import type { Role } from '../../../core/permissions/app.ts'
 import type { Released } from '../../../core/processes/release.ts'
 import { Failure } from '../../../model/failure.ts'
@@ -43,20 +44,12 @@ export function assertOutOfReach(path: string, isClientsToWrite: IsClientsToWrit
           `Starting this app would use ${path}, which clients can write, outside the sandbox. Ask the user to start it, or run it with shell_exec.`,
         )
       }
-      if (!isLink(next)) return next
+      if (!lstatOf(next)?.isSymbolicLink()) return next
       links++
       const target = readlinkSync(next)
       return follow(target.startsWith('/') ? target : `${real}/${target}`)
     }, '/')
   follow(path.startsWith('/') ? path : resolve(path))
-}
-
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink()
-  } catch {
-    return false
-  }
 }
 
 /** @param namesOf What an app is called, the most exact first. */

@@ -4,12 +4,12 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import type { Paths } from '../../../core/host/paths.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
-import { Failure } from '../../../model/failure.ts'
 import { type AppWindow, type Backend, REFUSALS, type Refusal } from '../backend.ts'
 import { TREE_LIMITS } from '../elements/element.ts'
 import type { Chord } from '../keys.ts'
 import { roleOf } from '../roles.ts'
 import { ELEMENTS_SCRIPT } from './elements-script.ts'
+import { outputOf } from './output-of.ts'
 import { SCRIPT } from './script.ts'
 import { treeOf } from './tree.ts'
 
@@ -47,12 +47,8 @@ const listed = z.array(
 )
 
 export function macosBackend(processes: Pick<Processes, 'capture'>, paths: Pick<Paths, 'data'>): Backend {
-  async function run(argv: string[], cwd: string, input?: string): Promise<string> {
-    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS)
-    const { exit, stdout, stderr } = await processes.capture(argv, { cwd, input, signal })
-    if (exit.code !== 0) throw new Failure('unavailable', `${argv[0]} failed: ${stderr.trim()}`)
-    return stdout.toString()
-  }
+  const run = (argv: string[], cwd: string, input?: string): Promise<string> =>
+    outputOf(processes, argv, { cwd, input, withinMs: ANSWER_WITHIN_MS })
 
   /** The order goes in with the script, so typed text is in no argv. */
   async function perform(order: object): Promise<unknown> {

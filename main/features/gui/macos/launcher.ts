@@ -3,9 +3,9 @@ import { glob } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { realOrSame } from '../../../core/confinement/places.ts'
 import type { Processes } from '../../../core/processes/processes.ts'
-import { Failure } from '../../../model/failure.ts'
 import { assertOutOfReach, type IsClientsToWrite, type Launcher, pickApp } from '../launch/launcher.ts'
 import { roleOf } from '../roles.ts'
+import { outputOf } from './output-of.ts'
 
 const ANSWER_WITHIN_MS = 20_000
 
@@ -18,12 +18,8 @@ export function macosLauncher(
   folders: readonly string[],
   isClients: IsClientsToWrite,
 ): Launcher {
-  async function run(argv: readonly string[]): Promise<string> {
-    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS)
-    const { exit, stdout, stderr } = await processes.capture(argv, { cwd: '/', signal })
-    if (exit.code !== 0) throw new Failure('unavailable', `${argv[0]} failed: ${stderr.trim()}`)
-    return stdout.toString().trim()
-  }
+  const run = (argv: readonly string[]): Promise<string> =>
+    outputOf(processes, argv, { cwd: '/', withinMs: ANSWER_WITHIN_MS })
 
   return {
     async find(wanted) {
@@ -34,7 +30,7 @@ export function macosLauncher(
       const list = join(source, 'Contents/Info.plist')
       assertOutOfReach(list, isClients)
       const name = await run(['/usr/libexec/PlistBuddy', '-c', 'Print :CFBundleExecutable', list])
-      const program = join(source, 'Contents/MacOS', name)
+      const program = join(source, 'Contents/MacOS', name.trim())
       assertOutOfReach(program, isClients)
       const executable = realOrSame(program)
       const argv = ['/usr/bin/open', '-a', source]

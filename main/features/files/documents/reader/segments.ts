@@ -1,5 +1,7 @@
 // Cuts a long text into segments, so that main never holds more than a few million characters of it.
+
 import { clip } from '../../../../core/files/encoding.ts'
+import { countLineEnds } from '../../../../core/files/lines.ts'
 import type { AnswerOf } from '../answer.ts'
 import { MAX_TEXT_CHARS, MAX_WHOLE_CHARS } from '../limits.ts'
 
@@ -7,12 +9,6 @@ import { MAX_TEXT_CHARS, MAX_WHOLE_CHARS } from '../limits.ts'
 function wholeLines(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text
   return text.slice(0, text.lastIndexOf('\n', maxChars - 1) + 1) || clip(text, maxChars)
-}
-
-function countLineEnds(text: string): number {
-  let count = 0
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++
-  return count
 }
 
 export function segmentOf(answer: AnswerOf<'text'>, wanted = 0): AnswerOf<'text'> {
