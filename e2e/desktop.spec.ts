@@ -12,28 +12,29 @@ test('closing the window leaves the waiting request, a second launch brings it b
 }) => {
   const mcp = await drawbridge.start()
   const { app } = drawbridge
+  const launchAgain = async () => {
+    expect(await drawbridge.cli()).toMatchObject({ code: 0, stdout: 'Drawbridge is already running.\n' })
+    drawbridge.page = await app.firstWindow()
+  }
   const asked = mcp.ok('fs_write', { path: 'a.txt', content: 'kept' })
   await expect(drawbridge.requests()).toHaveCount(1)
-  // This display shows no notification, and the window would open again in its place.
-  await expect
-    .poll(async () => (await drawbridge.state()).checks.map(({ id }) => id))
-    .toContain('notifications')
-  await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close())
-  await expect.poll(() => app.windows()).toEqual([])
+  await drawbridge.closeWindow()
   expect((await mcp.ok('bridge_status')).waiting).toHaveLength(1)
-
-  const [page, second] = await Promise.all([app.waitForEvent('window'), drawbridge.cli()])
-  expect(second).toMatchObject({ code: 0, stdout: 'Drawbridge is already running.\n' })
-  drawbridge.page = page
+  await launchAgain()
   await drawbridge.answer('Allow once')
   await asked
   expect(readFileSync(join(drawbridge.project, 'a.txt'), 'utf8')).toBe('kept')
+
+  // A waiting request can open the window by itself. Now that none waits, only the launch can.
+  await drawbridge.closeWindow()
+  expect(app.windows()).toEqual([])
+  await launchAgain()
   for (const folder of ['', 'run']) expect(statSync(join(drawbridge.data, folder)).mode & 0o777).toBe(0o700)
 
   const exited = once(app.process(), 'exit')
-  await page.getByRole('link', { name: 'Settings' }).click()
+  await drawbridge.open('Settings')
   // The page may be gone before the click is reported.
-  await page
+  await drawbridge.page
     .getByRole('button', { name: 'Quit' })
     .click()
     .catch(() => {})

@@ -6,12 +6,10 @@ import { test } from './fixtures/gui-desktop.ts'
 const WAITING = 'Drawbridge \\(1 waiting\\)'
 
 async function askWithWindowClosed(drawbridge, desk, mcp) {
-  const { app } = drawbridge
-  await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close())
-  await expect.poll(() => app.windows()).toEqual([])
+  await drawbridge.closeWindow()
   const other = await desk.openTerminal()
   desk.focus(other.id)
-  const opened = app.waitForEvent('window', { timeout: 60_000 })
+  const opened = drawbridge.app.waitForEvent('window', { timeout: 60_000 })
   return { other, opened, asked: mcp.ok('fs_write', { path: 'a.txt', content: 'noticed' }) }
 }
 

@@ -108,6 +108,14 @@ export class Drawbridge {
     await this.launch(options)
   }
 
+  /** Closes the window and leaves the app running. */
+  async closeWindow() {
+    await Promise.all([
+      this.page.waitForEvent('close'),
+      this.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close()),
+    ])
+  }
+
   /** A client that nobody has paired yet. */
   async connect(name = 'Test client', { modern = false } = {}) {
     const mcp = await connectMcp({ cli: CLI, env: { HOME: this.home, PATH: SYSTEM_PATH }, name, modern })
