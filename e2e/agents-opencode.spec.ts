@@ -3,6 +3,7 @@ import { existsSync, readFileSync, readlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect } from '@playwright/test'
+import { filesHolding } from '../main/lib/files-holding.fixture.ts'
 import { OPENCODE, PORT_PROBE, setUpModel, startOwnServer } from './fixtures/opencode.ts'
 import { KNOCK, serve, watchRuns } from './fixtures/runs.ts'
 import { textOf } from './fixtures/scripted-model.ts'
@@ -202,9 +203,8 @@ test('an opencode lead has a worker edit a file, and nothing else can be or driv
     expect(JSON.stringify(model.requests.at(-1))).toContain('The typo is mended.')
     expect(readFileSync(join(project, 'password'), 'utf8')).not.toBe(leadPassword)
     // A checkpoint copies the project, where this test's own wrapper has put the password.
-    const grep = ['-rlF', '--exclude=checkpoints.db*', leadPassword, drawbridge.data]
-    const holders = await run('grep', grep).catch(({ stdout }) => stdout)
-    expect(holders).toBe('')
+    const holders = filesHolding(leadPassword, drawbridge.data)
+    expect(holders.filter((path) => !path.includes('/checkpoints.db'))).toEqual([])
     expect(drawbridge.log).not.toContain(leadPassword)
   })
 })
@@ -274,7 +274,7 @@ test("the user's own server is attached, found again, never confused with anothe
     expect(Object.values(await keychainSecrets(drawbridge))).toContain(password)
     expect((await mcp.call('agent_send', { run_id: id, message: 'Hi' })).text).toMatch(/^denied/)
     await drawbridge.restart()
-    expect(await run('grep', ['-rlF', password, drawbridge.data]).catch(({ stdout }) => stdout)).toBe('')
+    expect(filesHolding(password, drawbridge.data)).toEqual([])
     await runs.tell(id, 'Remember the number 7')
     expect(await runs.text(id)).toContain('Noted')
   })

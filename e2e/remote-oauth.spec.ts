@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { filesHolding } from '../main/lib/files-holding.fixture.ts'
 import { launchChromium, launchWithHttp, oauthClient, statusWith } from './fixtures/remote.ts'
 import { processesUnder, scanForSecrets } from './fixtures/secret-scan.ts'
 import { Axe } from './support/axe.ts'
@@ -83,14 +84,11 @@ test('the SDK’s client signs in through a browser, works, refreshes, outlasts 
     await test.step('no token is in a process, a file or the log', async () => {
       const secrets = { access_token, refresh_token, code: new URL(tab.url()).searchParams.get('code') }
       expect(await scanForSecrets(drawbridge, { secrets })).toEqual([])
-      const files = readdirSync(drawbridge.data, { recursive: true, withFileTypes: true }).filter((entry) =>
-        entry.isFile(),
-      )
-      const stored = files
-        .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1'))
-        .join()
-      for (const secret of Object.values(secrets))
-        expect(stored + drawbridge.log).not.toContain(secret.slice(-30))
+      expect(filesHolding('Notes app', drawbridge.data)).not.toEqual([])
+      for (const secret of Object.values(secrets)) {
+        expect(filesHolding(secret.slice(-30), drawbridge.data)).toEqual([])
+        expect(drawbridge.log).not.toContain(secret.slice(-30))
+      }
     })
 
     await test.step('forgetting it ends its tokens and its processes', async () => {

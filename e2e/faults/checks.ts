@@ -44,11 +44,13 @@ export function hasWriter(pipe: number) {
   }
 }
 
-function isJson(path: string) {
+function isHalfWritten(path: string) {
   try {
-    return JSON.parse(readFileSync(path, 'utf8')) !== undefined
-  } catch {
+    JSON.parse(readFileSync(path, 'utf8'))
     return false
+  } catch (error) {
+    // The app removes the log's backlog once it has stored it, which can be at this moment.
+    return error.code !== 'ENOENT'
   }
 }
 
@@ -77,7 +79,7 @@ export const CHECKS: Record<string, (evidence: Evidence) => string[] | Promise<s
     return [
       ...traffic.deeds.filter((deed) => Number.isNaN(deed.runs())).map(describe),
       ...readdirSync(traffic.folder).filter((name) => !name.startsWith('tag')),
-      ...stored.filter((name) => !isJson(join(drawbridge.data, name))),
+      ...stored.filter((name) => isHalfWritten(join(drawbridge.data, name))),
     ]
   },
 

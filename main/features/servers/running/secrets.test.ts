@@ -1,14 +1,11 @@
-import { globSync, readFileSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { filesHolding } from '../../../lib/files-holding.fixture.ts'
 import { KID, startWorld } from '../servers.fixture.ts'
 
 const SECRET = 'correct-horse-battery'
 const enter = (world, mayEnterEnvironment) =>
   world.send('server.setSecret', { id: world.server().id, name: 'key', value: SECRET, mayEnterEnvironment })
-const filesWithSecret = ({ paths }) =>
-  globSync(['.drawbridge/**', '.cache/**'].map((pattern) => `${paths.home}/${pattern}`)).filter(
-    (path) => statSync(path).isFile() && readFileSync(path, 'utf8').includes(SECRET),
-  )
+const filesWithSecret = ({ paths }) => filesHolding(SECRET, paths.data, `${paths.home}/.cache`)
 
 test('a secret reaches a server through a private file, and is in no argument, variable, file or log', async () => {
   const world = startWorld()
