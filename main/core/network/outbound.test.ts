@@ -73,7 +73,8 @@ test('the address that was checked is the one used, and its kind can be refused'
 test("Drawbridge's own port never connects, whatever the policy says", async ({ world }) => {
   const requests = await world.serve('127.0.0.1', 7777)
   world.network.reservePort(() => 7777)
-  await world.inside(`${curl('localhost:7777')}; ${curl('rebound.example:7777')}`)
+  // With one address, curl makes one connection. With two, a quick refusal makes it try the other.
+  await world.inside(`${curl('--ipv4 localhost:7777')}; ${curl('rebound.example:7777')}`)
   expect(requests).toEqual([])
   expect(world.failures.map(({ cause }) => cause)).toEqual(['forbidden', 'forbidden'])
 })

@@ -31,7 +31,8 @@ test("a dev server is reached from the machine and from its client's other sandb
   await new Promise((resolve) => socket.once('data', resolve))
   expect(await text(socket.end('frame'))).toBe('frame')
 
-  expect(await world.output(curl(3000), {}, { owner: 'another' })).toMatch(/^failed/)
+  // With one address, curl makes one connection. With two, a quick refusal makes it try the other.
+  expect(await world.output(curl('3000 --ipv4'), {}, { owner: 'another' })).toMatch(/^failed/)
   expect(world.attempts).toMatchObject([
     { owner: 'another', host: 'localhost', resolved: { kind: 'machine' } },
   ])
